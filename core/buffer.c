@@ -1,0 +1,56 @@
+#include "core/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+char *buffer_reserve(buffer *b, size_t size) {
+    if (b->failed)
+        return NULL;
+    if (size >= b->capacity - b->length) {
+        size_t capacity = MAX(MAX(b->length + size + 1, 2 * b->capacity), 64);
+        char *grown = size > SIZE_MAX / 4 ? NULL : mem_resize(b->mem, b->data, capacity);
+        if (!grown) {
+            b->failed = true;
+            return NULL;
+        }
+        b->data = grown;
+        b->capacity = capacity;
+    }
+    return b->data + b->length;
+}
+
+void buffer_append(buffer *b, const void *bytes, size_t size) {
+    char *room = buffer_reserve(b, size);
+    if (!room)
+        return;
+    if (size)
+        memcpy(room, bytes, size);
+    room[size] = '\0';
+    b->length += size;
+}
+
+void buffer_puts(buffer *b, const char *text) {
+    buffer_append(b, text, strlen(text));
+}
+
+void buffer_printf(buffer *b, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    char *room = length < 0 ? NULL : buffer_reserve(b, (size_t)length);
+    if (!room) {
+        b->failed = true;
+        return;
+    }
+    va_start(args, format);
+    (void)vsnprintf(room, (size_t)length + 1, format, args);
+    va_end(args);
+    b->length += (size_t)length;
+}
+
+void buffer_free(buffer *b) {
+    mem_free(b->data);
+    *b = (buffer){.mem = b->mem};
+}

@@ -1,0 +1,32 @@
+/* failure.h: an error as a value. The message is a lower-case fact that quotes the user's own
+ * names; the hint is a sentence of advice. The caller owns the struct, and nothing allocates. */
+#pragma once
+
+#include "core/base.h"
+
+/* A piece of a script. `source` is the whole NUL-terminated script, or NULL for no position. */
+typedef struct {
+    const char *source;
+    uint32_t offset, length;
+} span;
+
+typedef struct {
+    char message[512];
+    char hint[512];
+    int line, column;  /* From 1; 0 when there is no position. */
+    char excerpt[400]; /* The line at fault, a newline, and a caret under the place. */
+} failure;
+
+/* Both replace all of `err` and return `code`. */
+status fail(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
+status fail_at(failure *err, status code, span at, const char *format, ...) PRINTF_LIKE(4);
+void failure_hint(failure *err, const char *format, ...) PRINTF_LIKE(2);
+
+/* Finds the candidate that a misspelt word most likely meant. Start from {.word = w}. */
+typedef struct {
+    const char *word;
+    const char *best; /* NULL while nothing is close. */
+    size_t distance;
+} nearest_name;
+
+void nearest_name_offer(nearest_name *search, const char *candidate);
