@@ -1,0 +1,42 @@
+/* executor.h: runs a finished program.
+ *
+ * Operators with variables fire on the caller's thread, inside these calls. Only the copies
+ * made by fission run elsewhere. After an error, only executor_close may be called. */
+#pragma once
+
+#include "brooklet/program.h"
+
+typedef struct executor executor;
+
+typedef struct {
+    int threads;         /* Counting the caller's. Workers start only when there is work. */
+    uint32_t batch_rows; /* 0 for the default. */
+    bool random;         /* Fire ready queues in an order drawn from `seed`. */
+    uint64_t seed;
+    bool timing;                  /* Measure each function, for executor_print_profile. */
+    const atomic_bool *interrupt; /* May be NULL. Once true, calls give ERR_STOPPED. */
+} executor_options;
+
+/* `p`, `mem` and `err` must outlive the executor: every later call reports through `err`. */
+status executor_open(const program *p, const executor_options *options, memory *mem, failure *err,
+                     executor **out);
+void executor_close(executor *x);
+
+/* Appends to an input queue, taking over the reference even on failure. Fires nothing. */
+status executor_push(executor *x, int queue, batch *item);
+/* Fires until every queue is empty, or waits only for other threads. Then, if enough items are
+ * in flight to keep all threads busy, works or waits until there is room for another. */
+status executor_run(executor *x);
+/* Fires until every queue is empty. */
+status executor_drain(executor *x);
+
+/* Calls `visit` for each variable of a drained program, with its state_key (or its name, if it
+ * is shared). `visit` calls variable_persist to save it or, before any push, to load it. */
+typedef struct variable_ref variable_ref;
+status executor_visit_variables(executor *x,
+                                status (*visit)(void *context, const char *key, variable_ref *v),
+                                void *context);
+void variable_persist(variable_ref *v, archive *a);
+
+/* One line for each function: rows in and out, time, and the peak size of its state. */
+void executor_print_profile(const executor *x, buffer *out);

@@ -1,0 +1,67 @@
+/* operator.h: the contract between the executor and an operator's function.
+ *
+ * A function never blocks, and keeps state only in its variables. One that has no variables may
+ * be called on several threads at once. Items are borrowed for the call: retain what must stay. */
+#pragma once
+
+#include "core/archive.h"
+#include "core/failure.h"
+
+typedef struct step step;
+
+/* A variable starts as `size` zero bytes. */
+typedef struct {
+    size_t size;
+    /* All optional. `release` must also cope with a variable whose `open` failed or never ran. */
+    status (*open)(step *s);
+    void (*release)(void *variable);
+    /* Saves the variable, or loads it just after `open`. `s` is NULL for a shared variable. */
+    void (*persist)(step *s, void *variable, archive *a);
+} variable_class;
+
+typedef enum {
+    WRAP_NONE, /* `fire` gets every item, and emits complete batches with step_emit. */
+    WRAP_S2R,  /* The three CQL wrappers own progress, ticks and waiting: see wrappers.h. */
+    WRAP_R2R,
+    WRAP_R2S
+} wrapper_kind;
+
+/* Rows of two inputs that are READY, merged by time; within an instant, input 1 comes first. */
+typedef struct {
+    batch *inputs[2];    /* NULL for an input that has no rows here. */
+    const uint8_t *port; /* For each row in turn, the input whose next row it is. */
+    uint32_t count;
+} merged_rows;
+
+typedef struct {
+    const char *name; /* As `explain brooklet` prints it. */
+    wrapper_kind wrapper;
+    variable_class state; /* The operator's own variable; size 0 for none. */
+    /* One step. Under a wrapper it is called only for items that have rows. */
+    status (*fire)(step *s, batch *item, int port);
+    /* Optional, under a wrapper. `merged` replaces `fire` for an operator of two inputs. */
+    status (*merged)(step *s, const merged_rows *rows);
+    /* Every instant up to and including `time` is complete: emit what is due by then. */
+    status (*close)(step *s, int64_t time);
+    /* For a filter that can move: its parameters with column c read from column from[c]. */
+    const void *(*remap)(const void *params, const int *from, arena *a);
+} operator_class;
+
+struct step {
+    const void *params;
+    void *state;
+    void **reads, **writes; /* The shared variables, in the order declared. */
+    schema input, output;   /* Of the first input queue and the first output queue. */
+    memory *mem;            /* The operator's own account, for state. */
+    memory *batch_mem;      /* For batches. */
+    arena *scratch;         /* Freed after the call. */
+    failure *err;
+    uint32_t batch_rows; /* How many rows an output batch should have at most. */
+    /* Under a wrapper: how far the input will have come when this step ends. */
+    progress progress;
+};
+
+/* Appends `item` to output queue `port`, and takes over the reference even on failure. A NULL
+ * item gives ERR_MEMORY. The queue's reader may run before this returns. An operator that
+ * carries a CQL stream emits at least one batch for each item, to pass its progress on. */
+status step_emit(step *s, int port, batch *item);

@@ -1,0 +1,113 @@
+/* program.h: a Brooklet program: operators joined by queues, with state in variables.
+ *
+ * Build one, rewrite it with program_finish, then run it (executor.h). Everything lives in the
+ * arena given at the start, as must the operators' parameters. */
+#pragma once
+
+#include "brooklet/operator.h"
+
+typedef struct {
+    const char *name;
+    schema types;
+    bool is_input, is_output;
+} queue_decl;
+
+typedef struct {
+    const char *name; /* Without the dollar sign. */
+    const variable_class *class;
+} variable_decl;
+
+/* A set of fields, for reordering. Fields are column positions, or any other numbering that
+ * the operators of a program agree on. */
+typedef struct {
+    int count;
+    const int *fields;
+} field_set;
+
+/* What an operator does to rows, as far as the rewrites may rely on it. */
+typedef enum {
+    EFFECT_OPAQUE,
+    EFFECT_FILTER,   /* Drops rows by looking at `fields`; changes none. */
+    EFFECT_MAP,      /* One row out for each in. Output field i is input field fields[i]; it is
+                      * written if that is -1 or if i is past the end. */
+    EFFECT_BY_TIME,  /* Holds or repeats rows by their times alone, whatever their columns. */
+    EFFECT_BY_COUNT, /* Likewise by their positions, so a map may pass it, but no filter. */
+} row_effect;
+
+/* Options of the wrappers. */
+enum {
+    WRAP_TICKS = 1,     /* An rstream downstream needs every tick. */
+    WRAP_DRAIN = 2,     /* S2R: the clock may run on after this input has ended. */
+    WRAP_OWN_TICKS = 4, /* S2R: the function gives the ticks, not the input. */
+    WRAP_INSTANTS = 8,  /* R2R: `fire` must get whole instants. */
+    WRAP_UNTIMED = 16   /* R2S: neither the first tick nor the stop matters. */
+};
+
+/* One function with its parameters. An operator has several after fusion. */
+typedef struct {
+    const operator_class *class;
+    const void *params;
+    const char *name;   /* Replaces the class's name, if set. */
+    const char *detail; /* The parameters in words, for `explain`; may be NULL. */
+    /* Two functions of one class with the same key and inputs are the same computation, and
+     * run once. NULL: never shared. */
+    const char *share_key;
+    /* Names the variable in saved state. It must not depend on the rewrites or the threads. */
+    const char *state_key;
+    bool costly; /* Worth a hand-over to another thread. */
+    unsigned wrap;
+    row_effect effect;
+    field_set fields;
+    schema input, output; /* Filled in by program_add. */
+} stage;
+
+typedef struct {
+    int count;
+    int *at;
+} index_list;
+
+typedef enum { ROLE_PLAIN, ROLE_SPLIT, ROLE_COPY, ROLE_JOIN } operator_role;
+
+typedef struct {
+    stage *stages; /* Each feeds the next. */
+    int stage_count;
+    index_list inputs, outputs; /* Queues. */
+    index_list reads, writes;   /* Shared variables. */
+    operator_role role;         /* Its part in a fission. */
+} operator_decl;
+
+/* Start from {.arena = a}. */
+typedef struct {
+    arena *arena;
+    queue_decl *queues;
+    variable_decl *variables;
+    operator_decl *operators;
+    int queue_count, variable_count, operator_count;
+    /* Written by hand: it may have cycles, and a step must be atomic. */
+    bool by_hand;
+} program;
+
+/* A NULL name makes a fresh one. */
+status program_queue(program *p, const char *name, schema types, int *queue);
+status program_input(program *p, const char *name, int *queue);
+status program_variable(program *p, const char *name, const variable_class *class, int *variable);
+/* Adds an operator of one stage; the lists are copied. Until program_finish, any number of
+ * operators may read one queue. */
+status program_add(program *p, const stage *function, const operator_decl *wiring);
+/* Adds an operator that reads `*queue` and writes a new queue of `types`, left in `*queue`. */
+status program_then(program *p, const stage *function, schema types, int *queue);
+/* Adds an operator that reads `queue` and writes none; `queue` counts as an output. */
+status program_sink(program *p, const stage *function, int queue);
+
+typedef struct {
+    bool share, reorder, fusion, fission;
+    int threads;
+} rewrite_options;
+
+/* Applies the rewrites that are allowed, and gives each queue one reader by adding `Dup`s.
+ * Input queues keep their numbers. */
+status program_finish(program *p, const rewrite_options *options);
+
+/* The program in Brooklet's syntax, and as a Graphviz graph. */
+void program_print(const program *p, buffer *out);
+void program_print_dot(const program *p, buffer *out);

@@ -1,0 +1,37 @@
+/* functions.h: a `def` as an aggregate, for the planner. */
+#pragma once
+
+#include "core/aggregate.h"
+#include "parser/ast.h"
+
+/* The `def`s in force; a later one hides an earlier one of the same name. */
+typedef struct {
+    const ast_def *const *defs;
+    int count;
+} def_list;
+
+/* A column that a `def` reads. */
+typedef struct {
+    const char *name; /* NULL when the `def` takes an expression. */
+    span at;          /* Where it is first read. */
+    value_type type;  /* TYPE_REAL, TYPE_INT or TYPE_TEXT: what the column must be given as. */
+} def_field;
+
+typedef struct {
+    const char *name;
+    bool takes_rows; /* Its argument is a FROM item, not an expression. */
+    const def_field *fields;
+    int field_count;
+    value_type type;  /* Of the result. */
+    bool incremental; /* Else it is recomputed from the rows, in arrival order. */
+    /* For `explain`: "incremental" with lift, combine and lower, or "recomputed" and why. */
+    const char *explanation;
+    const struct def_form *form;
+} def_aggregate;
+
+/* Sets `*out` to NULL if no `def` has that name; fails if one has, and is no aggregate. */
+status def_aggregate_prepare(def_list defs, const char *name, span at, bool incremental, arena *a,
+                             const def_aggregate **out, failure *err);
+/* The arguments are the fields, in order. */
+status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
+                          const aggregate **out);

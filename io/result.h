@@ -1,0 +1,25 @@
+/* result.h: the shape of a query's result, which is all that an output needs to know of it. */
+#pragma once
+
+#include "core/clock.h"
+
+typedef enum {
+    RESULT_STREAM,  /* Rows, as they come. */
+    RESULT_WINDOWS, /* The whole relation, once for each window. */
+    RESULT_CHANGES, /* Deletions and insertions. */
+    RESULT_FINAL    /* The value at the end. */
+} result_kind;
+
+typedef struct {
+    result_kind kind;
+    schema types;
+    const char *const *names;
+    const bool *carried; /* For each column: undeclared text, passed on as it was written. */
+    bool show_time;      /* A `_time` column comes first: the batch's times, by `scale`. */
+    bool show_op;        /* Then `_op`: the weights. */
+    bool timed;          /* The batch's times mean something, shown or not. */
+    bool live;           /* Some input is live. */
+    time_scale scale;
+    const sort_key *order; /* The leading `order by` keys that are result columns. */
+    int order_count;
+} result_shape;

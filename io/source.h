@@ -1,0 +1,66 @@
+/* source.h: an input, as the planner and the engine see it.
+ *
+ * A source yields chunks of raw input for one Brooklet input queue. Each query attaches a reader
+ * to that queue: a `Scan` operator with no variables, which fission spreads over threads, and a
+ * `Sequence` operator that puts the results in order and alone knows lines, rows and lateness. */
+#pragma once
+
+#include "brooklet/program.h"
+
+typedef struct source source;
+
+typedef struct {
+    const char *name;
+    bool declared;
+    /* The declared type; else what the first rows are: TYPE_INT only when they hold plain digits
+     * past 2^53, TYPE_REAL for other numbers, TYPE_TIME, TYPE_TEXT, or TYPE_NULL for no values.
+     * Inputs that have types of their own may also give TYPE_BOOL. */
+    value_type type;
+    bool hidden; /* Not part of `*`: `_time`, `_op`, a time column that was not declared. */
+} source_column;
+
+typedef enum {
+    TIMING_NONE,  /* Time is not looked at. Rows get rising times that mean nothing. */
+    TIMING_FIXED, /* A fixed table: every row has TIME_START, and there are no ticks. */
+    TIMING_COLUMN,
+    TIMING_ROW,
+    TIMING_ARRIVAL
+} timing;
+
+typedef struct {
+    const char *name; /* As a query calls it. */
+    const source_column *columns;
+    int column_count;
+    bool live;
+    bool changing; /* It has `_time` and `_op`, so its rows have weights. */
+    int64_t size;  /* In bytes, if it is finished; else 0. */
+} source_info;
+
+const source_info *source_describe(const source *s);
+
+typedef struct {
+    /* TIMING_COLUMN; TIMING_ROW or TIMING_ARRIVAL if the user asked for it; else TIMING_NONE. */
+    timing timing;
+    int column;       /* For TIMING_COLUMN. */
+    time_scale scale; /* At the resolution that this input needs; per_second is 1e6 or 1e9. */
+} source_time;
+
+/* Finds the time column. With `needs_durations` it falls back on the only column of timestamps,
+ * and fails if there are several. A column that cannot be read as time fails only in the reader. */
+status source_find_time(source *s, bool needs_durations, source_time *out, failure *err);
+
+typedef struct {
+    int count;
+    const int *columns; /* Positions in source_info; the output has them in this order. */
+    schema types;       /* What each is converted to. */
+    timing timing;
+    int time_column;
+    time_scale scale; /* At the statement's resolution. */
+    int64_t base;     /* TIMING_NONE: times lie from here to base + 2^48. */
+    const char *state_key;
+} reader_spec;
+
+/* Adds a reader of the chunks in `*queue`, and leaves its stream of rows in `*queue`: in time
+ * order, with ticks and progress, and last of all progress_ended. Readers with equal specs have
+ * equal share keys. `spec` is copied. */
+status source_add_reader(source *s, const reader_spec *spec, program *p, int *queue, failure *err);

@@ -1,0 +1,59 @@
+/* planner.h: from a query's syntax tree to operators in a Brooklet program. */
+#pragma once
+
+#include "functions/functions.h"
+#include "io/result.h"
+#include "io/source.h"
+
+/* What a name in FROM stands for: a source, or a query. */
+typedef struct {
+    source *source;
+    bool is_table; /* Made by `create table`. */
+    const ast_query *query;
+    bool is_stream;             /* `create stream ... as`, not a view. */
+    const char *const *columns; /* New names for the query's columns, if any. */
+    int column_count;
+} catalog_entry;
+
+typedef enum { EMIT_AUTO, EMIT_FINAL, EMIT_CHANGES } emit_mode;
+
+typedef struct {
+    /* Resolves a name, or a quoted path. It is called many times, and must give the same source
+     * for the same name throughout a program. */
+    status (*find)(void *context, const char *name, bool is_path, span at, catalog_entry *out,
+                   failure *err);
+    void *context;
+    def_list defs;
+    emit_mode emit;
+    /* Off: `def`s are recomputed, and every operator takes its general form. */
+    bool incremental;
+    bool pre_aggregate; /* There are threads to aggregate apart. */
+} plan_options;
+
+typedef struct plan plan;
+
+/* The plan lives in `a`, which must outlive any program made from it. */
+status plan_query(const ast_query *query, const plan_options *options, arena *a, plan **out,
+                  failure *err);
+const result_shape *plan_result(const plan *p);
+/* The S2R, R2R and R2S nodes as an indented tree, then how each `def` is evaluated. */
+void plan_print(const plan *p, buffer *out);
+
+/* The input queues of a program that one or more plans are translated into. */
+typedef struct {
+    source *source;
+    int queue;
+} program_source;
+
+/* Start from {.program = p}. */
+typedef struct {
+    program *program;
+    program_source *sources;
+    int source_count;
+    int plan_count;
+} translation;
+
+/* Adds the plan's operators. `*queue` then carries the result: rows of plan_result's columns in
+ * time order, weighted only if it has `show_op`, and last of all a batch whose progress_is_end.
+ * That may come before the inputs end, as under `limit`. */
+status plan_translate(plan *p, translation *t, int *queue, failure *err);
