@@ -15,7 +15,7 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test clean
+.PHONY: all test lint format clean
 
 all: $(BUILD)/cql
 
@@ -45,6 +45,21 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/internal.a
 
 test: $(UNIT_TESTS)
 	@set -e; for t in $(UNIT_TESTS); do $$t; done
+
+# `make lint` checks everything; `make lint FILES='core/a.c core/a.h'` checks some.
+FILES = $(shell find $(wildcard $(FOLDERS) shell tests bench examples) \
+	-name '*.[ch]' -o -name '*.cc')
+TIDY = $(patsubst %,tidy/%,$(filter %.c %.cc,$(FILES)))
+
+lint: $(TIDY)
+	clang-format --dry-run --Werror $(FILES)
+
+tidy/%: $(GRAMMARS:%.y=$(BUILD)/%.c)
+	@clang-tidy --quiet $* -- $(if $(filter %.cc,$*),-std=c++17,-std=c11) -I. -Iengine -I$(BUILD) \
+		-D_GNU_SOURCE -fno-caret-diagnostics $(WARNINGS)
+
+format:
+	clang-format -i $(FILES)
 
 clean:
 	$(RM) -r $(BUILD)
