@@ -1,0 +1,78 @@
+/* calendar.h: dates, timestamps and durations, to and from text, whatever the locale.
+ *
+ * A timestamp counts microseconds since 1970 in UTC, in the proleptic Gregorian calendar. Parsers
+ * take a pointer and a length, read nothing outside them, and accept only the whole text. */
+#pragma once
+
+#include "core/clock.h"
+
+#define MICROS_PER_SECOND INT64_C(1000000)
+#define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
+
+typedef struct {
+    int year, month, day; /* Month and day count from 1. */
+} civil_date;
+
+/* Days count from 1970-01-01; any day that a timestamp can fall on is in range. */
+int64_t days_from_civil(civil_date date);
+civil_date civil_from_days(int64_t days);
+int days_in_month(int year, int month);
+/* 0 for Sunday. */
+int weekday_from_days(int64_t days);
+
+/* How to read 01/02/2010. */
+typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } date_order;
+
+typedef struct {
+    int64_t micros;
+    int nanos;     /* 0 to 999: the three digits after the microseconds. */
+    bool has_time; /* False for a date alone. */
+    bool has_zone;
+    /* The order that this value proves, as 21/01/2010 does; else ORDER_UNKNOWN. */
+    date_order proves;
+    /* No order was given, and the two give different dates; `micros` then has the month first. */
+    bool ambiguous;
+} parsed_time;
+
+/* Reads ISO 8601 with T or a space and any fraction or zone; 2010/01/21; day-first or month-first
+ * with / . or -; month names; AM and PM; RFC 2822; ctime; and 21/Jan/2010:04:30:03 -0500. A bare
+ * number is never a timestamp. A value that contradicts a given `order` is refused. */
+bool parse_timestamp(const char *text, size_t length, date_order order, parsed_time *out);
+/* A time of day alone, such as 9:30, 09:30:00.25 or 9:30 PM. `micros` counts from midnight UTC,
+ * so a zone may take it outside the day. */
+bool parse_time_of_day(const char *text, size_t length, parsed_time *out);
+
+/* Reads by strptime's codes, in English, and %f for a fraction. What the format leaves out comes
+ * from 1970-01-01T00:00:00Z. %S also takes a fraction, unless the format has %f. */
+bool parse_timestamp_as(const char *format, const char *text, size_t length, parsed_time *out);
+/* The first % code of `format` that is not supported, or NULL. */
+const char *time_format_fault(const char *format);
+
+/* The nanoseconds in a unit: ns, us, ms, s, m, h, d, w, sec, min, or a full name, singular or
+ * plural, in any case. 0 if it is unknown. */
+int64_t duration_unit(const char *name, size_t length);
+/* Reads 500ms, 1.5 s, 2 minutes or 1h30m as nanoseconds; false if negative or past 64 bits. A
+ * number alone is read as seconds, and sets `*bare` (which may be NULL). */
+bool parse_duration(const char *text, size_t length, int64_t *nanos, bool *bare);
+
+/* The formatters write at `out`, which has room for TIME_TEXT_MAX bytes and may be scribbled on
+ * that far. They return the end of the text, and add no NUL. */
+enum { TIME_TEXT_MAX = 48 };
+/* 2010-01-21T09:30:00, with three or six more digits where they are needed. */
+char *format_timestamp(char *out, int64_t micros);
+
+/* The text of the last minute formatted, which the next row nearly always shares. Start zeroed. */
+typedef struct {
+    int64_t start, end;
+    char text[24];
+    size_t length;
+} minute_cache;
+
+char *format_timestamp_cached(char *out, int64_t micros, minute_cache *cache);
+
+/* A time of the statement's clock as `_time` shows it: a timestamp, or a number in its unit. */
+char *format_clock_time(char *out, int64_t time, const time_scale *scale);
+/* The same as a value of `scale->type`. */
+value clock_time_value(int64_t time, const time_scale *scale);
+/* A duration as parse_duration reads it back, in the largest unit that divides it: 90s, 250ms. */
+char *format_duration(char *out, int64_t nanos);
