@@ -1,0 +1,123 @@
+/* feed.h: opening a source, and feeding its chunks to a program.
+ *
+ * A source serves one run of one program, and is used on that program's thread:
+ *
+ *     source_open, source_start, [source_persist to load], plan, open the executor
+ *     until every source_ended:
+ *         source_next on the source whose source_reached is least, and push the chunk
+ *         if no source had one: drain the executor, push what source_idle gives for each source,
+ *         drain again, then poll each source_fd until the earliest source_deadline
+ *     close the executor, then source_close
+ *
+ * Only source_start waits. */
+#pragma once
+
+#include "io/source.h"
+
+#define LATENESS_UNBOUNDED INT64_MAX
+
+typedef struct {
+    const char *name;
+    value_type type;
+} declared_column;
+
+/* Start from source_defaults(). source_open copies all that this points to, but `interrupt`. */
+typedef struct {
+    const char *name; /* As a query calls it. */
+    /* Where the bytes are: a path, else a descriptor, which is left open. With neither, the host
+     * pushes the input, and its columns must be declared or named. */
+    const char *path;
+    int fd;
+    const declared_column *declared;
+    int declared_count;
+    /* Pushed input that will be complete before it is read, so not live: a table's rows. */
+    bool finished;
+
+    /* What source_option_set sets. Text is as the user wrote it; NULL means "find out". */
+    const char *columns, *time, *input_format, *time_format, *pattern, *table;
+    char delimiter;
+    int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
+    bool follow, strict;
+
+    bool portable;       /* Use no vector instructions. */
+    uint32_t batch_rows; /* Cut the rows into batches of this many; 0 for one batch a chunk. */
+    bool resumable;      /* The run is checkpointed, so what cannot be rewound is refused. */
+    /* Words of the query that may be column names. They tell a header from a row of data. */
+    const char *const *mentioned;
+    int mentioned_count;
+    /* source_start gives ERR_STOPPED once the flag is true or the descriptor is readable. */
+    const atomic_bool *interrupt;
+    int interrupt_fd;
+} source_options;
+
+static inline source_options source_defaults(void) {
+    return (source_options){
+        .fd = -1, .lateness = -1, .heartbeat = -1, .max_gap = -1, .interrupt_fd = -1};
+}
+
+/* Whether `name` is the long name of an input option, such as "time-format" or "time_format". */
+bool source_option_exists(const char *name);
+/* Checks and sets one option, or gives ERR_USAGE. `text` is borrowed; NULL turns a switch on. */
+status source_option_set(source_options *o, const char *name, const char *text, failure *err);
+
+typedef enum { REPORT_NOTICE, REPORT_WARNING } report_level;
+
+/* Where the sources of a run say what they met. Start from zeros; it must outlive them. */
+typedef struct {
+    /* `text` is one line, without a newline or a program name. May be NULL. */
+    void (*say)(void *context, report_level level, const char *text);
+    void *context;
+    bool keep_rejects; /* Write rejected lines, as they were, to `rejects_fd`. */
+    int rejects_fd;
+    int64_t rows, rejected, late, bytes;
+} source_reporter;
+
+/* Never waits, even for a FIFO. Open all inputs before starting one, if one process may be
+ * writing to several. */
+status source_open(const source_options *options, source_reporter *reporter, memory *mem,
+                   source **out, failure *err);
+/* Reads the header and the first rows; then source.h may be used. A second call does nothing. */
+status source_start(source *s, failure *err);
+/* Gives the closing warnings about late and rejected rows, if any. NULL is harmless. */
+void source_close(source *s);
+
+/* Leaves in `*chunk` the next item for the source's input queue, or NULL if there is none yet. */
+status source_next(source *s, batch **chunk, failure *err);
+/* Whether source_next has given its last chunk, the one that ends the readers' streams. */
+bool source_ended(const source *s);
+/* Ends the input where it stands, as on a signal: source_next gives the whole lines that were
+ * already read, then the last chunk. For pushed input, this is its ordinary end. */
+void source_stop(source *s);
+
+/* How far the slowest reader has come, in microseconds. It is TIME_START before the first row and
+ * for fixed tables, and TIME_NEVER after the end. Untimed readers go by their `base`. */
+int64_t source_reached(const source *s);
+
+/* Leaves in `*chunk` a pause, a heartbeat or a reading of the arrival clock if one is due, else
+ * NULL. Call it once before each wait, when the executor is drained. */
+status source_idle(source *s, batch **chunk, failure *err);
+/* Says that a window or a join depends on this input, so that a long silence earns a notice. */
+void source_set_awaited(source *s);
+/* What to poll for reading; -1 for nothing. It may change with each source_next. */
+int source_fd(const source *s);
+/* When source_next and source_idle must be called again, by source_clock; or TIME_NEVER. */
+int64_t source_deadline(const source *s);
+/* CLOCK_MONOTONIC, in microseconds. */
+int64_t source_clock(void);
+
+/* Pushed input. Each call queues chunks for source_next. */
+/* Rows of the declared columns, with the declared types. `rows` is retained, and must own its
+ * text; its times and weights are ignored. */
+status source_push_rows(source *s, batch *rows, failure *err);
+/* Delimited text, or lines of the input format, cut anywhere; it is copied. A header is optional.
+ */
+status source_push_bytes(source *s, const void *bytes, size_t size, failure *err);
+/* Promises that no later row is earlier than `time`, in microseconds. */
+status source_push_time(source *s, int64_t time, failure *err);
+/* Closes a step of the open instant now, as a pause does: source_idle then gives that chunk. */
+void source_push_pause(source *s);
+
+/* Saves the input's identity, offset, format and column types, when the executor is drained; or
+ * loads them, in place of source_start. A file that was renamed since is finished first if it is
+ * in the same folder; otherwise a warning reports the gap. */
+status source_persist(source *s, archive *a, failure *err);
