@@ -1,67 +1,132 @@
+# make            the program and the libraries, in build/
+# make demo       build, then show the main job
+# make test       build, then run every test (or some: TESTS='window shell')
+# make bench      time cql beside DuckDB and Polars (ROWS=N, SECTIONS='peers memory')
+# make lint, format, install, uninstall, deb, dist, clean
+#
+# Only demo and test install missing packages.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
+OBJCOPY ?= objcopy
+LEMON ?= lemon
 WARNINGS = -Wall -Wextra
+# One set of objects serves the program and both libraries. Without interposition,
+# position-independent code is inlined and called just as a program's own code is.
 BASE_FLAGS = -I. -I$(BUILD) -D_GNU_SOURCE -pthread -fno-strict-aliasing -fno-math-errno \
-	-ffp-contract=off -MMD -MP
+	-ffp-contract=off -fPIC -fno-semantic-interposition -MMD -MP $(CPPFLAGS)
 LIBS = -lcsv -lsqlite3 -lpcre2-8 -lz -lm -pthread
 
+VERSION := $(shell sed -n 's/^.define CQL_VERSION "\(.*\)".*/\1/p' engine/cql.h)
+SONAME = libcql.so.0
+
 FOLDERS = core brooklet windows relops io parser functions planner engine
-SOURCES = $(wildcard $(FOLDERS:%=%/*.c) $(FOLDERS:%=%/*/*.c) $(FOLDERS:%=%/*.cc) $(FOLDERS:%=%/*/*.cc))
+SOURCES = $(wildcard $(foreach f,$(FOLDERS),$f/*.c $f/*/*.c $f/*.cc $f/*/*.cc))
 GRAMMARS = $(wildcard parser/*.y)
+PARSERS = $(GRAMMARS:%.y=$(BUILD)/%.c)
 OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES) $(GRAMMARS)))
-SHELL_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard shell/*.c))
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+SHELL_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard shell/*.c shell/*/*.c))
+
+# Tests are tests/*/test_*.c, on cmocka, and tests/*/test_*.sh. Any other C file in a folder of
+# tests is linked into that folder's tests; those in tests/support/ into all.
+TEST_SOURCES = $(wildcard tests/*/test_*.c)
+TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
+ALL_TESTS = $(TEST_PROGRAMS) $(wildcard tests/*/test_*.sh)
+CHOSEN_TESTS = $(if $(TESTS),$(sort $(foreach t,$(ALL_TESTS),$(foreach word,$(TESTS), \
+	$(if $(findstring $(word),$(t:$(BUILD)/%=%)),$t)))),$(ALL_TESTS))
+test_helpers = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(TEST_SOURCES), \
+	$(sort $(wildcard tests/support/*.c tests/$(dir $1)*.c))))
+
+# The one-command targets use every core, unless told otherwise.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+
+# Commands are shown in full with V=1.
+say = $(if $(V),,@echo '  $1 $@';)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test lint format clean
+.SECONDEXPANSION:
+.PHONY: all demo test check bench lint format clean
 
-all: $(BUILD)/cql
+all: $(BUILD)/cql $(BUILD)/libcql.a $(BUILD)/libcql.so
 
 $(BUILD)/cql: $(SHELL_OBJECTS) $(BUILD)/internal.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -ledit
+	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -ledit
 
+# Every symbol is visible in this archive, which the tests link.
 $(BUILD)/internal.a: $(OBJECTS)
-	$(RM) $@ && $(AR) rcs $@ $^
+	$(call say,ar  ) $(RM) $@ && $(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c | $(GRAMMARS:%.y=$(BUILD)/%.c)
+# One object in which only cql_* is global, so that no internal name can clash with a host's.
+$(BUILD)/libcql.a: $(OBJECTS)
+	$(call say,ar  ) $(CC) -r -nostdlib -Wl,--force-group-allocation -o $(@:.a=.o) $^ && \
+		$(OBJCOPY) --wildcard --keep-global-symbol='cql_*' $(@:.a=.o) && \
+		$(RM) $@ && $(AR) rcs $@ $(@:.a=.o)
+
+$(BUILD)/$(SONAME): $(OBJECTS) packaging/libcql.map
+	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+		-Wl,--version-script=packaging/libcql.map -o $@ $(OBJECTS) $(LIBS)
+
+$(BUILD)/libcql.so: $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+$(BUILD)/%.o: %.c | $(PARSERS)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(BASE_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
+	$(call say,cc  ) $(CC) -std=c11 $(BASE_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/%.o: %.cc
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(BASE_FLAGS) $(WARNINGS) $(CXXFLAGS) -c -o $@ $<
+	$(call say,c++ ) $(CXX) -std=c++17 -fno-exceptions -fno-rtti $(BASE_FLAGS) $(WARNINGS) \
+		$(CXXFLAGS) -c -o $@ $<
 
 $(BUILD)/parser/%.c: parser/%.y
 	@mkdir -p $(@D)
-	lemon -q -T/usr/share/lemon/lempar.c -d$(@D) $<
+	$(call say,gen ) $(LEMON) -q -d$(@D) $<
 
-$(GRAMMARS:%.y=$(BUILD)/%.o): %.o: %.c
-	$(CC) -std=c11 $(BASE_FLAGS) $(CFLAGS) -c -o $@ $<
+$(PARSERS:.c=.o): %.o: %.c | $(PARSERS)
+	$(call say,cc  ) $(CC) -std=c11 $(BASE_FLAGS) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/internal.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call test_helpers,$$*) $(BUILD)/internal.a
+	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
-test: $(UNIT_TESTS)
-	@set -e; for t in $(UNIT_TESTS); do $$t; done
+demo:
+	@packaging/dependencies.sh build
+	@$(MAKE) $(JOBS) $(BUILD)/cql
+	@PATH="$(abspath $(BUILD)):$$PATH" packaging/demo.sh
+
+test:
+	@packaging/dependencies.sh build test
+	@$(MAKE) $(JOBS) check
+
+# As test, without looking at what is installed.
+check: all $(CHOSEN_TESTS)
+	@BUILD='$(BUILD)' CQL='$(abspath $(BUILD))/cql' CC='$(CC)' CFLAGS='$(CFLAGS)' \
+		tests/run.sh $(CHOSEN_TESTS)
+
+$(BUILD)/bench/%: bench/%.c
+	@mkdir -p $(@D)
+	$(call say,cc  ) $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lm
+
+bench: $(BUILD)/cql $(BUILD)/bench/generate
+	@python3 bench/run.py --build $(BUILD) $(if $(ROWS),--rows $(ROWS)) $(SECTIONS)
 
 # `make lint` checks everything; `make lint FILES='core/a.c core/a.h'` checks some.
-FILES = $(shell find $(wildcard $(FOLDERS) shell tests bench examples) \
-	-name '*.[ch]' -o -name '*.cc')
-TIDY = $(patsubst %,tidy/%,$(filter %.c %.cc,$(FILES)))
+FILES = $(wildcard $(foreach f,$(FOLDERS) shell tests bench examples, \
+	$f/*.[ch] $f/*/*.[ch] $f/*.cc $f/*/*.cc))
 
-lint: $(TIDY)
-	clang-format --dry-run --Werror $(FILES)
+lint: $(patsubst %,tidy/%,$(filter %.c %.cc,$(FILES)))
+	@clang-format --dry-run --Werror $(FILES)
 
-tidy/%: $(GRAMMARS:%.y=$(BUILD)/%.c)
+tidy/%: $(PARSERS)
 	@clang-tidy --quiet $* -- $(if $(filter %.cc,$*),-std=c++17,-std=c11) -I. -Iengine -I$(BUILD) \
 		-D_GNU_SOURCE -fno-caret-diagnostics $(WARNINGS)
 
 format:
-	clang-format -i $(FILES)
+	@clang-format -i $(FILES)
 
 clean:
 	$(RM) -r $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include packaging/install.mk
+-include $(wildcard $(OBJECTS:.o=.d) $(SHELL_OBJECTS:.o=.d) $(BUILD)/tests/*/*.d)

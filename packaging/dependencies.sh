@@ -1,0 +1,49 @@
+#!/bin/sh
+# dependencies.sh GROUP...: makes sure that what the groups (build, test, lint) need is there.
+# On Debian and Ubuntu it installs what is missing; elsewhere it lists it.
+set -eu
+
+# Each line: group, Debian package, and a command or <header> that shows it to be installed.
+NEEDS='
+build gcc             cc
+build g++             c++
+build binutils        objcopy
+build libc6-dev       <stdio.h>
+build lemon           lemon
+build libcsv-dev      <csv.h>
+build libsqlite3-dev  <sqlite3.h>
+build libpcre2-dev    <pcre2.h>
+build zlib1g-dev      <zlib.h>
+build libedit-dev     <histedit.h>
+test  libcmocka-dev   <cmocka.h>
+test  pkg-config      pkg-config
+lint  clang-format    clang-format
+lint  clang-tidy      clang-tidy
+'
+
+present() {
+    case $1 in
+    '<'*) printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" |
+        ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+missing=$(echo "$NEEDS" | while read -r group package sign; do
+    case " $* " in *" $group "*) present "$sign" || printf ' %s' "$package" ;; esac
+done)
+[ -n "$missing" ] || exit 0
+
+if [ ! -f /etc/debian_version ]; then
+    echo "Install these first (the names are Debian's):$missing" >&2
+    exit 1
+fi
+echo "Installing missing packages:$missing" >&2
+sudo=
+if [ "$(id -u)" != 0 ]; then
+    sudo=sudo
+    present sudo || { echo "As root, run: apt-get install$missing" >&2; exit 1; }
+fi
+# One unreachable source fails the update, though the others may have all that is needed.
+$sudo apt-get update -qq || true
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
