@@ -1,0 +1,216 @@
+/* calendar.c: the Gregorian calendar, and times and durations as text.
+ *
+ * Dates are counted in years that start on 1 March, so that a leap day is the last of its year,
+ * and in eras of 400 such years, after which the calendar repeats. */
+#include "core/calendar.h"
+
+#include "core/digits.h"
+#include "core/number.h"
+
+enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
+
+#define NANOS_PER_SECOND INT64_C(1000000000)
+#define MICROS_PER_MINUTE (60 * MICROS_PER_SECOND)
+
+/* From March on, every five months have 153 days. */
+static int days_before_month(int months_since_march) {
+    return (153 * months_since_march + 2) / 5;
+}
+
+int64_t days_from_civil(civil_date date) {
+    int64_t year = (int64_t)date.year - (date.month <= 2);
+    int64_t leap_days = floor_div(year, 4) - floor_div(year, 100) + floor_div(year, 400);
+    return year * 365 + leap_days + days_before_month((date.month + 9) % 12) + date.day - 1 -
+           DAYS_BEFORE_1970;
+}
+
+civil_date civil_from_days(int64_t days) {
+    /* In quarter days, a century is as long as an era is in days, and a year is 1461. */
+    int64_t quarters = 4 * (days + DAYS_BEFORE_1970) + 3;
+    int64_t century = floor_div(quarters, DAYS_PER_ERA);
+    int in_century = (int)(quarters - century * DAYS_PER_ERA) | 3;
+    int day = in_century % 1461 / 4, month = (5 * day + 2) / 153;
+    return (civil_date){.year = (int)(100 * century) + in_century / 1461 + (month >= 10),
+                        .month = (month + 2) % 12 + 1,
+                        .day = day - days_before_month(month) + 1};
+}
+
+int days_in_month(int year, int month) {
+    static const char days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 || year % 400 == 0));
+}
+
+int weekday_from_days(int64_t days) {
+    return (int)((days % 7 + 11) % 7);
+}
+
+static char *put_pair(char *out, int x, char after) {
+    out[0] = (char)('0' + x / 10);
+    out[1] = (char)('0' + x % 10);
+    out[2] = after;
+    return out + 3;
+}
+
+static char *put_year(char *out, int year) {
+    if (year < 0)
+        *out++ = '-';
+    year = year < 0 ? -year : year;
+    if (year > 9999)
+        return format_integer(out, year);
+    store_digits(out, eight_digits(year) >> 32);
+    return out + 4;
+}
+
+/* Caches the minute that `micros` is in, and returns how far into it that is. */
+static uint32_t enter_minute(minute_cache *cache, int64_t micros) {
+    int64_t minutes = floor_div(micros, MICROS_PER_MINUTE), days = floor_div(minutes, 1440);
+    int minute = (int)(minutes - days * 1440);
+    civil_date date = civil_from_days(days);
+    char *p = put_year(cache->text, date.year);
+    *p++ = '-';
+    p = put_pair(put_pair(p, date.month, '-'), date.day, 'T');
+    p = put_pair(put_pair(p, minute / 60, ':'), minute % 60, ':');
+    cache->length = (size_t)(p - cache->text);
+    /* The first and the last minute do not fit 64 bits, and are never found in the cache. */
+    if (__builtin_mul_overflow(minutes, MICROS_PER_MINUTE, &cache->start) ||
+        __builtin_add_overflow(cache->start, MICROS_PER_MINUTE, &cache->end))
+        cache->start = cache->end = 0;
+    return (uint32_t)((micros % MICROS_PER_MINUTE + MICROS_PER_MINUTE) % MICROS_PER_MINUTE);
+}
+
+char *format_timestamp_cached(char *out, int64_t micros, minute_cache *cache) {
+    uint64_t digits = eight_digits(LIKELY(micros >= cache->start && micros < cache->end)
+                                       ? (uint32_t)(micros - cache->start)
+                                       : enter_minute(cache, micros));
+    size_t length = cache->length;
+    memcpy(out, cache->text, sizeof cache->text);
+    out += length;
+    store_digits(out, digits);
+    out[2] = '.';
+    store_digits(out + 3, digits >> 16);
+    return out + 2 + 4 * (digits >> 16 != 0) + 3 * (digits >> 40 != 0);
+}
+
+char *format_timestamp(char *out, int64_t micros) {
+    minute_cache cache = {0};
+    return format_timestamp_cached(out, micros, &cache);
+}
+
+static int64_t clock_micros(int64_t time, const time_scale *scale) {
+    return scale->per_second == MICROS_PER_SECOND ? time : floor_div(time, 1000);
+}
+
+/* Exact, where a real might round: per_number is a power of ten. */
+char *format_clock_time(char *out, int64_t time, const time_scale *scale) {
+    if (scale->type == TYPE_TIME)
+        return format_timestamp(out, clock_micros(time, scale));
+    int64_t whole = time / scale->per_number, rest = time % scale->per_number;
+    if (!whole && rest < 0)
+        *out++ = '-';
+    out = format_integer(out, whole);
+    if (rest)
+        *out++ = '.';
+    rest = rest < 0 ? -rest : rest;
+    for (int places = 0; rest && places < 9; places++) {
+        *out++ = (char)('0' + rest * 10 / scale->per_number);
+        rest = rest * 10 % scale->per_number;
+    }
+    return out;
+}
+
+value clock_time_value(int64_t time, const time_scale *scale) {
+    value x = {.type = scale->type};
+    if (scale->type == TYPE_TIME) {
+        x.i64 = clock_micros(time, scale);
+    } else if (scale->type != TYPE_REAL) {
+        x.i64 = floor_div(time, scale->per_number);
+    } else if (time > -(INT64_C(1) << 53) && time < INT64_C(1) << 53) {
+        x.f64 = (double)time / (double)scale->per_number;
+    } else {
+        char text[TIME_TEXT_MAX];
+        parse_real(text, (size_t)(format_clock_time(text, time, scale) - text), &x.f64);
+    }
+    return x;
+}
+
+/* Longest first. The first name is the one printed; the others also take a plural. */
+static const struct {
+    int64_t nanos;
+    const char *names[4];
+} units[] = {
+    {604800 * NANOS_PER_SECOND, {"w", "week"}},
+    {86400 * NANOS_PER_SECOND, {"d", "day"}},
+    {3600 * NANOS_PER_SECOND, {"h", "hr", "hour"}},
+    {60 * NANOS_PER_SECOND, {"m", "min", "minute"}},
+    {NANOS_PER_SECOND, {"s", "sec", "second"}},
+    {1000000, {"ms", "msec", "milli", "millisecond"}},
+    {1000, {"us", "usec", "micro", "microsecond"}},
+    {1, {"ns", "nsec", "nano", "nanosecond"}},
+};
+
+int64_t duration_unit(const char *name, size_t length) {
+    size_t singular = length - (length > 2 && (name[length - 1] | 0x20) == 's');
+    for (size_t u = 0; u < COUNT_OF(units); u++)
+        for (size_t n = 0; n < COUNT_OF(units[u].names) && units[u].names[n]; n++)
+            if (spells(name, n ? singular : length, units[u].names[n]))
+                return units[u].nanos;
+    return 0;
+}
+
+/* Adds to `*total` so many units, written as digits with at most one point. */
+static bool add_amount(const char *p, const char *end, int64_t unit, int64_t *total) {
+    const char *point = memchr(p, '.', (size_t)(end - p));
+    int64_t whole = 0, part = 0;
+    if (!point)
+        point = end;
+    if (point > p ? !parse_integer(p, (size_t)(point - p), &whole) : end - point < 2)
+        return false;
+    for (const char *digit = end - 1; digit > point; digit--) {
+        if (!is_digit(*digit))
+            return false;
+        part = (part + (*digit - '0') * unit) / 10;
+    }
+    return !__builtin_mul_overflow(whole, unit, &whole) &&
+           !__builtin_add_overflow(*total, whole, total) &&
+           !__builtin_add_overflow(*total, part, total);
+}
+
+static bool is_in_amount(char c) {
+    return is_digit(c) || c == '.';
+}
+
+static bool is_blank(char c) {
+    return c == ' ';
+}
+
+static const char *skip_all(bool test(char), const char *p, const char *end) {
+    while (p < end && test(*p))
+        p++;
+    return p;
+}
+
+bool parse_duration(const char *text, size_t length, int64_t *nanos, bool *bare) {
+    const char *p = text, *end = text + length;
+    *nanos = 0;
+    do {
+        const char *amount_end = skip_all(is_in_amount, p, end);
+        const char *name = skip_all(is_blank, amount_end, end);
+        const char *name_end = skip_all(is_letter, name, end);
+        bool alone = p == text && amount_end == end;
+        int64_t unit = alone ? NANOS_PER_SECOND : duration_unit(name, (size_t)(name_end - name));
+        if (!unit || !add_amount(p, amount_end, unit, nanos))
+            return false;
+        if (bare)
+            *bare = alone;
+        p = skip_all(is_blank, name_end, end);
+    } while (p < end);
+    return true;
+}
+
+char *format_duration(char *out, int64_t nanos) {
+    size_t u = 1; /* Days read better than weeks. */
+    while (nanos ? nanos % units[u].nanos != 0 : units[u].nanos != NANOS_PER_SECOND)
+        u++;
+    out = format_integer(out, nanos / units[u].nanos);
+    return mempcpy(out, units[u].names[0], strlen(units[u].names[0]));
+}

@@ -1,0 +1,24 @@
+/* float_text.h: the general conversions between reals and decimals, from fast_float and
+ * Dragonbox. Both are C++ headers, and need no C++ library at run time. */
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* digits * 10^exponent */
+typedef struct {
+    uint64_t digits;
+    int exponent;
+} decimal;
+
+/* The real nearest to an unsigned decimal whose syntax has been checked. */
+double real_from_text(const char *text, const char *end);
+/* The shortest decimal that reads back as `x`, which is positive and finite. */
+decimal shortest_decimal(double x);
+
+#ifdef __cplusplus
+}
+#endif
