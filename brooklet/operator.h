@@ -31,17 +31,20 @@ typedef struct {
     batch *inputs[2];    /* NULL for an input that has no rows here. */
     const uint8_t *port; /* For each row in turn, the input whose next row it is. */
     uint32_t count;
+    bool spent[2]; /* That input has ended, and all its rows were in earlier calls. */
 } merged_rows;
 
 typedef struct {
     const char *name; /* As `explain brooklet` prints it. */
     wrapper_kind wrapper;
     variable_class state; /* The operator's own variable; size 0 for none. */
-    /* One step. Under a wrapper it is called only for items that have rows. */
+    /* One step. Under a wrapper it is called only for items that have rows or a payload, or for
+     * S2R and R2S, ticks; it emits rows in time order, and need emit nothing. */
     status (*fire)(step *s, batch *item, int port);
     /* Optional, under a wrapper. `merged` replaces `fire` for an operator of two inputs. */
     status (*merged)(step *s, const merged_rows *rows);
-    /* Every instant up to and including `time` is complete: emit what is due by then. */
+    /* Every instant up to and including `time` is complete: emit what is due by then. It ends
+     * every step, so `time` may repeat; after a pause, more rows may come at that time. */
     status (*close)(step *s, int64_t time);
     /* For a filter that can move: its parameters with column c read from column from[c]. */
     const void *(*remap)(const void *params, const int *from, arena *a);
@@ -52,6 +55,7 @@ struct step {
     void *state;
     void **reads, **writes; /* The shared variables, in the order declared. */
     schema input, output;   /* Of the first input queue and the first output queue. */
+    arena *lasting;         /* In `open`: freed after `release`. For layouts and the like. */
     memory *mem;            /* The operator's own account, for state. */
     memory *batch_mem;      /* For batches. */
     arena *scratch;         /* Freed after the call. */

@@ -1,0 +1,21 @@
+#include "core/ring.h"
+
+#include <string.h>
+
+status ring_grow(ring *r, size_t words, size_t most, memory *mem) {
+    size_t capacity = MIN((size_t)r->capacity + r->capacity / 2 + 2, most);
+    uint64_t *items =
+        capacity > UINT32_MAX ? NULL : mem_resize(mem, r->items, capacity * words * sizeof *items);
+    if (!items)
+        return ERR_MEMORY;
+    if ((size_t)r->first + r->count > r->capacity) {
+        /* The ring wraps: its front part moves to the new end. */
+        size_t front = r->capacity - r->first;
+        memmove(items + (capacity - front) * words, items + r->first * words,
+                front * words * sizeof *items);
+        r->first = (uint32_t)(capacity - front);
+    }
+    r->items = items;
+    r->capacity = (uint32_t)capacity;
+    return OK;
+}

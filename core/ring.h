@@ -1,0 +1,50 @@
+/* ring.h: a queue of items of a fixed number of words. All zeros is the empty ring.
+ *
+ * The width is an argument, not a field, because there may be a ring for every key. */
+#pragma once
+
+#include "core/memory.h"
+
+typedef struct {
+    uint64_t *items;
+    uint32_t first, count, capacity;
+} ring;
+
+/* Grows the room by half, but not beyond `most` items. */
+status ring_grow(ring *r, size_t words, size_t most, memory *mem);
+
+ALWAYS_INLINE void *ring_at(const ring *r, size_t words, size_t index) {
+    size_t at = r->first + index;
+    return r->items + (at < r->capacity ? at : at - r->capacity) * words;
+}
+
+/* Room for one more item at the back, or NULL. */
+ALWAYS_INLINE void *ring_push(ring *r, size_t words, memory *mem) {
+    if (UNLIKELY(r->count == r->capacity) && ring_grow(r, words, SIZE_MAX, mem) != OK)
+        return NULL;
+    return ring_at(r, words, r->count++);
+}
+
+/* Drops the front item, which stays readable until the next push. */
+ALWAYS_INLINE void ring_pop(ring *r) {
+    r->first = r->first + 1 == r->capacity ? 0 : r->first + 1;
+    r->count--;
+}
+
+static inline void ring_free(ring *r) {
+    mem_free(r->items);
+    *r = (ring){0};
+}
+
+/* For rings of plain words or pointers. */
+static inline status ring_push_word(ring *r, uint64_t word, memory *mem) {
+    uint64_t *room = ring_push(r, 1, mem);
+    if (!room)
+        return ERR_MEMORY;
+    *room = word;
+    return OK;
+}
+
+static inline uint64_t ring_word(const ring *r, size_t index) {
+    return *(const uint64_t *)ring_at(r, 1, index);
+}

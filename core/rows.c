@@ -1,0 +1,281 @@
+#include "core/rows.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Empty text has two zero words, so this is no text's. */
+static const text_ref null_text = {.words = {0, 1}};
+
+static bool text_is_null(const text_ref *t) {
+    return !t->words[0] && t->words[1];
+}
+
+static status index_texts(row_layout *l, arena *a) {
+    int *text_at = ARENA_ARRAY(a, int, l->count);
+    if (!text_at)
+        return ERR_MEMORY;
+    l->text_at = text_at;
+    l->text_count = 0;
+    for (int i = 0; i < l->count; i++)
+        if (l->fields[i].type == TYPE_TEXT)
+            text_at[l->text_count++] = l->fields[i].at;
+    return OK;
+}
+
+status layout_of_columns(row_layout *out, schema types, column_list columns, arena *a) {
+    row_field *fields = ARENA_ARRAY(a, row_field, columns.count);
+    if (!fields)
+        return ERR_MEMORY;
+    int words = 0;
+    int mask_at = 0;
+    uint64_t mask = 0;
+    for (int i = 0; i < columns.count; i++) {
+        value_type type = types.types[columns.at ? columns.at[i] : i];
+        if (type == TYPE_TEXT) {
+            fields[i] = (row_field){.type = type, .at = words};
+            words += 2;
+            continue;
+        }
+        mask <<= 1;
+        if (!mask) {
+            mask = 1;
+            mask_at = words++;
+        }
+        fields[i] = (row_field){type, words++, mask_at, mask};
+    }
+    *out = (row_layout){.words = words, .count = columns.count, .fields = fields};
+    return index_texts(out, a);
+}
+
+status layout_make(row_layout *out, schema types, arena *a) {
+    return layout_of_columns(out, types, (column_list){types.count, NULL}, a);
+}
+
+status layout_concat(row_layout *out, const row_layout *first, const row_layout *second, arena *a) {
+    int count = first->count + second->count;
+    row_field *fields = ARENA_ARRAY(a, row_field, count);
+    if (!fields)
+        return ERR_MEMORY;
+    for (int i = 0; i < first->count; i++)
+        fields[i] = first->fields[i];
+    for (int i = first->count; i < count; i++) {
+        fields[i] = second->fields[i - first->count];
+        fields[i].at += first->words;
+        fields[i].mask_at += first->words;
+    }
+    *out = (row_layout){.words = first->words + second->words, .count = count, .fields = fields};
+    return index_texts(out, a);
+}
+
+status layout_select(row_layout *out, const row_layout *from, column_list fields, arena *a) {
+    row_field *chosen = ARENA_ARRAY(a, row_field, fields.count);
+    if (!chosen)
+        return ERR_MEMORY;
+    for (int i = 0; i < fields.count; i++)
+        chosen[i] = from->fields[fields.at[i]];
+    *out = (row_layout){.words = from->words, .count = fields.count, .fields = chosen};
+    return index_texts(out, a);
+}
+
+static void pack_texts(const row_field *f, const vector *v, size_t count, uint64_t *rows,
+                       size_t stride) {
+    uint64_t *to = rows + f->at;
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * stride, &v->text[i], sizeof(text_ref));
+    for (size_t i = 0; v->valid && i < count; i++)
+        if (!v->valid[i])
+            memcpy(to + i * stride, &null_text, sizeof null_text);
+}
+
+/* The field with a mask word's first bit is packed first, and clears the word. */
+static void pack_numbers(const row_field *f, const vector *v, size_t count, uint64_t *rows,
+                         size_t stride) {
+    const uint64_t *from = v->data;
+    const uint64_t minus_zero = f->type == TYPE_REAL ? UINT64_C(1) << 63 : 0;
+    uint64_t *to = rows + f->at;
+    uint64_t *masks = rows + f->mask_at;
+    if (f->mask == 1) {
+        for (size_t i = 0; i < count; i++) {
+            masks[i * stride] = 0;
+            to[i * stride] = from[i] == minus_zero ? 0 : from[i];
+        }
+    } else {
+        for (size_t i = 0; i < count; i++)
+            to[i * stride] = from[i] == minus_zero ? 0 : from[i];
+    }
+    for (size_t i = 0; v->valid && i < count; i++) {
+        if (!v->valid[i]) {
+            to[i * stride] = 0;
+            masks[i * stride] |= f->mask;
+        }
+    }
+}
+
+const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int *picks,
+                          size_t first, size_t count, arena *a) {
+    if (l->count == 1 && l->text_count == 1 && count) {
+        const vector *only = &columns[picks ? picks[0] : 0];
+        if (!only->valid)
+            return only->text[first].words;
+    }
+    size_t stride = (size_t)l->words;
+    uint64_t *rows = ARENA_ARRAY(a, uint64_t, count * stride);
+    for (int i = 0; rows && count && i < l->count; i++) {
+        vector v = vector_from(&columns[picks ? picks[i] : i], first);
+        if (l->fields[i].type == TYPE_TEXT)
+            pack_texts(&l->fields[i], &v, count, rows, stride);
+        else
+            pack_numbers(&l->fields[i], &v, count, rows, stride);
+    }
+    return rows;
+}
+
+static bool field_is_null(const row_field *f, const uint64_t *row) {
+    return f->type == TYPE_TEXT ? text_is_null((const text_ref *)(row + f->at))
+                                : (row[f->mask_at] & f->mask) != 0;
+}
+
+/* Copies the values, and returns whether any might be NULL. */
+static bool unpack_values(const row_field *f, const uint64_t *rows, size_t stride, size_t count,
+                          vector *v) {
+    const uint64_t *from = rows + f->at;
+    uint64_t seen = 0;
+    if (f->type == TYPE_TEXT) {
+        text_ref *restrict to = v->text;
+        for (size_t i = 0; i < count; i++) {
+            memcpy(&to[i], from + i * stride, sizeof *to);
+            seen |= !from[i * stride];
+        }
+        return seen;
+    }
+    const uint64_t *masks = rows + f->mask_at;
+    uint64_t *restrict to = v->data;
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i * stride];
+        seen |= masks[i * stride];
+    }
+    return seen & f->mask;
+}
+
+status rows_unpack(const row_layout *l, const uint64_t *rows, size_t stride, size_t count, arena *a,
+                   vector *columns) {
+    for (int c = 0; c < l->count; c++) {
+        const row_field *f = &l->fields[c];
+        vector *v = &columns[c];
+        TRY(vector_alloc(v, f->type, count, a));
+        if (!count || !unpack_values(f, rows, stride, count, v))
+            continue;
+        TRY(vector_allow_nulls(v, count, a));
+        for (size_t i = 0; i < count; i++)
+            if (field_is_null(f, rows + i * stride))
+                vector_set(v, i, &(value){.null = true});
+    }
+    return OK;
+}
+
+value row_get(const row_layout *l, const uint64_t *row, int field) {
+    const row_field *f = &l->fields[field];
+    value x = {.type = f->type, .null = field_is_null(f, row), .text = {.words = {0, 0}}};
+    if (!x.null)
+        words_copy(x.text.words, row + f->at, f->type == TYPE_TEXT ? 2 : 1);
+    return x;
+}
+
+static void set_field(const row_field *f, uint64_t *row, const value *x) {
+    if (f->type == TYPE_TEXT)
+        words_copy(row + f->at, x->null ? null_text.words : x->text.words, 2);
+    else if (x->null)
+        row[f->mask_at] |= f->mask;
+    else
+        row[f->at] = x->text.words[0];
+}
+
+void row_set_nulls(const row_layout *l, uint64_t *row) {
+    memset(row, 0, (size_t)l->words * sizeof *row);
+    for (int i = 0; i < l->count; i++)
+        set_field(&l->fields[i], row, &(value){.null = true});
+}
+
+void row_persist(const row_layout *l, uint64_t *row, archive *a) {
+    if (a->loading)
+        memset(row, 0, (size_t)l->words * sizeof *row);
+    for (int i = 0; i < l->count; i++) {
+        value x = row_get(l, row, i);
+        archive_value(a, &x);
+        if (a->loading)
+            set_field(&l->fields[i], row, &x);
+    }
+}
+
+static int compare_field(const row_field *f, const uint64_t *a, const uint64_t *b) {
+    a += f->at;
+    b += f->at;
+    if (f->type == TYPE_TEXT)
+        return text_compare((const text_ref *)a, (const text_ref *)b);
+    if (f->type == TYPE_REAL)
+        return (*(const double *)a > *(const double *)b) -
+               (*(const double *)a < *(const double *)b);
+    return ((int64_t)*a > (int64_t)*b) - ((int64_t)*a < (int64_t)*b);
+}
+
+int row_compare(const row_layout *l, const sort_key *keys, int key_count, const uint64_t *a,
+                const uint64_t *b) {
+    for (const sort_key *key = keys; key_count--; key++) {
+        const row_field *f = &l->fields[key->column];
+        int nulls = field_is_null(f, a) - field_is_null(f, b);
+        if (nulls)
+            return key->nulls_first ? -nulls : nulls;
+        int order = compare_field(f, a, b);
+        if (order)
+            return (order > 0) == key->descending ? -1 : 1;
+    }
+    return 0;
+}
+
+bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {
+    for (int word = 0, text = 0; word < l->words; word++) {
+        if (text < l->text_count && word == l->text_at[text]) {
+            if (!text_equal((const text_ref *)(a + word), (const text_ref *)(b + word)))
+                return false;
+            text++;
+            word++;
+        } else if (a[word] != b[word]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+uint64_t long_row_hash(const row_layout *l, const uint64_t *row) {
+    uint64_t hash = 0;
+    for (int word = 0, text = 0; word < l->words; word++) {
+        if (text < l->text_count && word == l->text_at[text]) {
+            const text_ref *t = (const text_ref *)(row + word);
+            hash = hash_mix(hash, XXH3_64bits(text_data(t), t->length));
+            text++;
+            word++;
+        } else {
+            hash = hash_mix(hash, row[word]);
+        }
+    }
+    return words_hash(&hash, 1);
+}
+
+status long_row_own(const row_layout *l, uint64_t *row, memory *mem) {
+    status result = OK;
+    for (int i = 0; i < l->text_count; i++)
+        if (text_own((text_ref *)(row + l->text_at[i]), mem) != OK)
+            result = ERR_MEMORY;
+    return result;
+}
+
+void long_row_disown(const row_layout *l, uint64_t *row) {
+    for (int i = 0; i < l->text_count; i++)
+        text_disown((text_ref *)(row + l->text_at[i]));
+}
+
+status long_row_keep(const row_layout *l, uint64_t *row, arena *a) {
+    for (int i = 0; i < l->text_count; i++)
+        TRY(text_keep((text_ref *)(row + l->text_at[i]), a));
+    return OK;
+}

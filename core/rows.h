@@ -1,0 +1,120 @@
+/* rows.h: rows packed into words, which is how operators keep, hash and compare them.
+ *
+ * A number takes one word and a bit in a mask word; text takes two words. NULLs and zeros are
+ * packed one way only, so rows without long text are equal exactly when their words are. */
+#pragma once
+
+#include "core/archive.h"
+
+typedef struct {
+    value_type type;
+    int at;      /* Its first word. */
+    int mask_at; /* A number is NULL when this word has the bit `mask`. */
+    uint64_t mask;
+} row_field;
+
+typedef struct {
+    int words;
+    int count;
+    const row_field *fields;
+    int text_count;
+    const int *text_at; /* The first word of each text field. */
+} row_layout;
+
+/* Some columns of a batch, by position. */
+typedef struct {
+    int count;
+    const int *at;
+} column_list;
+
+status layout_make(row_layout *out, schema types, arena *a);
+status layout_of_columns(row_layout *out, schema types, column_list columns, arena *a);
+/* The layout of a row of `first` followed directly by a row of `second`. */
+status layout_concat(row_layout *out, const row_layout *first, const row_layout *second, arena *a);
+/* The same words, of which only `fields` are looked at. For unpacking, not for comparing. */
+status layout_select(row_layout *out, const row_layout *from, column_list fields, arena *a);
+
+/* Packs `count` rows of `columns` (those in `picks`, or all if it is NULL) from row `first` on.
+ * The result borrows their text, and lives in `a` or in the columns. NULL on failure. */
+const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int *picks,
+                          size_t first, size_t count, arena *a);
+/* Fills in one vector for each field, borrowing the rows' text. Rows are `stride` words apart. */
+status rows_unpack(const row_layout *l, const uint64_t *rows, size_t stride, size_t count, arena *a,
+                   vector *columns);
+
+value row_get(const row_layout *l, const uint64_t *row, int field);
+void row_set_nulls(const row_layout *l, uint64_t *row);
+/* Negative, zero or positive. A key's column is a field of the layout. */
+int row_compare(const row_layout *l, const sort_key *keys, int key_count, const uint64_t *a,
+                const uint64_t *b);
+/* Saves a row, or loads one whose text borrows from the archive. */
+void row_persist(const row_layout *l, uint64_t *row, archive *a);
+
+ALWAYS_INLINE void words_copy(uint64_t *restrict to, const uint64_t *restrict from, int words) {
+    /* Rows are short, and a call to memcpy would cost more than the copy. */
+    int i = 0;
+    for (; i + 2 <= words; i += 2) {
+        memcpy(to + i, from + i, 2 * sizeof *to);
+        __asm__("" : "+r"(i));
+    }
+    if (i < words)
+        to[i] = from[i];
+}
+
+ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
+    for (int i = 0; i < l->text_count; i++)
+        if (UNLIKELY(((const text_ref *)(row + l->text_at[i]))->length > TEXT_INLINE))
+            return true;
+    return false;
+}
+
+/* The general forms of the functions below. */
+bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b);
+uint64_t long_row_hash(const row_layout *l, const uint64_t *row);
+status long_row_own(const row_layout *l, uint64_t *row, memory *mem);
+void long_row_disown(const row_layout *l, uint64_t *row);
+status long_row_keep(const row_layout *l, uint64_t *row, arena *a);
+
+ALWAYS_INLINE bool words_equal(const uint64_t *a, const uint64_t *b, int words) {
+    uint64_t difference = 0;
+    for (int i = 0; i < words; i++)
+        difference |= a[i] ^ b[i];
+    return !difference;
+}
+
+ALWAYS_INLINE uint64_t hash_mix(uint64_t a, uint64_t b) {
+    __uint128_t product =
+        (__uint128_t)(a ^ UINT64_C(0x9E3779B97F4A7C15)) * (b ^ UINT64_C(0xD6E8FEB86659FD93));
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+ALWAYS_INLINE uint64_t words_hash(const uint64_t *row, int words) {
+    uint64_t hash = 0;
+    for (int i = 0; i < words; i += 2)
+        hash = hash_mix(row[i] ^ hash, i + 1 < words ? row[i + 1] : 0);
+    return hash * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+ALWAYS_INLINE bool row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {
+    return words_equal(a, b, l->words) || (row_has_long_text(l, a) && long_row_equal(l, a, b));
+}
+
+/* The high half is the better mixed. */
+ALWAYS_INLINE uint64_t row_hash(const row_layout *l, const uint64_t *row) {
+    return row_has_long_text(l, row) ? long_row_hash(l, row) : words_hash(row, l->words);
+}
+
+/* Gives the row its own copy of its long text. Even after a failure it must be disowned. */
+ALWAYS_INLINE status row_own(const row_layout *l, uint64_t *row, memory *mem) {
+    return row_has_long_text(l, row) ? long_row_own(l, row, mem) : OK;
+}
+
+ALWAYS_INLINE void row_disown(const row_layout *l, uint64_t *row) {
+    if (row_has_long_text(l, row))
+        long_row_disown(l, row);
+}
+
+/* Copies the row's long text to `a`. */
+ALWAYS_INLINE status row_keep(const row_layout *l, uint64_t *row, arena *a) {
+    return row_has_long_text(l, row) ? long_row_keep(l, row, a) : OK;
+}
