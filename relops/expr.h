@@ -1,7 +1,11 @@
 /* expr.h: typed scalar expressions, and their evaluation a column at a time.
  *
  * The constructors own SQL's typing rules: they insert casts, fold constants, and refuse what
- * has no meaning. A tree is immutable once made, so threads may share it. */
+ * has no meaning. A tree is immutable once made, so threads may share it.
+ *
+ * SQLite types each value, and we type each column. The two differ where a row decides the type,
+ * as in `coalesce(n, 0.5) / 2`. Such an expression is `mixed`: it is real, but its evaluation
+ * remembers which rows are integers, so that dividing them truncates. */
 #pragma once
 
 #include "core/buffer.h"
@@ -30,7 +34,7 @@ typedef enum {
     EXPR_IS, /* Equality in which NULL equals NULL. */
     EXPR_AND,
     EXPR_OR,
-    EXPR_IN,       /* args[0] in (args[1], ...) */
+    EXPR_IN,       /* args[0] in (args[1], ...); once made, the list holds only constants. */
     EXPR_CASE,     /* condition, result, ..., else: an odd count. Only the chosen result runs. */
     EXPR_COALESCE, /* Later arguments run only where needed. */
     EXPR_SHIFT,    /* A timestamp plus a number of microseconds. */
@@ -47,6 +51,10 @@ typedef struct expr {
     const struct scalar_function *function; /* EXPR_CALL */
     const void *prepared; /* Made once from constant arguments: a pattern, a set. */
     span at;
+    bool mixed; /* A real of which some rows are integers, or text of which some are numbers. */
+    /* Of the whole tree. */
+    bool costly, can_fail;
+    size_t size;
 } expr;
 
 /* Where expressions are made. A constructor that fails returns NULL and sets `status` (the first
@@ -62,7 +70,7 @@ const expr *expr_constant(expr_maker *m, value x); /* Copies text. */
 const expr *expr_integer(expr_maker *m, int64_t x);
 const expr *expr_boolean(expr_maker *m, bool x);
 const expr *expr_null(expr_maker *m, value_type type);
-/* SQL's cast; `e` itself if it has that type. */
+/* SQL's cast; `e` itself if it has that type and is not mixed. */
 const expr *expr_cast(expr_maker *m, const expr *e, value_type type);
 /* `e` as a boolean, by SQLite's rule: a number is true unless it is zero. */
 const expr *expr_truth(expr_maker *m, const expr *e);
@@ -86,10 +94,13 @@ typedef enum {
     USE_CARRY,  /* Nothing, or reads it as text. */
     USE_NUMBER, /* Computes with it. */
     USE_TIME,   /* Takes it as a timestamp. */
-    USE_ORDER   /* Compares it with the function's other such arguments. */
+    USE_ORDER,  /* Compares it with the function's other such arguments. */
+    USE_RESULT  /* May return it, so it is used as the result is. */
 } argument_use;
 
 argument_use function_argument_use(const char *name, int position);
+/* The scalar function at `index` (from 0); NULL past the last. */
+const char *function_name(int index);
 
 bool expr_equal(const expr *a, const expr *b);
 /* Whether evaluating it takes much more than a few instructions a row. */
@@ -102,8 +113,7 @@ void expr_print(const expr *e, const char *const *names, buffer *out);
 typedef struct {
     const vector *columns;
     uint32_t rows;
-    arena
-        *arena; /* For results and all else. A result may also borrow from `columns` or the tree. */
+    arena *arena; /* For results, which may also borrow from `columns` or the tree. */
     failure *err;
 } expr_input;
 

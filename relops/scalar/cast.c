@@ -1,0 +1,148 @@
+/* cast.c: the kernels of `cast`.
+ *
+ * Text becomes a number as in SQLite, by its longest prefix that is one. A real becomes the text
+ * that it prints as. A timestamp and a number convert through seconds since 1970. */
+#include <math.h>
+
+#include "relops/scalar/kernel.h"
+
+static void widen(operand from, uint32_t rows, double *restrict out) {
+    for (uint32_t i = 0; i < rows; i++)
+        out[i] = (double)operand_integer(&from, i);
+}
+
+status operand_widen(const frame *f, operand *x) {
+    if (x->v.type == TYPE_REAL)
+        return OK;
+    uint32_t rows = x->mask ? f->rows : 1;
+    double *reals = ARENA_ARRAY(f->arena, double, rows);
+    if (!reals)
+        return ERR_MEMORY;
+    widen(*x, rows, reals);
+    x->v.type = TYPE_REAL;
+    x->v.f64 = reals;
+    return OK;
+}
+
+static bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static const char *trimmed(const text_ref *text, size_t *length) {
+    const char *start = text_data(text);
+    const char *end = start + text->length;
+    while (start < end && is_space(*start))
+        start++;
+    while (start < end && is_space(end[-1]))
+        end--;
+    *length = (size_t)(end - start);
+    return start;
+}
+
+number text_to_number(const text_ref *text) {
+    size_t length;
+    const char *start = trimmed(text, &length);
+    bool is_word = length && start[length - 1] > '9'; /* SQLite does not read "inf". */
+    return is_word ? (number){.kind = NUMBER_NONE} : number_parse(start, length, NUMBER_PLAIN);
+}
+
+bool text_to_time(const text_ref *text, parsed_time *time) {
+    size_t length;
+    const char *start = trimmed(text, &length);
+    return parse_timestamp(start, length, ORDER_UNKNOWN, time);
+}
+
+static bool text_to_boolean(const text_ref *text) {
+    size_t length;
+    const char *start = trimmed(text, &length);
+    bool truth;
+    return parse_boolean(start, length, &truth) ? truth : parse_real_prefix(start, length) != 0;
+}
+
+static status cast_to_text(const frame *f, const operand *from, uint32_t row, text_ref *out) {
+    char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];
+    const char *end;
+    if (from->v.type == TYPE_REAL)
+        end = format_real(text, operand_real(from, row));
+    else if (from->v.type == TYPE_TIME)
+        end = format_timestamp(text, operand_integer(from, row));
+    else
+        end = format_integer(text, operand_integer(from, row));
+    *out = text_borrow(text, (size_t)(end - text));
+    return text_keep(out, f->arena);
+}
+
+static status cast_text_to_time(const expr *e, const frame *f, const text_ref *text, uint32_t row,
+                                operand *out) {
+    parsed_time time;
+    if (!text_to_time(text, &time))
+        return result_set_null(f, out, row);
+    if (time.ambiguous) {
+        fail_at(f->err, ERR_DATA, e->at, "'%.*s' could have the day or the month first",
+                quoted_length(text), text_data(text));
+        failure_hint(f->err, "Declare the column as a timestamp, and give --time-format.");
+        return ERR_DATA;
+    }
+    out->v.i64[row] = time.micros;
+    return OK;
+}
+
+static status cast_text(const expr *e, const frame *f, const text_ref *text, uint32_t row,
+                        operand *out) {
+    if (e->type == TYPE_TIME)
+        return cast_text_to_time(e, f, text, row, out);
+    if (e->type == TYPE_REAL)
+        out->v.f64[row] = parse_real_prefix(text_data(text), text->length) + 0.0;
+    else if (e->type == TYPE_INT)
+        out->v.i64[row] = parse_integer_prefix(text_data(text), text->length);
+    else
+        out->v.i64[row] = text_to_boolean(text);
+    return OK;
+}
+
+/* The fraction is scaled apart from the whole seconds, so that neither loses digits. */
+static status cast_to_time(const expr *e, const frame *f, double seconds, int64_t *micros) {
+    if (fabs(seconds) >= (double)TIMESTAMP_LIMIT / MICROS_PER_SECOND) {
+        char text[NUMBER_TEXT_MAX + 1];
+        *format_real(text, seconds) = '\0';
+        fail_at(f->err, ERR_DATA, e->at, "%s seconds is out of range for a timestamp", text);
+        failure_hint(f->err, "Divide milliseconds by 1e3, and microseconds by 1e6.");
+        return ERR_DATA;
+    }
+    int64_t whole = (int64_t)seconds;
+    *micros = whole * MICROS_PER_SECOND + llround((seconds - (double)whole) * MICROS_PER_SECOND);
+    return OK;
+}
+
+static status cast_row(const expr *e, const frame *f, const operand *from, uint32_t row,
+                       operand *out) {
+    if (from->v.type == TYPE_TEXT)
+        return cast_text(e, f, operand_text(from, row), row, out);
+    if (e->type == TYPE_TEXT)
+        return cast_to_text(f, from, row, &out->v.text[row]);
+    double x =
+        from->v.type == TYPE_REAL ? operand_real(from, row) : (double)operand_integer(from, row);
+    if (e->type == TYPE_TIME)
+        return cast_to_time(e, f, x, &out->v.i64[row]);
+    if (e->type == TYPE_BOOL)
+        out->v.i64[row] = x != 0;
+    else if (e->type == TYPE_REAL)
+        out->v.f64[row] = x / MICROS_PER_SECOND;
+    else
+        out->v.i64[row] = floor_div(operand_integer(from, row), MICROS_PER_SECOND);
+    return OK;
+}
+
+status cast_run(const expr *e, const frame *f, const operand *arg, operand *out) {
+    if (e->type == TYPE_REAL && arg->v.type <= TYPE_INT) {
+        widen(*arg, f->rows, out->v.f64);
+    } else if (e->type == TYPE_INT && arg->v.type == TYPE_REAL) {
+        for (uint32_t i = 0; i < f->rows; i++)
+            out->v.i64[i] = real_to_integer(operand_real(arg, i));
+    } else {
+        for (uint32_t i = 0; i < f->rows; i++)
+            TRY(vector_is_null(&arg->v, i) ? result_set_null(f, out, i)
+                                           : cast_row(e, f, arg, i, out));
+    }
+    return OK;
+}

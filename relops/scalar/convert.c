@@ -1,0 +1,175 @@
+/* convert.c: which conversions an operand gets before it is used.
+ *
+ * SQLite decides these for each value, by affinity. Here the same rules are applied once, to the
+ * types, so that a kernel meets only the types that it was written for. */
+#include <math.h>
+
+#include "core/calendar.h"
+#include "relops/scalar/function.h"
+#include "relops/scalar/node.h"
+
+value_type type_common(value_type a, value_type b) {
+    if (a == b || b == TYPE_NULL)
+        return a;
+    if (a == TYPE_NULL)
+        return b;
+    return is_number_type(a) && is_number_type(b) ? MAX(a, b) : TYPE_TEXT;
+}
+
+static bool spells_timestamp(const expr *e, parsed_time *time) {
+    return is_constant(e) && e->type == TYPE_TEXT && text_to_time(&e->constant.text, time);
+}
+
+/* A literal that is no timestamp is a slip in the query, so it does not become NULL. */
+static const expr *timestamp_literal(expr_maker *m, const expr *e, span at) {
+    parsed_time time;
+    bool parsed = spells_timestamp(e, &time);
+    if (parsed && !time.ambiguous)
+        return expr_constant(m, (value){.type = TYPE_TIME, .i64 = time.micros});
+    const text_ref *text = &e->constant.text;
+    return maker_refuse(m, at, "Write it like '2010-01-21' or '2010-01-21 09:30:00'.",
+                        parsed ? "'%.*s' could have the day or the month first"
+                               : "'%.*s' is not a timestamp",
+                        quoted_length(text), text_data(text));
+}
+
+const expr *convert_to(expr_maker *m, const expr *e, value_type type, span at) {
+    if (!e || (e->type == type && !e->mixed))
+        return e;
+    if (is_always_null(e) || type == TYPE_NULL)
+        return expr_null(m, type);
+    if (is_constant(e) && e->type == TYPE_TEXT && type == TYPE_TIME)
+        return timestamp_literal(m, e, at);
+    if (MIN(e->type, type) == TYPE_BOOL && MAX(e->type, type) == TYPE_TIME)
+        return maker_refuse(m, at, NULL, "a %s cannot be used as a %s", type_name(e->type),
+                            type_name(type));
+    return node_make(m, (expr){.op = EXPR_CAST, .type = type, .args = &e, .count = 1, .at = at});
+}
+
+const expr *expr_cast(expr_maker *m, const expr *e, value_type type) {
+    return e ? convert_to(m, e, type, e->at) : NULL;
+}
+
+const expr *expr_truth(expr_maker *m, const expr *e) {
+    if (e && e->type == TYPE_TEXT)
+        e = expr_cast(m, e, TYPE_REAL);
+    return expr_cast(m, e, TYPE_BOOL);
+}
+
+static const expr *read_number(expr_maker *m, const expr *text, const scalar_function *reader) {
+    int64_t integer; /* A mixed real would round one past 2^53. */
+    const text_ref *spelling = &text->constant.text;
+    if (is_constant(text) && parse_integer(text_data(spelling), spelling->length, &integer))
+        return expr_integer(m, integer);
+    return node_make_strict(m, (expr){.op = EXPR_CALL,
+                                      .type = TYPE_REAL,
+                                      .mixed = true,
+                                      .function = reader,
+                                      .args = &text,
+                                      .count = 1});
+}
+
+const expr *convert_to_number(expr_maker *m, const expr *e, const scalar_function *reader,
+                              span at) {
+    if (!e || e->type == TYPE_REAL)
+        return e;
+    if (e->type == TYPE_TIME)
+        return maker_refuse(m, at,
+                            "Add an interval, as in ts + interval '5' second, or take its "
+                            "seconds with epoch(ts).",
+                            "a timestamp cannot be used as a number");
+    return e->type == TYPE_TEXT ? read_number(m, e, reader) : convert_to(m, e, TYPE_INT, at);
+}
+
+static bool has_affinity(const expr *e) {
+    return e->op == EXPR_COLUMN || e->op == EXPR_CAST;
+}
+
+/* Text that is not converted sorts after every number, as infinity does. */
+static void align_text_and_number(expr_maker *m, const expr **text, bool text_affinity,
+                                  const expr **num, bool number_affinity) {
+    if (number_affinity || (*text)->mixed) {
+        *text = read_number(m, *text, &number_or_infinity);
+    } else if (text_affinity) {
+        *num = expr_cast(m, *num, TYPE_TEXT);
+    } else {
+        const expr *args[] = {expr_unary(m, EXPR_IS_NULL, *text), expr_null(m, TYPE_REAL),
+                              expr_constant(m, (value){.type = TYPE_REAL, .f64 = INFINITY})};
+        *text = expr_make(m, EXPR_CASE, args, 3, (*text)->at);
+    }
+}
+
+/* A constant takes the other side's type if that loses nothing: the kernel is then faster. */
+static const expr *align_number(expr_maker *m, const expr *e, value_type other) {
+    if (e->type == other)
+        return e;
+    if (e->type == TYPE_BOOL)
+        return expr_cast(m, e, other);
+    if (!is_constant(e) || other == TYPE_BOOL)
+        return e;
+    double x = e->type == TYPE_REAL ? e->constant.f64 : (double)e->constant.i64;
+    return fabs(x) < 0x1p53 && x == trunc(x) ? expr_cast(m, e, other) : e;
+}
+
+bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at) {
+    value_type left = (*a)->type;
+    value_type right = (*b)->type;
+    if (left == right)
+        return true;
+    bool has_time = left == TYPE_TIME || right == TYPE_TIME;
+    bool a_affinity = has_affinity(*a);
+    bool b_affinity = has_affinity(*b) && !listed;
+    if (is_always_null(*b)) {
+        *b = expr_null(m, left);
+    } else if (is_always_null(*a)) {
+        *a = expr_null(m, right);
+    } else if (has_time && (is_number_type(left) || is_number_type(right))) {
+        maker_refuse(m, at, "Convert one of them, with epoch() or to_timestamp().",
+                     "a timestamp cannot be compared with a number");
+    } else if (has_time) {
+        *a = convert_to(m, *a, TYPE_TIME, at);
+        *b = convert_to(m, *b, TYPE_TIME, at);
+    } else if (left == TYPE_TEXT) {
+        align_text_and_number(m, a, a_affinity, b, b_affinity);
+    } else if (right == TYPE_TEXT) {
+        align_text_and_number(m, b, b_affinity, a, a_affinity);
+    }
+    if (m->status == OK)
+        *b = align_number(m, *b, (*a)->type);
+    if (m->status == OK)
+        *a = align_number(m, *a, (*b)->type);
+    return m->status == OK;
+}
+
+/* NULLs have a say only if there is nothing else. Beside timestamps, a literal that spells one
+ * is one. */
+static value_type type_of_results(const expr *const *results, int count) {
+    value_type of_nulls = TYPE_NULL;
+    value_type of_values = TYPE_NULL;
+    bool spelt_time = false;
+    for (int i = 0; i < count; i++) {
+        parsed_time time;
+        if (is_always_null(results[i]))
+            of_nulls = type_common(of_nulls, results[i]->type);
+        else if (spells_timestamp(results[i], &time))
+            spelt_time = true;
+        else
+            of_values = type_common(of_values, results[i]->type);
+    }
+    if (spelt_time && of_values != TYPE_TIME)
+        return TYPE_TEXT;
+    return of_values == TYPE_NULL ? of_nulls : of_values;
+}
+
+bool convert_results(expr_maker *m, expr *shape, const expr **results, int count) {
+    shape->type = type_of_results(results, count);
+    for (int i = 0; i < count; i++) {
+        const expr *e = results[i];
+        bool differs = e->type != shape->type && is_number_type(e->type) && !is_always_null(e);
+        shape->mixed |= e->mixed || (differs && shape->type != TYPE_INT);
+        if (e->type != shape->type)
+            results[i] = convert_to(
+                m, e, differs && shape->type == TYPE_REAL ? TYPE_INT : shape->type, shape->at);
+    }
+    return m->status == OK;
+}

@@ -1,0 +1,84 @@
+/* function.h: what a scalar function is. Each file of them ends with its table. */
+#pragma once
+
+#include "relops/scalar/kernel.h"
+
+/* One run of a function over a frame. */
+typedef struct {
+    const expr *e;
+    const frame *f;
+    const operand *args;
+    operand *out;
+} call;
+
+typedef struct scalar_function {
+    const char *name;
+    /* A letter for each parameter. Those after | are optional, and + repeats the last.
+     *   t  text      i  integer      r  real      T  timestamp
+     *   n  an integer or a real; text that spells no number is NULL
+     *   N  a number, which `make` converts
+     *   o  any type, compared with the others
+     *   a  any type, which may be the result */
+    const char *parameters;
+    value_type result; /* TYPE_NULL: the type that holds all the arguments. */
+    bool cheap, can_fail;
+    bool takes_nulls; /* Otherwise a NULL argument gives NULL, without a call. */
+
+    /* Optional: given a call with converted arguments, makes what stands for it. */
+    const expr *(*make)(expr_maker *m, expr shape);
+    /* Optional: checks constant arguments, and may set e->prepared. */
+    status (*prepare)(expr *e, arena *a, failure *err);
+
+    /* Unless `make` never leaves a call, one of these computes it. */
+    status (*row)(const call *c, uint32_t row);
+    status (*column)(const call *c);
+    double (*real)(double); /* NaN stands for NULL. */
+} scalar_function;
+
+/* Each ends with an entry that has no name. */
+extern const scalar_function choice_functions[], number_functions[], text_functions[],
+    pattern_functions[], time_functions[];
+
+/* The ways to read text as a mixed real. They differ on text that is not just a number: it gives
+ * the number that it starts with, or NULL, or infinity. */
+extern const scalar_function number_prefix, number_or_null, number_or_infinity;
+
+/* Bytes that are borrowed. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+} slice;
+
+static inline slice slice_of(const text_ref *text) {
+    return (slice){text_data(text), text->length};
+}
+
+static inline slice call_text(const call *c, int argument, uint32_t row) {
+    return slice_of(operand_text(&c->args[argument], row));
+}
+
+/* The text must outlive the result, unless it is short enough to be inline. */
+static inline status call_return_text(const call *c, uint32_t row, const char *bytes,
+                                      size_t length) {
+    c->out->v.text[row] = text_borrow(bytes, length);
+    return OK;
+}
+
+/* The bytes in the UTF-8 character that starts at `at`, which is before `end`. */
+static inline size_t character_width(const char *at, const char *end) {
+    size_t width = 1;
+    if ((unsigned char)*at >= 0xc0)
+        while (at + width < end && (at[width] & 0xc0) == 0x80)
+            width++;
+    return width;
+}
+
+static inline char ascii_lower(char c) {
+    return c >= 'A' && c <= 'Z' ? (char)(c + ('a' - 'A')) : c;
+}
+
+/* The constant text in an argument of `e`; NULL if the argument is anything else. */
+static inline const text_ref *constant_text(const expr *e, int argument) {
+    const expr *arg = e->args[argument];
+    return arg->op == EXPR_CONSTANT && !arg->constant.null ? &arg->constant.text : NULL;
+}

@@ -1,0 +1,212 @@
+/* pattern_functions.c: `like`, `regexp` and regexp_extract.
+ *
+ * No pattern can hang a query. `like` goes back only to its latest %, so it costs at most the
+ * product of the two lengths. A regular expression fails at a limit on its steps. */
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "relops/scalar/function.h"
+
+enum { MATCH_STEP_LIMIT = 10000000, MATCH_HEAP_LIMIT_KIB = 64 << 10 };
+
+static bool starts_with(const char *at, const char *end, slice prefix) {
+    return prefix.length && prefix.length <= (size_t)(end - at) &&
+           !memcmp(at, prefix.bytes, prefix.length);
+}
+
+/* Matches one element of a pattern, other than %, and moves past it on both sides. */
+static bool like_step(const char **text, const char *text_end, const char **pattern,
+                      const char *pattern_end, bool escaped) {
+    if (*text == text_end || *pattern == pattern_end)
+        return false;
+    if (**pattern == '_' && !escaped) {
+        *text += character_width(*text, text_end);
+        ++*pattern;
+        return true;
+    }
+    return ascii_lower(*(*text)++) == ascii_lower(*(*pattern)++);
+}
+
+static bool like(slice text, slice pattern, slice escape) {
+    const char *t = text.bytes;
+    const char *t_end = t + text.length;
+    const char *p = pattern.bytes;
+    const char *p_end = p + pattern.length;
+    const char *after_percent = NULL;
+    const char *tried = NULL; /* Where in the text the pattern after the % is being tried. */
+    while (t < t_end || p < p_end) {
+        bool escaped = starts_with(p, p_end, escape);
+        if (escaped) {
+            p += escape.length;
+        } else if (p < p_end && *p == '%') {
+            if (++p == p_end)
+                return true;
+            after_percent = p;
+            tried = t;
+            continue;
+        }
+        if (like_step(&t, t_end, &p, p_end, escaped))
+            continue;
+        if (!after_percent || tried == t_end)
+            return false;
+        t = tried += character_width(tried, t_end);
+        p = after_percent;
+    }
+    return true;
+}
+
+static status like_row(const call *c, uint32_t row) {
+    slice escape = {"", 0};
+    if (c->e->count > 2) {
+        escape = call_text(c, 2, row);
+        if (!escape.length ||
+            character_width(escape.bytes, escape.bytes + escape.length) != escape.length)
+            return fail_at(c->f->err, ERR_DATA, c->e->at, "the escape must be one character");
+    }
+    c->out->v.i64[row] = like(call_text(c, 0, row), call_text(c, 1, row), escape);
+    return OK;
+}
+
+static void *regex_alloc(size_t size, void *mem) {
+    return mem_alloc(mem, size);
+}
+
+static void regex_free(void *block, void *mem) {
+    (void)mem;
+    mem_free(block);
+}
+
+static void free_code(void *code) {
+    pcre2_code_free(code);
+}
+
+static status refuse_pattern(const expr *e, const text_ref *pattern, int problem, failure *err) {
+    PCRE2_UCHAR reason[160];
+    pcre2_get_error_message(problem, reason, sizeof reason);
+    return fail_at(err, constant_text(e, 1) ? ERR_QUERY : ERR_DATA, e->at,
+                   "bad regular expression '%.*s': %s", quoted_length(pattern), text_data(pattern),
+                   (const char *)reason);
+}
+
+static status compile(const expr *e, const text_ref *pattern, memory *mem, failure *err,
+                      pcre2_code **code) {
+    pcre2_general_context *general = pcre2_general_context_create(regex_alloc, regex_free, mem);
+    pcre2_compile_context *context = general ? pcre2_compile_context_create(general) : NULL;
+    int problem = PCRE2_ERROR_HEAP_FAILED;
+    PCRE2_SIZE offset;
+    *code = NULL;
+    if (context)
+        *code = pcre2_compile((PCRE2_SPTR)text_data(pattern), pattern->length,
+                              PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C,
+                              &problem, &offset, context);
+    pcre2_compile_context_free(context);
+    pcre2_general_context_free(general);
+    if (*code)
+        return OK;
+    return problem == PCRE2_ERROR_HEAP_FAILED ? ERR_MEMORY
+                                              : refuse_pattern(e, pattern, problem, err);
+}
+
+static status prepare_regex(expr *e, arena *a, failure *err) {
+    const text_ref *pattern = constant_text(e, 1);
+    if (!pattern)
+        return OK;
+    pcre2_code *code;
+    TRY(compile(e, pattern, a->mem, err, &code));
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* If this fails, the interpreter matches. */
+    e->prepared = code;
+    return arena_defer(a, free_code, code);
+}
+
+/* What matching needs for one frame. A pattern that is not constant is compiled when it changes. */
+typedef struct {
+    pcre2_general_context *general;
+    pcre2_match_context *limits;
+    pcre2_match_data *groups;
+    pcre2_code *own_code;
+    const pcre2_code *code;
+    const text_ref *pattern;
+} matcher;
+
+static status matcher_start(matcher *m, memory *mem) {
+    if (!(m->general = pcre2_general_context_create(regex_alloc, regex_free, mem)) ||
+        !(m->limits = pcre2_match_context_create(m->general)))
+        return ERR_MEMORY;
+    pcre2_set_match_limit(m->limits, MATCH_STEP_LIMIT);
+    pcre2_set_heap_limit(m->limits, MATCH_HEAP_LIMIT_KIB);
+    return OK;
+}
+
+static void matcher_forget_pattern(matcher *m) {
+    pcre2_match_data_free(m->groups);
+    pcre2_code_free(m->own_code);
+    m->groups = NULL;
+    m->own_code = NULL;
+}
+
+static status matcher_use(matcher *m, const call *c, const text_ref *pattern) {
+    if (m->pattern && text_equal(m->pattern, pattern))
+        return OK;
+    matcher_forget_pattern(m);
+    if (!c->e->prepared)
+        TRY(compile(c->e, pattern, c->f->arena->mem, c->f->err, &m->own_code));
+    m->code = c->e->prepared ? c->e->prepared : m->own_code;
+    m->pattern = pattern;
+    m->groups = pcre2_match_data_create_from_pattern(m->code, m->general);
+    return m->groups ? OK : ERR_MEMORY;
+}
+
+/* `*groups` is 0 if there is no match, else one more than the last group that took part. */
+static status match(const matcher *m, const call *c, slice text, int *groups) {
+    PCRE2_SPTR subject = (PCRE2_SPTR)text.bytes;
+    int found = pcre2_match(m->code, subject, text.length, 0, 0, m->groups, m->limits);
+    if (found == PCRE2_ERROR_JIT_STACKLIMIT)
+        found = pcre2_match(m->code, subject, text.length, 0, PCRE2_NO_JIT, m->groups, m->limits);
+    *groups = MAX(found, 0);
+    if (found >= PCRE2_ERROR_NOMATCH)
+        return OK;
+    if (found == PCRE2_ERROR_NOMEMORY)
+        return ERR_MEMORY;
+    fail_at(c->f->err, ERR_DATA, c->e->at, "the regular expression '%.*s' passed the match limit",
+            quoted_length(m->pattern), text_data(m->pattern));
+    failure_hint(c->f->err, "Avoid a repetition inside a repetition, such as (a+)+.");
+    return ERR_DATA;
+}
+
+static status match_row(matcher *m, const call *c, uint32_t row) {
+    slice text = call_text(c, 0, row);
+    int groups;
+    TRY(matcher_use(m, c, operand_text(&c->args[1], row)));
+    TRY(match(m, c, text, &groups));
+    if (c->e->type == TYPE_BOOL) {
+        c->out->v.i64[row] = groups > 0;
+        return OK;
+    }
+    int64_t group = c->e->count > 2 ? operand_integer(&c->args[2], row) : 0;
+    if (group < 0 || group >= groups)
+        return call_return_text(c, row, "", 0);
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(m->groups) + 2 * group;
+    if (bounds[0] >= bounds[1])
+        return call_return_text(c, row, "", 0);
+    return call_return_text(c, row, text.bytes + bounds[0], bounds[1] - bounds[0]);
+}
+
+static status regex_column(const call *c) {
+    matcher m = {0};
+    status result = matcher_start(&m, c->f->arena->mem);
+    for (uint32_t i = 0; result == OK && i < c->f->rows; i++)
+        result =
+            vector_is_null(&c->out->v, i) ? result_set_null(c->f, c->out, i) : match_row(&m, c, i);
+    matcher_forget_pattern(&m);
+    pcre2_match_context_free(m.limits);
+    pcre2_general_context_free(m.general);
+    return result;
+}
+
+const scalar_function pattern_functions[] = {
+    {"like", "tt|t", TYPE_BOOL, .can_fail = true, .row = like_row},
+    {"regexp", "tt", TYPE_BOOL, .can_fail = true, .prepare = prepare_regex, .column = regex_column},
+    {"regexp_extract", "tt|i", TYPE_TEXT, .can_fail = true, .prepare = prepare_regex,
+     .column = regex_column},
+    {0},
+};
