@@ -82,7 +82,7 @@ $(BUILD)/%.o: %.cc
 
 $(BUILD)/parser/%.c: parser/%.y
 	@mkdir -p $(@D)
-	$(call say,gen ) $(LEMON) -q -d$(@D) $<
+	$(call say,gen ) $(LEMON) -c -q -d$(@D) $<
 
 $(PARSERS:.c=.o): %.o: %.c | $(PARSERS)
 	$(call say,cc  ) $(CC) -std=c11 $(BASE_FLAGS) $(CFLAGS) -c -o $@ $<

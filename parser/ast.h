@@ -72,7 +72,8 @@ typedef struct {
 } ast_over;
 
 /* The negated forms (`not in`, `is not`, `not like`, `notnull`, ...) are an AST_NOT around the
- * plain one, and `isnull` is `is null`. Parentheses and unary plus leave no node. */
+ * plain one, and `isnull` is `is null`. Parentheses and unary plus leave no node, and a signed
+ * number is one literal. */
 typedef enum {
     AST_LITERAL,  /* `literal`, of any type but timestamp: timestamp '...' is a cast of text. */
     AST_INTERVAL, /* `literal.i64` microseconds, perhaps negative. */

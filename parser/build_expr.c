@@ -1,0 +1,246 @@
+/* build_expr.c: expression nodes. Each knows its depth when it is made, so a chain that is too
+ * long is refused at the operator that passes the limit. */
+#include <math.h>
+
+#include "parser/build.h"
+#include "parser/terminals.h"
+
+int exprs_depth(ast_exprs list) {
+    int depth = 0;
+    for (int i = 0; i < list.count; i++)
+        depth = MAX(depth, list.items[i]->depth);
+    return depth;
+}
+
+int orders_depth(ast_orders list) {
+    int depth = 0;
+    for (int i = 0; i < list.count; i++)
+        depth = MAX(depth, list.items[i].expr->depth);
+    return depth;
+}
+
+int over_depth(const ast_over *over) {
+    return over ? MAX(exprs_depth(over->partition), orders_depth(over->order)) : 0;
+}
+
+ast_exprs exprs_add(builder *b, ast_exprs list, const ast_expr *x) {
+    if (x)
+        (void)BUILD_APPEND(b, list.items, list.count, x);
+    return list;
+}
+
+ast_orders orders_add(builder *b, ast_orders list, ast_order order) {
+    (void)BUILD_APPEND(b, list.items, list.count, order);
+    return list;
+}
+
+static ast_exprs exprs_add_all(builder *b, ast_exprs list, ast_exprs more) {
+    for (int i = 0; i < more.count; i++)
+        list = exprs_add(b, list, more.items[i]);
+    return list;
+}
+
+static ast_expr *deepen(builder *b, ast_expr *x, int depth) {
+    if (!x)
+        return NULL;
+    x->depth = MAX(x->depth, depth);
+    return build_depth(b, x->depth, b->next[-1].at) ? x : NULL;
+}
+
+static ast_expr *node_new(builder *b, ast_expr_kind kind, span first, ast_exprs args) {
+    ast_expr *x = BUILD_NEW(b, ast_expr);
+    if (!x)
+        return NULL;
+    *x = (ast_expr){kind, build_span(b, first), args.items, .count = args.count};
+    return deepen(b, x, args.count ? exprs_depth(args) + 1 : 0);
+}
+
+static ast_expr *node_constant(builder *b, span first, value literal) {
+    ast_expr *x = node_new(b, AST_LITERAL, first, (ast_exprs){0});
+    if (x)
+        x->literal = literal;
+    return x;
+}
+
+ast_expr *node_null(builder *b) {
+    return node_constant(b, b->next[-1].at, (value){.type = TYPE_NULL, .null = true});
+}
+
+ast_expr *node_literal(builder *b, const token *t) {
+    value literal = {.type = TYPE_TEXT};
+    if (t->kind == TOKEN_STRING) {
+        const char *text = build_text(b, t);
+        if (text)
+            literal.text = text_borrow(text, strlen(text));
+    } else if (t->kind != TOKEN_NUMBER) {
+        return node_null(b);
+    } else if (!token_number(t, &literal)) {
+        return build_fail(b, t->at, NULL, "this number does not fit 64 bits");
+    }
+    return node_constant(b, t->at, literal);
+}
+
+ast_expr *node_interval(builder *b, const ast_amount *amount) {
+    if (!building(b))
+        return NULL;
+    if (!amount->unit)
+        return build_fail(b, amount->at, "Write it as interval '5' minute.",
+                          "this interval has no unit");
+    int64_t micros = amount->is_whole ? amount->whole * amount->unit
+                                      : llround(amount->number * (double)amount->unit);
+    ast_expr *x = node_constant(b, amount->at, (value){.type = TYPE_INT, .i64 = micros});
+    if (x)
+        x->kind = AST_INTERVAL;
+    return x;
+}
+
+ast_expr *node_column(builder *b, const token *table, const token *name) {
+    if (!table && token_is_any(name, "true false"))
+        return node_constant(b, name->at, (value){TYPE_BOOL, .i64 = token_is(name, "true")});
+    if (token_is(name, "x") && b->next->kind == TOKEN_STRING && tokens_touch(name, b->next))
+        return build_refuse(b, name->at, "a blob");
+    ast_expr *x = node_new(b, AST_COLUMN, (table ? table : name)->at, (ast_exprs){0});
+    if (x) {
+        x->table = build_text(b, table);
+        x->name = build_text(b, name);
+        x->quoted = !table && *span_text(name->at) == '"';
+    }
+    return x;
+}
+
+ast_expr *node_widen(builder *b, const token *first, ast_expr *x) {
+    if (x && first)
+        x->at = build_span(b, first->at);
+    return x;
+}
+
+ast_expr *node_of(builder *b, ast_expr_kind kind, const ast_expr *x, const ast_expr *y,
+                  const ast_expr *z) {
+    if (!building(b))
+        return NULL;
+    ast_exprs args = exprs_add(b, exprs_add(b, exprs_add(b, (ast_exprs){0}, x), y), z);
+    return node_new(b, kind, x->at, args);
+}
+
+static ast_expr_kind binary_kind(const token *symbol) {
+    switch (symbol->code) {
+    case TK_PLUS: return AST_ADD;
+    case TK_MINUS: return AST_SUBTRACT;
+    case TK_STAR: return AST_MULTIPLY;
+    case TK_SLASH: return AST_DIVIDE;
+    case TK_PERCENT: return AST_MODULO;
+    case TK_CONCAT: return AST_CONCAT;
+    case TK_EQ: return AST_EQUAL;
+    case TK_NE: return AST_NOT_EQUAL;
+    case TK_LT: return AST_LESS;
+    case TK_LE: return AST_LESS_EQUAL;
+    case TK_GT: return AST_GREATER;
+    case TK_GE: return AST_GREATER_EQUAL;
+    case TK_AND: return AST_AND;
+    default: return AST_OR;
+    }
+}
+
+ast_expr *node_binary(builder *b, const token *symbol, const ast_expr *x, const ast_expr *y) {
+    return node_of(b, binary_kind(symbol), x, y, NULL);
+}
+
+/* The digits of the least integer fit only with their sign. */
+static bool negates_least_integer(const token *minus, const ast_expr *x) {
+    const token *digits = minus + 1;
+    while (digits->code == TK_LP)
+        digits++;
+    return x->kind == AST_LITERAL && digits->kind == TOKEN_NUMBER &&
+           spells(span_text(digits->at), digits->at.length, "9223372036854775808");
+}
+
+/* A signed number is one literal, so `limit -1` and `lag(x, -1)` have constant arguments. */
+ast_expr *node_negate(builder *b, const token *minus, ast_expr *x) {
+    if (!building(b))
+        return NULL;
+    value *literal = &x->literal;
+    bool is_constant = x->kind == AST_LITERAL || x->kind == AST_INTERVAL;
+    if (negates_least_integer(minus, x))
+        *literal = (value){.type = TYPE_INT, .i64 = INT64_MIN};
+    else if (is_constant && literal->type == TYPE_INT && literal->i64 != INT64_MIN)
+        literal->i64 = -literal->i64;
+    else if (is_constant && literal->type == TYPE_REAL)
+        literal->f64 = -literal->f64;
+    else
+        x = node_of(b, AST_NEGATE, x, NULL, NULL);
+    return node_widen(b, minus, x);
+}
+
+ast_expr *node_not(builder *b, bool negated, ast_expr *x) {
+    return negated ? node_of(b, AST_NOT, x, NULL, NULL) : x;
+}
+
+ast_expr *node_is(builder *b, const ast_expr *x, const ast_expr *y) {
+    if (building(b) && y->kind == AST_LITERAL && y->literal.type == TYPE_BOOL)
+        return node_of(b, y->literal.i64 ? AST_IS_TRUE : AST_IS_FALSE, x, NULL, NULL);
+    return node_of(b, AST_IS, x, y, NULL);
+}
+
+ast_expr *node_in(builder *b, const ast_expr *x, ast_exprs list) {
+    if (!building(b))
+        return NULL;
+    return node_new(b, AST_IN, x->at, exprs_add_all(b, exprs_add(b, (ast_exprs){0}, x), list));
+}
+
+/* A query's span leaves out the parentheses around it. */
+static span opening_of(const builder *b, const ast_query *query) {
+    const token *t = b->next - 1;
+    if (span_end(t->at) == span_end(query->at))
+        return query->at;
+    for (int open = 1; open;) {
+        t--;
+        open += (t->code == TK_RP) - (t->code == TK_LP);
+    }
+    return t->at;
+}
+
+ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const ast_query *query) {
+    if (!building(b))
+        return NULL;
+    ast_expr *node =
+        node_new(b, kind, x ? x->at : opening_of(b, query), exprs_add(b, (ast_exprs){0}, x));
+    if (node)
+        node->query = query;
+    return deepen(b, node, query->depth);
+}
+
+ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_type type) {
+    ast_expr *cast = node_widen(b, first, node_of(b, AST_CAST, x, NULL, NULL));
+    if (cast)
+        cast->type = type;
+    return cast;
+}
+
+ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast_exprs whens,
+                    const ast_expr *otherwise) {
+    ast_exprs args = exprs_add_all(b, exprs_add(b, (ast_exprs){0}, operand), whens);
+    return node_new(b, operand ? AST_CASE_OF : AST_CASE, first->at, exprs_add(b, args, otherwise));
+}
+
+ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star) {
+    if (distinct && !args.count)
+        return build_fail(b, name->at, "Name the column whose distinct values count.",
+                          "distinct needs an argument");
+    ast_expr *call = node_new(b, AST_CALL, name->at, args);
+    if (call) {
+        call->name = build_text(b, name);
+        call->distinct = distinct;
+        call->star = star;
+    }
+    return call;
+}
+
+ast_expr *node_finish_call(builder *b, ast_expr *call, const ast_expr *filter,
+                           const ast_over *over) {
+    if (!building(b))
+        return NULL;
+    call->at = build_span(b, call->at);
+    call->filter = filter;
+    call->over = over;
+    return deepen(b, call, MAX(expr_depth(filter), over_depth(over)) + 1);
+}

@@ -1,0 +1,242 @@
+/* terminals.c: keywords, and the look-ahead that keeps them usable as names.
+ *
+ * The grammar takes a soft keyword as a name wherever the keyword could not stand. Where both
+ * could, as with `cast` or `window`, the neighbouring tokens decide, here. */
+#include "parser/terminals.h"
+
+#include "core/number.h"
+#include "parser/parser.h"
+
+static const terminal keywords[] = {
+    {"all", TK_ALL, WORD_RESERVED},
+    {"analyze", TK_ANALYZE, WORD_SOFT},
+    {"and", TK_AND, WORD_RESERVED},
+    {"as", TK_AS, WORD_RESERVED},
+    {"asc", TK_ASC, WORD_SOFT},
+    {"between", TK_BETWEEN, WORD_RESERVED},
+    {"brooklet", TK_BROOKLET, WORD_SOFT},
+    {"by", TK_BY, WORD_SOFT},
+    {"case", TK_CASE, WORD_RESERVED},
+    {"cast", TK_CAST, WORD_SOFT},
+    {"check", TK_CHECK, WORD_SOFT},
+    {"constraint", TK_CONSTRAINT, WORD_SOFT},
+    {"copy", TK_COPY, WORD_SOFT},
+    {"create", TK_CREATE, WORD_SOFT},
+    {"cross", TK_CROSS, WORD_OPENER},
+    {"current", TK_CURRENT, WORD_SOFT},
+    {"date", TK_TIME_PREFIX, WORD_SOFT},
+    {"def", TK_ID, WORD_SOFT},
+    {"desc", TK_DESC, WORD_SOFT},
+    {"distinct", TK_DISTINCT, WORD_RESERVED},
+    {"dot", TK_DOT, WORD_SOFT},
+    {"drop", TK_DROP, WORD_SOFT},
+    {"dstream", TK_STREAM_OP, WORD_SOFT},
+    {"else", TK_ELSE, WORD_RESERVED},
+    {"end", TK_END, WORD_SOFT},
+    {"escape", TK_ESCAPE, WORD_OPENER},
+    {"except", TK_EXCEPT, WORD_RESERVED},
+    {"exists", TK_EXISTS, WORD_RESERVED},
+    {"explain", TK_EXPLAIN, WORD_SOFT},
+    {"filter", TK_FILTER, WORD_SOFT},
+    {"first", TK_FIRST, WORD_SOFT},
+    {"following", TK_FOLLOWING, WORD_SOFT},
+    {"foreign", TK_FOREIGN, WORD_SOFT},
+    {"from", TK_FROM, WORD_RESERVED},
+    {"full", TK_FULL, WORD_OPENER},
+    {"group", TK_GROUP, WORD_OPENER},
+    {"having", TK_HAVING, WORD_RESERVED},
+    {"if", TK_IF, WORD_SOFT},
+    {"in", TK_IN, WORD_RESERVED},
+    {"index", TK_INDEX, WORD_SOFT},
+    {"inner", TK_INNER, WORD_OPENER},
+    {"insert", TK_INSERT, WORD_SOFT},
+    {"intersect", TK_INTERSECT, WORD_RESERVED},
+    {"interval", TK_INTERVAL, WORD_SOFT},
+    {"into", TK_INTO, WORD_SOFT},
+    {"is", TK_IS, WORD_RESERVED},
+    {"isnull", TK_ISNULL, WORD_RESERVED},
+    {"istream", TK_STREAM_OP, WORD_SOFT},
+    {"join", TK_JOIN, WORD_RESERVED},
+    {"key", TK_KEY, WORD_SOFT},
+    {"last", TK_LAST, WORD_SOFT},
+    {"left", TK_LEFT, WORD_OPENER},
+    {"like", TK_LIKE, WORD_OPENER},
+    {"limit", TK_LIMIT, WORD_OPENER},
+    {"natural", TK_NATURAL, WORD_OPENER},
+    {"not", TK_NOT, WORD_RESERVED},
+    {"notnull", TK_NOTNULL, WORD_RESERVED},
+    {"now", TK_NOW, WORD_SOFT},
+    {"null", TK_NULL, WORD_RESERVED},
+    {"nulls", TK_NULLS, WORD_SOFT},
+    {"offset", TK_OFFSET, WORD_OPENER},
+    {"on", TK_ON, WORD_RESERVED},
+    {"or", TK_OR, WORD_RESERVED},
+    {"order", TK_ORDER, WORD_OPENER},
+    {"outer", TK_OUTER, WORD_OPENER},
+    {"over", TK_OVER, WORD_SOFT},
+    {"partition", TK_PARTITION, WORD_SOFT},
+    {"preceding", TK_PRECEDING, WORD_SOFT},
+    {"primary", TK_PRIMARY, WORD_SOFT},
+    {"qualify", TK_QUALIFY, WORD_OPENER},
+    {"range", TK_RANGE, WORD_SOFT},
+    {"references", TK_REFERENCES, WORD_SOFT},
+    {"regexp", TK_REGEXP, WORD_OPENER},
+    {"register", TK_CREATE, WORD_SOFT},
+    {"relation", TK_TABLE, WORD_SOFT},
+    {"replace", TK_REPLACE, WORD_SOFT},
+    {"right", TK_RIGHT, WORD_OPENER},
+    {"row", TK_ROW, WORD_SOFT},
+    {"rows", TK_ROWS, WORD_SOFT},
+    {"rstream", TK_STREAM_OP, WORD_SOFT},
+    {"select", TK_SELECT, WORD_RESERVED},
+    {"session", TK_SESSION, WORD_SOFT},
+    {"slide", TK_SLIDE, WORD_SOFT},
+    {"stream", TK_STREAM, WORD_SOFT},
+    {"table", TK_TABLE, WORD_SOFT},
+    {"temp", TK_TEMPORARY, WORD_SOFT},
+    {"temporary", TK_TEMPORARY, WORD_SOFT},
+    {"then", TK_THEN, WORD_RESERVED},
+    {"timestamp", TK_TIME_PREFIX, WORD_SOFT},
+    {"to", TK_TO, WORD_SOFT},
+    {"unbounded", TK_UNBOUNDED, WORD_SOFT},
+    {"union", TK_UNION, WORD_RESERVED},
+    {"unique", TK_UNIQUE, WORD_SOFT},
+    {"using", TK_USING, WORD_RESERVED},
+    {"values", TK_VALUES, WORD_SOFT},
+    {"view", TK_VIEW, WORD_SOFT},
+    {"when", TK_WHEN, WORD_RESERVED},
+    {"where", TK_WHERE, WORD_RESERVED},
+    {"window", TK_WINDOW, WORD_SOFT},
+    {"with", TK_WITH, WORD_OPENER},
+};
+
+static const terminal symbols[] = {
+    {"(", TK_LP, WORD_RESERVED},      {")", TK_RP, WORD_RESERVED},
+    {"[", TK_LB, WORD_RESERVED},      {"]", TK_RB, WORD_RESERVED},
+    {",", TK_COMMA, WORD_RESERVED},   {".", TK_PERIOD, WORD_RESERVED},
+    {":", TK_COLON, WORD_RESERVED},   {"::", TK_COLONS, WORD_RESERVED},
+    {"+", TK_PLUS, WORD_RESERVED},    {"-", TK_MINUS, WORD_RESERVED},
+    {"*", TK_STAR, WORD_RESERVED},    {"/", TK_SLASH, WORD_RESERVED},
+    {"%", TK_PERCENT, WORD_RESERVED}, {"||", TK_CONCAT, WORD_RESERVED},
+    {"=", TK_EQ, WORD_RESERVED},      {"==", TK_EQ, WORD_RESERVED},
+    {"<>", TK_NE, WORD_RESERVED},     {"!=", TK_NE, WORD_RESERVED},
+    {"<", TK_LT, WORD_RESERVED},      {"<=", TK_LE, WORD_RESERVED},
+    {">", TK_GT, WORD_RESERVED},      {">=", TK_GE, WORD_RESERVED},
+};
+
+const char *keyword_at(int index) {
+    return (size_t)index < COUNT_OF(keywords) ? keywords[index].text : NULL;
+}
+
+const terminal *terminal_at(int index) {
+    if ((size_t)index < COUNT_OF(keywords))
+        return &keywords[index];
+    size_t symbol = (size_t)index - COUNT_OF(keywords);
+    return symbol < COUNT_OF(symbols) ? &symbols[symbol] : NULL;
+}
+
+const terminal *terminal_of(const token *t) {
+    if (t->kind != TOKEN_WORD && t->kind != TOKEN_SYMBOL)
+        return NULL;
+    const terminal *table = t->kind == TOKEN_WORD ? keywords : symbols;
+    size_t count = t->kind == TOKEN_WORD ? COUNT_OF(keywords) : COUNT_OF(symbols);
+    char first = ascii_lower(*span_text(t->at));
+    for (size_t i = 0; i < count; i++)
+        if (table[i].text[0] == first && token_is(t, table[i].text))
+            return &table[i];
+    return NULL;
+}
+
+static int plain_code(const token *t) {
+    const terminal *known = terminal_of(t);
+    if (known)
+        return known->code;
+    switch (t->kind) {
+    case TOKEN_WORD: return TK_ID;
+    case TOKEN_QUOTED_NAME: return TK_QUOTED;
+    case TOKEN_STRING: return TK_STRING;
+    case TOKEN_NUMBER: return TK_NUMBER;
+    case TOKEN_SUFFIXED: return TK_DURATION;
+    default: return TK_ILLEGAL;
+    }
+}
+
+bool could_be_name(const token *t) {
+    const terminal *known = terminal_of(t);
+    return t->kind == TOKEN_QUOTED_NAME ||
+           (t->kind == TOKEN_WORD && (!known || known->class != WORD_RESERVED));
+}
+
+/* In `interval '5' day` a unit follows; in `interval '5 days' day` an alias does. */
+static bool lacks_unit(const token *amount) {
+    double number;
+    return amount->kind == TOKEN_NUMBER ||
+           (amount->kind == TOKEN_STRING &&
+            parse_real(span_text(amount->at) + 1, amount->at.length - 2, &number));
+}
+
+/* Up to two tokens on each side of a word; `none` stands for those that are missing. */
+typedef struct {
+    const token *second_before, *before, *next, *second_next;
+} neighbours;
+
+/* `select istream(a, b) from`, and the same without its parentheses, have their own terminals. */
+static int stream_operator_code(neighbours n) {
+    bool heads_select = n.before->code == TK_SELECT ||
+                        (n.before->code == TK_DISTINCT && n.second_before->code == TK_SELECT);
+    if (n.next->code == TK_LP)
+        return heads_select ? TK_SELECT_STREAM : TK_STREAM_OP;
+    bool items_follow = n.next->code == TK_DISTINCT || could_be_name(n.next) ||
+                        (n.next->code == TK_STAR && n.second_next->code == TK_FROM);
+    return heads_select && items_follow ? TK_BARE_STREAM : TK_ID;
+}
+
+static bool acts_as_keyword(const token *t, neighbours n) {
+    int next = n.next->code;
+    switch (t->code) {
+    case TK_CAST: return next == TK_LP;
+    case TK_CHECK: return next == TK_LP;
+    case TK_CONSTRAINT:
+        return could_be_name(n.next) &&
+               token_is_any(n.second_next, "primary unique foreign references check");
+    case TK_FILTER: return n.before->code == TK_RP && next == TK_LP;
+    case TK_OVER: return n.before->code == TK_RP && (next == TK_LP || could_be_name(n.next));
+    case TK_WINDOW: return could_be_name(n.next) && n.second_next->code == TK_AS;
+    case TK_INTERVAL: return next == TK_STRING || next == TK_NUMBER || next == TK_DURATION;
+    case TK_TIME_PREFIX: return next == TK_STRING;
+    case TK_PRIMARY:
+    case TK_FOREIGN: return next == TK_KEY;
+    case TK_UNIQUE: return n.before->code != TK_COMMA || next == TK_LP;
+    case TK_IF: return next == TK_NOT || next == TK_EXISTS;
+    default: break;
+    }
+    const terminal *known = terminal_of(t);
+    if (!known || known->class == WORD_RESERVED)
+        return true;
+    return next != TK_PERIOD &&
+           (known->class != WORD_OPENER || (next != TK_COMMA && next != TK_FROM));
+}
+
+static int word_code(const token *t, neighbours n) {
+    if (n.before->code == TK_PERIOD && tokens_touch(n.before, t))
+        return TK_ID;
+    if (n.second_before->code == TK_INTERVAL && lacks_unit(n.before) && could_be_name(t))
+        return TK_UNIT;
+    if (t->code == TK_STREAM_OP)
+        return stream_operator_code(n);
+    return acts_as_keyword(t, n) ? t->code : TK_ID;
+}
+
+void assign_terminals(token *tokens, int count) {
+    static const token none = {.kind = TOKEN_END};
+    for (int i = 0; i < count; i++)
+        tokens[i].code = (short)plain_code(&tokens[i]);
+    tokens[count].code = 0;
+    for (int i = 0; i < count; i++) {
+        token *t = &tokens[i];
+        neighbours n = {i > 1 ? t - 2 : &none, i > 0 ? t - 1 : &none, t + 1,
+                        i + 1 < count ? t + 2 : &none};
+        if (t->kind == TOKEN_WORD)
+            t->code = (short)word_code(t, n);
+    }
+}
