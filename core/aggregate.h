@@ -13,7 +13,7 @@ typedef enum { LEAVE_NEVER, LEAVE_IN_ORDER, LEAVE_ANY } leave_order;
 
 typedef enum {
     ACTION_ADD,    /* Lift the argument row, and combine it into the slot's state. */
-    ACTION_REMOVE, /* Undo the ADD of an equal row; under LEAVE_IN_ORDER, the slot's oldest. */
+    ACTION_REMOVE, /* Undo the oldest ADD of an equal row; under LEAVE_IN_ORDER, of any row. */
     ACTION_LOWER   /* Append the slot's value to the result. */
 } aggregate_action;
 
@@ -59,9 +59,5 @@ typedef struct aggregate {
 typedef struct {
     schema args;
     leave_order leave;
-    /* One more argument follows `args`: an integer that rises with arrival. Given only under
-     * LEAVE_ANY, to aggregates that depend on order. Without it they go by the order of ADDs,
-     * and a REMOVE takes the oldest equal row. */
-    bool numbered;
     double parameter; /* percentile's p. */
 } aggregate_request;

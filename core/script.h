@@ -1,0 +1,77 @@
+/* script.h: the loop that takes an aggregate through a script.
+ *
+ * It is inlined into each aggregate with that aggregate's own two steps, so a row costs no call.
+ * The steps see a local copy of what they need, which the compiler can keep in registers. */
+#pragma once
+
+#include "core/aggregate.h"
+
+typedef struct {
+    const aggregate *self;
+    const void *x, *y; /* The values of the first two arguments. */
+    aggregate_run *run;
+    memory *mem;
+    vector result; /* It has a `valid` array. */
+} script_context;
+
+typedef status script_change(const script_context *c, void *state, uint32_t row, bool removing);
+/* Sets position `at` of the result. */
+typedef status script_lower(const script_context *c, void *state, uint32_t at);
+
+/* Sets `*valid` to mark the rows with no NULL in the first `count` arguments; NULL if all. */
+status script_complete_rows(const aggregate_run *run, int count, const uint8_t **valid);
+/* The error for the removal of a row that the state does not hold. */
+status script_missing_row(const aggregate_run *run);
+/* Copies a prototype of `size` bytes, which starts with an aggregate, into `a`. */
+status aggregate_copy(const void *prototype, size_t size, arena *a, const aggregate **out);
+
+static inline status script_give_null(const script_context *c, uint32_t at) {
+    vector result = c->result;
+    vector_set(&result, at, &(value){.null = true});
+    return OK;
+}
+
+/* NaN gives NULL. */
+static inline status script_give_real(const script_context *c, uint32_t at, double x) {
+    if (UNLIKELY(x != x))
+        return script_give_null(c, at);
+    c->result.f64[at] = x;
+    return OK;
+}
+
+/* Rows with a NULL in one of the first `strict_args` arguments are passed over. */
+ALWAYS_INLINE status script_run(const aggregate *self, aggregate_run *run, int strict_args,
+                                script_change *change, script_lower *lower) {
+    const aggregate_script script = run->script;
+    char *const states = run->states;
+    const size_t stride = run->stride;
+    const uint8_t *complete;
+    TRY(script_complete_rows(run, strict_args, &complete));
+    if (script.lowered) {
+        TRY(vector_alloc(&run->result, self->type, script.lowered, run->out));
+        TRY(vector_allow_nulls(&run->result, script.lowered, run->out));
+    }
+    const uint8_t *const valid = complete;
+    const script_context c = {.self = self,
+                              .x = strict_args > 0 && run->arg_rows ? run->args[0].data : NULL,
+                              .y = strict_args > 1 && run->arg_rows ? run->args[1].data : NULL,
+                              .run = run,
+                              .mem = run->mem,
+                              .result = run->result};
+    if (!script.action) {
+        for (uint32_t i = 0; i < script.count; i++)
+            if (LIKELY(!valid) || valid[i])
+                TRY(change(&c, states + script.slot[i] * stride, i, false));
+        return OK;
+    }
+    for (uint32_t i = 0, at = 0; i < script.count; i++) {
+        void *state = states + script.slot[i] * stride;
+        if (script.action[i] == ACTION_LOWER)
+            TRY(lower(&c, state, at++));
+        else if (LIKELY(!valid) || valid[script.row[i]])
+            TRY(change(&c, state, script.row[i], script.action[i] == ACTION_REMOVE));
+    }
+    if (script.lowered && !memchr(c.result.valid, 0, script.lowered))
+        run->result.valid = NULL;
+    return OK;
+}

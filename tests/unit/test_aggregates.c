@@ -1,0 +1,300 @@
+/* Every built-in aggregate, in every form, against naive recomputation. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "relops/aggregates.h"
+#include "tests/unit/aggregate_trial.h"
+
+#include <cmocka.h>
+
+enum { SEEDS = 25 };
+
+typedef enum { PRICES, FAR_FROM_ZERO, SPREAD_OUT, WITH_INFINITIES, FLAVOURS } flavour;
+
+typedef struct {
+    memory mem;
+    arena arena;
+} fixture;
+
+static double random_real(uint64_t *random, flavour f) {
+    double small = ((double)trial_random(random, 4000) - 1000) / 100;
+    if (f == FAR_FROM_ZERO)
+        return 1e9 + (double)trial_random(random, 8) / 3;
+    if (f == SPREAD_OUT)
+        return ldexp(small, (int)trial_random(random, 300) - 150);
+    if (f == WITH_INFINITIES && !trial_random(random, 30))
+        return copysign(INFINITY, small);
+    return trial_random(random, 10) ? small : 0;
+}
+
+static vector random_column(value_type type, uint64_t *random, arena *a) {
+    static const char *const words[] = {
+        "", "a", "b", "twelve bytes", "thirteen byte", "thirteen bytes and more", "zebra crossing"};
+    flavour f = trial_random(random, FLAVOURS);
+    vector v;
+    assert_int_equal(vector_alloc(&v, type, TRIAL_ROWS, a), OK);
+    if (trial_random(random, 2))
+        assert_int_equal(vector_allow_nulls(&v, TRIAL_ROWS, a), OK);
+    for (int row = 0; row < TRIAL_ROWS; row++) {
+        value x = {.type = type, .null = v.valid && !trial_random(random, 5)};
+        const char *word = words[trial_random(random, COUNT_OF(words))];
+        if (type == TYPE_TEXT)
+            x.text = text_borrow(word, strlen(word));
+        else if (type == TYPE_REAL)
+            x.f64 = random_real(random, f);
+        else
+            x.i64 = (int64_t)trial_random(random, 40) - 10 + (f == FAR_FROM_ZERO ? 1LL << 40 : 0);
+        vector_set(&v, row, &x);
+    }
+    return v;
+}
+
+static bool named(const aggregate_trial *t, const char *part) {
+    return strstr(t->subject->name, part);
+}
+
+static value cell(const aggregate_trial *t, int arg, uint32_t row) {
+    return vector_get(&t->args[MIN(arg, t->arg_count - 1)], row);
+}
+
+static int complete_rows(const aggregate_trial *t, const uint32_t *rows, int count, uint32_t *out) {
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (!cell(t, 0, rows[i]).null && !cell(t, 1, rows[i]).null)
+            out[kept++] = rows[i];
+    return kept;
+}
+
+static int numbers(const aggregate_trial *t, int arg, const uint32_t *rows, int count,
+                   double *out) {
+    uint32_t kept[1000];
+    count = complete_rows(t, rows, count, kept);
+    for (int i = 0; i < count; i++) {
+        value x = cell(t, arg, kept[i]);
+        out[i] = x.type == TYPE_REAL ? x.f64 : (double)x.i64;
+    }
+    return count;
+}
+
+/* NaN stands for NULL. */
+static void expect_number(value got, double wanted, double tolerance) {
+    double x = got.type == TYPE_REAL ? got.f64 : (double)got.i64;
+    if (got.null != !!isnan(wanted) ||
+        (!got.null && x != wanted && !(fabs(x - wanted) <= tolerance)))
+        fail_msg("got %.17g%s, wanted %.17g", x, got.null ? " (NULL)" : "", wanted);
+}
+
+/* The sum as parts that do not overlap, by error-free additions; then its correct rounding. */
+static double exact_total(const double *xs, int count) {
+    double parts[64], infinite = 0;
+    int length = 0;
+    for (int i = 0; i < count; i++) {
+        double x = isinf(xs[i]) ? 0 : xs[i];
+        infinite += xs[i] - x;
+        int kept = 0;
+        for (int j = 0; j < length; j++) {
+            double sum = x + parts[j], from_part = sum - x;
+            parts[kept] = (x - (sum - from_part)) + (parts[j] - from_part);
+            kept += parts[kept] != 0;
+            x = sum;
+        }
+        parts[kept] = x;
+        length = kept + 1;
+    }
+    double total = 0, lost = 0;
+    while (length && lost == 0) {
+        double before = total;
+        total += parts[--length];
+        lost = parts[length] - (total - before);
+    }
+    bool past_tie = length && lost * parts[length - 1] > 0 && total + 2 * lost - total == 2 * lost;
+    return infinite + (past_tie ? total + 2 * lost : total);
+}
+
+static void check_sum(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    double xs[1000];
+    int n = numbers(t, 0, rows, count, xs);
+    double total = n ? exact_total(xs, n) : NAN;
+    expect_number(got, named(t, "count") ? n : named(t, "avg") ? total / n : total, 0);
+}
+
+static double comoment(const double *xs, const double *ys, int n) {
+    double total = 0;
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j <= i; j++)
+            total += (xs[i] - xs[j]) * (ys[i] - ys[j]);
+    return total / n;
+}
+
+static void check_moment(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    double xs[1000], ys[1000];
+    int n = numbers(t, 0, rows, count, xs);
+    numbers(t, 1, rows, count, ys);
+    double xy = comoment(xs, ys, n), norm = sqrt(comoment(xs, xs, n)) * sqrt(comoment(ys, ys, n));
+    double divisor = named(t, "corr") ? norm : n - !named(t, "pop");
+    if (named(t, "stddev"))
+        expect_number(got, sqrt(xy / divisor), 1e-12 * sqrt(xy / divisor));
+    else
+        expect_number(got, xy / divisor, 1e-12 * norm / divisor);
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void check_quantile(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    double xs[1000];
+    int n = numbers(t, 0, rows, count, xs);
+    qsort(xs, n, sizeof *xs, compare_doubles);
+    double at = (named(t, "median") ? 0.5 : *(const double *)t->context) * (n - 1);
+    double low = n ? xs[(int)at] : NAN, high = n ? xs[(int)ceil(at)] : NAN, part = at - floor(at);
+    expect_number(got, low == high ? low : low * (1 - part) + high * part, 0);
+}
+
+static void expect_same(value got, value wanted) {
+    assert_int_equal(got.null, wanted.null);
+    assert_true(got.null || trial_compare(&got, &wanted) == 0);
+}
+
+static void check_extreme(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    uint32_t kept[1000];
+    value best = {.null = true}, best_key = {0};
+    for (int i = complete_rows(t, rows, count, kept); i--;) {
+        value x = cell(t, 0, kept[i]), key = cell(t, 1, kept[i]);
+        int order = best.null ? -1 : trial_compare(&key, &best_key) * (named(t, "max") ? -1 : 1);
+        if (order < 0 || (order == 0 && trial_compare(&x, &best) < 0))
+            best = x, best_key = key;
+    }
+    expect_same(got, best);
+}
+
+static void check_arrival(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    expect_same(got,
+                count ? cell(t, 0, rows[named(t, "last") ? count - 1 : 0]) : (value){.null = true});
+}
+
+static const aggregate *make(fixture *f, const char *name, aggregate_request request) {
+    const aggregate *made;
+    assert_int_equal(aggregate_find(name)->make(name, &request, &f->arena, &made), OK);
+    return made;
+}
+
+static void agrees_with_recomputation(void **state) {
+    static const struct {
+        const char *name;
+        int args;
+        void (*check)(const aggregate_trial *t, const uint32_t *rows, int count, value got);
+    } cases[] = {
+        {"count", 1, check_sum},         {"sum", 1, check_sum},
+        {"avg", 1, check_sum},           {"var_pop", 1, check_moment},
+        {"var_samp", 1, check_moment},   {"variance", 1, check_moment},
+        {"stddev_pop", 1, check_moment}, {"stddev_samp", 1, check_moment},
+        {"stddev", 1, check_moment},     {"covar_pop", 2, check_moment},
+        {"covar_samp", 2, check_moment}, {"corr", 2, check_moment},
+        {"median", 1, check_quantile},   {"percentile", 1, check_quantile},
+        {"min", 1, check_extreme},       {"max", 1, check_extreme},
+        {"arg_min", 2, check_extreme},   {"arg_max", 2, check_extreme},
+        {"first", 1, check_arrival},     {"last", 1, check_arrival},
+    };
+    static const value_type kinds[] = {TYPE_REAL, TYPE_INT, TYPE_REAL, TYPE_TEXT};
+    fixture *f = *state;
+    for (size_t i = 0; i < COUNT_OF(cases) * 3 * SEEDS; i++) {
+        size_t c = i / 3 / SEEDS;
+        aggregate_trial t = {
+            .leave = i % 3, .arg_count = cases[c].args, .check = cases[c].check, .random = i};
+        double p = (double)trial_random(&t.random, 11) / 10;
+        value_type types[2];
+        for (int arg = 0; arg < t.arg_count; arg++) {
+            types[arg] = kinds[trial_random(&t.random,
+                                            aggregate_find(cases[c].name)->gives_argument ? 4 : 3)];
+            t.args[arg] = random_column(types[arg], &t.random, &f->arena);
+        }
+        t.context = &p;
+        t.subject = make(f, cases[c].name, (aggregate_request){{t.arg_count, types}, t.leave, p});
+        trial_run(&t);
+        arena_free(&f->arena);
+    }
+}
+
+static status over(fixture *f, const char *name, vector column, int count, value *out) {
+    static const uint32_t rows[] = {0, 1, 2, 3};
+    const aggregate *subject = make(f, name, (aggregate_request){.args = {1, &column.type}});
+    return trial_evaluate(subject, &column, rows, count, &f->arena, out, &(failure){0});
+}
+
+static void integer_sum_overflows_only_when_lowered(void **state) {
+    vector column = {.type = TYPE_INT, .i64 = (int64_t[]){INT64_MAX, 2, -5}};
+    value got = {0};
+    assert_int_equal(over(*state, "sum", column, 2, &got), ERR_DATA);
+    assert_int_equal(over(*state, "sum", column, 3, &got), OK);
+    assert_int_equal(got.i64, INT64_MAX - 3);
+    assert_int_equal(over(*state, "avg", column, 2, &got), OK);
+    expect_number(got, 0x1p62, 0);
+}
+
+static void the_ends_of_the_ranges(void **state) {
+    struct {
+        const char *name;
+        vector column;
+        double wanted;
+    } cases[] = {
+        {"max", {TYPE_INT, .i64 = (int64_t[]){INT64_MIN, INT64_MIN}}, -0x1p63},
+        {"min", {TYPE_INT, .i64 = (int64_t[]){INT64_MAX, INT64_MAX}}, 0x1p63},
+        {"median", {TYPE_INT, .i64 = (int64_t[]){INT64_MAX, INT64_MAX}}, 0x1p63},
+        {"var_pop", {TYPE_INT, .i64 = (int64_t[]){INT64_MIN, INT64_MIN + 2}}, 1},
+        {"stddev_pop", {TYPE_REAL, .f64 = (double[]){0x1p1023, -0x1p1023}}, 0x1p1023},
+        {"stddev_pop", {TYPE_REAL, .f64 = (double[]){0x1p-1074, 0x3p-1074}}, 0x1p-1074},
+        {"sum", {TYPE_REAL, .f64 = (double[]){0x1p1023, 0x1p1023}}, INFINITY},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        value got = {0};
+        assert_int_equal(over(*state, cases[i].name, cases[i].column, 2, &got), OK);
+        expect_number(got, cases[i].wanted, 0);
+    }
+}
+
+static void removing_a_missing_row_is_an_error(void **state) {
+    static const char *const names[] = {"max", "first", "median"};
+    fixture *f = *state;
+    vector column = {.type = TYPE_REAL, .f64 = (double[]){1}};
+    for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
+        aggregate_request request = {.args = {1, &column.type}, .leave = LEAVE_IN_ORDER + i % 2};
+        const aggregate *subject = make(f, names[i / 2], request);
+        aggregate_run run = {
+            .script = {1, &(uint32_t){0}, &(uint8_t){ACTION_REMOVE}, &(uint32_t){0}, 0},
+            .states = arena_zalloc(&f->arena, subject->size),
+            .args = &column,
+            .arg_rows = 1,
+            .mem = &f->mem,
+            .out = &f->arena,
+            .err = &(failure){0}};
+        assert_int_equal(subject->run(subject, &run), ERR_DATA);
+    }
+}
+
+static int set_up(void **state) {
+    static fixture f;
+    memory_init(&f.mem, SIZE_MAX);
+    f.arena = (arena){.mem = &f.mem};
+    *state = &f;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    fixture *f = *state;
+    arena_free(&f->arena);
+    memory_destroy(&f->mem);
+    return f->mem.used != 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_recomputation),
+        cmocka_unit_test(integer_sum_overflows_only_when_lowered),
+        cmocka_unit_test(the_ends_of_the_ranges),
+        cmocka_unit_test(removing_a_missing_row_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
