@@ -269,7 +269,7 @@ static void removing_a_missing_row_is_an_error(void **state) {
             .arg_rows = 1,
             .mem = &f->mem,
             .out = &f->arena,
-            .err = &(failure){0}};
+            .err = &(failure){.line = 0}};
         assert_int_equal(subject->run(subject, &run), ERR_DATA);
     }
 }
