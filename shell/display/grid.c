@@ -1,0 +1,192 @@
+#include "shell/display/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OP_COLUMN = CQL_TIME_COLUMN - 1,
+    GAP = 2,
+    NARROWEST = 8, /* Fitting cuts no column to less. */
+    WIDEST = 200   /* A wider cell overflows, rather than pad every other row. */
+};
+
+const char *cell_next(const char *cell) {
+    return cell + strlen(cell) + 1;
+}
+
+bool read_number(cql_value value, double *number) {
+    char copy[64], *end;
+    if (!value.length || value.length >= sizeof copy)
+        return false;
+    memcpy(copy, value.text, value.length);
+    copy[value.length] = '\0';
+    if (strspn(copy, "+-.0123456789eE") != value.length)
+        return false;
+    *number = strtod(copy, &end);
+    return !*end;
+}
+
+static void add_column(grid *g, const char *name, int source) {
+    grid_column *column = &g->columns[g->count++];
+    text_add_printable(&column->name, name, strlen(name), false);
+    column->source = source;
+    column->width = column->measured = text_width(column->name.bytes, column->name.size);
+}
+
+void grid_open(grid *g, const cql_result *result, bool as_printed) {
+    const cql_shape *shape = cql_result_shape(result);
+    *g = (grid){.columns = allocate(shape->columns + 2, sizeof *g->columns)};
+    if (as_printed && shape->shows_time)
+        add_column(g, "_time", CQL_TIME_COLUMN);
+    if (as_printed && shape->shows_op)
+        add_column(g, "_op", OP_COLUMN);
+    for (int i = 0; i < shape->columns; i++)
+        add_column(g, cql_result_column(result, i)->name, i);
+    g->shown = g->count;
+}
+
+void grid_close(grid *g) {
+    for (int i = 0; i < g->count; i++)
+        text_free(&g->columns[i].name);
+    free(g->columns);
+}
+
+static char kind_of(const cql_result *result, int source, cql_value printed) {
+    if (printed.type == CQL_NULL)
+        return CELL_NULL;
+    cql_type type = cql_row_value(result, source).type;
+    double number;
+    if (type == CQL_TEXT && cql_result_column(result, source)->carried)
+        return read_number(printed, &number) ? CELL_NUMBER : CELL_TEXT;
+    return type == CQL_INTEGER || type == CQL_REAL ? CELL_NUMBER : CELL_TEXT;
+}
+
+void grid_read_row(const grid *g, const cql_result *result, text *rows) {
+    for (int i = 0; i < g->count; i++) {
+        int source = g->columns[i].source;
+        if (source == OP_COLUMN) {
+            text_add(rows, (char[]){CELL_TEXT, cql_row_op(result) < 0 ? '-' : '+', '\0'}, 3);
+            continue;
+        }
+        cql_value printed = cql_row_text(result, source);
+        char kind = kind_of(result, source, printed);
+        text_add(rows, &kind, 1);
+        if (kind == CELL_NULL)
+            text_put(rows, "NULL");
+        else if (printed.length)
+            text_add_printable(rows, printed.text, printed.length, false);
+        text_add(rows, "", 1);
+    }
+}
+
+static bool raise_to(int *size, int needed) {
+    if (needed <= *size)
+        return false;
+    *size = needed;
+    return true;
+}
+
+static bool measure_cell(grid_column *column, const char *cell) {
+    const char *content = cell + 1;
+    int width = text_width(content, strlen(content));
+    bool moved = false;
+    if (*cell == CELL_TEXT && !column->has_text) {
+        column->has_text = true;
+        moved = column->whole > 0;
+    }
+    if (!column->has_text) {
+        int whole = (int)strcspn(content, ".");
+        raise_to(&column->whole, whole);
+        moved = raise_to(&column->fraction, width - whole);
+        width = column->whole + column->fraction;
+    }
+    moved |= raise_to(&column->measured, width < WIDEST ? width : WIDEST);
+    column->width = column->measured;
+    return moved;
+}
+
+const char *grid_measure(grid *g, const char *row, bool *moved) {
+    for (int i = 0; i < g->count; i++, row = cell_next(row))
+        *moved |= measure_cell(&g->columns[i], row);
+    return row;
+}
+
+/* How wide the shown columns are if none is wider than `limit`. */
+static int limit_columns(grid *g, int limit) {
+    int total = -GAP;
+    for (int i = 0; i < g->shown; i++) {
+        grid_column *column = &g->columns[i];
+        column->width = column->measured < limit ? column->measured : limit;
+        total += column->width + GAP;
+    }
+    return total;
+}
+
+void grid_fit(grid *g, int width) {
+    g->shown = g->count < width ? g->count : width;
+    while (g->shown > 1 && limit_columns(g, NARROWEST) > width)
+        g->shown--;
+    int limit = width;
+    while (limit_columns(g, limit) > width && limit > 1)
+        limit--;
+}
+
+static bool is_numeric(const grid_column *column) {
+    return column->whole + column->fraction > 0 && !column->has_text;
+}
+
+/* Adds `content`, `indent` into the column. `*owed` is the space due before the next thing on the
+ * line, which is held back so that no line ends in spaces. */
+static void place(const grid_column *column, const char *content, int indent, int *owed,
+                  text *out) {
+    size_t size = strlen(content);
+    int width = text_width(content, size);
+    if (indent > column->width - 1 || indent < 0)
+        indent = 0;
+    if (size) {
+        text_repeat(out, " ", *owed + indent);
+        *owed = 0;
+        bool cut = column->width < column->measured || column->width < WIDEST;
+        width = indent + text_add_clipped(out, content, size, cut ? column->width - indent : width);
+    }
+    *owed += (width < column->width ? column->width - width : 0) + GAP;
+}
+
+void grid_draw_header(const grid *g, const screen *s, text *out) {
+    int owed = 0;
+    screen_style(s, out, STYLE_BOLD);
+    for (int i = 0; i < g->shown; i++) {
+        const grid_column *column = &g->columns[i];
+        int spare = column->width - text_width(column->name.bytes, column->name.size);
+        place(column, column->name.bytes, is_numeric(column) ? spare : 0, &owed, out);
+    }
+    screen_style(s, out, STYLE_RESET);
+    text_put(out, "\n");
+    screen_style(s, out, STYLE_DIM);
+    for (int i = 0; i < g->shown; i++) {
+        text_repeat(out, " ", i ? GAP : 0);
+        text_repeat(out, "─", g->columns[i].width);
+    }
+    screen_style(s, out, STYLE_RESET);
+    text_put(out, "\n");
+}
+
+static int indent_of(const grid_column *column, const char *content) {
+    if (!is_numeric(column))
+        return 0;
+    int point = column->width - column->fraction;
+    return (point > column->whole ? point : column->whole) - (int)strcspn(content, ".");
+}
+
+const char *grid_draw_row(const grid *g, const char *row, const screen *s, text *out) {
+    int owed = 0;
+    for (int i = 0; i < g->count; i++, row = cell_next(row)) {
+        if (i >= g->shown)
+            continue;
+        screen_style(s, out, *row == CELL_NULL ? STYLE_DIM : "");
+        place(&g->columns[i], row + 1, indent_of(&g->columns[i], row + 1), &owed, out);
+        screen_style(s, out, *row == CELL_NULL ? STYLE_RESET : "");
+    }
+    text_put(out, "\n");
+    return row;
+}

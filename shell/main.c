@@ -1,0 +1,53 @@
+/* main.c: the cql program. It runs a query, a batch file or the shell, through cql.h alone. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shell/arguments.h"
+#include "shell/editor.h"
+#include "shell/reader.h"
+#include "shell/signals.h"
+
+/* A closed standard stream would lend its number to the next file opened. Writing to these fails
+ * as it would have, and reading gives nothing. */
+static void hold_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return;
+}
+
+static void run(session *s, const job *todo) {
+    bool is_shell = !todo->query && !todo->file;
+    bool script_on_stdin = is_shell || (todo->file && strcmp(todo->file, "-") == 0);
+    if (script_on_stdin && todo->binds_stdin) {
+        session_fail(s, EXIT_USAGE,
+                     "standard input cannot hold both the statements and their rows\n"
+                     "Give the query as an argument, or in a file with -f.");
+        return;
+    }
+    text script = {0};
+    if ((script_on_stdin || session_set(s, "stdin", NULL)) &&
+        (!todo->file || session_load(s, todo->file, &script))) {
+        s->interactive = is_shell && isatty(STDIN_FILENO);
+        signals_install(s->db, s->interactive);
+        if (s->interactive)
+            editor_run(s);
+        else if (is_shell)
+            reader_run_stdin(s);
+        else
+            session_run(s, todo->file ? text_string(&script) : todo->query,
+                        (origin){.file = script_on_stdin ? "stdin" : todo->file}, false);
+    }
+    text_free(&script);
+}
+
+int main(int argc, char **argv) {
+    hold_standard_streams();
+    session s;
+    session_open(&s);
+    job todo;
+    if (session_set(&s, "format", isatty(STDOUT_FILENO) ? "table" : "csv") &&
+        session_set(&s, "threads", "all") && arguments_apply(&s, argc - 1, argv + 1, &todo))
+        run(&s, &todo);
+    return session_close(&s);
+}
