@@ -28,11 +28,11 @@ PARSERS = $(GRAMMARS:%.y=$(BUILD)/%.c)
 OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES) $(GRAMMARS)))
 SHELL_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard shell/*.c shell/*/*.c))
 
-# Tests are tests/*/test_*.c, on cmocka, and tests/*/test_*.sh. Any other C file in a folder of
+# Tests are tests/*/test_*.c, on cmocka, or test_*.sh or test_*.py. Any other C file in a folder of
 # tests is linked into that folder's tests; those in tests/support/ into all.
 TEST_SOURCES = $(wildcard tests/*/test_*.c)
 TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
-ALL_TESTS = $(TEST_PROGRAMS) $(wildcard tests/*/test_*.sh)
+ALL_TESTS = $(TEST_PROGRAMS) $(wildcard tests/*/test_*.sh tests/*/test_*.py)
 CHOSEN_TESTS = $(if $(TESTS),$(sort $(foreach t,$(ALL_TESTS),$(foreach word,$(TESTS), \
 	$(if $(findstring $(word),$(t:$(BUILD)/%=%)),$t)))),$(ALL_TESTS))
 test_helpers = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(TEST_SOURCES), \
@@ -47,9 +47,11 @@ say = $(if $(V),,@echo '  $1 $@';)
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
-.PHONY: all demo test check bench lint format clean
+.PHONY: all objects demo test check bench lint format clean
 
 all: $(BUILD)/cql $(BUILD)/libcql.a $(BUILD)/libcql.so
+
+objects: $(OBJECTS) $(SHELL_OBJECTS)
 
 $(BUILD)/cql: $(SHELL_OBJECTS) $(BUILD)/internal.a
 	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -ledit
@@ -102,7 +104,7 @@ test:
 # As test, without looking at what is installed.
 check: all $(CHOSEN_TESTS)
 	@BUILD='$(BUILD)' CQL='$(abspath $(BUILD))/cql' CC='$(CC)' CFLAGS='$(CFLAGS)' \
-		tests/run.sh $(CHOSEN_TESTS)
+		$(TEST_PREFIX) tests/run.sh $(CHOSEN_TESTS)
 
 $(BUILD)/bench/%: bench/%.c
 	@mkdir -p $(@D)
@@ -129,4 +131,5 @@ clean:
 	$(RM) -r $(BUILD)
 
 include packaging/install.mk
+-include tests/fuzz/fuzz.mk
 -include $(wildcard $(OBJECTS:.o=.d) $(SHELL_OBJECTS:.o=.d) $(BUILD)/tests/*/*.d)

@@ -1,24 +1,29 @@
 #!/bin/sh
-# dependencies.sh GROUP...: makes sure that what the groups (build, test, lint) need is there.
+# dependencies.sh GROUP...: makes sure that what the groups (build, test, ci) need is there.
 # On Debian and Ubuntu it installs what is missing; elsewhere it lists it.
 set -eu
 
 # Each line: group, Debian package, and a command or <header> that shows it to be installed.
 NEEDS='
-build gcc             cc
-build g++             c++
-build binutils        objcopy
-build libc6-dev       <stdio.h>
-build lemon           lemon
-build libcsv-dev      <csv.h>
-build libsqlite3-dev  <sqlite3.h>
-build libpcre2-dev    <pcre2.h>
-build zlib1g-dev      <zlib.h>
-build libedit-dev     <histedit.h>
-test  libcmocka-dev   <cmocka.h>
-test  pkg-config      pkg-config
-lint  clang-format    clang-format
-lint  clang-tidy      clang-tidy
+build gcc                    cc
+build g++                    c++
+build binutils               objcopy
+build libc6-dev              <stdio.h>
+build lemon                  lemon
+build libcsv-dev             <csv.h>
+build libsqlite3-dev         <sqlite3.h>
+build libpcre2-dev           <pcre2.h>
+build zlib1g-dev             <zlib.h>
+build libedit-dev            <histedit.h>
+build libfast-float-dev      <fast_float/fast_float.h>
+build libdragonbox-dev       <dragonbox-1.1.3/dragonbox/dragonbox.h>
+test  libcmocka-dev          <cmocka.h>
+test  pkg-config             pkg-config
+test  python3                python3
+ci    clang-format           clang-format
+ci    clang-tidy             clang-tidy
+ci    shellcheck             shellcheck
+ci    g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
 '
 
 present() {

@@ -16,6 +16,7 @@ run_one() {
     local log command=("$1")
     log=$logs/$(name_of "$1")
     [[ $1 == *.sh ]] && command=(bash "$1")
+    [[ $1 == *.py ]] && command=(python3 -B "$1")
     env -u MAKEFLAGS -u MAKELEVEL timeout 300 "${command[@]}" >"$log" 2>&1 </dev/null ||
         echo "$?" >"$log.failed"
 }
@@ -38,5 +39,6 @@ for test; do
     { grep -aE '^\[  (PASSED|FAILED|SKIPPED) +\] [0-9]|[0-9] passed' "$log" || tail -n 1 "$log"; } |
         sed "s|\$|  (${test##*tests/})|"
 done
-echo "test programs: $(($# - ${#failed[@]})) passed, ${#failed[@]} failed${failed:+: ${failed[*]}}"
+echo "programs: $(($# - ${#failed[@]})) passed, ${#failed[@]} failed"
+((${#failed[@]} == 0)) || echo "failed: ${failed[*]}"
 (($# > 0 && ${#failed[@]} == 0))
