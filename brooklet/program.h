@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     schema types;
     bool is_input, is_output;
+    bool is_start; /* It starts with one item, an ended stream with no rows, and gets no more. */
 } queue_decl;
 
 typedef struct {
@@ -40,8 +41,14 @@ enum {
     WRAP_DRAIN = 2,     /* S2R: the clock may run on after this input has ended. */
     WRAP_OWN_TICKS = 4, /* S2R: the function gives the ticks, not the input. */
     WRAP_INSTANTS = 8,  /* R2R: `fire` must get whole instants. */
-    WRAP_UNTIMED = 16   /* R2S: neither the first tick nor the stop matters. */
+    WRAP_AT_ONCE = 16,  /* R2S: rows do not wait for the first tick. */
+    WRAP_ENDLESS = 32   /* R2S: rows after the stop count too. */
 };
+
+typedef struct {
+    int count;
+    int *at;
+} index_list;
 
 /* One function with its parameters. An operator has several after fusion. */
 typedef struct {
@@ -58,13 +65,16 @@ typedef struct {
     unsigned wrap;
     row_effect effect;
     field_set fields;
-    schema input, output; /* Filled in by program_add. */
+    /* Filled in when it is added. */
+    schema input, output;
+    int input_count;
+    index_list reads, writes;
+    bool is_sink;
 } stage;
 
-typedef struct {
-    int count;
-    int *at;
-} index_list;
+/* Whether the function or its wrapper keeps anything from one step to the next. */
+bool stage_has_state(const stage *s);
+const char *stage_name(const stage *s);
 
 typedef enum { ROLE_PLAIN, ROLE_SPLIT, ROLE_COPY, ROLE_JOIN } operator_role;
 
@@ -96,7 +106,7 @@ status program_variable(program *p, const char *name, const variable_class *clas
 status program_add(program *p, const stage *function, const operator_decl *wiring);
 /* Adds an operator that reads `*queue` and writes a new queue of `types`, left in `*queue`. */
 status program_then(program *p, const stage *function, schema types, int *queue);
-/* Adds an operator that reads `queue` and writes none; `queue` counts as an output. */
+/* Adds an operator that delivers what it reads from `queue`, as an output of the program. */
 status program_sink(program *p, const stage *function, int queue);
 
 typedef struct {

@@ -1,7 +1,5 @@
 #include "core/ring.h"
 
-#include <string.h>
-
 status ring_grow(ring *r, size_t words, size_t most, memory *mem) {
     size_t capacity = MIN((size_t)r->capacity + r->capacity / 2 + 2, most);
     uint64_t *items =
@@ -18,4 +16,16 @@ status ring_grow(ring *r, size_t words, size_t most, memory *mem) {
     r->items = items;
     r->capacity = (uint32_t)capacity;
     return OK;
+}
+
+void ring_persist_words(ring *r, memory *mem, archive *a) {
+    size_t count = r->count;
+    archive_count(a, &count);
+    for (size_t i = 0; i < count && a->status == OK; i++) {
+        int64_t *word = a->loading ? ring_push(r, 1, mem) : ring_at(r, 1, i);
+        if (word)
+            archive_i64(a, word);
+        else
+            archive_check(a, ERR_MEMORY);
+    }
 }

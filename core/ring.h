@@ -3,7 +3,7 @@
  * The width is an argument, not a field, because there may be a ring for every key. */
 #pragma once
 
-#include "core/memory.h"
+#include "core/archive.h"
 
 typedef struct {
     uint64_t *items;
@@ -48,3 +48,6 @@ static inline status ring_push_word(ring *r, uint64_t word, memory *mem) {
 static inline uint64_t ring_word(const ring *r, size_t index) {
     return *(const uint64_t *)ring_at(r, 1, index);
 }
+
+/* Saves a ring of plain words, or loads it into an empty one. */
+void ring_persist_words(ring *r, memory *mem, archive *a);

@@ -1,0 +1,74 @@
+/* profile.c: what each function has cost, for `explain analyze` and for running out of memory. */
+#include "brooklet/machine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    char text[24];
+} size_text;
+
+static size_text show_size(size_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    size_text shown;
+    (void)snprintf(shown.text, sizeof shown.text, "%.4g %s", size, units[unit]);
+    return shown;
+}
+
+static size_t bytes_held(const stage_run *run) {
+    return run->account.used + (run->wrapper ? run->wrapper->held_bytes : 0);
+}
+
+static const stage_run *largest_stage(const executor *x) {
+    const stage_run *largest = NULL;
+    for (int o = 0; x->operators && o < x->program->operator_count; o++) {
+        const operator_run *op = &x->operators[o];
+        for (int i = 0; op->stages && i < op->decl->stage_count; i++)
+            if (bytes_held(&op->stages[i]) > (largest ? bytes_held(largest) : 0))
+                largest = &op->stages[i];
+    }
+    return largest;
+}
+
+status machine_explain(const executor *x, status result) {
+    if (result != ERR_MEMORY)
+        return result;
+    if (!x->mem->root->over_limit)
+        return fail(x->err, result, "out of memory");
+    size_text limit = show_size(x->mem->root->limit);
+    const stage_run *largest = largest_stage(x);
+    if (!largest) {
+        fail(x->err, result, "the memory limit of %s is too low for this query", limit.text);
+        failure_hint(x->err, "Raise --memory.");
+        return result;
+    }
+    const char *detail = largest->decl->detail;
+    fail(x->err, result, "the memory limit of %s was reached: operator %s%s%.200s%s holds %s",
+         limit.text, stage_name(largest->decl), detail ? " (" : "", detail ? detail : "",
+         detail ? ")" : "", show_size(bytes_held(largest)).text);
+    failure_hint(x->err, "Bound its input with a window such as [range 1 hour] or [rows 100000], "
+                         "or with a smaller one, or raise --memory.");
+    return result;
+}
+
+void executor_print_profile(const executor *x, buffer *out) {
+    buffer_printf(out, "%-14s %12s %12s %10s %10s\n", "operator", "rows in", "rows out", "ms",
+                  "state");
+    for (int o = 0; o < x->program->operator_count; o++) {
+        const operator_run *op = &x->operators[o];
+        for (int i = 0; op->stages && i < op->decl->stage_count; i++) {
+            const stage_run *run = &op->stages[i];
+            const char *detail = run->decl->detail;
+            int64_t micros = run->nanoseconds / 1000;
+            buffer_printf(out, "%-14s %12" PRId64 " %12" PRId64 " %6" PRId64 ".%03d %10s%s%s\n",
+                          stage_name(run->decl), (int64_t)run->rows_in, (int64_t)run->rows_out,
+                          micros / 1000, (int)(micros % 1000),
+                          stage_has_state(run->decl) ? show_size(run->account.peak).text : "-",
+                          detail ? "  " : "", detail ? detail : "");
+        }
+    }
+}

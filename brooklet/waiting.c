@@ -1,0 +1,281 @@
+#include "brooklet/waiting.h"
+
+static batch *held_batch(const waiting_input *in, size_t index) {
+    return *(batch **)ring_at(&in->batches, 1, index);
+}
+
+static size_t batch_bytes(const batch *b) {
+    return sizeof *b + b->rows * sizeof(text_ref) * (size_t)(b->column_count + 1);
+}
+
+bool wrapper_has_state(const stage *s) {
+    switch (s->class->wrapper) {
+    case WRAP_R2R: return s->input_count > 1 || (s->wrap & WRAP_INSTANTS);
+    case WRAP_R2S: return !(s->wrap & WRAP_AT_ONCE);
+    default: return false;
+    }
+}
+
+void wrapper_open(wrapper_state *w) {
+    *w = (wrapper_state){.paused_at = TIME_START};
+    w->inputs[0].progress = w->inputs[1].progress = progress_at(TIME_START);
+}
+
+void wrapper_release(wrapper_state *w) {
+    for (waiting_input *in = w->inputs; in < w->inputs + COUNT_OF(w->inputs); in++) {
+        for (size_t i = 0; i < in->batches.count; i++)
+            batch_release(held_batch(in, i));
+        ring_free(&in->batches);
+        ring_free(&in->ticks);
+    }
+}
+
+status waiting_hold(wrapper_state *w, int port, batch *item, memory *mem) {
+    if (!item->rows)
+        return OK;
+    batch **room = ring_push(&w->inputs[port].batches, 1, mem);
+    if (!room)
+        return ERR_MEMORY;
+    *room = batch_retain(item);
+    w->held_bytes += batch_bytes(item);
+    return OK;
+}
+
+batch *waiting_first(const waiting_input *in) {
+    return in->batches.count ? held_batch(in, 0) : NULL;
+}
+
+batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
+    waiting_input *in = &w->inputs[port];
+    batch *first = waiting_first(in);
+    batch *taken = batch_slice(first, in->used, rows);
+    in->used += rows;
+    if (in->used == first->rows) {
+        w->held_bytes -= batch_bytes(first);
+        batch_release(first);
+        ring_pop(&in->batches);
+        in->used = 0;
+    }
+    return taken;
+}
+
+static void save_batches(const waiting_input *in, schema types, memory *mem, archive *a) {
+    for (size_t i = 0; i < in->batches.count; i++) {
+        batch *whole = held_batch(in, i);
+        uint32_t used = i ? 0 : in->used;
+        batch *rest = batch_slice(whole, used, whole->rows - used);
+        archive_batch(a, &rest, types, mem);
+        batch_release(rest);
+    }
+}
+
+static void persist_input(wrapper_state *w, int port, schema types, memory *mem, archive *a) {
+    waiting_input *in = &w->inputs[port];
+    archive_progress(a, &in->progress);
+    size_t count = in->batches.count;
+    archive_count(a, &count);
+    if (!a->loading)
+        save_batches(in, types, mem, a);
+    for (size_t i = 0; a->loading && i < count && a->status == OK; i++) {
+        batch *loaded = NULL;
+        archive_batch(a, &loaded, types, mem);
+        if (loaded)
+            archive_check(a, waiting_hold(w, port, loaded, mem));
+        batch_release(loaded);
+    }
+    ring_persist_words(&in->ticks, mem, a);
+}
+
+void wrapper_persist(wrapper_state *w, const stage *s, const schema *types, memory *mem,
+                     archive *a) {
+    archive_i64(a, &w->paused_at);
+    for (int port = 0; port < s->input_count; port++)
+        persist_input(w, port, types[port], mem, a);
+}
+
+/* ---- WAIT ---- */
+
+static void add_beat(progress *p, beat added) {
+    for (beat *b = p->beats; added.step && b < p->beats + MAX_BEATS; b++) {
+        if (!b->step || b->step == added.step) {
+            *b = (beat){b->step ? MIN(b->first, added.first) : added.first, added.step};
+            return;
+        }
+    }
+}
+
+static progress slowest(const progress *a, const progress *b) {
+    progress p = a->frontier <= b->frontier ? *a : *b;
+    const progress *other = a->frontier <= b->frontier ? b : a;
+    p.paused = p.paused && (other->frontier > p.frontier || other->paused);
+    p.stop = MAX(p.stop, other->stop);
+    p.first_tick = MIN(p.first_tick, other->first_tick);
+    for (int i = 0; i < MAX_BEATS; i++)
+        add_beat(&p, other->beats[i]);
+    return p;
+}
+
+/* A pause counts once. Rows that follow it may reach the two inputs one after the other, and the
+ * later input's old pause must not let the earlier one's rows through alone. */
+static progress joint_progress(wrapper_state *w, bool fresh_pause) {
+    progress p = slowest(&w->inputs[0].progress, &w->inputs[1].progress);
+    p.paused = p.paused && (fresh_pause || p.frontier > w->paused_at);
+    if (p.paused)
+        w->paused_at = p.frontier;
+    return p;
+}
+
+static status hold_ticks(waiting_input *in, const batch *item, memory *mem) {
+    for (uint32_t i = 0; i < item->tick_count; i++)
+        if (!i || item->ticks[i] != item->ticks[i - 1])
+            TRY(ring_push_word(&in->ticks, (uint64_t)item->ticks[i], mem));
+    return OK;
+}
+
+static int64_t next_tick(const waiting_input *in) {
+    return in->ticks.count ? (int64_t)ring_word(&in->ticks, 0) : TIME_NEVER;
+}
+
+static uint32_t ticks_through(const waiting_input *in, int64_t closed) {
+    uint32_t count = 0;
+    while (count < in->ticks.count && (int64_t)ring_word(&in->ticks, count) <= closed)
+        count++;
+    return count;
+}
+
+static status release_ticks(call *c, int64_t closed) {
+    waiting_input *in = c->wrapper->inputs;
+    uint32_t count = ticks_through(&in[0], closed) + ticks_through(&in[1], closed);
+    if (!count)
+        return OK;
+    c->ticks = batch_new(c->step.batch_mem, 0);
+    int64_t *ticks = c->ticks ? ARENA_ARRAY(&c->ticks->arena, int64_t, count) : NULL;
+    if (!ticks)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < count; i++) {
+        waiting_input *earlier = &in[next_tick(&in[1]) < next_tick(&in[0])];
+        ticks[i] = next_tick(earlier);
+        ring_pop(&earlier->ticks);
+    }
+    c->ticks->ticks = ticks;
+    c->ticks->tick_count = count;
+    return OK;
+}
+
+/* ---- READY ---- */
+
+/* The rows of an input's first batch that are READY. */
+typedef struct {
+    const int64_t *time;
+    uint32_t count;
+    bool more; /* So are some of the next batch's. */
+} ready_rows;
+
+static ready_rows find_ready(const waiting_input *in, int64_t closed) {
+    const batch *first = waiting_first(in);
+    if (!first)
+        return (ready_rows){0};
+    uint32_t through = MAX(batch_rows_through(first, closed), in->used);
+    return (ready_rows){first->time + in->used, through - in->used,
+                        in->batches.count > 1 && held_batch(in, 1)->time[0] <= closed};
+}
+
+/* Fills `port` with at most `room` rows in order, and says how many each input gave. */
+static void merge_by_time(const ready_rows *in, uint8_t *port, uint32_t room, uint32_t *taken) {
+    const int64_t *left = in[0].time;
+    const int64_t *right = in[1].time;
+    uint32_t i = 0;
+    uint32_t j = 0;
+    for (uint32_t safe; (safe = MIN(MIN(in[0].count - i, in[1].count - j), room - i - j));) {
+        for (; safe; safe--) {
+            bool from_right = right[j] <= left[i];
+            port[i + j] = from_right;
+            j += from_right;
+            i += !from_right;
+        }
+    }
+    taken[0] = i;
+    taken[1] = j;
+    for (int side = 0; side < 2; side++) {
+        const ready_rows *other = &in[!side];
+        if (taken[!side] < other->count || other->more)
+            continue;
+        uint32_t rest = MIN(in[side].count - taken[side], room - taken[0] - taken[1]);
+        memset(port + taken[0] + taken[1], side, rest);
+        taken[side] += rest;
+    }
+}
+
+static status hand_over(call *c, const uint8_t *port, const uint32_t *taken) {
+    merged_rows rows = {.port = port, .count = taken[0] + taken[1]};
+    status result = OK;
+    for (int side = 0; side < 2; side++) {
+        const waiting_input *in = &c->wrapper->inputs[side];
+        rows.spent[side] = progress_is_end(&in->progress) && !in->batches.count;
+        rows.inputs[side] = taken[side] ? waiting_take(c->wrapper, side, taken[side]) : NULL;
+        if (taken[side] && !rows.inputs[side])
+            result = ERR_MEMORY;
+    }
+    if (result == OK)
+        result = c->stage->class->merged(&c->step, &rows);
+    batch_release(rows.inputs[0]);
+    batch_release(rows.inputs[1]);
+    arena_free(c->step.scratch);
+    return result;
+}
+
+static status release_merged(call *c, int64_t closed) {
+    uint32_t room = 2 * c->step.batch_rows;
+    for (;;) {
+        ready_rows ready[2] = {find_ready(&c->wrapper->inputs[0], closed),
+                               find_ready(&c->wrapper->inputs[1], closed)};
+        if (!ready[0].count && !ready[1].count)
+            return OK;
+        uint8_t *port = arena_alloc(c->step.scratch, room);
+        if (!port)
+            return ERR_MEMORY;
+        uint32_t taken[2];
+        merge_by_time(ready, port, room, taken);
+        TRY(hand_over(c, port, taken));
+    }
+}
+
+static void release_batch(void *b) {
+    batch_release(b);
+}
+
+/* For one input: everything that is READY, as one batch. */
+static status release_instants(call *c, int64_t closed) {
+    arena *scratch = c->step.scratch;
+    batch **parts = NULL;
+    int count = 0;
+    for (ready_rows ready; (ready = find_ready(&c->wrapper->inputs[0], closed)).count;) {
+        batch *part = waiting_take(c->wrapper, 0, ready.count);
+        TRY(part ? arena_defer(scratch, release_batch, part) : ERR_MEMORY);
+        TRY(APPEND(scratch, parts, count, part));
+    }
+    if (!count)
+        return OK;
+    batch *whole =
+        count == 1 ? batch_retain(parts[0]) : batch_concat(c->step.batch_mem, parts, (size_t)count);
+    TRY(whole ? arena_defer(scratch, release_batch, whole) : ERR_MEMORY);
+    return c->stage->class->fire(&c->step, whole, 0);
+}
+
+status waiting_step(call *c, batch *item, int port) {
+    wrapper_state *w = c->wrapper;
+    TRY(waiting_hold(w, port, item, c->step.mem));
+    if (c->stage->input_count == 1)
+        return release_instants(c, progress_closed(&item->progress));
+    waiting_input *in = &w->inputs[port];
+    int64_t first_tick = MIN(in->progress.first_tick, item->progress.first_tick);
+    in->progress = item->progress;
+    in->progress.first_tick = first_tick;
+    c->step.progress = joint_progress(w, item->progress.paused);
+    int64_t closed = progress_closed(&c->step.progress);
+    if (c->stage->wrap & WRAP_TICKS) {
+        TRY(hold_ticks(in, item, c->step.mem));
+        TRY(release_ticks(c, closed));
+    }
+    return release_merged(c, closed);
+}
