@@ -45,6 +45,9 @@ double parse_real_prefix(const char *text, size_t length);
 /* As SQLite reads text in arithmetic: the same prefix as a real's, with its kind. */
 number number_parse_prefix(const char *text, size_t length);
 
+/* Whether the text is a number by JSON's grammar, which 007, +1 and .5 are not. */
+bool is_json_number(const char *text, size_t length);
+
 /* true, t, yes, y, on, 1 and their opposites, in any case. */
 bool parse_boolean(const char *text, size_t length, bool *out);
 /* Whether a field that is not text is NULL: empty, NULL, NA, N/A or NaN in any case, or \N. */

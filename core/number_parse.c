@@ -205,6 +205,17 @@ double parse_real_prefix(const char *text, size_t length) {
     return number_parse_prefix(text, length).real;
 }
 
+bool is_json_number(const char *text, size_t length) {
+    uint64_t ignored = 0;
+    const char *end = text + length, *start = text + (length && *text == '-');
+    const char *p = scan_digits(start, end, &ignored);
+    if (p == start || (*start == '0' && p - start > 1))
+        return false;
+    if (end - p > 1 && *p == '.' && is_digit(p[1]))
+        p = scan_digits(p + 1, end, &ignored);
+    return skip_exponent(p, end) == end;
+}
+
 bool parse_boolean(const char *text, size_t length, bool *out) {
     static const char *const words[] = {"false", "true", "f", "t", "no",  "yes",
                                         "n",     "y",    "0", "1", "off", "on"};

@@ -50,8 +50,9 @@ status sink_option(sink_options *options, const char *name, const char *text, sp
 /* `shape` and `mem` must outlive the sink; `options` is copied, with its strings. */
 status sink_open(const result_shape *shape, const sink_options *options, memory *mem, failure *err,
                  sink **out);
-/* Adds the operators that read the result from `queue`. They have no state that the executor
- * saves: sink_persist does that. The sink must outlive the program's run. */
+/* Adds the operators that read the result from `queue`. `Write` has a variable with no
+ * state_key, which the executor need not save: sink_persist does that. The sink must outlive the
+ * program's run. */
 status sink_attach(sink *s, program *p, int queue);
 /* Opens the destination. After a load, it cuts a file back to the saved length, or removes a
  * table's later rows, and fails with nothing changed if there is less than was saved. */

@@ -1,0 +1,22 @@
+/* spool.h: records kept in order: the latest megabyte in memory, the rest in a nameless file. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/failure.h"
+
+/* Start from {.recent = {.mem = account}}. Each record is stored after its size. */
+typedef struct {
+    buffer recent;
+    size_t count;
+    size_t spilled; /* Bytes in the file. */
+    bool has_file;
+    int fd;
+} spool;
+
+typedef status spool_visitor(void *context, const char *bytes, size_t size, failure *err);
+
+status spool_add(spool *s, const char *bytes, size_t size, failure *err);
+/* Shows each record, oldest first, and keeps them. */
+status spool_visit(const spool *s, spool_visitor *visit, void *context, failure *err);
+/* Leaves the spool empty, and ready for use. */
+void spool_clear(spool *s);
