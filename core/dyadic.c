@@ -5,7 +5,7 @@
 #include <assert.h>
 
 static void negate(uint64_t *limbs, int count) {
-    uint64_t carry = 1;
+    uint8_t carry = 1;
     for (int i = 0; i < count; i++)
         limbs[i] = add_with_carry(~limbs[i], 0, &carry);
 }
@@ -32,7 +32,8 @@ void dyadic_set(dyadic *d, const uint64_t *limbs, int count, int exponent) {
     d->negative = (int64_t)limbs[count - 1] < 0;
     d->low = exponent >> 6;
     d->length = count + 1;
-    uint64_t flip = -(uint64_t)d->negative, carry = d->negative, below = 0;
+    uint64_t flip = -(uint64_t)d->negative, below = 0;
+    uint8_t carry = d->negative;
     for (int i = 0; i < count; i++) {
         uint64_t limb = add_with_carry(limbs[i] ^ flip, 0, &carry);
         d->limbs[i] = shift_in(limb, below, exponent & 63);
@@ -68,7 +69,8 @@ void dyadic_add(dyadic *sum, const dyadic *term) {
     }
     widen(sum, MIN(sum->low, term->low), MAX(sum->low + sum->length, term->low + term->length) + 1);
     bool subtract = sum->negative != term->negative;
-    uint64_t flip = -(uint64_t)subtract, carry = subtract;
+    uint64_t flip = -(uint64_t)subtract;
+    uint8_t carry = subtract;
     for (int i = term->low - sum->low; i < sum->length; i++)
         sum->limbs[i] = add_with_carry(sum->limbs[i], limb_at(term, sum->low + i) ^ flip, &carry);
     if (subtract && !carry) {

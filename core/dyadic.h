@@ -60,10 +60,14 @@ static inline uint64_t shift_in(uint64_t high, uint64_t low, unsigned bits) {
 }
 
 /* Returns a + b + *carry, and sets the carry, which is 0 or 1. */
-static inline uint64_t add_with_carry(uint64_t a, uint64_t b, uint64_t *carry) {
-    uint64_t sum;
-    uint64_t first = __builtin_add_overflow(a, b, &sum);
-    *carry = first + __builtin_add_overflow(sum, *carry, &sum);
+static inline uint64_t add_with_carry(uint64_t a, uint64_t b, uint8_t *carry) {
+    unsigned long long sum;
+#ifdef __x86_64__
+    *carry = __builtin_ia32_addcarryx_u64(*carry, a, b, &sum);
+#else
+    bool first = __builtin_add_overflow(a, b, &sum);
+    *carry = first | __builtin_add_overflow(sum, *carry, &sum);
+#endif
     return sum;
 }
 

@@ -119,7 +119,7 @@ status exact_add_slowly(exact_sum *sum, int degree, const exact_factor *factors,
 status exact_merge(exact_sum *sum, const exact_sum *other, int degree, memory *mem) {
     if (sum->moved == other->moved && !wide_form(sum) && exact_has_room(sum, degree) &&
         exact_has_room(other, degree)) {
-        uint64_t carry = 0;
+        uint8_t carry = 0;
         for (int i = 0; i < 2 * degree; i++)
             sum->limbs[i] = add_with_carry(sum->limbs[i], other->limbs[i], &carry);
         return OK;
@@ -231,7 +231,7 @@ scaled_real exact_comoment(int64_t count, const exact_sum *xy, const exact_sum *
     limbs[4] = (uint64_t)(column >> 64);
 
     bool negative = column < 0;
-    uint64_t carry = 1;
+    uint8_t carry = 1;
     for (int i = 0; negative && i < 5; i++)
         limbs[i] = add_with_carry(~limbs[i], 0, &carry);
     int top = 4;

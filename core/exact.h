@@ -37,18 +37,20 @@ static inline exact_factor exact_integer(int64_t x) {
 }
 
 static inline exact_factor exact_real(double x) {
-    int64_t bits;
+    const uint64_t exponent_bits = 0x7FFULL << 52;
+    uint64_t bits;
     memcpy(&bits, &x, sizeof bits);
-    int64_t sign = bits >> 63, unit = (int64_t)1 << 52;
+    /* With this exponent, the number is its own mantissa. */
+    uint64_t whole_bits = (bits & ~exponent_bits) | 1075ULL << 52;
+    double whole;
+    memcpy(&whole, &whole_bits, sizeof whole);
     /* Zero takes the exponent of 1 and no branch: zeros often come mixed with other values. */
-    int64_t zero = -(int64_t)((uint64_t)bits << 1 == 0);
-    int biased = (int)((bits >> 52 & 0x7FF) | (zero & 1023));
-    int64_t mantissa = (bits & (unit - 1)) | (unit & ~zero);
-    if (UNLIKELY((unsigned)biased - 1 >= 0x7FE)) {
-        mantissa -= biased ? 0 : unit;
-        biased = biased ? EXACT_INFINITE + 1075 : 1;
-    }
-    return (exact_factor){(mantissa ^ sign) - sign, biased - 1075};
+    int64_t zero = -(int64_t)(bits << 1 == 0);
+    unsigned biased = (unsigned)(bits << 1 >> 53) | (zero & 1023);
+    if (UNLIKELY(biased - 1 >= 0x7FE))
+        return biased ? (exact_factor){(int64_t)whole, EXACT_INFINITE}
+                      : (exact_factor){(int64_t)(whole - copysign(0x1p52, x)), -1074};
+    return (exact_factor){(int64_t)whole & ~zero, (int)biased - 1075};
 }
 
 /* A row of a column of reals, or of integers. */
@@ -82,15 +84,25 @@ static inline int exact_scale(const exact_sum *sum, int degree) {
 
 /* Whether the top three bits agree, so that one more term cannot overflow. */
 static inline bool exact_has_room(const exact_sum *sum, int degree) {
-    return sum->limbs[2 * degree - 1] + (1ULL << 61) < 1ULL << 62;
+    return (uint64_t)(((int64_t)sum->limbs[2 * degree - 1] >> 61) + 1) < 2;
 }
 
-static inline int128 exact_low_limbs(const exact_sum *sum) {
-    return (int128)((uint128)sum->limbs[1] << 64 | sum->limbs[0]);
-}
-
+typedef int128 unaligned_int128 __attribute__((aligned(8)));
 static inline uint64_t magnitude_of(int64_t x) {
     return x < 0 ? 0 - (uint64_t)x : (uint64_t)x;
+}
+
+/* Multiplies a magnitude, making it one limb longer. */
+ALWAYS_INLINE void extend_product(uint64_t *limbs, int count, uint64_t factor) {
+    uint64_t carry = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+        uint128 p = (uint128)limbs[i] * factor;
+        uint64_t low = (uint64_t)p, high = (uint64_t)(p >> 64);
+        limbs[i] = low + carry;
+        carry = high + (limbs[i] < low);
+    }
+    limbs[count] = carry;
 }
 
 /* Adds the product of the mantissas, `shift` bits up. The loops unroll for a constant degree. */
@@ -98,29 +110,24 @@ ALWAYS_INLINE void exact_add_product(exact_sum *sum, int degree, const exact_fac
                                      unsigned shift, bool subtract) {
     /* The product lies between two runs of zeros, so whole limbs shift by an offset. */
     uint64_t padded[3 * EXACT_MAX_DEGREE], *product = padded + degree;
-    product[0] = magnitude_of(factors[0].mantissa);
-    subtract ^= factors[0].mantissa < 0;
-    for (int f = 1; f < degree; f++) {
-        uint64_t carry = 0;
-        for (int i = 0; i < f; i++) {
-            uint128 p = (uint128)product[i] * magnitude_of(factors[f].mantissa) + carry;
-            product[i] = (uint64_t)p;
-            carry = (uint64_t)(p >> 64);
-        }
-        product[f] = carry;
-        subtract ^= factors[f].mantissa < 0;
-    }
 #pragma GCC unroll 4
-    for (int i = 0; i < degree; i++)
+    for (int i = 0; i < degree; i++) {
         padded[i] = product[degree + i] = 0;
-#pragma GCC unroll 4
-    for (int i = degree; i >= 0; i--)
-        product[i] = shift_in(product[i], product[i - 1], shift & 63);
+        subtract ^= factors[i].mantissa < 0;
+    }
+    product[0] = magnitude_of(factors[0].mantissa);
+    for (int f = 1; f < degree; f++)
+        extend_product(product, f, magnitude_of(factors[f].mantissa));
+    extend_product(product, degree, 1ULL << shift % 64);
     const uint64_t *term = product - shift / 64;
-    uint64_t flip = -(uint64_t)subtract, carry = subtract;
+    uint64_t flip = -(uint64_t)subtract, flipped[2 * EXACT_MAX_DEGREE];
 #pragma GCC unroll 4
     for (int i = 0; i < 2 * degree; i++)
-        sum->limbs[i] = add_with_carry(sum->limbs[i], term[i] ^ flip, &carry);
+        flipped[i] = term[i] ^ flip;
+    uint8_t carry = subtract;
+#pragma GCC unroll 4
+    for (int i = 0; i < 2 * degree; i++)
+        sum->limbs[i] = add_with_carry(sum->limbs[i], flipped[i], &carry);
 }
 
 /* Adds or subtracts the product of `degree` factors. */
@@ -142,9 +149,8 @@ ALWAYS_INLINE status exact_add(exact_sum *sum, int degree, const exact_factor *f
         return OK;
     }
     int64_t power = (int64_t)((1 - 2 * (uint64_t)subtract) << shift);
-    int128 total = exact_low_limbs(sum) + (int128)factors[0].mantissa * power;
-    sum->limbs[0] = (uint64_t)total;
-    sum->limbs[1] = (uint64_t)(total >> 64);
+    int128 term = (int128)factors[0].mantissa * power;
+    *(unaligned_int128 *)sum->limbs += term;
     return OK;
 }
 
