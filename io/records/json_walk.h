@@ -1,0 +1,53 @@
+/* json_walk.h: the members of one JSON object, nested ones too, as simdjson finds them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* This many bytes after the end of a line may be read. */
+enum { JSON_PADDING = 64 };
+
+typedef enum {
+    JSON_BARE,    /* A number, true, false or null, or a stray word: the visitor checks it. */
+    JSON_STRING,  /* Without its quotes. */
+    JSON_ESCAPED, /* A string that has been unescaped, and lasts only for the call. */
+    JSON_BROKEN,  /* A string with an escape that means nothing. */
+    JSON_ARRAY,
+    JSON_OBJECT /* It comes after its members. */
+} json_kind;
+
+typedef struct {
+    const char *path; /* Such as user.name; NULL within an array, or past 1,024 bytes. */
+    size_t path_length;
+    json_kind kind;
+    const char *text;
+    size_t length;
+} json_member;
+
+typedef enum {
+    JSON_OK,
+    JSON_STOPPED, /* The visitor returned false. */
+    JSON_NO_MEMORY,
+    JSON_NOT_OBJECT,
+    JSON_NOT_UTF8,
+    JSON_TOO_DEEP,
+    JSON_MALFORMED
+} json_outcome;
+
+typedef bool json_visitor(void *context, const json_member *member);
+
+/* A walker is made in `room`, of json_walker_size() bytes. It also takes about six times its
+ * longest line from the C++ heap, as simdjson accepts no allocator. */
+size_t json_walker_size(void);
+void json_walker_init(void *room);
+void json_walker_destroy(void *walker);
+json_outcome json_walk(void *walker, const char *line, size_t length, json_visitor *visit,
+                       void *context);
+
+#ifdef __cplusplus
+}
+#endif
