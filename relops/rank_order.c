@@ -1,0 +1,141 @@
+#include "relops/rank_order.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+rank_order rank_order_for(const rank_params *params, const row_pool *rows) {
+    rank_order o = {.params = params, .rows = rows, .dense = params->bounded == RANK_DENSE_RANK};
+    o.one_number =
+        params->order_count == 1 && rows->layout.fields[params->order[0].column].type != TYPE_TEXT;
+    for (int i = 0; i < params->function_count; i++) {
+        o.ties |= params->functions[i] != RANK_ROW_NUMBER;
+        o.dense |= params->functions[i] == RANK_DENSE_RANK;
+    }
+    return o;
+}
+
+static uint64_t ascending_prefix(const value *x) {
+    uint64_t bits = x->text.words[0];
+    if (x->type == TYPE_TEXT) {
+        /* Short text is padded with zeros, and long text has more than eight bytes. */
+        memcpy(&bits, text_data(&x->text), sizeof bits);
+        return __builtin_bswap64(bits);
+    }
+    return x->type == TYPE_REAL && (bits & SIGN_BIT) ? ~bits : bits ^ SIGN_BIT;
+}
+
+uint64_t rank_prefix(const rank_order *o, const uint64_t *row) {
+    if (!o->params->order_count)
+        return 0;
+    const sort_key *key = o->params->order;
+    value x = row_get(&o->rows->layout, row, key->column);
+    if (x.null)
+        return key->nulls_first ? 0 : UINT64_MAX;
+    return key->descending ? ~ascending_prefix(&x) : ascending_prefix(&x);
+}
+
+size_t rank_entry_size(const rank_order *o) {
+    if (o->dense)
+        return sizeof(rank_entry);
+    return o->params->function_count ? offsetof(rank_entry, leader) : offsetof(rank_entry, ranks);
+}
+
+int entry_compare_keys(const rank_order *o, const rank_entry *a, const rank_entry *b) {
+    return rank_compare(o, a->prefix, row_pool_row(o->rows, a->row), b->prefix, b->row);
+}
+
+int entry_compare(const rank_order *o, const rank_entry *a, const rank_entry *b) {
+    int order = entry_compare_keys(o, a, b);
+    return order ? order : (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static const rank_entry *entry_of(const tree_node *node, size_t offset) {
+    return (const rank_entry *)((const char *)node - offset);
+}
+
+/* Where `e` goes, after its peers, in a tree whose nodes are `offset` bytes into their entries. */
+ALWAYS_INLINE tree_place place_for(const tree *t, size_t offset, const rank_order *o,
+                                   const rank_entry *e) {
+    const uint64_t *row = row_pool_row(o->rows, e->row);
+    tree_place place = {0};
+    for (tree_node *n = t->root; n; n = n->child[place.side]) {
+        const rank_entry *other = entry_of(n, offset);
+        place = (tree_place){n, rank_compare(o, e->prefix, row, other->prefix, other->row) >= 0};
+    }
+    return place;
+}
+
+static bool is_leader(const rank_order *o, const rank_entry *e) {
+    const rank_entry *previous = entry_previous(e);
+    return !previous || entry_compare_keys(o, previous, e);
+}
+
+static void add_if_leader(ranking *r, const rank_order *o, rank_entry *e) {
+    if (is_leader(o, e))
+        tree_insert(&r->leaders, &e->leader,
+                    place_for(&r->leaders, offsetof(rank_entry, leader), o, e), 1);
+}
+
+void ranking_add(ranking *r, const rank_order *o, rank_entry *e) {
+    tree_insert(&r->entries, &e->node, place_for(&r->entries, 0, o, e), 1);
+    if (o->dense)
+        add_if_leader(r, o, e);
+}
+
+void ranking_remove(ranking *r, const rank_order *o, rank_entry *e) {
+    rank_entry *heir = NULL;
+    if (o->dense && is_leader(o, e)) {
+        tree_remove(&r->leaders, &e->leader);
+        heir = entry_next(e);
+    }
+    tree_remove(&r->entries, &e->node);
+    if (heir && !entry_compare_keys(o, heir, e))
+        add_if_leader(r, o, heir);
+}
+
+static bool lies_before(const rank_order *o, const rank_entry *other, const rank_entry *e,
+                        entry_side side) {
+    int order = side == BEFORE_PEERS || side == AFTER_PEERS ? entry_compare_keys(o, other, e)
+                                                            : entry_compare(o, other, e);
+    return order ? order < 0 : side >= AFTER_ENTRY;
+}
+
+int64_t ranking_position(const ranking *r, const rank_order *o, const rank_entry *e,
+                         entry_side side) {
+    int64_t position = 0;
+    for (const tree_node *n = r->entries.root; n;) {
+        bool before = lies_before(o, entry_of(n, 0), e, side);
+        if (before)
+            position += 1 + (n->child[0] ? n->child[0]->total : 0);
+        n = n->child[before];
+    }
+    return position;
+}
+
+static int64_t ranks_in_use(const ranking *r, const rank_order *o) {
+    return tree_total(o->params->bounded == RANK_DENSE_RANK ? &r->leaders : &r->entries);
+}
+
+int64_t ranking_count_through(const ranking *r, const rank_order *o, int64_t rank) {
+    if (rank <= 0)
+        return 0;
+    if (rank >= ranks_in_use(r, o))
+        return tree_total(&r->entries);
+    if (o->params->bounded == RANK_ROW_NUMBER)
+        return rank;
+    if (o->params->bounded == RANK_RANK)
+        return ranking_position(r, o, ranking_at(r, rank - 1), AFTER_PEERS);
+    return tree_position(&entry_of(tree_at(&r->leaders, rank), offsetof(rank_entry, leader))->node);
+}
+
+bool ranking_is_full(const ranking *r, const rank_order *o) {
+    return ranks_in_use(r, o) >= o->params->through;
+}
+
+void ranking_ranks(const ranking *r, const rank_order *o, const rank_entry *e, int64_t position,
+                   int64_t *ranks) {
+    int64_t first_peer = o->ties ? ranking_position(r, o, e, BEFORE_PEERS) : position;
+    ranks[RANK_ROW_NUMBER] = position + 1;
+    ranks[RANK_RANK] = first_peer + 1;
+    ranks[RANK_DENSE_RANK] =
+        o->ties && o->dense ? tree_position(&ranking_at(r, first_peer)->leader) + 1 : 0;
+}
