@@ -1,0 +1,7 @@
+/* insert.h: adding rows to a table or to a stream that has no source. */
+#pragma once
+
+#include "engine/handle.h"
+
+/* If any row cannot be converted, none is added. */
+status insert_statement(cql *db, script *from, const ast_statement *insert);

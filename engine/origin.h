@@ -1,0 +1,28 @@
+/* origin.h: what a name in FROM stands for. It is, in this order: a declared name; a bound input;
+ * `stdin`; standard input, if no other name needs it; ./NAME.csv. */
+#pragma once
+
+#include "engine/handle.h"
+
+typedef struct {
+    object *declared; /* May be NULL. */
+    const char *path; /* "-" for standard input. */
+    bool pushed;      /* Its rows are inserted or pushed. */
+} origin;
+
+/* What the catalog alone says. With no path, no query and not `pushed`, the name is *free*. A
+ * name that was declared with no source takes the path of an input that is bound to it. */
+origin origin_of(const cql *db, const char *name, bool is_path);
+
+static inline bool origin_is_free(const origin *o) {
+    return !o->path && !o->pushed && !object_query(o->declared);
+}
+
+/* Finds the path for a free name that `in` uses, or fails. The path may live in `a`. */
+status origin_resolve(cql *db, script *in, const char *name, span at, arena *a, const char **path);
+
+/* The options with which the origin is read, but for its name and place. */
+status origin_options(cql *db, const origin *o, source_options *out);
+
+/* Gives standard input to `name` for one run, rewinding it if it has been read before. */
+status origin_claim_stdin(cql *db, const char *name, span at);

@@ -1,0 +1,35 @@
+/* result.h: a result as the host sees it: events, and the row or bytes that each is about. */
+#pragma once
+
+#include "engine/handle.h"
+
+struct cql_result {
+    listener to;
+    cql_shape shape;
+    cql_column *columns; /* The time's comes first. */
+    time_scale scale;
+    char *printed; /* Room for the text of each column's value. */
+    bool open;     /* Between CQL_BEGIN and CQL_END. */
+    /* During an event. */
+    const batch *rows;
+    uint32_t row;
+    const char *bytes;
+    size_t size;
+};
+
+/* `shape` must outlive the result. `number` is a standing query's, else 0. */
+status result_init(cql_result *result, const result_shape *shape, int number, listener to,
+                   arena *a);
+
+/* Each gives ERR_STOPPED if the callback asks to stop. The last two do nothing unless the result
+ * is open. */
+status result_begin(cql_result *result);
+status result_idle(cql_result *result);
+status result_end(cql_result *result);
+
+/* A sink's callbacks; the context is the result. */
+status result_take(void *context, batch *rows, failure *err);
+status result_write(void *context, const char *bytes, size_t size, failure *err);
+
+/* A whole result of kind CQL_PLAN. */
+status result_give_text(listener to, const buffer *text);

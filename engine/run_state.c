@@ -1,0 +1,260 @@
+/* run_state.c: a run as a snapshot, and back.
+ *
+ * The parts are the facts that the state depends on, each input, each variable by its state key,
+ * each output, and the counters. None follows fusion or fission, so a run may resume with other
+ * threads. Loading changes no file. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/run.h"
+
+/* The time between checkpoints is at least this many times what the last one took. */
+enum { CHECKPOINT_SPACING = 15 };
+
+/* One direction of travel. `out` is NULL when loading. */
+typedef struct {
+    run *run;
+    buffer *out;
+    buffer key;
+    archive archive;
+    size_t start;
+} transfer;
+
+static status fail_different(run *r, const char *what) {
+    fail(&r->db->err, ERR_DATA, "%s was saved by a run with different %s", r->saved_name, what);
+    failure_hint(&r->db->err, "Run the same statements with the same inputs and options, or "
+                              "remove the state to start again from the beginning.");
+    return ERR_DATA;
+}
+
+static status begin_part(transfer *t, const char *kind, const char *name) {
+    t->key.length = 0;
+    buffer_printf(&t->key, "%s%s", kind, name);
+    TRY(buffer_status(&t->key));
+    if (t->out) {
+        t->start = snapshot_begin_part(t->out, t->key.data);
+        t->archive = archive_for_saving(t->out);
+        return OK;
+    }
+    const snapshot_part *part = snapshot_find(&t->run->saved, t->key.data);
+    if (!part)
+        return fail_different(t->run, "statements");
+    t->archive = archive_for_loading(part->bytes, part->size);
+    return OK;
+}
+
+static status end_part(transfer *t) {
+    archive *a = &t->archive;
+    if (t->out)
+        snapshot_end_part(t->out, t->start);
+    else
+        archive_check(a, a->next == a->end ? OK : ERR_DATA);
+    if (a->status == ERR_DATA && !t->out)
+        return snapshot_fail_damaged(t->run->saved_name, &t->run->db->err);
+    return a->status;
+}
+
+static status begin_numbered_part(transfer *t, const char *kind, int index) {
+    char number[16];
+    snprintf(number, sizeof number, "%d", index + 1);
+    return begin_part(t, kind, number);
+}
+
+/* Runs `parts` in one direction. */
+static status with_transfer(run *r, buffer *out, status (*parts)(transfer *t, void *context),
+                            void *context) {
+    transfer t = {.run = r, .out = out, .key.mem = &r->db->mem};
+    status outcome = parts(&t, context);
+    buffer_free(&t.key);
+    return outcome;
+}
+
+/* These switches change which variables there are and what they hold, so a resumed run keeps the
+ * saved settings. */
+static status transfer_plan_form(transfer *t, void *unused) {
+    (void)unused;
+    TRY(begin_part(t, "plan", ""));
+    archive_bool(&t->archive, &t->run->settings.incremental);
+    archive_bool(&t->archive, &t->run->settings.share);
+    archive_bool(&t->archive, &t->run->settings.reorder);
+    return end_part(t);
+}
+
+static void archive_half_line(archive *a, buffer *line) {
+    text_ref text = text_borrow(line->data, line->length);
+    archive_text(a, &text);
+    if (a->loading && !line->length && text.length) {
+        buffer_append(line, text_data(&text), text.length);
+        archive_check(a, buffer_status(line));
+    }
+}
+
+/* Inputs are opened in the order of the script's names, so their positions name them. */
+static status transfer_input(transfer *t, void *context) {
+    run *r = t->run;
+    run_input *in = context;
+    int index = 0;
+    while (r->inputs[index] != in)
+        index++;
+    TRY(begin_numbered_part(t, "input ", index));
+    status outcome = source_persist(in->source, &t->archive, &r->db->err);
+    if (outcome != OK && t->archive.status == OK)
+        return outcome;
+    if (in->open_ended)
+        archive_half_line(&t->archive, &in->origin.declared->half_line);
+    return end_part(t);
+}
+
+static status transfer_variable(void *context, const char *key, variable_ref *v) {
+    transfer *t = context;
+    TRY(begin_part(t, "$", key));
+    variable_persist(v, &t->archive);
+    return end_part(t);
+}
+
+static status transfer_program(transfer *t, void *unused) {
+    (void)unused;
+    run *r = t->run;
+    TRY(executor_visit_variables(r->executor, transfer_variable, t));
+    for (int i = 0; i < r->query_count; i++) {
+        TRY(begin_numbered_part(t, "output ", i));
+        sink_persist(r->queries[i]->sink, &t->archive);
+        TRY(end_part(t));
+    }
+    TRY(begin_part(t, "counters", ""));
+    archive_i64(&t->archive, &r->reporter.rows);
+    archive_i64(&t->archive, &r->reporter.late);
+    archive_i64(&t->archive, &r->reporter.rejected);
+    archive_i64(&t->archive, &r->saved_rejects);
+    return end_part(t);
+}
+
+static status transfer_all(transfer *t, void *unused) {
+    run *r = t->run;
+    for (int i = 0; i < r->fact_count; i++) {
+        TRY(begin_part(t, r->facts[i].key, ""));
+        buffer_puts(t->out, r->facts[i].text);
+        TRY(end_part(t));
+    }
+    TRY(transfer_plan_form(t, unused));
+    for (int i = 0; i < r->input_count; i++)
+        if (r->inputs[i]->started)
+            TRY(transfer_input(t, r->inputs[i]));
+    return transfer_program(t, unused);
+}
+
+status run_load_input(run *r, run_input *input) {
+    return with_transfer(r, NULL, transfer_input, input);
+}
+
+status run_load(run *r) {
+    TRY(with_transfer(r, NULL, transfer_program, NULL));
+    buffer_free(&r->saved_bytes);
+    return OK;
+}
+
+status run_note_fact(run *r, const char *key, const char *text, size_t length) {
+    if (r->kind != RUN_CHECKPOINTED && r->kind != RUN_STANDING)
+        return OK;
+    for (int i = 0; i < r->fact_count; i++)
+        if (strcmp(r->facts[i].key, key) == 0)
+            return OK;
+    const snapshot_part *saved = snapshot_find(&r->saved, key);
+    if (run_is_resumed(r) &&
+        (!saved || saved->size != length || memcmp(saved->bytes, text, length) != 0))
+        return fail_different(r, key);
+    run_fact fact = {key, arena_strndup(&r->arena, text, length)};
+    return fact.text ? APPEND(&r->arena, r->facts, r->fact_count, fact) : ERR_MEMORY;
+}
+
+status run_note_statements(run *r, buffer *text) {
+    TRY(buffer_status(text));
+    TRY(run_note_fact(r, "statements", text->data, text->length));
+    text->length = 0;
+    settings_print(&r->settings, text);
+    TRY(buffer_status(text));
+    return run_note_fact(r, "options", text->data, text->length);
+}
+
+static status take_saved_bytes(run *r) {
+    TRY(snapshot_read(r->saved_bytes.data, r->saved_bytes.length, r->saved_name, &r->arena,
+                      &r->saved, &r->db->err));
+    return with_transfer(r, NULL, transfer_plan_form, NULL);
+}
+
+status run_resume(run *r, const char *bytes, size_t size) {
+    r->saved_name = "the restored state";
+    buffer_append(&r->saved_bytes, bytes, size);
+    TRY(buffer_status(&r->saved_bytes));
+    return take_saved_bytes(r);
+}
+
+status run_open_state(run *r) {
+    r->saved_name = arena_printf(&r->arena, "%s", r->settings.state);
+    if (!r->saved_name)
+        return ERR_MEMORY;
+    TRY(state_file_open(r->saved_name, &r->saved_bytes, &r->state, &r->db->err));
+    r->next_checkpoint = source_clock() + r->settings.checkpoint_interval;
+    return r->saved_bytes.length ? take_saved_bytes(r) : OK;
+}
+
+/* A snapshot holds no queued chunks, so pushed rows go through the program first. */
+static status drain_pushed_input(run *r, run_input *in) {
+    while (in->origin.pushed && in->queue >= 0 && !source_ended(in->source)) {
+        batch *chunk = NULL;
+        TRY(source_next(in->source, &chunk, &r->db->err));
+        if (!chunk)
+            break;
+        TRY(executor_push(r->executor, in->queue, chunk));
+        TRY(executor_run(r->executor));
+    }
+    return OK;
+}
+
+static status sync_rejects(run *r) {
+    struct stat info;
+    int fd = r->reporter.rejects_fd;
+    if (!r->reporter.keep_rejects || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
+        return OK;
+    if (info.st_size != r->saved_rejects && fdatasync(fd) != 0)
+        return fail(&r->db->err, ERR_IO, "cannot write the rejected rows: %s", strerror(errno));
+    r->saved_rejects = info.st_size;
+    return OK;
+}
+
+status run_settle(run *r) {
+    for (int i = 0; i < r->input_count; i++)
+        TRY(drain_pushed_input(r, r->inputs[i]));
+    return executor_drain(r->executor);
+}
+
+status run_save(run *r, buffer *out) {
+    for (int i = 0; i < r->query_count; i++) {
+        TRY(sink_sync(r->queries[i]->sink, &r->db->err));
+        TRY(result_idle(&r->queries[i]->result));
+    }
+    TRY(sync_rejects(r));
+    size_t first = out->length;
+    snapshot_begin(out);
+    TRY(with_transfer(r, out, transfer_all, NULL));
+    return snapshot_end(out, first);
+}
+
+status run_checkpoint(run *r) {
+    TRY(run_settle(r));
+    int64_t began = source_clock();
+    buffer bytes = {.mem = &r->db->mem};
+    status outcome = run_save(r, &bytes);
+    if (outcome == OK)
+        outcome = state_file_write(r->state, bytes.data, bytes.length, &r->db->err);
+    buffer_free(&bytes);
+    int64_t now = source_clock();
+    int64_t took = now - began;
+    r->next_checkpoint = now + MAX(r->settings.checkpoint_interval, CHECKPOINT_SPACING * took);
+    r->unsaved = false;
+    r->checkpoints++;
+    r->checkpoint_micros += took;
+    return outcome;
+}

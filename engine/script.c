@@ -1,0 +1,47 @@
+#include "engine/script.h"
+
+script *script_new(const char *text, memory *mem) {
+    arena a = {.mem = mem};
+    script *s = ARENA_NEW(&a, script);
+    const char *copy = arena_strndup(&a, text, strlen(text));
+    if (!s || !copy) {
+        arena_free(&a);
+        return NULL;
+    }
+    *s = (script){.arena = a, .references = 1, .text = copy};
+    return s;
+}
+
+status script_parse(script *s, failure *err) {
+    for (size_t offset = 0;;) {
+        const ast_statement *statement = NULL;
+        TRY(parse_statement(s->text, &offset, &s->arena, &statement, err));
+        if (!statement)
+            return OK;
+        TRY(APPEND(&s->arena, s->statements, s->count, statement));
+    }
+}
+
+void script_release(script *s) {
+    if (s && --s->references == 0)
+        arena_free(&s->arena);
+}
+
+static void release_kept(void *kept) {
+    script_release(kept);
+}
+
+status script_keep(script *s, arena *a) {
+    s->references++;
+    return arena_defer(a, release_kept, s);
+}
+
+status script_words(script *s, ast_names *out) {
+    if (!s->has_words) {
+        span all = {s->text, 0, (uint32_t)strlen(s->text)};
+        TRY(list_identifiers(all, &s->arena, &s->words));
+        s->has_words = true;
+    }
+    *out = s->words;
+    return OK;
+}
