@@ -110,8 +110,8 @@ $(BUILD)/bench/%: bench/%.c
 	@mkdir -p $(@D)
 	$(call say,cc  ) $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lm
 
-bench: $(BUILD)/cql $(BUILD)/bench/generate
-	@python3 bench/run.py --build $(BUILD) $(if $(ROWS),--rows $(ROWS)) $(SECTIONS)
+bench: $(BUILD)/cql $(BUILD)/bench/generate $(BUILD)/bench/watch
+	@python3 -B bench/run.py --build $(BUILD) $(if $(ROWS),--rows $(ROWS)) $(SECTIONS)
 
 # `make lint` checks everything; `make lint FILES='core/a.c core/a.h'` checks some.
 FILES = $(wildcard $(foreach f,$(FOLDERS) shell tests bench examples, \

@@ -1,0 +1,33 @@
+/* watch.c: runs a command, and ends stderr with a line of its seconds and peak kilobytes.
+ *
+ * A child's peak starts from its parent's size, so the parent has to be this small. */
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        fputs("usage: watch COMMAND...\n", stderr);
+        return 2;
+    }
+    double start = now();
+    pid_t child = fork();
+    if (child == 0)
+        execvp(argv[1], argv + 1);
+    int status;
+    struct rusage usage;
+    if (child <= 0 || wait4(child, &status, 0, &usage) < 0) {
+        perror(argv[1]);
+        return 127;
+    }
+    fprintf(stderr, "\n%f %ld\n", now() - start, usage.ru_maxrss);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
