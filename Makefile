@@ -29,14 +29,14 @@ OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES) $(GRAMMARS)))
 SHELL_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard shell/*.c shell/*/*.c))
 
 # Tests are tests/*/test_*.c, on cmocka, or test_*.sh or test_*.py. Any other C file in a folder of
-# tests is linked into that folder's tests; those in tests/support/ into all.
+# tests is linked into that folder's tests; those in tests/support/ into any that needs them.
 TEST_SOURCES = $(wildcard tests/*/test_*.c)
 TEST_PROGRAMS = $(TEST_SOURCES:%.c=$(BUILD)/%)
 ALL_TESTS = $(TEST_PROGRAMS) $(wildcard tests/*/test_*.sh tests/*/test_*.py)
 CHOSEN_TESTS = $(if $(TESTS),$(sort $(foreach t,$(ALL_TESTS),$(foreach word,$(TESTS), \
 	$(if $(findstring $(word),$(t:$(BUILD)/%=%)),$t)))),$(ALL_TESTS))
 test_helpers = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(TEST_SOURCES), \
-	$(sort $(wildcard tests/support/*.c tests/$(dir $1)*.c))))
+	$(wildcard tests/$(dir $1)*.c)))
 
 # The one-command targets use every core, unless told otherwise.
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
@@ -89,7 +89,11 @@ $(BUILD)/parser/%.c: parser/%.y
 $(PARSERS:.c=.o): %.o: %.c | $(PARSERS)
 	$(call say,cc  ) $(CC) -std=c11 $(BASE_FLAGS) $(CFLAGS) -c -o $@ $<
 
-$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call test_helpers,$$*) $(BUILD)/internal.a
+$(BUILD)/tests/support.a: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+	$(call say,ar  ) $(RM) $@ && $(AR) rcs $@ $^
+
+$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call test_helpers,$$*) \
+		$(BUILD)/tests/support.a $(BUILD)/internal.a
 	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
 demo:

@@ -63,7 +63,7 @@ int cql_exit_status(const cql *db, cql_status status);
  *   emit  follow  columns  time  input-format  delimiter  time-format  pattern  lateness
  *   heartbeat  max-gap  strict  rejects  memory  state  stats
  *   set (its value is KEY=VALUE), or directly: fusion fission reorder share incremental simd
- *   batch schedule
+ *   batch schedule checkpoint
  *
  * and these differ:
  *
@@ -151,17 +151,17 @@ const char *cql_bytes(const cql_result *result, size_t *size);
 
 /* ---- Statements ---- */
 
-/* Runs the statements of `script`, each to the end of its input, and stops at the first error.
+/* Runs the statements of `text`, each to the end of its input, and stops at the first error.
  * `file` names the script in errors, and may be NULL; so may `callback`. A name that ends in
  * ".brooklet" makes the script a Brooklet program. A stream declared with no source ends when the
  * script has nothing more to insert into it. */
-cql_status cql_execute(cql *db, const char *script, const char *file, cql_callback *callback,
+cql_status cql_execute(cql *db, const char *text, const char *file, cql_callback *callback,
                        void *context);
 
 /* Like cql_execute, but a query over a followed file, or over a stream declared with no source,
  * is left standing. It goes on reporting to `callback` during later calls, until its inputs end
  * or it is stopped. If it fails, the call in which it does gives the error. */
-cql_status cql_register(cql *db, const char *script, const char *file, cql_callback *callback,
+cql_status cql_register(cql *db, const char *text, const char *file, cql_callback *callback,
                         void *context);
 
 /* Whether `text` ends with a whole statement, or holds nothing but space and comments. */
@@ -227,9 +227,9 @@ typedef struct {
 /* What has been read by a standing query, or for 0 by the current or the last other query. */
 const cql_counters *cql_count(const cql *db, int number);
 
-/* Calls `progress` about ten times a second while rows are read, and once more after the last of
+/* Calls `report` about ten times a second while rows are read, and once more after the last of
  * them before the library sleeps. It is also called when a signal cuts a sleep short. */
-void cql_on_progress(cql *db, void (*progress)(void *context), void *context);
+void cql_on_progress(cql *db, void (*report)(void *context), void *context);
 
 /* ---- The catalog ---- */
 

@@ -17,8 +17,8 @@ struct cql_result {
     size_t size;
 };
 
-/* `shape` must outlive the result. `number` is a standing query's, else 0. */
-status result_init(cql_result *result, const result_shape *shape, int number, listener to,
+/* `shape` must outlive the result. `standing` is a standing query's number, else 0. */
+status result_init(cql_result *result, const result_shape *shape, int standing, listener to,
                    arena *a);
 
 /* Each gives ERR_STOPPED if the callback asks to stop. The last two do nothing unless the result

@@ -51,10 +51,9 @@ static status find_for_planner(void *context, const char *name, bool is_path, sp
     return run_find(p->run, p->query, name, is_path, at, out, &input);
 }
 
-status run_plan(run *r, const ast_query *query, run_query **out) {
+status run_plan_options(run *r, run_query *q, const plan_options **out) {
     const catalog *c = &r->db->catalog;
-    TRY(run_new_query(r, out));
-    planning context = {r, *out};
+    planning context = {r, q};
     plan_options options = {
         .find = find_for_planner,
         .context = arena_copy(&r->arena, &context, sizeof context),
@@ -63,21 +62,30 @@ status run_plan(run *r, const ast_query *query, run_query **out) {
         .incremental = r->settings.incremental,
         .pre_aggregate = r->settings.fission && r->settings.threads >= PRE_AGGREGATE_THREADS,
     };
-    const plan_options *kept = arena_copy(&r->arena, &options, sizeof options);
-    if (!options.context || !options.defs.defs || !kept)
-        return ERR_MEMORY;
-    TRY(plan_query(query, kept, &r->arena, &(*out)->plan, &r->db->err));
+    *out = arena_copy(&r->arena, &options, sizeof options);
+    return options.context && options.defs.defs && *out ? OK : ERR_MEMORY;
+}
+
+status run_plan(run *r, const ast_query *query, run_query **out) {
+    const plan_options *options = NULL;
+    TRY(run_new_query(r, out));
+    TRY(run_plan_options(r, *out, &options));
+    TRY(plan_query(query, options, &r->arena, &(*out)->plan, &r->db->err));
     (*out)->shape = plan_result((*out)->plan);
     return OK;
 }
 
-status run_translate(run *r, run_query *q, int *queue) {
+void run_find_queues(run *r, run_query *q) {
     const translation *t = &r->translation;
-    TRY(plan_translate(q->plan, &r->translation, queue, &r->db->err));
     for (int i = 0; i < q->input_count; i++)
         for (int s = 0; s < t->source_count; s++)
             if (t->sources[s].source == q->inputs[i]->source)
                 q->inputs[i]->queue = t->sources[s].queue;
+}
+
+status run_translate(run *r, run_query *q, int *queue) {
+    TRY(plan_translate(q->plan, &r->translation, queue, &r->db->err));
+    run_find_queues(r, q);
     return OK;
 }
 
@@ -243,8 +251,11 @@ static status discard(void *context, const char *bytes, size_t size, failure *er
     return OK;
 }
 
-status run_explain(run *r, run_query *q, int queue, ast_explain how, buffer *text) {
-    TRY(run_add(r, q, queue, &(sink_options){.write = discard}, (span){0}));
+status run_add_unseen(run *r, run_query *q, int queue) {
+    return run_add(r, q, queue, &(sink_options){.write = discard}, (span){0});
+}
+
+status run_explain(run *r, ast_explain how, buffer *text) {
     if (how == EXPLAIN_ANALYZE) {
         r->profiled = true;
         TRY(run_start(r));

@@ -102,17 +102,23 @@ status run_open(cql *db, script *from, run_kind kind, run **out);
 status run_plan(run *r, const ast_query *query, run_query **out);
 /* A query that has a shape and no plan; the caller builds its operators. */
 status run_new_query(run *r, run_query **out);
+/* Options whose `find` opens inputs for `q`. */
+status run_plan_options(run *r, run_query *q, const plan_options **out);
+/* Learns the queues of those inputs, once the operators that read them are in the program. */
+void run_find_queues(run *r, run_query *q);
 /* Adds the plan's operators to the program, and gives the queue of its result. */
 status run_translate(run *r, run_query *q, int *queue);
 /* Fills in `options` so that the result goes to the host. */
 status run_print_to(run *r, run_query *q, listener to, span at, sink_options *options);
 /* Sends the rows of `queue` to a sink, and makes `q` part of the run. */
 status run_add(run *r, run_query *q, int queue, const sink_options *options, span at);
+/* The same, for a result that is formatted and thrown away. */
+status run_add_unseen(run *r, run_query *q, int queue);
 /* Whether a `copy` of the run writes that file, or that table of it. */
 bool run_writes(const run *r, const char *path, const char *table);
 status run_start(run *r);
-/* Adds `q`, whose result is in `queue`, and prints the program; or runs it for its profile. */
-status run_explain(run *r, run_query *q, int queue, ast_explain how, buffer *text);
+/* In place of run_start: prints the program, or runs it for its profile. */
+status run_explain(run *r, ast_explain how, buffer *text);
 /* Closes the executor and the sinks, and gives CQL_END for a result that is still open. */
 void run_end_results(run *r);
 /* Does that too, if need be. NULL is harmless. */

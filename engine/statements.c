@@ -198,7 +198,8 @@ static status print_explanation(run *r, const ast_statement *statement, buffer *
         return OK;
     }
     TRY(run_translate(r, q, &queue));
-    return run_explain(r, q, queue, statement->explain, text);
+    TRY(run_add_unseen(r, q, queue));
+    return run_explain(r, statement->explain, text);
 }
 
 static status execute_explain(session *s, const ast_statement *statement) {
