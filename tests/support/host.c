@@ -36,7 +36,9 @@ void host_print_value(buffer *out, cql_value x) {
     buffer_puts(out, ",");
     if (x.type == CQL_TEXT)
         buffer_printf(out, "'%.*s'", (int)x.length, x.text);
-    else if (x.type != CQL_NULL)
+    else if (x.type == CQL_NULL)
+        buffer_puts(out, "null");
+    else
         buffer_printf(out, "%.17g", x.real == 0 ? 0 : x.real);
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     cql *db;
     /* Bytes as they came. A CQL_ROW is a line of its time and op, if the result shows them, and
-     * its values: a number in full whatever its type, text in quotes, and nothing for NULL. */
+     * its values: each a SQL literal, with any number in full whatever its type. */
     buffer out;
     buffer notices;  /* One to a line. */
     cql_shape shape; /* Of the latest result. */
