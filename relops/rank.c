@@ -123,7 +123,7 @@ static status rank_fire(step *s, batch *item, int port) {
     uint32_t *ids;
     TRY(keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
                           &ids));
-    writer w = writer_for(s, &st->output);
+    writer w = writer_for(s, &st->order.output);
     for (uint32_t i = 0; i < item->rows; i++, row += layout->words) {
         if (!params->at_end && item->time[i] != st->time) {
             if (st->touched.count)
@@ -142,7 +142,7 @@ static status rank_close(step *s, int64_t time) {
         st->time = time + 1;
     if (time < st->time)
         return OK;
-    writer w = writer_for(s, &st->output);
+    writer w = writer_for(s, &st->order.output);
     TRY(rank_settle(st, &w));
     return end_call(st, &w);
 }
@@ -150,19 +150,14 @@ static status rank_close(step *s, int64_t time) {
 static status rank_open(step *s) {
     const rank_params *params = s->params;
     rank_state *st = s->state;
-    schema added = {params->function_count, s->output.types + s->input.count};
-    row_layout input, ranks, key;
+    row_layout input, key;
     TRY(layout_make(&input, s->input, s->lasting));
-    TRY(layout_make(&ranks, added, s->lasting));
-    TRY(layout_concat(&st->output, &input, &ranks, s->lasting));
     TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
     keytable_init(&st->partitions, &key, sizeof(rank_partition), s->mem);
     keytable_init(&st->rows, &input, sizeof(equal_rows), s->mem);
-    st->order = rank_order_for(params, &st->rows.pool);
     st->entries.mem = s->mem;
     st->time = TIME_START;
-    st->tail = arena_zalloc(s->lasting, (size_t)ranks.words * sizeof *st->tail);
-    return st->tail ? OK : ERR_MEMORY;
+    return rank_order_init(&st->order, s, &st->rows.pool);
 }
 
 static void rank_release(void *variable) {

@@ -25,4 +25,7 @@ typedef struct {
     bool at_end;
 } rank_params;
 
+/* Takes any parameters. */
 extern const operator_class rank_class;
+/* The cheapest class that takes these. */
+const operator_class *rank_class_for(const rank_params *params);

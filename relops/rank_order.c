@@ -2,15 +2,29 @@
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-rank_order rank_order_for(const rank_params *params, const row_pool *rows) {
-    rank_order o = {.params = params, .rows = rows, .dense = params->bounded == RANK_DENSE_RANK};
-    o.one_number =
-        params->order_count == 1 && rows->layout.fields[params->order[0].column].type != TYPE_TEXT;
+status rank_order_init(rank_order *o, step *s, const row_pool *rows) {
+    const rank_params *params = s->params;
+    *o = (rank_order){.params = params, .rows = rows, .dense = params->bounded == RANK_DENSE_RANK};
+    o->one_number =
+        params->order_count == 1 && s->input.types[params->order[0].column] != TYPE_TEXT;
     for (int i = 0; i < params->function_count; i++) {
-        o.ties |= params->functions[i] != RANK_ROW_NUMBER;
-        o.dense |= params->functions[i] == RANK_DENSE_RANK;
+        o->ties |= params->functions[i] != RANK_ROW_NUMBER;
+        o->dense |= params->functions[i] == RANK_DENSE_RANK;
     }
-    return o;
+    row_layout ranks;
+    schema added = {params->function_count, s->output.types + s->input.count};
+    TRY(layout_make(&ranks, added, s->lasting));
+    o->tail = arena_zalloc(s->lasting, (size_t)ranks.words * sizeof *o->tail);
+    return o->tail ? layout_concat(&o->output, &rows->layout, &ranks, s->lasting) : ERR_MEMORY;
+}
+
+status rank_write(const rank_order *o, writer *w, uint32_t row, const int64_t *ranks, int64_t time,
+                  int weight) {
+    const row_layout *input = &o->rows->layout;
+    const row_field *fields = o->output.fields + input->count;
+    for (int i = 0; i < o->params->function_count; i++)
+        o->tail[fields[i].at - input->words] = (uint64_t)ranks[o->params->functions[i]];
+    return writer_put_pair(w, row_pool_row(o->rows, row), input->words, o->tail, time, weight);
 }
 
 static uint64_t ascending_prefix(const value *x) {

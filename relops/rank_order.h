@@ -4,6 +4,7 @@
  * Positions count from 0 and ranks from 1. Every call on a `ranking` is O(log n). */
 #pragma once
 
+#include "brooklet/writer.h"
 #include "core/row_pool.h"
 #include "core/tree.h"
 #include "relops/rank.h"
@@ -13,12 +14,18 @@ enum { RANK_FUNCTIONS = 3 };
 typedef struct {
     const rank_params *params;
     const row_pool *rows;
+    row_layout output;
+    uint64_t *tail; /* Room for the words of an output row that follow the input's. */
     bool one_number; /* The only key is a number, so its prefix is all of it. */
     bool ties;       /* rank or dense_rank is output. */
     bool dense;      /* dense_rank is output or bounded. */
 } rank_order;
 
-rank_order rank_order_for(const rank_params *params, const row_pool *rows);
+/* For an operator's `open`, once `rows` is set up. */
+status rank_order_init(rank_order *o, step *s, const row_pool *rows);
+/* Writes a row of the pool, followed by those of `ranks` that are output. */
+status rank_write(const rank_order *o, writer *w, uint32_t row, const int64_t *ranks, int64_t time,
+                  int weight);
 uint64_t rank_prefix(const rank_order *o, const uint64_t *row);
 
 /* Negative, zero or positive: `row` against the pool's row `other`. */

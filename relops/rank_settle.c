@@ -23,16 +23,6 @@ typedef struct {
     int64_t at, end; /* The positions of the new band that are still to be looked at. */
 } sweep;
 
-status rank_write(rank_state *st, writer *w, uint32_t row, const int64_t *ranks, int weight) {
-    const rank_params *params = st->order.params;
-    const row_layout *input = &st->order.rows->layout;
-    const row_field *fields = st->output.fields + input->count;
-    for (int i = 0; i < params->function_count; i++)
-        st->tail[fields[i].at - input->words] = (uint64_t)ranks[params->functions[i]];
-    return writer_put_pair(w, row_pool_row(st->order.rows, row), input->words, st->tail, st->time,
-                           weight);
-}
-
 static status hide(rank_state *st, rank_entry *e) {
     if (!e->shown)
         return OK;
@@ -71,7 +61,7 @@ static status walk_from(sweep *s, int64_t position) {
     ranking_ranks(s->ranking, o, e, position, ranks);
     while (!is_shown_as(o->params, e, ranks)) {
         TRY(hide(s->state, e));
-        TRY(rank_write(s->state, s->writer, e->row, ranks, 1));
+        TRY(rank_write(o, s->writer, e->row, ranks, s->state->time, 1));
         e->shown = true;
         if (o->params->function_count)
             memcpy(e->ranks, ranks, sizeof ranks);
@@ -162,7 +152,7 @@ status rank_settle(rank_state *st, writer *w) {
     }
     for (; st->retractions.count; ring_pop(&st->retractions)) {
         const retraction *r = ring_at(&st->retractions, RETRACTION_WORDS, 0);
-        TRY(rank_write(st, w, r->entry->row, r->ranks, -1));
+        TRY(rank_write(&st->order, w, r->entry->row, r->ranks, st->time, -1));
         if (r->entry->gone)
             rank_entry_free(st, r->entry);
     }

@@ -7,7 +7,6 @@
  * the output after each change instead would take quadratic time in a large instant. */
 #pragma once
 
-#include "brooklet/writer.h"
 #include "core/keytable.h"
 #include "core/ring.h"
 #include "relops/rank_order.h"
@@ -30,8 +29,6 @@ typedef struct {
 
 typedef struct {
     rank_order order;
-    row_layout output;
-    uint64_t *tail;      /* Room for the words of an output row that follow the input's. */
     keytable partitions; /* Of rank_partition. */
     keytable rows;       /* Of equal_rows. */
     arena entries;
@@ -62,8 +59,6 @@ static inline void rank_mark(rank_partition *p, rank_entry *e) {
     p->marked = e;
 }
 
-/* Writes a row of the pool with its ranks, at the time of the open instant. */
-status rank_write(rank_state *st, writer *w, uint32_t row, const int64_t *ranks, int weight);
 /* Writes the changes of the open instant, and lists in `emptied` the partitions that it left
  * without rows. */
 status rank_settle(rank_state *st, writer *w);
