@@ -51,9 +51,9 @@ void cql_close(cql *db);
  * stays usable after any error. */
 const char *cql_error(const cql *db);
 
-/* What the cql program exits with after `status`: 2 for CQL_ERR_USAGE and 1 for other errors;
+/* What the cql program exits with after `outcome`: 2 for CQL_ERR_USAGE and 1 for other errors;
  * else 3 if this handle has ever met a rejected or late row; else 0. */
-int cql_exit_status(const cql *db, cql_status status);
+int cql_exit_status(const cql *db, cql_status outcome);
 
 /* ---- Options and inputs ---- */
 
@@ -71,7 +71,7 @@ int cql_exit_status(const cql *db, cql_status status);
  *            "csv", "tsv", "jsonl" and "excel" give CQL_BYTES events.
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
  *   stdin    A switch, off by default: whether a name in FROM may stand for standard input. */
-cql_status cql_set(cql *db, const char *option, const char *value);
+cql_status cql_set(cql *db, const char *option, const char *text);
 
 /* Makes `name` stand for a file, or for standard input if `path` is "-". A NULL name is taken
  * from the path: "data/trades.csv.gz" is `trades`. The file is not opened until a query reads it,

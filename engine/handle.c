@@ -33,9 +33,7 @@ cql *cql_open(void) {
     return db;
 }
 
-void cql_close(cql *db) {
-    if (!db)
-        return;
+size_t handle_close(cql *db) {
     db->notice = NULL;
     standing_abandon_all(db);
     catalog_free(&db->catalog);
@@ -44,8 +42,15 @@ void cql_close(cql *db) {
     arena_free(&db->restore_arena);
     mem_free(db->stdin_name);
     close(db->wake_fd);
+    size_t leaked = db->mem.used;
     memory_destroy(&db->mem);
     free(db);
+    return leaked;
+}
+
+void cql_close(cql *db) {
+    if (db)
+        handle_close(db);
 }
 
 /* An allocation that fails outside any operator leaves no message. */

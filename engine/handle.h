@@ -49,6 +49,9 @@ struct cql {
     int restored_next;
 };
 
+/* cql_close, which also gives the number of bytes that were never freed: 0, but for a bug. */
+size_t handle_close(cql *db);
+
 /* Every public call that can fail ends with one of these, which word the error. `file` names the
  * script, if there is one. The second is for calls that an interrupt stops: it uses that up. */
 cql_status handle_result(cql *db, status outcome, const char *file);

@@ -97,7 +97,7 @@ def check_page(page: Path) -> Iterator[bool]:
 
 def check_script(script: Path) -> bool:
     """It must print rows, and the same ones when every operator takes its general form."""
-    inputs = " ".join(map(str, sorted(script.parent.glob("*.csv"))))
+    inputs = " ".join(str(p) for p in script.parent.iterdir() if p.suffix in (".csv", ".jsonl"))
     command = f"cql -f {script} {inputs}"
     with fresh_folder() as folder:
         status, printed = run(command, folder)

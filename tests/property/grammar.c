@@ -10,7 +10,6 @@
     }
 #define CHOICE(name, ...) RULE(name, 0, 0, __VA_ARGS__)
 
-#define STAR "{*|k, a, x}"
 /* SQLite has no QUALIFY. */
 #define QUALIFIED(rank)                                                                            \
     "select k, a, x from {|(select *, " rank " as place from }#from l{ qualify " rank              \
@@ -26,8 +25,7 @@ const grammar_rule GRAMMAR[] = {
          "select k, #moment:l, #count:l from #from l#where:l group by k#having:l",
          "select #count:l from #from l group by l.k, l.a % 2#having:l",
          "select l.a, r.a, l.k, r.x from #join#where:lr",
-         "select l._time, r._time, r.a from #window l #joins #window r on #link:lr"
-         " and r._time between l._time - #small and l._time",
+         "select l._time, r._time, r.a from #window l #joins #window r on #link:lr and #recent",
          "select k, a, #scalar:l, #subquery:l from #from l",
          "select l.k, l.a, #ranking:l from #from l#where:l",
          "select a, #running:l, #running:l from #unwindowed l#where:l",
@@ -49,7 +47,7 @@ const grammar_rule GRAMMAR[] = {
          "select l.k, r.a, r.x from #now l #lookup_joins (#grouped) r on l.k = r.k#where:lr",
          "#plain #combined #plain",
          "#grouped #combined #plain #combined #plain",
-         "select " STAR " from #from l where #subquery:l",
+         "select {*|k, a, x} from #from l where #subquery:l",
          "select k, #scalar:l as a, x from #from l#where:l",
          "#plain order by #keys #limit",
          "#grouped order by #keys #limit",
@@ -62,7 +60,7 @@ const grammar_rule GRAMMAR[] = {
          "select k, #by_arrival as a, #total:l as x from #window l#where:l group by k",
          "with w as (#relation) select l.k, r.a, l.x from w l #joins w r on #link:lr"),
     RULE("plain", 1, 1,
-         "select " STAR " from #from l#where:l",
+         "select {*|k, a, x} from #from l#where:l",
          "select #text:l as k, #integer:l as a, #real:l as x from #from l#where:l"),
     RULE("grouped", 1, 1,
          "select k, #count:l as a, #total:l as x from #from l#where:l group by k#having:l",
@@ -77,6 +75,7 @@ const grammar_rule GRAMMAR[] = {
            "#from l #joins #from r on #link:lr and #condition:lr",
            "#from l #joins #from r on l.a < r.a - 2"),
     CHOICE("joins", "join", "inner join", "left join", "left outer join", "right join", "full join"),
+    CHOICE("recent", "r._time between l._time - #small and l._time", "l._time = r._time"),
     CHOICE("lookup_joins", "join", "left join"),
     CHOICE("link", "$1.k = $2.k", "$2.k = $1.k", "$1.a = $2.a", "$1.a + 1 = $2.a", "$1.x = $2.a",
            "$1.k = $2.k and $1.a >= $2.a", "$1.k is $2.k and $1.a = $2.a"),

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/handle.h"
+
 static void keep_notice(void *context, const char *text) {
     buffer_printf(&((host *)context)->notices, "%s\n", text);
 }
@@ -27,7 +29,7 @@ void host_set(host *h, const char *options) {
 }
 
 void host_close(host *h) {
-    cql_close(h->db);
+    assert_int_equal(handle_close(h->db), 0);
     buffer_free(&h->out);
     buffer_free(&h->notices);
 }

@@ -18,6 +18,7 @@ typedef struct {
 void host_open(host *h, const char *options);
 /* Sets each NAME=VALUE or NAME of a list separated by spaces. */
 void host_set(host *h, const char *options);
+/* Fails the test if the handle leaked. */
 void host_close(host *h);
 
 /* The callback; its context is the host. */

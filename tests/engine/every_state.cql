@@ -1,0 +1,36 @@
+-- Each kind of state, over one stream. Every result has one order, so files can be compared.
+create stream events (ts integer, k text, v real) from 'events.csv' with (lateness = '3s');
+create table labels (k text, label text);
+insert into labels values ('key 1', 'one'), ('a rather long key 2', 'two');
+
+def spread(xs: Vec[f64]): f64 = {
+  var total = 0.0;
+  for x in xs { total += x; }
+  var squares = 0.0;
+  for x in xs { squares += (x - total / xs.len()).pow(2); }
+  squares / xs.len()
+}
+def drift(xs: Vec[f64]): f64 = {
+  var level = 0.0;
+  for x in xs { level = (x - level).abs(); }
+  level
+}
+
+copy (select k, count(*), sum(v), min(v), first(v), stddev(v) from events [range 30 slide 10]
+      group by k order by k) to 'out.panes.csv';
+copy (select max(v), avg(v), median(v), count(distinct k) from events [range 20])
+      to 'out.range.csv';
+copy (istream(select spread(v), drift(v) from events [rows 7 slide 2])) to 'out.defs.csv';
+copy (select k, count(*) from events [partition by k session 6] group by k order by k)
+      to 'out.sessions.jsonl';
+copy (select a.v, b.v from events [rows 3] a left join events [range 5] b on a.k = b.k and a.v < b.v
+      order by 1, 2) to 'out.join.csv';
+copy (rstream(select e.k, label, top from events [now] e
+              join (select k, max(v) as top from events [partition by k rows 4] group by k) t using (k)
+              left join labels using (k) order by 1)) to 'out.lookup.csv';
+copy (select k, v from events [range 15] order by v desc, k limit 2) to 'out.top.csv';
+copy (select k from events [range 9] except select k from events [rows 2] order by 1)
+      to 'out.except.csv';
+copy (select lag(v) over w, sum(v) over (partition by k order by ts rows 3 preceding) from events
+      window w as (order by ts)) to 'out.over.csv';
+copy (select k, sum(v) from events [range 50 slide 50] group by k order by k) to 'out.totals.db';

@@ -1,0 +1,142 @@
+/* Fails each allocation of a job in turn. The job must then give CQL_ERR_MEMORY, or else its usual
+ * answer, and leak nothing. */
+#include <stdio.h>
+#include <string.h>
+
+#include "engine/handle.h"
+#include "tests/support/host.h"
+
+typedef cql_status job(host *h, const char *script);
+
+static void write_inputs(void) {
+    file_write("s.csv", "ts,k,v\n1,a key too long to be inline,1\n2,b,2.5\n2,b,\n4,c,x\n7,b,4\n");
+    file_write("r.jsonl",
+               "{\"ts\": 1, \"k\": \"b\", \"w\": {\"n\": 3}}\n{\"ts\": 5, \"k\": \"c\"}\n");
+    remove("run.state");
+}
+
+/* Gives whether the job made that many allocations. */
+static bool fail_one(job *run_job, const char *script, long number, buffer *answer) {
+    host h;
+    write_inputs();
+    host_open(&h, "");
+    h.db->mem.fail_after = number;
+    cql_status outcome = run_job(&h, script);
+    bool was_reached = h.db->mem.fail_after == 0;
+    if (number == 0)
+        buffer_puts(answer, h.out.data);
+    bool is_refusal = number && outcome == CQL_ERR_MEMORY && strstr(cql_error(h.db), "memory");
+    bool is_right = is_refusal || (outcome == CQL_OK && strcmp(h.out.data, answer->data) == 0);
+    if (!is_right)
+        print_error("%s%s\n", h.out.data, cql_error(h.db));
+    size_t leaked = handle_close(h.db);
+    if (leaked || !is_right)
+        print_error("allocation %ld of: %s\n", number, script);
+    buffer_free(&h.out);
+    buffer_free(&h.notices);
+    assert_true(is_right);
+    assert_int_equal(leaked, 0);
+    return was_reached;
+}
+
+static void fail_each(job *run_job, const char *script) {
+    buffer answer = text_new();
+    long number = 0;
+    while (fail_one(run_job, script, number, &answer))
+        number++;
+    assert_true(number > 10 && answer.length > 0);
+    buffer_free(&answer);
+}
+
+static const char *const QUERIES[] = {
+    "select upper(k) || 'a text that needs room', v / 2 from s where k regexp '^[ab]'",
+    "select k, sum(v), max(k), median(v), count(distinct v) from s [range 3] group by k",
+    "select k, stddev(v), first(k), min(v) from s [range 4 slide 2] group by k order by k",
+    "select k, count(*) from s [partition by k session 2] group by k",
+    "dstream(select distinct k from s [partition by k rows 2 slide 2])",
+    "select s.k, \"w.n\" from s [rows 2] full join 'r.jsonl' [range 3] r on s.k = r.k",
+    "rstream(select m from s [now] join (select k, max(v) m from s [rows 3] group by k) using (k))",
+    "select k from s [rows 2] o where v not in (select v from s [now] i where i.k <> o.k)",
+    "select k from s [rows 1] union select k from s [now] except select 'b'",
+    "select k, rank() over (order by v) from s [rows 3] order by k, v limit 2",
+    "select lag(k) over (order by ts), max(v) over (order by ts rows 1 preceding) from s",
+};
+
+static void queries(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(QUERIES); i++)
+        fail_each(host_execute, QUERIES[i]);
+}
+
+static void statements(void **state) {
+    (void)state;
+    fail_each(host_execute,
+              "create table t (a integer, b text); insert into t values (1, 'x'), (1 + 1, 'y');"
+              "create view w as select a from t; select sum(a) from w; drop view w;"
+              "copy (select * from s) to 'out.jsonl.gz'; copy (select * from s) to 'out.db';"
+              "select count(*) from s; select k from s;"
+              "explain select k from s [now]; explain brooklet select k from s [now]");
+    fail_each(host_execute, "def mean(xs: Vec[f64]): f64 = {"
+                            "  var t = 0.0; for x in xs { t += x; } t / xs.len() }"
+                            "def off(xs: Vec[f64]): f64 = {"
+                            "  var t = 0.0; for x in xs { t = (t - x).abs(); } t }"
+                            "select mean(v), off(v) from s [rows 2]");
+}
+
+#define STEP(call)                                                                                 \
+    do {                                                                                           \
+        cql_status outcome = (call);                                                               \
+        if (outcome != CQL_OK)                                                                     \
+            return outcome;                                                                        \
+    } while (0)
+
+static cql_status resume_from_file(host *h, const char *script) {
+    STEP(cql_set(h->db, "state", "run.state"));
+    STEP(cql_set(h->db, "lateness", "2s"));
+    STEP(host_execute(h, script));
+    file_append("s.csv", "8,c,1\n");
+    return host_execute(h, script);
+}
+
+/* Every operator saves and loads its state. */
+static void checkpoints(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(QUERIES); i++)
+        fail_each(resume_from_file, QUERIES[i]);
+}
+
+static cql_status push_and_restore(host *h, const char *query) {
+    const void *bytes = NULL;
+    size_t size = 0;
+    char saved[1 << 14];
+    cql_value row[] = {{.type = CQL_INTEGER, .integer = 3}, {CQL_TEXT, .text = "c", .length = 1}};
+    STEP(host_register(h, "create stream p (ts integer, k text)"));
+    STEP(cql_describe(h->db, "p", host_event, h));
+    STEP(host_register(h, query));
+    STEP(cql_push_csv(h->db, "p", "1,a\n2,", 6));
+    STEP(cql_push_csv(h->db, "p", "b\n", 2));
+    STEP(cql_save(h->db, &bytes, &size));
+    assert_true(size <= sizeof saved);
+    memcpy(saved, bytes, size);
+    STEP(cql_stop(h->db, 0));
+    STEP(cql_restore(h->db, saved, size));
+    STEP(host_register(h, query));
+    STEP(cql_push(h->db, "p", row, 1));
+    STEP(cql_pump(h->db, -1, 0));
+    return cql_end(h->db, "p");
+}
+
+static void standing_queries(void **state) {
+    (void)state;
+    fail_each(push_and_restore, "select max(k) from p [rows 2]");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(queries),
+        SCRATCH_TEST(statements),
+        SCRATCH_TEST(checkpoints),
+        SCRATCH_TEST(standing_queries),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
