@@ -13,6 +13,7 @@ build lemon                  lemon
 build libcsv-dev             <csv.h>
 build libsqlite3-dev         <sqlite3.h>
 build libpcre2-dev           <pcre2.h>
+build libsimdjson-dev        <simdjson.h>
 build zlib1g-dev             <zlib.h>
 build libedit-dev            <histedit.h>
 build libfast-float-dev      <fast_float/fast_float.h>
