@@ -61,7 +61,7 @@ int cql_exit_status(const cql *db, cql_status outcome);
  * for any other option NULL restores the default. These are as on the command line:
  *
  *   emit  follow  columns  time  input-format  delimiter  time-format  pattern  lateness
- *   heartbeat  max-gap  strict  rejects  memory  state  stats
+ *   decimal  heartbeat  max-gap  strict  rejects  memory  state  stats
  *   set (its value is KEY=VALUE), or directly: fusion fission reorder share incremental simd
  *   batch schedule checkpoint
  *

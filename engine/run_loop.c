@@ -11,11 +11,6 @@
 
 enum { TICK_MICROS = 100000, GRACE_MICROS = 10000 };
 
-__attribute__((weak)) bool source_at_end(source *s) {
-    (void)s;
-    return false;
-}
-
 static bool is_reading(const run_query *q) {
     return !q->done && !sink_ended(q->sink);
 }

@@ -25,6 +25,7 @@ static const struct {
     {"pattern", INPUT_STREAM, false, true},
     {"input-format", INPUT_STREAM | INPUT_TABLE, false, true},
     {"delimiter", INPUT_STREAM | INPUT_TABLE, false, true},
+    {"decimal", INPUT_STREAM | INPUT_TABLE, false, true},
     {"time-format", INPUT_STREAM | INPUT_TABLE | INPUT_PUSHED, false, true},
 };
 

@@ -5,7 +5,7 @@
 #include "io/sink.h"
 #include "planner/planner.h"
 
-enum { INPUT_SETTINGS = 11 };
+enum { INPUT_SETTINGS = 12 };
 
 typedef struct {
     memory *mem; /* The handle's root account; the "memory" option is its limit. */

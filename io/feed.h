@@ -35,7 +35,7 @@ typedef struct {
 
     /* What source_option_set sets. Text is as the user wrote it; NULL means "find out". */
     const char *columns, *time, *input_format, *time_format, *pattern, *table;
-    char delimiter;
+    char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict;
 
@@ -70,6 +70,10 @@ typedef struct {
     bool keep_rejects; /* Write rejected lines, as they were, to `rejects_fd`. */
     int rejects_fd;
     int64_t rows, rejected, late, bytes;
+    /* The first time in any input, in microseconds: where the heartbeat of one with no rows starts.
+     */
+    bool has_first_time;
+    int64_t first_time;
 } source_reporter;
 
 /* Never waits, even for a FIFO. Open all inputs before starting one, if one process may be
@@ -85,6 +89,8 @@ void source_close(source *s);
 status source_next(source *s, batch **chunk, failure *err);
 /* Whether source_next has given its last chunk, the one that ends the readers' streams. */
 bool source_ended(const source *s);
+/* Whether its next chunk is the last, which holds at most a line that has no line end. */
+bool source_at_end(const source *s);
 /* Ends the input where it stands, as on a signal: source_next gives the whole lines that were
  * already read, then the last chunk. For pushed input, this is its ordinary end. */
 void source_stop(source *s);

@@ -20,6 +20,7 @@ static const option OPTIONS[] = {
     {NULL, "columns", "A,B,C", "names for input that has no header"},
     {NULL, "input-format", "F", "csv, tsv, jsonl, ... (default: from the content)"},
     {NULL, "delimiter", "C", "the character between fields"},
+    {NULL, "decimal", "C", "the decimal mark, if the numbers leave it in doubt"},
     {NULL, "pattern", "REGEX", "read log lines; named groups are the columns"},
     {"Time", "time", "COL[:s|ms|us|ns]", "the time column; or row, or arrival"},
     {NULL, "time-format", "FMT", "how times are written, in strptime's codes"},

@@ -1,0 +1,38 @@
+/* report.h: what a source says about bad and late rows. Each is counted once, however many
+ * readers meet it. */
+#pragma once
+
+#include "io/feed.h"
+
+/* A line of the input. */
+typedef struct {
+    int64_t line;    /* In its file, from 1. */
+    int64_t serial;  /* Among the lines of all files. */
+    int64_t settled; /* Every reader has passed the lines before this serial. */
+} place;
+
+typedef struct {
+    place at;
+    int64_t nanos;      /* How far it was behind the clock, */
+    int64_t clock_line; /* which this line had moved; 0 for a heartbeat or a promise. */
+} lateness;
+
+/* Start from zeros, with the first four set. */
+typedef struct {
+    source_reporter *to;
+    const char *label;
+    const source_options *options;
+    buffer seen; /* What has been said of each line from `first_seen` on. */
+    int64_t first_seen;
+    bool live;
+    int64_t rejected, unlisted, late;
+    lateness worst;
+} report;
+
+void report_say(const report *r, report_level level, const char *format, ...) PRINTF_LIKE(3);
+/* These two fail under `strict`. */
+status report_reject(report *r, place at, const char *why, const char *text, size_t length,
+                     failure *err);
+status report_late(report *r, lateness row, failure *err);
+/* Gives the closing warnings. */
+void report_close(report *r);

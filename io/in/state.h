@@ -1,0 +1,69 @@
+/* state.h: a source, as the files of this folder share it. */
+#pragma once
+
+#include "core/ring.h"
+#include "io/in/chunk.h"
+#include "io/in/intake.h"
+#include "io/in/report.h"
+#include "io/in/sequence.h"
+
+enum { PAUSE_MICROS = 100000, NOTICE_MICROS = 5000000, LARGEST_CHUNK = 256 << 10 };
+
+struct source {
+    /* Set by source_open. */
+    source_options options;
+    memory *mem;
+    arena arena;
+    bool pushed;
+    record_columns table_columns; /* If the input is a database. */
+    report report;
+
+    /* Set by source_start, and by the planner. */
+    bool started;
+    arena layout_arena;
+    layout layout;
+    source_info info;
+    reader *readers;
+    int distinct_readers;
+    bool by_column, by_arrival; /* How some reader is timed. */
+    sequence *sequences;        /* The variables of those that run. */
+
+    /* Reading. */
+    intake intake;
+    flow flow;   /* FLOW_FILE_END or FLOW_END, once that is what follows `text`. */
+    buffer text; /* Read, and from `given` on not yet in a chunk. */
+    size_t given;
+    size_t searched;                /* No line ends between `given` and here. */
+    ring queued;                    /* Chunks that are ready, each a reference. */
+    bool at_top;                    /* A new file begins, whose header has yet to be looked at. */
+    int64_t position, lines_before; /* Of the next chunk. */
+    int64_t rows;                   /* The most that a reader has seen. */
+    bool stopped, ended;
+
+    /* Silence. Times are source_clock's, but for `arrival`. */
+    int64_t heard;     /* When the last rows came. */
+    int64_t next_tick; /* Of the heartbeat or the arrival clock. */
+    int64_t next_look; /* At a followed file. */
+    int64_t pause_due; /* TIME_NEVER if no instant is open. */
+    int64_t arrival;   /* The last reading of the wall clock that was given. */
+    bool awaited, noticed;
+};
+
+/* An empty chunk at the source's position; NULL on failure. */
+batch *chunk_new(source *s, chunk **out);
+/* Notes what source_next gives, perhaps NULL, and adds its time of arrival. */
+void source_stamp(source *s, chunk *c);
+/* Appends a chunk to `queued`, taking over the reference. NULL gives ERR_MEMORY. */
+status source_queue(source *s, batch *item);
+/* Copies a chunk's text and its padding. Safe on any thread. */
+status source_read_chunk(const source *s, const chunk *c, char *to, failure *err);
+/* Settles what source_describe gives, once the layout's fields are known. */
+status source_name_columns(source *s, failure *err);
+status refuse_long_line(const source *s, int64_t line, failure *err);
+/* Saves or loads the bytes of a buffer. */
+void archive_buffer(archive *a, buffer *b);
+
+static inline void source_count_rows(source *s, int64_t rows) {
+    s->report.to->rows += MAX(rows - s->rows, 0);
+    s->rows = MAX(rows, s->rows);
+}
