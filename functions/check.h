@@ -1,0 +1,12 @@
+/* check.h: runs a function on shapes in place of values.
+ *
+ * Each call is checked with its own arguments, and a variable has every shape that it is ever
+ * given. Only what cannot work for any of those is a fault; the evaluator catches the rest. */
+#pragma once
+
+#include "functions/shape.h"
+
+/* The shape of the result. Faults go to `s`. */
+const shape *def_check(survey *s, const def_function *f, const shape *const *arguments);
+/* Whether `x` is known to be none of `kinds`, in a strict survey that has not yet failed. */
+bool survey_rules_out(const survey *s, const shape *x, unsigned kinds);

@@ -1,0 +1,75 @@
+/* code.h: `def`s with their names resolved: locals to slots of a frame, and calls to functions.
+ *
+ * No function reaches itself, and the nesting of code, calls included, is bounded. Slots are
+ * numbered in the order of the text and never reused, so those below a loop's own are outside it. */
+#pragma once
+
+#include "functions/functions.h"
+#include "functions/operation.h"
+
+typedef enum {
+    CODE_CONSTANT,
+    CODE_LOCAL,
+    CODE_OPERATION,
+    CODE_ITEMS, /* A list, tuple or record of the args: `constant` has the kind and the names. */
+    CODE_FIELD, /* `constant` is the key, and `slot` its number in the module. */
+    CODE_CALL,
+    CODE_IF, /* Always with an else. */
+    CODE_BLOCK,
+    CODE_BIND, /* Sets the pattern to args[0]. */
+    CODE_ASSIGN,
+    /* For each element of args[0]: sets the pattern, and runs args[1]. */
+    CODE_FOR
+} code_kind;
+
+/* `fold` and `foldMap` have become blocks with a variable and a loop. */
+typedef struct code {
+    code_kind kind;
+    const def_node *source;
+    const struct code **args;
+    int count;
+    int depth;
+    operation op;
+    datum constant;
+    int slot;
+    int width;                     /* A pattern's slots from `slot`; several take a tuple apart. */
+    const struct code *definition; /* Of a local that is a plain `val`. */
+    const struct def_function *callee;
+} code;
+
+/* The parameters are the first slots. */
+typedef struct def_function {
+    const ast_def *def;
+    const code *body; /* NULL while it is being resolved. */
+    int slots;
+} def_function;
+
+typedef struct {
+    def_name name; /* Where it is first read. */
+    text_ref key;
+} field_name;
+
+/* The functions that have been asked for, and those that they call. Start from {defs, arena}. */
+typedef struct {
+    def_list defs;
+    arena *arena;
+    def_function **functions;
+    field_name *fields; /* Every field that any of them reads, from whatever record. */
+    int function_count, field_count;
+} def_module;
+
+/* The last `def` of that name, or NULL. */
+const ast_def *def_list_find(def_list defs, const char *name);
+/* Resolves the `def` of that name, which must take `arguments`, or any number if that is -1. */
+status module_resolve(def_module *m, def_name name, int arguments, const def_function **out,
+                      failure *err);
+/* The position of a key in `fields`, or -1. */
+int module_field(const def_module *m, const text_ref *key);
+
+/* The words for faults that the checker finds if it can, and the evaluator if not. */
+status code_fail_operands(const code *c, datum_kind x, datum_kind y, status s, failure *err);
+/* `c` has a value of kind `found` where its place needs what `wanted` describes. */
+status code_fail_kind(const code *c, const char *wanted, datum_kind found, status s, failure *err);
+/* The same, for the value that the pattern of `c` takes apart. `count` is a tuple's. */
+status code_fail_pattern(const code *c, datum_kind found, int count, status s, failure *err);
+status code_fail_overflow(span at, failure *err);

@@ -1,0 +1,99 @@
+/* datum.h: a value of the function language. Values never change, and live in arenas. */
+#pragma once
+
+#include "core/archive.h"
+
+/* The first six are those of value_type. */
+typedef enum {
+    KIND_NULL,
+    KIND_BOOL,
+    KIND_INT,
+    KIND_REAL,
+    KIND_TIME,
+    KIND_TEXT,
+    KIND_LIST,
+    KIND_TUPLE,
+    KIND_RECORD,
+    KIND_COUNT
+} datum_kind;
+
+enum { DATUM_MAX_DEPTH = 1000 };
+
+/* All zeros is null. */
+typedef struct datum {
+    uint8_t kind;
+    uint16_t depth; /* How deeply it nests, which bounds every recursion over it. */
+    uint32_t count; /* Of items. */
+    union {
+        int64_t i64;
+        double f64; /* Never NaN. */
+        text_ref text;
+        struct {
+            const struct datum *items;
+            union {
+                const text_ref *names;  /* Of a record's items, made by datum_field_key. */
+                struct list_room *room; /* Where a list may grow in place; may be NULL. */
+            };
+        };
+    };
+} datum;
+
+static inline datum datum_bool(bool x) {
+    return (datum){KIND_BOOL, .i64 = x};
+}
+
+static inline datum datum_int(int64_t x) {
+    return (datum){KIND_INT, .i64 = x};
+}
+
+/* NaN gives null. */
+static inline datum datum_real(double x) {
+    return (datum){x == x ? KIND_REAL : KIND_NULL, .f64 = x};
+}
+
+static inline bool datum_is_number(const datum *d) {
+    return d->kind == KIND_INT || d->kind == KIND_REAL;
+}
+
+/* Of a number or a boolean. */
+static inline double datum_to_real(const datum *d) {
+    return d->kind == KIND_REAL ? d->f64 : (double)d->i64;
+}
+
+static inline bool datum_is_true(const datum *d) {
+    return d->kind == KIND_BOOL && d->i64;
+}
+
+/* Text is borrowed. */
+static inline datum datum_of_cell(const vector *v, size_t row) {
+    if (v->type == TYPE_NULL || vector_is_null(v, row))
+        return (datum){0};
+    if (v->type == TYPE_TEXT)
+        return (datum){KIND_TEXT, .text = v->text[row]};
+    return (datum){(uint8_t)v->type, .i64 = v->i64[row]};
+}
+
+/* Stores `d` in a column that allows NULLs, with its text in `a`. Any scalar converts to text, and
+ * numbers to each other as under `cast`. Gives ERR_DATA, with no failure, if it does not convert. */
+status datum_to_cell(const datum *d, vector *v, size_t row, arena *a);
+
+/* As messages name it: "a number", "a list". */
+const char *datum_kind_name(datum_kind kind);
+/* Field names ignore case, so records hold them in lower case. */
+status datum_field_key(const char *name, arena *a, text_ref *key);
+/* NULL if the record has no such field. */
+const datum *datum_field(const datum *record, const text_ref *key);
+
+/* A list, tuple or record that borrows `items`. The caller checks its depth. */
+datum datum_of_items(datum_kind kind, const datum *items, uint32_t count);
+/* Joins two lists. Appending again and again costs amortised O(1) an item. */
+status datum_concatenate(const datum *left, const datum *right, arena *a, datum *out);
+
+bool datum_equal(const datum *a, const datum *b);
+/* Orders two numbers, two texts, two timestamps or two booleans. */
+int datum_compare(const datum *a, const datum *b);
+
+/* Makes `d` point only into `a`. */
+status datum_keep(datum *d, arena *a);
+/* Loading allocates in `into`. */
+void datum_persist(datum *d, arena *into, archive *a);

@@ -1,0 +1,159 @@
+/* functions.c: checks a `def` as an aggregate, and chooses its form. */
+#include <strings.h>
+
+#include "functions/check.h"
+#include "functions/form.h"
+
+typedef struct {
+    def_module module;
+    survey survey;
+    def_aggregate *def;
+    def_form *form;
+} preparation;
+
+static bool type_is(const char *written, const char *name) {
+    return written && !strcasecmp(written, name);
+}
+
+/* TYPE_NULL if no type was written. */
+static status declared_type(const def_type *written, value_type *type, failure *err) {
+    static const struct {
+        const char *name;
+        value_type type;
+    } types[] = {{"f64", TYPE_REAL}, {"f32", TYPE_REAL},  {"i64", TYPE_INT},    {"i32", TYPE_INT},
+                 {"bool", TYPE_BOOL}, {"str", TYPE_TEXT}, {"string", TYPE_TEXT}};
+    *type = TYPE_NULL;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (type_is(written->name, types[i].name))
+            *type = types[i].type;
+    if (!written->name || *type != TYPE_NULL ||
+        (type_from_name(written->name, type) && *type != TYPE_TIME))
+        return OK;
+    fail_at(err, ERR_QUERY, written->at, "an aggregate cannot give the type %s", written->name);
+    failure_hint(err, "It gives one value: f64, i64, bool or text.");
+    return ERR_QUERY;
+}
+
+/* The planner alone knows the columns, so a row is taken to have every field that is mentioned. */
+static const shape *row_shape(preparation *p) {
+    const def_module *m = &p->module;
+    survey *s = &p->survey;
+    shape_part *parts = ARENA_ARRAY(s->arena, shape_part, m->field_count);
+    if (!parts) {
+        s->status = ERR_MEMORY;
+        return &shape_nothing;
+    }
+    surveyed_column column = {
+        .natural = TYPE_REAL, .if_only_equated = TYPE_TEXT, .if_only_carried = TYPE_REAL};
+    for (int i = 0; i < m->field_count; i++)
+        parts[i] = (shape_part){survey_add_column(s, column), m->fields[i].name.name,
+                                m->fields[i].key};
+    return shape_of_parts(s, KIND_RECORD, (shape_parts){parts, m->field_count});
+}
+
+static status check_result(preparation *p, const shape *element) {
+    survey *s = &p->survey;
+    const def_function *f = p->form->function;
+    value_type declared;
+    TRY(declared_type(&f->def->result, &declared, s->err));
+    bool numeric = declared == TYPE_INT || declared == TYPE_REAL;
+    unsigned kinds = numeric ? NUMBER_KINDS : KIND_BIT(declared);
+    const shape *rows = shape_of_list(s, element);
+    do {
+        s->changed = false;
+        survey_meet(s, def_check(s, f, &rows), shape_of_kinds(s, kinds));
+    } while (s->changed && s->status == OK);
+    s->settled = s->strict = true;
+    const shape *result = def_check(s, f, &rows);
+    TRY(s->status);
+    p->def->type = declared != TYPE_NULL ? declared : shape_column_type(s, result);
+    if (shape_kinds(s, result) && p->def->type != TYPE_NULL &&
+        (declared == TYPE_NULL || !survey_rules_out(s, result, kinds)))
+        return OK;
+    fail_at(s->err, ERR_QUERY, f->def->name_at, "\"%s\" gives %s, where %s is needed", f->def->name,
+            datum_kind_name(shape_some_kind(s, result)),
+            declared != TYPE_NULL ? datum_kind_name((datum_kind)declared) : "a column's value");
+    failure_hint(s->err, "The value of a def is that of its last expression.");
+    return ERR_QUERY;
+}
+
+static status list_fields(preparation *p, arena *a) {
+    const def_module *m = &p->module;
+    def_field *fields = ARENA_ARRAY(a, def_field, m->field_count);
+    text_ref *keys = ARENA_ARRAY(a, text_ref, m->field_count);
+    if (!fields || !keys)
+        return ERR_MEMORY;
+    p->def->fields = fields;
+    p->form->keys = keys;
+    for (int i = 0; i < m->field_count; i++) {
+        if (!p->survey.columns[i].read)
+            continue;
+        def_name name = m->fields[i].name;
+        keys[p->def->field_count] = m->fields[i].key;
+        fields[p->def->field_count++] =
+            (def_field){name.name, name.at, survey_column_type(&p->survey, i + 1)};
+    }
+    return OK;
+}
+
+static status check_aggregate(preparation *p, arena *a) {
+    const def_parameter *parameter = p->form->function->def->parameters;
+    const char *element = parameter->type.element;
+    p->def->takes_rows = !type_is(element, "f64") && !type_is(element, "i64");
+    if (p->def->takes_rows) {
+        TRY(check_result(p, row_shape(p)));
+        return list_fields(p, a);
+    }
+    def_field field = {.at = parameter->at, type_is(element, "f64") ? TYPE_REAL : TYPE_INT};
+    p->def->fields = arena_copy(a, &field, sizeof field);
+    p->def->field_count = 1;
+    return p->def->fields ? check_result(p, shape_of_kinds(&p->survey, KIND_BIT(field.type)))
+                          : ERR_MEMORY;
+}
+
+static status choose_form(preparation *p, bool incremental, arena *a) {
+    buffer text = {.mem = a->mem};
+    status chosen = incremental ? derive_form(p->def, p->form, a, &text) : OK;
+    if (!incremental)
+        buffer_puts(&text, "recomputed: incremental is set off");
+    if (chosen == OK)
+        chosen = buffer_status(&text);
+    p->def->incremental = p->form->folded;
+    p->def->explanation = arena_strndup(a, text.data, text.length);
+    buffer_free(&text);
+    return p->def->explanation ? chosen : ERR_MEMORY;
+}
+
+status def_aggregate_prepare(def_list defs, const char *name, span at, bool incremental, arena *a,
+                             const def_aggregate **out, failure *err) {
+    const ast_def *source = def_list_find(defs, name);
+    *out = NULL;
+    if (!source)
+        return OK;
+    if (source->parameter_count != 1 || !type_is(source->parameters->type.name, "Vec") ||
+        !source->parameters->type.element) {
+        fail_at(err, ERR_QUERY, at, "the def \"%s\" is not an aggregate", source->name);
+        failure_hint(err, "A query can call a def that has one parameter, such as xs: Vec[f64].");
+        return ERR_QUERY;
+    }
+    arena shapes = {.mem = a->mem};
+    preparation p = {{.defs = defs, .arena = a},
+                     {.arena = &shapes, .err = err},
+                     ARENA_NEW(a, def_aggregate),
+                     ARENA_NEW(a, def_form)};
+    if (!p.def || !p.form)
+        return ERR_MEMORY;
+    *p.def = (def_aggregate){.name = source->name, .form = p.form};
+    TRY(module_resolve(&p.module, (def_name){name, at}, 1, &p.form->function, err));
+    status checked = check_aggregate(&p, a);
+    arena_free(&shapes);
+    TRY(checked);
+    TRY(choose_form(&p, incremental, a));
+    *out = p.def;
+    return OK;
+}
+
+status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
+                          const aggregate **out) {
+    return (def->incremental ? incremental_make : recomputed_make)(def, request->leave, a, out);
+}
