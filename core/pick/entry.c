@@ -16,7 +16,7 @@ void entry_persist(entry *e, const entry_order *order, archive *a) {
     cell_persist(&e->value, order->value_type, a);
 }
 
-void rank_persist(uint64_t *rank, value_type type, archive *a) {
+void entry_rank_persist(uint64_t *rank, value_type type, archive *a) {
     cell c = cell_of_rank(*rank);
     cell_persist(&c, type, a);
     *rank = c.words[1];

@@ -96,4 +96,4 @@ static inline void entry_disown(entry *e) {
  * borrows its text. */
 void entry_persist(entry *e, const entry_order *order, archive *a);
 /* Saves a rank as the number that it stands for. */
-void rank_persist(uint64_t *rank, value_type type, archive *a);
+void entry_rank_persist(uint64_t *rank, value_type type, archive *a);

@@ -28,7 +28,7 @@ ALWAYS_INLINE status give_score(const script_context *c, uint32_t at, uint64_t s
 
 static void persist_score(const aggregate *self, uint64_t *score, archive *a) {
     uint64_t rank = *score ^ flip_of(self);
-    rank_persist(&rank, self->type, a);
+    entry_rank_persist(&rank, self->type, a);
     *score = rank ^ flip_of(self);
 }
 
