@@ -4,7 +4,7 @@
  * its end, and stops where that fails. csv.h reads the record at fault. */
 #pragma once
 
-#include "core/base.h"
+#include "io/in/simd.h"
 
 /* `marks` needs room for this many more than there are bytes. */
 enum { INDEX_SLACK = 80 };
@@ -21,5 +21,4 @@ typedef struct {
 typedef text_index indexer(const char *text, uint32_t from, uint32_t to, char delimiter,
                            uint32_t *marks);
 
-/* The fastest that this processor can run, or else the one without vector instructions. */
-indexer *indexer_choose(bool portable);
+indexer *indexer_choose(simd_level simd);

@@ -74,7 +74,7 @@ static uint32_t *some_integers(const field_list *f, uint32_t first, uint32_t end
     return misses;
 }
 
-#if HAS_AVX2_CODE
+#if HAS_X86_CODE
 /* Each has a lane for each of four fields. */
 typedef struct {
     __m256i digits;
@@ -146,20 +146,21 @@ AVX2 static uint32_t *integers_avx2(const field_list *list, int64_t *out, uint32
 }
 #endif
 
-uint32_t read_reals(field_list f, char decimal_mark, bool portable, double *out, uint32_t *misses) {
-#if HAS_AVX2_CODE
-    if (!portable && can_run_avx2())
+uint32_t read_reals(field_list f, char decimal_mark, simd_level simd, double *out,
+                    uint32_t *misses) {
+#if HAS_X86_CODE
+    if (simd >= SIMD_AVX2)
         return (uint32_t)(reals_avx2(&f, decimal_mark, out, misses) - misses);
 #endif
-    (void)portable;
+    (void)simd;
     return (uint32_t)(some_reals(&f, 0, f.count, decimal_mark, out, misses) - misses);
 }
 
-uint32_t read_integers(field_list f, bool portable, int64_t *out, uint32_t *misses) {
-#if HAS_AVX2_CODE
-    if (!portable && can_run_avx2())
+uint32_t read_integers(field_list f, simd_level simd, int64_t *out, uint32_t *misses) {
+#if HAS_X86_CODE
+    if (simd >= SIMD_AVX2)
         return (uint32_t)(integers_avx2(&f, out, misses) - misses);
 #endif
-    (void)portable;
+    (void)simd;
     return (uint32_t)(some_integers(&f, 0, f.count, out, misses) - misses);
 }

@@ -130,7 +130,7 @@ static uint32_t *some_timestamps(const field_list *f, uint32_t first, uint32_t e
     return misses;
 }
 
-#if HAS_AVX2_CODE
+#if HAS_X86_CODE
 /* Reads rows from `i` on, four at a time, while they have the remembered minute and the ending for
  * `length`, which is at most 32. Returns the first row that is left. */
 AVX2 static uint32_t same_minute_avx2(field_list f, uint32_t i, const timestamp_memo *memo,
@@ -183,12 +183,12 @@ static uint32_t *timestamps_avx2(const field_list *f, timestamp_memo *memo, int6
 }
 #endif
 
-uint32_t read_timestamps(field_list f, timestamp_memo *memo, bool portable, int64_t *micros,
+uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, int64_t *micros,
                          uint32_t *misses) {
-#if HAS_AVX2_CODE
-    if (!portable && can_run_avx2())
+#if HAS_X86_CODE
+    if (simd >= SIMD_AVX2)
         return (uint32_t)(timestamps_avx2(&f, memo, micros, misses) - misses);
 #endif
-    (void)portable;
+    (void)simd;
     return (uint32_t)(some_timestamps(&f, 0, f.count, memo, micros, misses) - misses);
 }

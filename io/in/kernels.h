@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/value.h"
+#include "io/in/simd.h"
 
 /* Field i lies strictly between the offsets marks[i * stride] and marks[i * stride + 1]. */
 typedef struct {
@@ -26,19 +27,22 @@ ALWAYS_INLINE field_text field_at(const field_list *f, uint32_t row) {
     return (field_text){f->text + start, marks[1] - start};
 }
 
-/* The fields without their quotes or a final CR. `room` is for two marks a field. */
-field_list fields_unwrap(field_list f, uint32_t *room);
-/* The same for fields that may hold doubled quotes, which are undone in a copy at `text`. That
- * has room for all the fields and ARENA_PADDING more. */
-field_list fields_unescape(field_list f, uint32_t *room, char *text);
+/* The fields without their quotes, and without a final CR if they end lines. `room` is for two
+ * marks a field. */
+field_list fields_unwrap(field_list f, bool end_lines, uint32_t *room);
+bool fields_hold_quotes(field_list f);
+/* Undoes the doubled quotes of unwrapped fields, in a copy at `text`, and returns its length. It
+ * may write ARENA_PADDING bytes more. `f.marks` are rewritten, as `room`, to suit the copy. */
+uint32_t fields_unescape(field_list f, simd_level simd, uint32_t *room, char *text);
 
 /* Sets `*borrows` if a value points into the text. */
-uint32_t read_texts(field_list f, text_ref *out, bool *borrows, uint32_t *misses);
-uint32_t read_reals(field_list f, char decimal_mark, bool portable, double *out, uint32_t *misses);
-uint32_t read_integers(field_list f, bool portable, int64_t *out, uint32_t *misses);
+uint32_t read_texts(field_list f, simd_level simd, text_ref *out, bool *borrows, uint32_t *misses);
+uint32_t read_reals(field_list f, char decimal_mark, simd_level simd, double *out,
+                    uint32_t *misses);
+uint32_t read_integers(field_list f, simd_level simd, int64_t *out, uint32_t *misses);
 
 /* What read_timestamps has learnt of a column. */
 typedef struct timestamp_memo timestamp_memo;
 timestamp_memo *timestamp_memo_new(arena *a);
-uint32_t read_timestamps(field_list f, timestamp_memo *memo, bool portable, int64_t *micros,
+uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, int64_t *micros,
                          uint32_t *misses);

@@ -85,11 +85,25 @@ status draft_reject(draft *d, reject bad, uint32_t lines) {
                    : ERR_MEMORY;
 }
 
+status count_times(batch *b, int64_t first, int64_t step) {
+    typedef uint64_t pair __attribute__((vector_size(16)));
+    size_t count = (b->rows + 1) / 2;
+    pair *pairs = ARENA_ARRAY(&b->arena, pair, count);
+    b->time = (int64_t *)pairs;
+    if (!pairs)
+        return ERR_MEMORY;
+    pair next = {(uint64_t)first, (uint64_t)(first + step)};
+    for (size_t i = 0; i < count; i++, next += 2 * (uint64_t)step)
+        pairs[i] = next;
+    return OK;
+}
+
 static bool is_ordered(const int64_t *time, uint32_t rows, int64_t max_gap) {
-    uint64_t widest = 0;
-    for (uint32_t i = 1; i < rows; i++)
-        widest = MAX(widest, (uint64_t)time[i] - (uint64_t)time[i - 1]);
-    return widest <= (uint64_t)max_gap;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < rows; i++)
+        if (UNLIKELY((uint64_t)time[i] - (uint64_t)time[i - 1] > (uint64_t)max_gap))
+            return false;
+    return true;
 }
 
 static status set_times(draft *d, int64_t position) {
@@ -98,22 +112,16 @@ static status set_times(draft *d, int64_t position) {
     uint32_t rows = d->rows;
     if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
         return OK;
-    int64_t *time = b->time = r->timing == TIMING_COLUMN ? d->vectors[r->clock].i64
-                                                         : ARENA_ARRAY(&b->arena, int64_t, rows);
-    if (!time)
-        return ERR_MEMORY;
     if (r->timing == TIMING_COLUMN) {
+        int64_t *time = b->time = d->vectors[r->clock].i64;
         for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
             time[i] += d->vectors[r->date].i64[i];
         d->piece->ordered = is_ordered(time, rows, r->max_gap);
         return OK;
     }
     /* A row takes at least a byte, so untimed rows rise from chunk to chunk too. */
-    int64_t step = r->timing == TIMING_NONE;
-    int64_t first = step ? r->base + position : TIME_START;
-    for (uint32_t i = 0; i < rows; i++)
-        time[i] = first + i * step;
-    return OK;
+    return r->timing == TIMING_NONE ? count_times(b, r->base + position, 1)
+                                    : count_times(b, TIME_START, 0);
 }
 
 static status set_weights(draft *d) {

@@ -36,6 +36,8 @@ typedef struct {
 } piece;
 
 uint32_t piece_line_of(const piece *p, uint32_t row);
+/* Gives the rows of `b` the times first, first + step, and so on. */
+status count_times(batch *b, int64_t first, int64_t step);
 
 /* A piece in the making. */
 typedef struct {

@@ -235,7 +235,7 @@ static status make_reader(source *s, const reader_spec *spec, reader *r) {
                   .clock = -1,
                   .date = -1,
                   .weight = -1,
-                  .portable = o->portable};
+                  .simd = o->portable ? SIMD_NONE : simd_best()};
     if (!r->key || !r->types.types)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN) {

@@ -1,6 +1,7 @@
 /* reader.h: the parameters of a Scan and its Sequence: what one query wants of a source. */
 #pragma once
 
+#include "io/in/simd.h"
 #include "io/in/target.h"
 
 typedef struct reader {
@@ -22,7 +23,7 @@ typedef struct reader {
     const char **names;
     int name_count;
 
-    bool portable;
+    simd_level simd;
     bool keeps_text;        /* Sequence may reject a row, and must then write it out. */
     bool starts_noise[256]; /* A blank row or a header may start with this byte. */
     struct reader *next;

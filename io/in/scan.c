@@ -27,6 +27,7 @@ typedef struct {
     text_index index;
     uint32_t *marks; /* marks[-1] is just before the first record. */
     uint32_t *bounds, *misses;
+    char *unescaped;
     bool *is_bad; /* For each row of a run; all false between runs. */
     bool any_bad;
     timestamp_memo **memos; /* For each target, once it is needed. */
@@ -154,47 +155,38 @@ static uint32_t miss_all(uint32_t count, uint32_t *misses) {
 
 static status run_time_kernel(scanner *s, int i, field_list f, int64_t *out, uint32_t *missed) {
     const target *t = &s->reader->targets[i];
-    bool portable = s->reader->portable;
+    simd_level simd = s->reader->simd;
     int64_t factor = t->role == AS_CLOCK ? t->scale.per_second / MICROS_PER_SECOND : 1;
     if (t->role == AS_CLOCK && t->scale.type != TYPE_TIME) {
         *missed = scale_times(out, f.count, t->scale.per_number, s->misses,
-                              read_integers(f, portable, out, s->misses));
+                              read_integers(f, simd, out, s->misses));
     } else if (t->layout->time_format) {
         *missed = miss_all(f.count, s->misses);
     } else {
         if (!s->memos[i] && !(s->memos[i] = timestamp_memo_new(s->scratch)))
             return ERR_MEMORY;
-        *missed = read_timestamps(f, s->memos[i], portable, out, s->misses);
+        *missed = read_timestamps(f, s->memos[i], simd, out, s->misses);
         if (factor > 1)
             *missed = scale_times(out, f.count, factor, s->misses, *missed);
     }
     return OK;
 }
 
-static size_t total_length(const field_list *f) {
-    size_t total = 0;
-    for (uint32_t i = 0; i < f->count; i++)
-        total += field_at(f, i).length;
-    return total;
-}
-
-/* Takes off quotes and CRs, if the block has any. */
+/* Takes off quotes and CRs. A number in either is merely missed, so its first row decides. */
 static status unwrap(scanner *s, const target *t, field_list *f) {
-    bool has_return = false;
-    if ((uint32_t)t->slot + 1 == s->width) {
-        field_text first = field_at(f, 0);
-        has_return = first.length && first.bytes[first.length - 1] == '\r';
-    }
-    if (t->type == TYPE_TEXT && s->index.doubled_quotes) {
-        char *copy = arena_alloc(&s->draft->batch->arena, total_length(f) + ARENA_PADDING);
-        if (!copy)
-            return ERR_MEMORY;
-        *f = fields_unescape(*f, s->bounds, copy);
-    } else if (has_return ||
-               (s->index.quotes && (t->type == TYPE_TEXT || *field_at(f, 0).bytes == '"'))) {
-        *f = fields_unwrap(*f, s->bounds);
-    }
-    return OK;
+    field_text first = field_at(f, 0);
+    bool end_lines = (uint32_t)t->slot + 1 == s->width;
+    bool has_return = end_lines && first.length && first.bytes[first.length - 1] == '\r';
+    bool is_text = t->type == TYPE_TEXT;
+    if (has_return || (is_text ? s->index.quotes : *first.bytes == '"'))
+        *f = fields_unwrap(*f, end_lines, s->bounds);
+    if (!is_text || !s->index.doubled_quotes || !fields_hold_quotes(*f))
+        return OK;
+    if (!s->unescaped && !(s->unescaped = arena_alloc(s->scratch, BLOCK + ARENA_PADDING)))
+        return ERR_MEMORY;
+    uint32_t length = fields_unescape(*f, s->reader->simd, s->bounds, s->unescaped);
+    f->text = arena_copy(&s->draft->batch->arena, s->unescaped, length);
+    return f->text ? OK : ERR_MEMORY;
 }
 
 /* Text that is not ASCII goes through draft_set, which sees that it is valid. */
@@ -218,18 +210,17 @@ static status convert_column(scanner *s, int i, const uint32_t *marks, uint32_t 
     vector v = vector_from(&d->vectors[i], d->rows);
     if (v.valid)
         memset(v.valid, 1, count);
-    bool portable = s->reader->portable;
+    simd_level simd = s->reader->simd;
     bool borrows = false;
     uint32_t missed;
     if (t->role == AS_CLOCK || t->type == TYPE_TIME)
         TRY(run_time_kernel(s, i, f, v.i64, &missed));
     else if (t->type == TYPE_TEXT)
-        missed = read_texts(f, v.text, &borrows, s->misses);
+        missed = read_texts(f, simd, v.text, &borrows, s->misses);
     else if (t->type == TYPE_REAL)
-        missed =
-            read_reals(f, t->field->style == NUMBER_COMMA ? ',' : '.', portable, v.f64, s->misses);
+        missed = read_reals(f, t->field->style == NUMBER_COMMA ? ',' : '.', simd, v.f64, s->misses);
     else if (t->type == TYPE_INT && t->role == AS_VALUE)
-        missed = read_integers(f, portable, v.i64, s->misses);
+        missed = read_integers(f, simd, v.i64, s->misses);
     else
         missed = miss_all(count, s->misses);
     d->borrows |= borrows && f.text == raw.text;
@@ -307,7 +298,7 @@ static status take_block(scanner *s) {
     const layout *l = s->reader->layout;
     uint32_t end = (uint32_t)MIN(s->at + BLOCK, s->in.length);
     s->marks[-1] = s->at - 1;
-    s->index = indexer_choose(s->reader->portable)(s->in.text, s->at, end, l->delimiter, s->marks);
+    s->index = indexer_choose(s->reader->simd)(s->in.text, s->at, end, l->delimiter, s->marks);
     if (!s->index.line_ends)
         return take_record(s);
     const uint32_t *marks = s->marks;

@@ -209,15 +209,6 @@ static status judge(passage *p) {
 
 /* ---- The clock ---- */
 
-static status count_times(batch *b, int64_t first, int64_t step) {
-    int64_t *time = b->time = ARENA_ARRAY(&b->arena, int64_t, b->rows);
-    if (!time)
-        return ERR_MEMORY;
-    for (uint32_t i = 0, rows = b->rows; i < rows; i++)
-        time[i] = first + i * step;
-    return OK;
-}
-
 /* Times rows that have no time of their own. No later row can share one, so none waits. */
 static status time_rows(sequence *q, batch *b, const chunk *c) {
     const reader *r = q->reader;

@@ -4,7 +4,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "core/base.h"
+#include "io/in/simd.h"
 
 #define EACH_BYTE(x) (UINT64_C(0x0101010101010101) * (uint8_t)(x))
 
@@ -14,20 +14,6 @@ ALWAYS_INLINE uint64_t word_at(const char *p) {
     memcpy(&word, p, sizeof word);
     return le64toh(word);
 }
-
-#ifdef __x86_64__
-#include <immintrin.h>
-
-#define HAS_AVX2_CODE 1
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
-
-static inline bool can_run_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-           __builtin_cpu_supports("pclmul");
-}
-#else
-#define HAS_AVX2_CODE 0
-#endif
 
 /* The low `count` bytes, for a count of 0 to 8. */
 ALWAYS_INLINE uint64_t low_bytes(unsigned count) {
@@ -52,7 +38,9 @@ ALWAYS_INLINE uint32_t value_of_digits(uint64_t digits) {
     return (uint32_t)(digits * (1 + (UINT64_C(10000) << 32)) >> 32);
 }
 
-#if HAS_AVX2_CODE
+#if HAS_X86_CODE
+#include <immintrin.h>
+
 /* The values of the four words of digits in `a`, then of those in `b`, as eight 32-bit lanes. */
 AVX2 static inline __m256i values_of_digits(__m256i a, __m256i b) {
     __m256i tens = _mm256_set1_epi16(10 + (1 << 8));
