@@ -1,0 +1,94 @@
+/* Runs the fuzz targets on the inputs that were kept, and on seeded tables of awkward fields. */
+#include <glob.h>
+
+#include "tests/fuzz/targets.h"
+#include "tests/support/testing.h"
+
+static void replay(const char *pattern, int (*target)(const uint8_t *, size_t)) {
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        buffer bytes = file_read(found.gl_pathv[i]);
+        assert_int_equal(target((const uint8_t *)bytes.data, bytes.length), 0);
+        buffer_free(&bytes);
+    }
+    globfree(&found);
+}
+
+static void kept_inputs(void **state) {
+    (void)state;
+    replay("tests/fuzz/kept/query/*", fuzz_query);
+    replay("tests/fuzz/kept/csv/*", fuzz_csv);
+    replay("tests/fuzz/kept/number/*", fuzz_number);
+    replay("tests/fuzz/kept/timestamp/*", fuzz_timestamp);
+}
+
+static void add_random(buffer *text, uint64_t *seed, const char *alphabet, int count) {
+    while (count--)
+        buffer_append(text, alphabet + random_below(seed, (int)strlen(alphabet)), 1);
+}
+
+/* A column keeps to its `style`, so that the kernels meet runs of like values. */
+static void add_value(buffer *text, uint64_t *seed, char type, int style, int row) {
+    static const char *const zones[] = {"", "Z", "+02:00", " UTC", " PM"};
+    if (type == 't') {
+        add_random(text, seed, style % 4 ? "abcdef" : "ab \xC3\xA9", random_below(seed, 2 + style));
+    } else if (type == 's' || type == 'T') {
+        buffer_printf(text, "2010-01-%02dT09:%02d:%02d", 21 + row / 150, row / 20 % 60,
+                      random_below(seed, 60));
+        buffer_puts(text, style % 10 ? "." : "");
+        add_random(text, seed, "0123456789", style % 10);
+        buffer_puts(text, zones[style / 8]);
+    } else {
+        add_random(text, seed, "-", random_below(seed, 4) == 0);
+        add_random(text, seed, "0123456789", 1 + random_below(seed, 1 + style / 2));
+        add_random(text, seed, ".", type == 'r' && random_below(seed, 3));
+        add_random(text, seed, "0123456789", random_below(seed, 4));
+    }
+}
+
+static void add_field(buffer *text, uint64_t *seed, char type, int style, int row) {
+    static const char *const inside[] = {"\"\"", ",", "\"\"\"\"", "\n"};
+    bool quoted = style % 3 == 0 && random_below(seed, 8);
+    buffer_puts(text, quoted ? "\"" : "");
+    add_value(text, seed, type, style, row);
+    while (quoted && type == 't' && style % 2 && random_below(seed, 2)) {
+        buffer_puts(text, inside[random_below(seed, style > 20 ? 4 : 3)]);
+        add_value(text, seed, type, 1, row);
+    }
+    buffer_puts(text, quoted ? "\"" : "");
+}
+
+static void generated_tables(void **state) {
+    (void)state;
+    uint64_t seed = (uint64_t)number_from_environment("SEED", 1);
+    for (long round = number_from_environment("ROUNDS", 400); round > 0; round--) {
+        buffer text = text_new();
+        int width = 1 + random_below(&seed, 6);
+        int styles[6];
+        add_random(&text, &seed, ",,;\t", 1);
+        add_random(&text, &seed, round % 3 ? "tttirrsTN" : "t", width);
+        buffer_puts(&text, "\n");
+        for (int c = 0; c < width; c++)
+            styles[c] = random_below(&seed, 40);
+        for (int row = random_below(&seed, 500); row > 0; row--) {
+            for (int c = 0; c < width; c++) {
+                add_field(&text, &seed, text.data[1 + c], styles[c], row);
+                buffer_append(&text, &(char){text.data[0]}, c + 1 < width);
+            }
+            buffer_puts(&text, round % 5 ? "\n" : "\r\n");
+        }
+        size_t first = (size_t)width + 2;
+        for (int faults = random_below(&seed, 2) * 20; faults && text.length > first; faults--)
+            text.data[first + (size_t)random_below(&seed, (int)(text.length - first))] =
+                "\",;\n\r .-:6x"[random_below(&seed, 11)];
+        assert_int_equal(fuzz_csv((const uint8_t *)text.data, text.length), 0);
+        buffer_free(&text);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(kept_inputs),
+                                       cmocka_unit_test(generated_tables)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
