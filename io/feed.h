@@ -85,8 +85,8 @@ status source_start(source *s, failure *err);
 /* Gives the closing warnings about late and rejected rows, if any. NULL is harmless. */
 void source_close(source *s);
 
-/* Leaves in `*chunk` the next item for the source's input queue, or NULL if there is none yet. */
-status source_next(source *s, batch **chunk, failure *err);
+/* Leaves in `*item` the next chunk for the source's input queue, or NULL if there is none yet. */
+status source_next(source *s, batch **item, failure *err);
 /* Whether source_next has given its last chunk, the one that ends the readers' streams. */
 bool source_ended(const source *s);
 /* Whether its next chunk is the last, which holds at most a line that has no line end. */
@@ -99,9 +99,9 @@ void source_stop(source *s);
  * for fixed tables, and TIME_NEVER after the end. Untimed readers go by their `base`. */
 int64_t source_reached(const source *s);
 
-/* Leaves in `*chunk` a pause, a heartbeat or a reading of the arrival clock if one is due, else
+/* Leaves in `*item` a pause, a heartbeat or a reading of the arrival clock if one is due, else
  * NULL. Call it once before each wait, when the executor is drained. */
-status source_idle(source *s, batch **chunk, failure *err);
+status source_idle(source *s, batch **item, failure *err);
 /* Says that a window or a join depends on this input, so that a long silence earns a notice. */
 void source_set_awaited(source *s);
 /* What to poll for reading; -1 for nothing. It may change with each source_next. */
