@@ -145,7 +145,8 @@ static status deal(executor *x, fission *f, batch *item) {
     e->x = x;
     e->copy = f->copy;
     e->item = batch_retain(item);
-    if (!x->lock_step && (item->payload || item->rows >= WORTH_SENDING)) {
+    /* Where the order of steps matters, no item may overtake an errand. */
+    if (!x->program->ordered && (item->payload || item->rows >= WORTH_SENDING)) {
         pool_submit(&x->pool, &e->job);
         return OK;
     }

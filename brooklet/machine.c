@@ -96,8 +96,6 @@ static status open_operator(executor *x, operator_run *op, const operator_decl *
         return open_fission(x, op);
     if (decl->role == ROLE_JOIN || (decl->role == ROLE_COPY && decl[-1].role == ROLE_COPY))
         return OK;
-    x->lock_step |= x->program->by_hand && (decl->inputs.count > 1 || decl->outputs.count > 1 ||
-                                            decl->reads.count || decl->writes.count);
     op->stages = zeroed(x, decl->stage_count, sizeof(stage_run));
     if (!op->stages)
         return ERR_MEMORY;

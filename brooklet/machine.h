@@ -61,7 +61,6 @@ struct executor {
     int fission_count;
     int *ready; /* Every queue that has items, and perhaps some that no longer have. */
     int ready_count;
-    bool lock_step; /* The order of steps matters, so no item may overtake an errand. */
     uint64_t random;
     pool pool;
 };

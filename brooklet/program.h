@@ -62,6 +62,9 @@ typedef struct {
     /* Names the variable in saved state. It must not depend on the rewrites or the threads. */
     const char *state_key;
     bool costly; /* Worth a hand-over to another thread. */
+    /* Each item that it emits is followed to the end before the next, so they wait in a queue:
+     * its reader is never fused with it. */
+    bool paced;
     unsigned wrap;
     row_effect effect;
     field_set fields;
@@ -95,6 +98,7 @@ typedef struct {
     int queue_count, variable_count, operator_count;
     /* Written by hand: it may have cycles, and a step must be atomic. */
     bool by_hand;
+    bool ordered; /* The order of its steps can change its result. */
 } program;
 
 /* A NULL name makes a fresh one. */

@@ -225,6 +225,7 @@ static status fuse(program *p, bool only_pure) {
     for (operator_decl *op = p->operators; op < p->operators + p->operator_count; op++) {
         operator_decl *before = sole_feeder(&w, op);
         if (before && before->stage_count + op->stage_count <= MAX_FUSED &&
+            !before->stages[before->stage_count - 1].paced &&
             (only_pure ? is_pure(before) && is_pure(op) : variables_are_private(p, before, op)))
             TRY(fuse_pair(&w, before, op));
     }

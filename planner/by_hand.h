@@ -12,5 +12,6 @@ status by_hand_plan(const ast_brooklet *text, const plan_options *options, arena
 /* Each of the program's output queues, in the order declared, is one result. */
 const result_shape *by_hand_result(const by_hand *h, int output);
 /* As plan_translate, into a program that holds nothing else. `queues` gets one queue for each
- * output, whose last batch has progress_is_end. */
+ * output. These carry rows and no progress: a result ends when the inputs have, and the program
+ * is drained. */
 status by_hand_translate(const by_hand *h, translation *t, int *queues, failure *err);

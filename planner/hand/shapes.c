@@ -1,0 +1,189 @@
+/* shapes.c: runs the whole program on shapes, until no queue or variable gets a new one. */
+#include "functions/check.h"
+#include "planner/hand/hand.h"
+
+typedef struct {
+    by_hand *h;
+    survey survey;
+    const shape **records; /* Of each input. */
+    bool grew;
+} flow;
+
+/* A hidden column is a field only if some function asks for it. */
+static status describe_input(flow *f, int i, arena *a) {
+    hand_input *in = &f->h->inputs[i];
+    const source_info *info = source_describe(in->source);
+    int *columns = ARENA_ARRAY(a, int, info->column_count);
+    text_ref *keys = ARENA_ARRAY(a, text_ref, info->column_count);
+    shape_part *parts = ARENA_ARRAY(f->survey.arena, shape_part, info->column_count);
+    if (!columns || !keys || !parts)
+        return ERR_MEMORY;
+    int count = 0;
+    for (int c = 0; c < info->column_count; c++) {
+        const source_column *column = &info->columns[c];
+        TRY(datum_field_key(column->name, a, &keys[count]));
+        if (column->hidden && module_field(&f->h->module, &keys[count]) < 0)
+            continue;
+        value_type equated = column->type == TYPE_NULL ? TYPE_TEXT : column->type;
+        surveyed_column surveyed = {column->declared, column->type, equated,
+                                    .if_only_carried = TYPE_TEXT};
+        parts[count] = (shape_part){survey_add_column(&f->survey, surveyed),
+                                    arena_printf(a, "%s", column->name), keys[count]};
+        if (!parts[count].name)
+            return ERR_MEMORY;
+        columns[count++] = c;
+    }
+    in->spec.count = count;
+    in->spec.columns = columns;
+    in->keys = keys;
+    f->records[i] = shape_of_parts(&f->survey, KIND_RECORD, (shape_parts){parts, count});
+    return f->survey.status;
+}
+
+static void widen(flow *f, const shape **known, const shape *more) {
+    const shape *joined = shape_join(&f->survey, *known, more);
+    f->grew |= joined != *known;
+    *known = joined;
+}
+
+static void check_result_count(survey *s, const hand_operator *op, const shape *result, int count) {
+    def_name name = op->text->function;
+    if (count < 2 || result == &shape_anything || !survey_rules_out(s, result, 0) ||
+        (result->fewest_items == count && result->items.count == count))
+        return;
+    s->status = fail_at(s->err, ERR_QUERY, name.at, "\"%s\" must give a tuple of %d", name.name, count);
+    failure_hint(s->err, "It gives a list for each output queue, then a value for each output "
+                         "variable.");
+}
+
+static void check_list(survey *s, const hand_operator *op, int output, const shape *list) {
+    def_name queue = op->text->out.queues[output];
+    if (!survey_rules_out(s, list, KIND_BIT(KIND_LIST)))
+        return;
+    s->status = fail_at(s->err, ERR_QUERY, queue.at, "\"%s\" gives %s for the queue \"%s\"",
+                        op->text->function.name, datum_kind_name(shape_some_kind(s, list)), queue.name);
+    failure_hint(s->err, "A queue takes a list of items: [x], or [] for none.");
+}
+
+static status flow_through(flow *f, const hand_operator *op) {
+    survey *s = &f->survey;
+    by_hand *h = f->h;
+    const operator_decl *w = &op->wiring;
+    const shape **arguments = ARENA_ARRAY(s->arena, const shape *, 2 + w->reads.count);
+    if (!arguments)
+        return ERR_MEMORY;
+    int count = 1, results = w->outputs.count + w->writes.count;
+    arguments[0] = &shape_nothing;
+    for (int i = 0; i < w->inputs.count; i++)
+        arguments[0] = shape_join(s, arguments[0], h->queues[w->inputs.at[i]].shape);
+    if (w->inputs.count > 1)
+        arguments[count++] = shape_of_kinds(s, KIND_BIT(KIND_INT));
+    for (int i = 0; i < w->reads.count; i++)
+        arguments[count++] = h->variables[w->reads.at[i]].shape;
+    const shape *result = def_check(s, op->function, arguments);
+    check_result_count(s, op, result, results);
+    for (int i = 0; i < results; i++) {
+        const shape *part = results > 1 ? shape_item(result, i) : result;
+        if (i < w->outputs.count) {
+            check_list(s, op, i, part);
+            widen(f, &h->queues[w->outputs.at[i]].shape, shape_element(part));
+        } else {
+            widen(f, &h->variables[w->writes.at[i - w->outputs.count]].shape, part);
+        }
+    }
+    return s->status;
+}
+
+static status flow_until_steady(flow *f) {
+    do {
+        f->grew = f->survey.changed = false;
+        for (int o = 0; o < f->h->text->operator_count; o++)
+            TRY(flow_through(f, &f->h->operators[o]));
+    } while (f->grew || f->survey.changed);
+    return OK;
+}
+
+static status flow_from_inputs(flow *f) {
+    by_hand *h = f->h;
+    for (int q = 0; q < h->queue_count; q++)
+        h->queues[q].shape = q < h->text->input_count ? f->records[q] : &shape_nothing;
+    for (int v = 0; v < h->variable_count; v++)
+        h->variables[v].shape = &shape_nothing;
+    return flow_until_steady(f);
+}
+
+static status type_input(const flow *f, int i, arena *a) {
+    shape_parts fields = f->records[i]->fields;
+    value_type *types = ARENA_ARRAY(a, value_type, fields.count);
+    if (!types)
+        return ERR_MEMORY;
+    for (int c = 0; c < fields.count; c++)
+        types[c] = survey_column_type(&f->survey, fields.at[c].shape->column);
+    f->h->inputs[i].spec.types = (schema){fields.count, types};
+    return OK;
+}
+
+static status fail_unprintable(const survey *s, const hand_output *out, const shape_part *field) {
+    const char *kind = datum_kind_name(shape_some_kind(s, field->shape));
+    if (out->keys)
+        fail_at(s->err, ERR_QUERY, out->at, "the field \"%s\" of this output is %s", field->name, kind);
+    else
+        fail_at(s->err, ERR_QUERY, out->at, "an item of this output may be %s", kind);
+    failure_hint(s->err, "An output prints records of plain values, such as {name: \"a\", size: 1}.");
+    return ERR_QUERY;
+}
+
+static status describe_output(const flow *f, hand_output *out, arena *a) {
+    const survey *s = &f->survey;
+    const shape *item = f->h->queues[out->queue].shape;
+    bool of_records = shape_kinds(s, item) == KIND_BIT(KIND_RECORD);
+    shape_part whole = {item, .name = "value"};
+    shape_parts fields = of_records ? item->fields : (shape_parts){&whole, 1};
+    value_type *types = ARENA_ARRAY(a, value_type, fields.count);
+    const char **names = ARENA_ARRAY(a, const char *, fields.count);
+    bool *carried = ARENA_ARRAY(a, bool, fields.count);
+    text_ref *keys = ARENA_ARRAY(a, text_ref, fields.count);
+    if (!types || !names || !carried || !keys)
+        return ERR_MEMORY;
+    out->keys = of_records ? keys : NULL;
+    for (int c = 0; c < fields.count; c++) {
+        const shape *field = fields.at[c].shape;
+        const surveyed_column *column = field->column ? &s->columns[field->column - 1] : NULL;
+        types[c] = shape_column_type(s, field);
+        names[c] = fields.at[c].name;
+        keys[c] = fields.at[c].key;
+        carried[c] = column && types[c] == TYPE_TEXT && !column->declared && !column->uses;
+        if (types[c] == TYPE_NULL)
+            return fail_unprintable(s, out, &fields.at[c]);
+    }
+    out->shape.kind = RESULT_STREAM;
+    out->shape.types = (schema){fields.count, types};
+    out->shape.names = names;
+    out->shape.carried = carried;
+    return OK;
+}
+
+static status check_flow(flow *f, arena *a) {
+    const ast_brooklet *text = f->h->text;
+    for (int i = 0; i < text->input_count; i++)
+        TRY(describe_input(f, i, a));
+    TRY(flow_from_inputs(f));
+    f->survey.settled = true;
+    TRY(flow_from_inputs(f));
+    f->survey.strict = true;
+    TRY(flow_until_steady(f));
+    for (int i = 0; i < text->input_count; i++)
+        TRY(type_input(f, i, a));
+    for (int i = 0; i < text->output_count; i++)
+        TRY(describe_output(f, &f->h->outputs[i], a));
+    return OK;
+}
+
+status hand_check_shapes(by_hand *h, arena *a, failure *err) {
+    arena shapes = {.mem = a->mem};
+    flow f = {h, {.arena = &shapes, .err = err},
+              .records = ARENA_ARRAY(&shapes, const shape *, h->text->input_count)};
+    status checked = f.records ? check_flow(&f, a) : ERR_MEMORY;
+    arena_free(&shapes);
+    return checked;
+}
