@@ -44,8 +44,8 @@ static status read_arrow(reader *r) {
     token second = reader_peek(r, 1);
     if (!token_is(&r->next, "<") || !token_is(&second, "-"))
         return reader_accept(r, "←") ? OK : reader_fail(r, "\"<-\"");
-    reader_take(r);
-    reader_take(r);
+    reader_next(r);
+    reader_next(r);
     return OK;
 }
 

@@ -87,7 +87,7 @@ static status skip_brackets(reader *r) {
         if (r->next.kind == TOKEN_END || token_is_any(&r->next, "= ;"))
             return reader_fail(r, "the end of the type");
         open += token_is_any(&r->next, "( [ {") - token_is_any(&r->next, ") ] }");
-        reader_take(r);
+        reader_next(r);
     } while (open);
     return OK;
 }
@@ -102,7 +102,7 @@ static status read_type(reader *r, def_type *type) {
     if (token_is_any(&r->next, "( [ {"))
         TRY(skip_brackets(r));
     else if (r->next.kind == TOKEN_WORD)
-        reader_take(r);
+        reader_next(r);
     else
         return reader_fail(r, "a type, such as f64 or Vec[f64]");
     *type = (def_type){text_between(r, first, r->last.at), .at = span_join(first, r->last.at)};
@@ -157,7 +157,7 @@ static status add_pattern(reader *r, def_node *node) {
 
 static status read_literal(reader *r, def_node **out) {
     TRY(node_start(r, DEF_LITERAL, r->next.at, out));
-    token t = reader_take(r);
+    token t = reader_next(r);
     value *literal = &(*out)->literal;
     if (t.kind == TOKEN_NUMBER)
         return token_number(&t, literal)
@@ -184,7 +184,7 @@ static status read_field_name(reader *r, def_name *name) {
 }
 
 static status read_record(reader *r, def_node **out) {
-    TRY(node_start(r, DEF_RECORD, reader_take(r).at, out));
+    TRY(node_start(r, DEF_RECORD, reader_next(r).at, out));
     do {
         def_name name;
         TRY(read_field_name(r, &name));
@@ -203,7 +203,7 @@ static status read_braces(reader *r, def_node **out) {
 }
 
 static status read_if(reader *r, def_node **out) {
-    TRY(node_start(r, DEF_IF, reader_take(r).at, out));
+    TRY(node_start(r, DEF_IF, reader_next(r).at, out));
     TRY(add_operand(r, 0, *out));
     TRY(add_block(r, *out));
     if (!reader_accept(r, "else"))
@@ -219,7 +219,7 @@ static status read_if(reader *r, def_node **out) {
 
 static status read_fun(reader *r, def_node **out) {
     def_type unused;
-    TRY(node_start(r, DEF_FUN, reader_take(r).at, out));
+    TRY(node_start(r, DEF_FUN, reader_next(r).at, out));
     if (!token_is(&r->next, "("))
         return reader_expect(r, "(");
     TRY(add_pattern(r, *out));
@@ -230,7 +230,7 @@ static status read_fun(reader *r, def_node **out) {
 }
 
 static status read_parentheses(reader *r, def_node **out) {
-    span open = reader_take(r).at;
+    span open = reader_next(r).at;
     TRY(read_operand(r, 0, out));
     if (reader_accept(r, ",") && !token_is(&r->next, ")")) {
         TRY(node_wrap(r, DEF_TUPLE, out));
@@ -273,12 +273,12 @@ static status read_primary(reader *r, def_node **out) {
     if (token_is(t, "fun"))
         return read_fun(r, out);
     if (token_is(t, "[")) {
-        TRY(node_start(r, DEF_LIST, reader_take(r).at, out));
+        TRY(node_start(r, DEF_LIST, reader_next(r).at, out));
         return add_arguments(r, *out, "]");
     }
     if (token_is_any(t, "- !")) {
         def_node_kind kind = token_is(t, "-") ? DEF_NEGATE : DEF_NOT;
-        TRY(node_start(r, kind, reader_take(r).at, out));
+        TRY(node_start(r, kind, reader_next(r).at, out));
         return add_operand(r, UNARY_PRECEDENCE, *out);
     }
     return read_name_or_call(r, out);
@@ -333,7 +333,7 @@ static status read_operators(reader *r, int precedence, def_node **node) {
             i++;
         if (i == COUNT_OF(operators) || operators[i].precedence <= precedence)
             return OK;
-        reader_take(r);
+        reader_next(r);
         TRY(node_wrap(r, operators[i].kind, node));
         TRY(add_operand(r, operators[i].precedence, *node));
     }
@@ -351,7 +351,7 @@ static status read_binding(reader *r, def_node **out) {
     def_node_kind kind = token_is(&r->next, "for")   ? DEF_FOR
                          : token_is(&r->next, "val") ? DEF_VAL
                                                      : DEF_VAR;
-    TRY(node_start(r, kind, reader_take(r).at, out));
+    TRY(node_start(r, kind, reader_next(r).at, out));
     TRY(add_pattern(r, *out));
     TRY(reader_expect(r, kind == DEF_FOR ? "in" : "="));
     TRY(add_operand(r, 0, *out));
@@ -361,7 +361,7 @@ static status read_binding(reader *r, def_node **out) {
 /* `*node` is the target, and becomes the assignment. */
 static status read_assignment(reader *r, def_node **node) {
     def_node *target = *node;
-    token symbol = reader_take(r);
+    token symbol = reader_next(r);
     if (target->kind != DEF_NAME) {
         fail_at(r->err, ERR_QUERY, target->at, "only a var can be assigned to");
         failure_hint(r->err, "Lists, tuples and records never change: build a new one.");
@@ -462,7 +462,7 @@ status read_def(reader *r, const ast_def **out) {
     ast_def *def = ARENA_NEW(r->arena, ast_def);
     if (!def)
         return ERR_MEMORY;
-    span first = reader_take(r).at;
+    span first = reader_next(r).at;
     r->start = first.offset;
     def_name name;
     TRY(read_new_name(r, &name));

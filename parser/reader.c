@@ -8,7 +8,7 @@ reader reader_at(const char *script, size_t offset, arena *a, failure *err) {
     return r;
 }
 
-token reader_take(reader *r) {
+token reader_next(reader *r) {
     r->last = r->next;
     r->next = lexer_next(&r->lex);
     return r->last;
@@ -24,7 +24,7 @@ token reader_peek(const reader *r, int ahead) {
 bool reader_accept(reader *r, const char *text) {
     if (!token_is(&r->next, text))
         return false;
-    reader_take(r);
+    reader_next(r);
     return true;
 }
 
@@ -60,7 +60,7 @@ status reader_fail(reader *r, const char *wanted) {
 status reader_name(reader *r, const char *wanted, def_name *out) {
     if (r->next.kind != TOKEN_WORD && r->next.kind != TOKEN_QUOTED_NAME)
         return reader_fail(r, wanted);
-    token t = reader_take(r);
+    token t = reader_next(r);
     *out = (def_name){token_content(&t, LEX_DEF, r->arena, NULL), t.at};
     return out->name ? OK : ERR_MEMORY;
 }

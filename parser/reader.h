@@ -17,7 +17,7 @@ typedef struct {
 } reader;
 
 reader reader_at(const char *script, size_t offset, arena *a, failure *err);
-token reader_take(reader *r);
+token reader_next(reader *r);
 /* The token after `next`, or the one after that. */
 token reader_peek(const reader *r, int ahead);
 /* Takes the next token if it is this word or symbol. */

@@ -54,6 +54,7 @@ static int degree_of(const aggregate *self) {
 ALWAYS_INLINE status sum_change(const script_context *c, void *state, uint32_t row, bool removing,
                                 int degree) {
     exact_factor factors[EXACT_MAX_DEGREE];
+    factors[0] = (exact_factor){0}; /* The compiler cannot tell that there is always one. */
     const vector *args = c->run->args;
     for (int f = 0; f < degree; f++)
         factors[f] = exact_cell(args[f].data, args[f].type == TYPE_REAL, row);

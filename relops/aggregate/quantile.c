@@ -229,7 +229,7 @@ static void halves_persist(const aggregate *self, void *state, memory *mem, arch
     archive_count(a, &count);
     for (size_t i = 0; i < count && a->status == OK; i++) {
         uint64_t rank = a->loading ? 0 : i < in_low ? h->low.items[i] : ~h->high.items[i - in_low];
-        rank_persist(&rank, quantile_of(self)->argument, a);
+        entry_rank_persist(&rank, quantile_of(self)->argument, a);
         if (a->loading)
             archive_check(a, halves_add(h, rank, mem));
     }
