@@ -38,11 +38,13 @@ typedef struct {
     const char *name; /* As `explain brooklet` prints it. */
     wrapper_kind wrapper;
     variable_class state; /* The operator's own variable; size 0 for none. */
-    /* One step. Under a wrapper it is called only for items that have rows or a payload, or for
-     * S2R and R2S, ticks; it emits rows in time order, and need emit nothing. */
+    /* One step. Under a wrapper it is called only for items that have rows, or for S2R, ticks;
+     * it emits rows in time order, and need emit nothing. */
     status (*fire)(step *s, batch *item, int port);
     /* Optional, under a wrapper. `merged` replaces `fire` for an operator of two inputs. */
     status (*merged)(step *s, const merged_rows *rows);
+    /* R2S: ticks, in order and perhaps repeated. Each is given before its instant is complete. */
+    status (*tick)(step *s, const int64_t *ticks, uint32_t count);
     /* Every instant up to and including `time` is complete: emit what is due by then. It ends
      * every step, so `time` may repeat; after a pause, more rows may come at that time. */
     status (*close)(step *s, int64_t time);

@@ -40,7 +40,7 @@ enum {
     WRAP_TICKS = 1,     /* An rstream downstream needs every tick. */
     WRAP_DRAIN = 2,     /* S2R: the clock may run on after this input has ended. */
     WRAP_OWN_TICKS = 4, /* S2R: the function gives the ticks, not the input. */
-    WRAP_INSTANTS = 8,  /* R2R: `fire` must get whole instants. */
+    WRAP_INSTANTS = 8,  /* R2R and R2S: `fire` must get whole instants. */
     WRAP_AT_ONCE = 16,  /* R2S: rows do not wait for the first tick. */
     WRAP_ENDLESS = 32   /* R2S: rows after the stop count too. */
 };

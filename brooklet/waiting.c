@@ -11,7 +11,7 @@ static size_t batch_bytes(const batch *b) {
 bool wrapper_has_state(const stage *s) {
     switch (s->class->wrapper) {
     case WRAP_R2R: return s->input_count > 1 || (s->wrap & WRAP_INSTANTS);
-    case WRAP_R2S: return !(s->wrap & WRAP_AT_ONCE);
+    case WRAP_R2S: return !(s->wrap & WRAP_AT_ONCE) || (s->wrap & WRAP_INSTANTS);
     default: return false;
     }
 }
@@ -91,6 +91,8 @@ void wrapper_persist(wrapper_state *w, const stage *s, const schema *types, memo
     archive_i64(a, &w->paused_at);
     for (int port = 0; port < s->input_count; port++)
         persist_input(w, port, types[port], mem, a);
+    if (s->class->wrapper == WRAP_R2S)
+        persist_input(w, OPEN_INSTANT, types[0], mem, a);
 }
 
 /* ---- WAIT ---- */
@@ -244,29 +246,43 @@ static void release_batch(void *b) {
     batch_release(b);
 }
 
-/* For one input: everything that is READY, as one batch. */
-static status release_instants(call *c, int64_t closed) {
-    arena *scratch = c->step.scratch;
+/* Takes `rows` rows of the first batch, and lets go of them when the step's scratch is freed. */
+static status take_for_step(call *c, int port, uint32_t rows, batch **out) {
+    *out = waiting_take(c->wrapper, port, rows);
+    return *out ? arena_defer(c->step.scratch, release_batch, *out) : ERR_MEMORY;
+}
+
+/* The first instant, which goes on past the first batch, copied into one batch. */
+static status join_instant(call *c, int port, int64_t time, batch **out) {
     batch **parts = NULL;
     int count = 0;
-    for (ready_rows ready; (ready = find_ready(&c->wrapper->inputs[0], closed)).count;) {
-        batch *part = waiting_take(c->wrapper, 0, ready.count);
-        TRY(part ? arena_defer(scratch, release_batch, part) : ERR_MEMORY);
-        TRY(APPEND(scratch, parts, count, part));
+    for (ready_rows ready; (ready = find_ready(&c->wrapper->inputs[port], time)).count;) {
+        TRY(take_for_step(c, port, ready.count, out));
+        TRY(APPEND(c->step.scratch, parts, count, *out));
     }
-    if (!count)
-        return OK;
-    batch *whole =
-        count == 1 ? batch_retain(parts[0]) : batch_concat(c->step.batch_mem, parts, (size_t)count);
-    TRY(whole ? arena_defer(scratch, release_batch, whole) : ERR_MEMORY);
-    return c->stage->class->fire(&c->step, whole, 0);
+    *out = batch_concat(c->step.batch_mem, parts, (size_t)count);
+    return *out ? arena_defer(c->step.scratch, release_batch, *out) : ERR_MEMORY;
+}
+
+status waiting_release_instants(call *c, int port, int64_t closed) {
+    const waiting_input *in = &c->wrapper->inputs[port];
+    for (ready_rows ready; (ready = find_ready(in, closed)).count;) {
+        int64_t unfinished = ready.more ? held_batch(in, 1)->time[0] : TIME_NEVER;
+        uint32_t whole = find_ready(in, MIN(closed, unfinished - 1)).count;
+        batch *instants;
+        TRY(whole ? take_for_step(c, port, whole, &instants)
+                  : join_instant(c, port, unfinished, &instants));
+        TRY(c->stage->class->fire(&c->step, instants, 0));
+        arena_free(c->step.scratch);
+    }
+    return OK;
 }
 
 status waiting_step(call *c, batch *item, int port) {
     wrapper_state *w = c->wrapper;
     TRY(waiting_hold(w, port, item, c->step.mem));
     if (c->stage->input_count == 1)
-        return release_instants(c, progress_closed(&item->progress));
+        return waiting_release_instants(c, 0, progress_closed(&item->progress));
     waiting_input *in = &w->inputs[port];
     int64_t first_tick = MIN(in->progress.first_tick, item->progress.first_tick);
     in->progress = item->progress;

@@ -120,18 +120,20 @@ static status relation_to_relation(call *c, batch *item, int port) {
     return close_through(c, progress_closed(&c->step.progress));
 }
 
-/* Fires on rows [first, end) of `item`, with its ticks. */
-static status fire_part(call *c, batch *item, uint32_t first, uint32_t end) {
-    if (end <= first && !item->tick_count)
+static status fire_or_hold(call *c, batch *rows) {
+    if (!rows->rows)
         return OK;
+    return c->stage->wrap & WRAP_INSTANTS
+               ? waiting_hold(c->wrapper, OPEN_INSTANT, rows, c->step.mem)
+               : c->stage->class->fire(&c->step, rows, 0);
+}
+
+/* Passes on rows [first, end) of `item`. */
+static status fire_part(call *c, batch *item, uint32_t first, uint32_t end) {
     if (!first && end == item->rows)
-        return c->stage->class->fire(&c->step, item, 0);
+        return fire_or_hold(c, item);
     batch *part = batch_slice(item, first, MAX(end, first) - first);
-    if (!part)
-        return ERR_MEMORY;
-    part->ticks = item->ticks;
-    part->tick_count = item->tick_count;
-    status fired = c->stage->class->fire(&c->step, part, 0);
+    status fired = part ? fire_or_hold(c, part) : ERR_MEMORY;
     batch_release(part);
     return fired;
 }
@@ -142,26 +144,26 @@ static status fire_at(call *c, batch *rows, int64_t time) {
         return ERR_MEMORY;
     for (uint32_t i = 0; i < rows->rows; i++)
         rows->time[i] = time;
-    return c->stage->class->fire(&c->step, rows, 0);
+    return fire_or_hold(c, rows);
 }
 
 /* What the relation holds from the start, such as a fixed table's rows or the count 0, takes
  * effect at the first tick. Sets `*early` to the number of such rows in `item`. */
 static status await_first_tick(call *c, batch *item, uint32_t *early) {
-    waiting_input *in = &c->wrapper->inputs[0];
+    waiting_input *in = &c->wrapper->inputs[BEFORE_FIRST_TICK];
     int64_t first_tick = MIN(in->progress.first_tick, item->progress.first_tick);
     in->progress.first_tick = first_tick;
     *early = batch_rows_through(item, TIME_START);
     if (*early) {
         batch *rows = batch_slice(item, 0, *early);
-        status held = rows ? waiting_hold(c->wrapper, 0, rows, c->step.mem) : ERR_MEMORY;
+        status held = rows ? waiting_hold(c->wrapper, BEFORE_FIRST_TICK, rows, c->step.mem) : ERR_MEMORY;
         batch_release(rows);
         TRY(held);
     }
     if (first_tick == TIME_NEVER || first_tick > MIN(item->progress.frontier, item->progress.stop))
         return OK;
     for (const batch *first; (first = waiting_first(in));) {
-        batch *rows = waiting_take(c->wrapper, 0, first->rows);
+        batch *rows = waiting_take(c->wrapper, BEFORE_FIRST_TICK, first->rows);
         status fired = rows ? fire_at(c, rows, first_tick) : ERR_MEMORY;
         batch_release(rows);
         TRY(fired);
@@ -173,11 +175,16 @@ static status relation_to_stream(call *c, batch *item) {
     if (c->stage->wrap & WRAP_ENDLESS)
         c->step.progress.stop = progress_is_end(&item->progress) ? TIME_LAST : TIME_NEVER;
     int64_t stop = c->step.progress.stop;
+    int64_t closed = MIN(progress_closed(&item->progress), stop);
+    if (item->tick_count && c->stage->class->tick)
+        TRY(c->stage->class->tick(&c->step, item->ticks, item->tick_count));
     uint32_t early = 0;
-    if (c->wrapper)
+    if (!(c->stage->wrap & WRAP_AT_ONCE))
         TRY(await_first_tick(c, item, &early));
     TRY(fire_part(c, item, early, batch_rows_through(item, stop)));
-    return close_through(c, MIN(progress_closed(&item->progress), stop));
+    if (c->stage->wrap & WRAP_INSTANTS)
+        TRY(waiting_release_instants(c, OPEN_INSTANT, closed));
+    return close_through(c, closed);
 }
 
 status call_fire(call *c, batch *item, int port) {

@@ -18,7 +18,10 @@ typedef struct {
     progress progress;
 } waiting_input;
 
-/* Start with wrapper_open. R2S uses the first input, for rows that precede the first tick. */
+/* R2S has one input, and uses the two places for these rows. */
+enum { BEFORE_FIRST_TICK, OPEN_INSTANT };
+
+/* Start with wrapper_open. */
 typedef struct {
     waiting_input inputs[2];
     int64_t paused_at; /* The time of the last pause that was passed on. */

@@ -205,17 +205,33 @@ bool keytable_persist_key(keytable *t, uint32_t *id, archive *a) {
     return a->status == OK;
 }
 
-void keytable_persist(keytable *t, archive *a,
-                      void (*payload)(void *context, uint32_t id, archive *a), void *context) {
+/* A key that is loaded twice is damage. */
+static bool persist_new_key(keytable *t, uint32_t *id, archive *a) {
+    uint32_t before = t->pool.count;
+    return keytable_persist_key(t, id, a) &&
+           archive_check(a, !a->loading || t->pool.count > before ? OK : ERR_DATA);
+}
+
+void keytable_persist(keytable *t, archive *a, payload_persist *payload, void *context) {
     int64_t count = t->pool.count;
     archive_i64(a, &count);
     for (uint32_t next = 0; count > 0 && a->status == OK; count--) {
         while (!a->loading && !t->pool.live[next])
             next++;
         uint32_t id = next++;
-        uint32_t before = t->pool.count;
-        if (keytable_persist_key(t, &id, a) &&
-            archive_check(a, !a->loading || t->pool.count > before ? OK : ERR_DATA))
+        if (persist_new_key(t, &id, a))
             payload(context, id, a);
+    }
+}
+
+void keytable_persist_list(keytable *t, row_list *list, archive *a, payload_persist *payload,
+                           void *context) {
+    int64_t count = t->pool.count;
+    archive_i64(a, &count);
+    for (uint32_t id = row_list_first(list); count > 0 && persist_new_key(t, &id, a); count--) {
+        if (a->loading)
+            row_list_append(list, &t->pool, id);
+        payload(context, id, a);
+        id = row_list_next(&t->pool, id);
     }
 }

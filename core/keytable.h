@@ -33,8 +33,11 @@ void keytable_remove(keytable *t, uint32_t id);
 bool keytable_persist_key(keytable *t, uint32_t *id, archive *a);
 /* Saves or loads every key, calling `payload` after each. Keys are loaded in the order of their
  * old numbers, but may get new ones. */
-void keytable_persist(keytable *t, archive *a,
-                      void (*payload)(void *context, uint32_t id, archive *a), void *context);
+typedef void payload_persist(void *context, uint32_t id, archive *a);
+void keytable_persist(keytable *t, archive *a, payload_persist *payload, void *context);
+/* The same for a table whose keys are all in `list`, keeping the list's order. */
+void keytable_persist_list(keytable *t, row_list *list, archive *a, payload_persist *payload,
+                           void *context);
 
 ALWAYS_INLINE uint64_t *keytable_key(const keytable *t, uint32_t id) {
     return row_pool_row(&t->pool, id);

@@ -1,0 +1,139 @@
+/* slide.c: [range T slide L] in its general form, which keeps rows.
+ *
+ * Invariant: the queue holds the rows that are in the window, then those waiting to enter. */
+#include "windows/slide.h"
+
+#include "windows/row_queue.h"
+
+static int64_t boundary_after(int64_t time, int64_t slide) {
+    int64_t into = time % slide;
+    return time_after(time, into < 0 ? -into : slide - into);
+}
+
+pane pane_at(const window_params *params, int64_t time) {
+    int64_t later = time_after(time, params->size);
+    pane p = {.enters = boundary_after(time, params->slide),
+              .leaves = boundary_after(later, params->slide)};
+    p.end = p.leaves > later ? MIN(p.enters, time_after(time, p.leaves - later)) : p.enters;
+    return p;
+}
+
+static void stamp(const slide_clock *clock, const window_params *params, progress *p) {
+    if (!clock->started)
+        return;
+    p->first_tick = clock->first_boundary;
+    p->beats[0] = (beat){clock->first_boundary, params->slide};
+    p->stop = MAX(p->stop, clock->last_holding);
+}
+
+void slide_clock_observe(slide_clock *clock, const window_params *params, const batch *item,
+                         step *s) {
+    if (item->tick_count && !clock->started)
+        *clock = (slide_clock){true, boundary_after(item->ticks[0], params->slide), TIME_START};
+    for (uint32_t i = item->tick_count; i--;) {
+        pane p = pane_at(params, item->ticks[i]);
+        if (p.leaves > p.enters) {
+            clock->last_holding = MAX(p.enters, p.leaves - params->slide);
+            break;
+        }
+    }
+    stamp(clock, params, &s->progress);
+}
+
+int64_t slide_clock_close(const slide_clock *clock, const window_params *params, int64_t time,
+                          step *s) {
+    stamp(clock, params, &s->progress);
+    return progress_is_end(&s->progress) ? MAX(time, s->progress.stop) : time;
+}
+
+void slide_clock_persist(slide_clock *clock, archive *a) {
+    archive_bool(a, &clock->started);
+    archive_i64(a, &clock->first_boundary);
+    archive_i64(a, &clock->last_holding);
+}
+
+typedef struct {
+    row_layout layout;
+    slide_clock clock;
+    ring rows; /* With their own times. */
+    size_t entered;
+} slide_state;
+
+/* The pane of the row at `index`; past the last row, one that never comes. */
+static pane pane_of_row(const step *s, size_t index) {
+    const slide_state *st = s->state;
+    if (index >= st->rows.count)
+        return (pane){TIME_NEVER, TIME_NEVER, TIME_NEVER};
+    return pane_at(s->params, row_queue_time(&st->rows, &st->layout, index));
+}
+
+static status pass_boundaries(step *s, writer *w, int64_t through) {
+    slide_state *st = s->state;
+    const row_layout *l = &st->layout;
+    for (;;) {
+        pane oldest = pane_of_row(s, 0);
+        pane waiting = pane_of_row(s, st->entered);
+        if (st->entered && oldest.leaves <= MIN(through, waiting.enters)) {
+            for (; st->entered && row_queue_time(&st->rows, l, 0) < oldest.end; st->entered--)
+                TRY(row_queue_retract(&st->rows, w, oldest.leaves));
+        } else if (waiting.enters <= through) {
+            for (; row_queue_time(&st->rows, l, st->entered) < waiting.end; st->entered++)
+                TRY(writer_put(w, row_queue_row(&st->rows, l, st->entered), waiting.enters, 1));
+        } else {
+            return OK;
+        }
+    }
+}
+
+static status slide_fire(step *s, batch *item, int port) {
+    (void)port;
+    slide_state *st = s->state;
+    const row_layout *l = &st->layout;
+    slide_clock_observe(&st->clock, s->params, item, s);
+    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
+    if (!row)
+        return ERR_MEMORY;
+    pane p = {.end = TIME_START};
+    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
+        if (item->time[i] >= p.end)
+            p = pane_at(s->params, item->time[i]);
+        if (p.leaves > p.enters)
+            TRY(row_queue_push(&st->rows, l, row, item->time[i], s->mem));
+    }
+    return OK;
+}
+
+static status slide_close(step *s, int64_t time) {
+    slide_state *st = s->state;
+    writer w = writer_for(s, &st->layout);
+    TRY(pass_boundaries(s, &w, slide_clock_close(&st->clock, s->params, time, s)));
+    return writer_flush(&w);
+}
+
+static status slide_open(step *s) {
+    slide_state *st = s->state;
+    return layout_make(&st->layout, s->input, s->lasting);
+}
+
+static void slide_release(void *variable) {
+    slide_state *st = variable;
+    row_queue_free(&st->rows, &st->layout);
+}
+
+static void slide_persist(step *s, void *variable, archive *a) {
+    slide_state *st = variable;
+    slide_clock_persist(&st->clock, a);
+    row_queue_persist(&st->rows, &st->layout, s->mem, a);
+    int64_t entered = (int64_t)st->entered;
+    archive_i64(a, &entered);
+    if (archive_check(a, (uint64_t)entered <= st->rows.count ? OK : ERR_DATA))
+        st->entered = (size_t)entered;
+}
+
+const operator_class range_slide_class = {
+    .name = "RangeSlide",
+    .wrapper = WRAP_S2R,
+    .state = {sizeof(slide_state), slide_open, slide_release, slide_persist},
+    .fire = slide_fire,
+    .close = slide_close,
+};

@@ -1,0 +1,24 @@
+/* window.h: the windows, which turn a stream into a relation.
+ *
+ * Each emits a row when it enters and again, with weight -1, when it leaves, and stores only the
+ * rows that are still to do one or the other. None looks at a column, except to partition. */
+#pragma once
+
+#include "brooklet/operator.h"
+#include "core/rows.h"
+
+typedef struct {
+    int64_t size;  /* The range, the rows, or the session's gap. */
+    int64_t slide; /* 0 for none. */
+    int64_t unit;  /* How long a closed session is held. */
+    column_list partition;
+} window_params;
+
+/* Passes rows on as they are, so it also serves for a table. */
+extern const operator_class unbounded_class;
+extern const operator_class range_class;
+extern const operator_class rows_class;
+/* The stages of these three need WRAP_OWN_TICKS. */
+extern const operator_class range_slide_class;
+extern const operator_class rows_slide_class;
+extern const operator_class session_class;
