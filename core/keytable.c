@@ -172,6 +172,39 @@ status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_
     return keys && *ids ? keytable_add_all(t, keys, count, *ids) : ERR_MEMORY;
 }
 
+ALWAYS_INLINE void find_strip(const keytable *t, const uint64_t *keys, size_t count, uint32_t *ids,
+                              int words) {
+    size_t stride = (size_t)(words ? words : t->pool.layout.words);
+    const keytable view = *t;
+    uint32_t hashes[STRIP];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = hash_key(&view.pool.layout, keys + i * stride, words);
+    if (view.size >= CACHED_BELOW)
+        prefetch(t, hashes, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = find(&view, keys + i * stride, hashes[i], words);
+}
+
+status keytable_find_rows(const keytable *t, const batch *b, column_list columns, arena *scratch,
+                          uint32_t **ids) {
+    const row_layout *l = &t->pool.layout;
+    const uint64_t *keys = rows_pack(l, b->columns, columns.at, 0, b->rows, scratch);
+    *ids = ARENA_ARRAY(scratch, uint32_t, b->rows);
+    if (!keys || !*ids)
+        return ERR_MEMORY;
+    for (size_t i = 0; !t->size && i < b->rows; i++)
+        (*ids)[i] = NO_ROW;
+    for (size_t done = 0; t->size && done < b->rows; done += STRIP) {
+        const uint64_t *strip = keys + done * (size_t)l->words;
+        size_t n = MIN(b->rows - done, STRIP);
+        if (l->words == 2 && !any_long_text(l, strip, n))
+            find_strip(t, strip, n, *ids + done, 2);
+        else
+            find_strip(t, strip, n, *ids + done, 0);
+    }
+    return OK;
+}
+
 /* Later slots of the run move back into the hole, so there are no tombstones to pile up. */
 void keytable_remove(keytable *t, uint32_t id) {
     const uint32_t mask = t->size - 1;

@@ -27,6 +27,9 @@ status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_
 /* Adds the keys that are in `columns` of `count` rows of `b`, from row `first` on. */
 status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_t first,
                          size_t count, arena *scratch, uint32_t **ids);
+/* Likewise for all the rows of `b`, adding nothing: a missing key gives NO_ROW. */
+status keytable_find_rows(const keytable *t, const batch *b, column_list columns, arena *scratch,
+                          uint32_t **ids);
 void keytable_remove(keytable *t, uint32_t id);
 
 /* Saves the key `*id`, or loads a key, adds it and sets `*id`. False after any error. */

@@ -81,10 +81,10 @@ const expr *expr_unary(expr_maker *m, expr_op op, const expr *a);
 const expr *expr_binary(expr_maker *m, expr_op op, const expr *a, const expr *b);
 /* Fails, naming the nearest function, if there is none called `name`. */
 const expr *expr_call(expr_maker *m, const char *name, const expr *const *args, int count, span at);
-/* `e` with each column c replaced by replace(context, c), which has the same type. */
+/* `e` with each part replaced, from the top down, by replace(context, part): an expression of the
+ * same type, or `part` itself to go on into it. Constants are left alone. */
 const expr *expr_substitute(expr_maker *m, const expr *e,
-                            const expr *(*replace)(void *context, const expr *column),
-                            void *context);
+                            const expr *(*replace)(void *context, const expr *part), void *context);
 
 /* The type that can hold both: what `case`, `coalesce` and `union` give. */
 value_type type_common(value_type a, value_type b);

@@ -10,7 +10,8 @@ void row_queue_persist(ring *q, const row_layout *l, memory *mem, archive *a) {
     size_t count = q->count;
     archive_count(a, &count);
     for (size_t i = 0; i < count && a->status == OK; i++) {
-        uint64_t *row = a->loading ? ring_push(q, row_queue_stride(l), mem) : row_queue_row(q, l, i);
+        uint64_t *row =
+            a->loading ? ring_push(q, row_queue_stride(l), mem) : row_queue_row(q, l, i);
         if (!row) {
             archive_check(a, ERR_MEMORY);
             return;

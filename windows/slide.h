@@ -7,7 +7,7 @@
 #include "windows/window.h"
 
 typedef struct {
-    int64_t end; /* The first time of the next pane. */
+    int64_t end;            /* The first time of the next pane. */
     int64_t enters, leaves; /* Equal for a pane that falls between two windows. */
 } pane;
 

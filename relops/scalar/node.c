@@ -154,12 +154,13 @@ const expr *expr_null(expr_maker *m, value_type type) {
 /* Nothing is typed or folded again, and a column's replacement is made as plain as the column
  * was, so that moving an expression never changes its value. */
 const expr *expr_substitute(expr_maker *m, const expr *e,
-                            const expr *(*replace)(void *context, const expr *column),
+                            const expr *(*replace)(void *context, const expr *part),
                             void *context) {
     if (!e || is_constant(e))
         return e;
-    if (e->op == EXPR_COLUMN)
-        return expr_cast(m, replace(context, e), e->type);
+    const expr *replacement = replace(context, e);
+    if (replacement != e || e->op == EXPR_COLUMN)
+        return expr_cast(m, replacement, e->type);
     expr shape = *e;
     if (!(shape.args = maker_copy_args(m, e->args, e->count)))
         return NULL;

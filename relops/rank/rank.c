@@ -1,6 +1,7 @@
 /* rank.c: the rank operator: applies each change to its partition's ranking, in O(log n), and
- * notes where the output may have to follow. See rank_state.h. */
-#include "relops/rank_state.h"
+ * notes where the output may have to follow. See state.h. */
+#include "core/missing_row.h"
+#include "relops/rank/state.h"
 
 status rank_entry_new(rank_state *st, const uint64_t *row, uint64_t prefix, rank_entry **out) {
     rank_entry *e = st->spare;
@@ -91,7 +92,7 @@ static status delete_row(step *s, uint32_t partition, const uint64_t *row) {
     uint32_t id = keytable_find(&st->rows, row);
     equal_rows *equal = id == NO_ROW ? NULL : keytable_payload(&st->rows, id);
     if (!equal || !equal->oldest)
-        return fail(s->err, ERR_DATA, "a row was deleted that is not there");
+        return fail_missing_row(s->err);
     rank_entry *e = equal->oldest;
     equal->oldest = e->next_equal;
     bool past = p->cutoff && entry_compare(&st->order, e, p->cutoff) > 0;

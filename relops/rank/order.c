@@ -1,4 +1,4 @@
-#include "relops/rank_order.h"
+#include "relops/rank/order.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 

@@ -1,4 +1,4 @@
-/* rank_order.h: the order that rows are ranked in, and one partition's rows kept in that order.
+/* order.h: the order that rows are ranked in, and one partition's rows kept in that order.
  *
  * A row carries a word that sorts as its first key does, so most comparisons read nothing else.
  * Positions count from 0 and ranks from 1. Every call on a `ranking` is O(log n). */
@@ -7,7 +7,7 @@
 #include "brooklet/writer.h"
 #include "core/row_pool.h"
 #include "core/tree.h"
-#include "relops/rank.h"
+#include "relops/rank/rank.h"
 
 enum { RANK_FUNCTIONS = 3 };
 
@@ -15,7 +15,7 @@ typedef struct {
     const rank_params *params;
     const row_pool *rows;
     row_layout output;
-    uint64_t *tail; /* Room for the words of an output row that follow the input's. */
+    uint64_t *tail;  /* Room for the words of an output row that follow the input's. */
     bool one_number; /* The only key is a number, so its prefix is all of it. */
     bool ties;       /* rank or dense_rank is output. */
     bool dense;      /* dense_rank is output or bounded. */

@@ -1,10 +1,10 @@
-/* over_frame.c: aggregates over frames, as one aggregate script for each batch.
+/* frame.c: aggregates over frames, as one aggregate script for each batch.
  *
  * Invariant: a key's aggregate holds exactly the rows of its latest frame that pass the filter.
  * A frame in rows has a ring for each key. Frames in time share one ring, so rows leave, and
  * their keys with them, whichever key moves the clock. A bounded frame's aggregate is not saved,
  * but rebuilt from its rows. */
-#include "relops/over_state.h"
+#include "relops/over/state.h"
 
 /* The words before an item's arguments. */
 enum { ROW_PASSES, ROW_HEAD };

@@ -1,4 +1,4 @@
-/* rank_settle.c: closing an instant: bringing what is shown of each touched partition up to date.
+/* settle.c: closing an instant: bringing what is shown of each touched partition up to date.
  *
  * Between two marks every rank has moved by the same amount, except that rank and dense_rank may
  * start to move where a marked entry's peers end. So a walk starts at each of those places, and
@@ -6,7 +6,7 @@
  * O(1) for each row of output. */
 #include <stdlib.h>
 
-#include "relops/rank_state.h"
+#include "relops/rank/state.h"
 
 /* A deletion that waits until the instant's insertions are written. */
 typedef struct {

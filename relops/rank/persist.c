@@ -1,8 +1,8 @@
-/* rank_persist.c: the rank operator's saved state: each partition's entries in order, then those
+/* persist.c: the rank operator's saved state: each partition's entries in order, then those
  * that were deleted in the open instant, and last the partitions which that instant has touched.
  *
  * Loading checks whatever the operator's pointers rely on. */
-#include "relops/rank_state.h"
+#include "relops/rank/state.h"
 
 typedef struct {
     rank_state *state;

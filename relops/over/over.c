@@ -1,7 +1,7 @@
-/* over.c: the over operator, with lag and the running ranks. Its aggregates are in over_frame.c.
+/* over.c: the over operator, with lag and the running ranks. Its aggregates are in frame.c.
  *
  * Keys are looked up once for a batch, and the input's columns pass through without a copy. */
-#include "relops/over_state.h"
+#include "relops/over/state.h"
 
 void over_free_ring(const over_column *c, ring *r, int head) {
     while (c->args.text_count && r->count)

@@ -1,4 +1,4 @@
-/* rank_state.h: what the rank operator keeps, shared by the files that make it up.
+/* state.h: what the rank operator keeps, shared by the files that make it up.
  *
  * The *band* of a partition is the run of its rows that is within the bounds. Invariant: the
  * entries that are `shown` are the band as it was when the last instant closed. A shown entry is
@@ -9,7 +9,7 @@
 
 #include "core/keytable.h"
 #include "core/ring.h"
-#include "relops/rank_order.h"
+#include "relops/rank/order.h"
 
 typedef struct {
     ranking ranking;

@@ -1,4 +1,4 @@
-/* over_state.h: what the over operator keeps, shared by the files that make it up.
+/* state.h: what the over operator keeps, shared by the files that make it up.
  *
  * Each call is computed for a whole batch by one `over_method`, which has a part of every key's
  * payload to itself. */
@@ -6,7 +6,7 @@
 
 #include "core/keytable.h"
 #include "core/ring.h"
-#include "relops/over.h"
+#include "relops/over/over.h"
 
 typedef struct over_state over_state;
 typedef struct over_method over_method;

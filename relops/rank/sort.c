@@ -1,10 +1,10 @@
-/* rank_sort.c: ranking that keeps every row and reports only at the end, as a plain `order by`
+/* sort.c: ranking that keeps every row and reports only at the end, as a plain `order by`
  * does. The rows are stored as they come and sorted once: a radix sort on their prefixes, then a
  * comparison sort of each run of equal prefixes. A tree would miss the cache at every level. */
 #include <stdlib.h>
 
 #include "core/keytable.h"
-#include "relops/rank_order.h"
+#include "relops/rank/order.h"
 
 typedef struct {
     rank_order order;
@@ -44,7 +44,8 @@ static status sort_fire(step *s, batch *item, int port) {
 }
 
 ALWAYS_INLINE size_t digit_of(const sort_item *item, int shift) {
-    return (shift < PREFIX_BITS ? item->prefix >> shift : item->partition >> (shift - PREFIX_BITS)) %
+    return (shift < PREFIX_BITS ? item->prefix >> shift
+                                : item->partition >> (shift - PREFIX_BITS)) %
            DIGIT_VALUES;
 }
 

@@ -1,0 +1,48 @@
+/* group.h: `group by`, in its general form and in the cheaper ones that a plan may allow.
+ *
+ * The output has the keys, then one column for each call. With no keys there is one group, which
+ * is there from TIME_START even when it is empty. */
+#pragma once
+
+#include "core/aggregate.h"
+#include "windows/window.h"
+
+typedef struct {
+    const aggregate *function;
+    column_list args;
+    int filter; /* A boolean column that a row must pass, or -1. */
+    bool distinct;
+} group_call;
+
+typedef struct {
+    column_list keys;
+    const group_call *calls;
+    int call_count;
+    window_params window; /* For panes; else its slide is 0. */
+    bool partials;        /* The input comes straight from a PreAggregate. */
+} group_params;
+
+/* Takes any changes. A group that changed gives its new row, then retracts its old one. */
+extern const operator_class aggregate_class;
+/* For append-only input of which only the last value is wanted: gives it once, at the end. */
+extern const operator_class total_class;
+/* For append-only input whose columns are the keys, and no calls. */
+extern const operator_class distinct_class;
+/* A slide window and its aggregate in one, keeping no rows. Every function must have `combine`,
+ * and no call is distinct. Needs WRAP_OWN_TICKS. */
+extern const operator_class panes_class;
+/* Before Total or Panes, with the same parameters and conditions. It keeps nothing, so threads
+ * can share its work. It gives one row for each group and pane of a batch, with the rest of their
+ * rows aggregated in the payload. */
+extern const operator_class pre_aggregate_class;
+
+/* Aggregates input 1, and gives each row of input 0 followed by its group's results as they are at
+ * that instant, if it has a group. Results that nobody asks for are never worked out. Input 0 is
+ * append-only, and nothing pauses. */
+typedef struct {
+    group_params group;
+    schema grouped;     /* Of input 1. */
+    column_list probes; /* The columns of input 0 that equal the keys. A NULL equals nothing. */
+} group_lookup_params;
+
+extern const operator_class group_lookup_class;

@@ -1,0 +1,194 @@
+/* panes.c: an aggregate over [range T slide L], at a cost that does not depend on T.
+ *
+ * Invariant: a group's own states hold its rows of the open pane. Its earlier panes that have yet
+ * to leave are in its two-stacks queue, and each is listed once in `leaving`, oldest first. Every
+ * boundary up to a row's time is passed before the row is added, so all the panes that have not
+ * entered yet enter together, at `due`. */
+#include "relops/group/shown.h"
+#include "windows/slide.h"
+#include "windows/two_stacks.h"
+
+typedef struct {
+    shown_groups groups;
+    slide_clock clock;
+    pane open;
+    ring in_pane;            /* The groups that have rows in it. */
+    ring leaving, leaves_at; /* A group, and when its oldest pane leaves. */
+    int64_t due;
+} panes_state;
+
+static two_stacks *panes_of(const panes_state *st, uint32_t id) {
+    return shown_own(&st->groups, id);
+}
+
+static status close_pane(step *s) {
+    panes_state *st = s->state;
+    const grouping *g = &st->groups.grouping;
+    for (; st->in_pane.count; ring_pop(&st->in_pane)) {
+        uint32_t id = (uint32_t)ring_word(&st->in_pane, 0);
+        shown_header(&st->groups, id)->in_pane = false;
+        shown_header(&st->groups, id)->members++;
+        TRY(two_stacks_push(panes_of(st, id), &g->set, keytable_payload(&g->groups, id), s->mem));
+        TRY(ring_push_word(&st->leaving, id, s->mem));
+        TRY(ring_push_word(&st->leaves_at, (uint64_t)st->open.leaves, s->mem));
+        TRY(shown_touch(&st->groups, id, s->mem));
+    }
+    return OK;
+}
+
+static int64_t next_leaving(const panes_state *st) {
+    return st->leaves_at.count ? (int64_t)ring_word(&st->leaves_at, 0) : TIME_NEVER;
+}
+
+static status drop_panes(step *s, int64_t boundary) {
+    panes_state *st = s->state;
+    const aggregate_set *set = &st->groups.grouping.set;
+    for (; next_leaving(st) <= boundary; ring_pop(&st->leaving), ring_pop(&st->leaves_at)) {
+        uint32_t id = (uint32_t)ring_word(&st->leaving, 0);
+        if (--shown_header(&st->groups, id)->members)
+            TRY(two_stacks_pop(panes_of(st, id), set, s->mem));
+        else
+            two_stacks_free(panes_of(st, id), set);
+        TRY(shown_touch(&st->groups, id, s->mem));
+    }
+    return OK;
+}
+
+/* `totals` is empty room for `count` groups' states. */
+static status report_some(step *s, writer *w, int64_t boundary, uint32_t count, char *totals,
+                          arena *scratch) {
+    panes_state *st = s->state;
+    const grouping *g = &st->groups.grouping;
+    group_report *reports = ARENA_ARRAY(scratch, group_report, count);
+    uint32_t *slot = ARENA_ARRAY(scratch, uint32_t, count);
+    vector *results = ARENA_ARRAY(scratch, vector, g->set.count);
+    if (!reports || !slot || !results)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < count; i++) {
+        slot[i] = i;
+        reports[i] = shown_take_dirty(&st->groups, boundary);
+        TRY(two_stacks_total(panes_of(st, reports[i].id), &g->set, totals + i * g->set.size,
+                             s->mem));
+    }
+    TRY(grouping_lower(g, s, slot, count, (slot_array){totals, g->set.size}, scratch, results));
+    return shown_publish(&st->groups, w, reports, count, results, scratch);
+}
+
+static status report_dirty(step *s, writer *w, int64_t boundary) {
+    panes_state *st = s->state;
+    const aggregate_set *set = &st->groups.grouping.set;
+    while (st->groups.dirty.count) {
+        uint32_t count = MIN(st->groups.dirty.count, LOWERED_AT_ONCE);
+        arena scratch = {.mem = s->batch_mem};
+        char *totals = arena_zalloc(&scratch, count * set->size);
+        if (!totals)
+            return ERR_MEMORY;
+        status result = report_some(s, w, boundary, count, totals, &scratch);
+        for (uint32_t i = 0; i < count; i++)
+            aggregate_set_release(set, totals + i * set->size);
+        arena_free(&scratch);
+        TRY(result);
+    }
+    shown_sweep(&st->groups);
+    return OK;
+}
+
+static status pass_boundaries(step *s, writer *w, int64_t through) {
+    panes_state *st = s->state;
+    for (int64_t boundary; (boundary = MIN(st->due, next_leaving(st))) <= through;) {
+        TRY(close_pane(s));
+        TRY(drop_panes(s, boundary));
+        TRY(report_dirty(s, w, boundary));
+        st->due = TIME_NEVER;
+    }
+    return OK;
+}
+
+static status add_to_pane(step *s, const batch *item, uint32_t first, uint32_t count) {
+    panes_state *st = s->state;
+    uint32_t *ids;
+    TRY(grouping_add(&st->groups.grouping, s, item, first, count, &ids));
+    st->due = st->open.enters;
+    for (uint32_t i = 0; i < count; i++) {
+        group_header *header = shown_header(&st->groups, ids[i]);
+        if (UNLIKELY(!header->in_pane)) {
+            header->in_pane = true;
+            TRY(ring_push_word(&st->in_pane, ids[i], s->mem));
+        }
+    }
+    return OK;
+}
+
+static status panes_fire(step *s, batch *item, int port) {
+    (void)port;
+    const group_params *params = s->params;
+    panes_state *st = s->state;
+    slide_clock_observe(&st->clock, &params->window, item, s);
+    writer w = writer_for(s, &st->groups.output);
+    for (uint32_t first = 0, end; first < item->rows; first = end) {
+        int64_t time = item->time[first];
+        if (time >= st->open.end) {
+            TRY(close_pane(s));
+            TRY(pass_boundaries(s, &w, time));
+            st->open = pane_at(&params->window, time);
+        }
+        end = MAX(batch_rows_through(item, st->open.end - 1), first + 1);
+        if (st->open.leaves > st->open.enters)
+            TRY(add_to_pane(s, item, first, end - first));
+    }
+    return writer_flush(&w);
+}
+
+static status panes_close(step *s, int64_t time) {
+    const group_params *params = s->params;
+    panes_state *st = s->state;
+    writer w = writer_for(s, &st->groups.output);
+    TRY(pass_boundaries(s, &w, slide_clock_close(&st->clock, &params->window, time, s)));
+    return writer_flush(&w);
+}
+
+static status panes_open(step *s) {
+    panes_state *st = s->state;
+    st->open.end = st->due = TIME_START;
+    return shown_open(&st->groups, s, sizeof(two_stacks));
+}
+
+static void panes_release(void *variable) {
+    panes_state *st = variable;
+    const grouping *g = &st->groups.grouping;
+    for (uint32_t id = 0; id < g->groups.pool.used; id++)
+        if (g->groups.pool.live[id])
+            two_stacks_free(panes_of(st, id), &g->set);
+    shown_release(&st->groups);
+    ring_free(&st->in_pane);
+    ring_free(&st->leaving);
+    ring_free(&st->leaves_at);
+}
+
+static void persist_panes(void *context, uint32_t id, archive *a) {
+    step *s = context;
+    panes_state *st = s->state;
+    two_stacks_persist(panes_of(st, id), &st->groups.grouping.set, s->mem, a);
+}
+
+static void panes_persist(step *s, void *variable, archive *a) {
+    panes_state *st = variable;
+    slide_clock_persist(&st->clock, a);
+    archive_i64(a, &st->open.end);
+    archive_i64(a, &st->open.enters);
+    archive_i64(a, &st->open.leaves);
+    archive_i64(a, &st->due);
+    shown_persist(&st->groups, a, persist_panes, s);
+    shown_persist_ids(&st->groups, &st->in_pane, a);
+    shown_persist_ids(&st->groups, &st->leaving, a);
+    ring_persist_words(&st->leaves_at, s->mem, a);
+    archive_check(a, st->leaving.count == st->leaves_at.count ? OK : ERR_DATA);
+}
+
+const operator_class panes_class = {
+    .name = "Panes",
+    .wrapper = WRAP_S2R,
+    .state = {sizeof(panes_state), panes_open, panes_release, panes_persist},
+    .fire = panes_fire,
+    .close = panes_close,
+};

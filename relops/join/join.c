@@ -1,0 +1,283 @@
+/* join.c: each change meets the other side's rows that have its key, and is then stored.
+ *
+ * A side is not stored when nothing can come to meet it: once the other has ended, and for the
+ * left side of a lookup. There the right side's changes come first within an instant, so left
+ * rows need keeping only when a pause has left their instant open. */
+#include "brooklet/writer.h"
+#include "core/missing_row.h"
+#include "relops/join/store.h"
+
+enum { PICKS_PADDING = 8 };
+
+typedef struct {
+    join_store store;
+    row_layout pair, output;
+    uint64_t *padding[2]; /* NULLs for each side. */
+    int64_t kept_time;    /* A lookup's instant whose left rows are stored, or TIME_NEVER. */
+} join_state;
+
+/* One row of either input. */
+typedef struct {
+    int side;
+    uint32_t key; /* NO_ROW if it can match nothing. */
+    const uint64_t *row;
+    int64_t time;
+    int weight;
+} change;
+
+/* A boolean column, packed. */
+static const uint64_t packed_marks[2][2] = {{0, false}, {0, true}};
+
+/* Writes `row` of `side` beside `other`, `copies` times. */
+ALWAYS_INLINE status put_beside(const join_state *st, writer *w, int side, const uint64_t *row,
+                                const uint64_t *other, int64_t time, int weight, int64_t copies) {
+    int left_words = st->store.rows[0].pool.layout.words;
+    for (; copies; copies--)
+        TRY(writer_put_pair(w, side ? other : row, left_words, side ? row : other, time, weight));
+    return OK;
+}
+
+/* A stored row has gained its first match or lost its last. */
+static status put_flip(const join_state *st, writer *w, const change *c, uint32_t id) {
+    int side = !c->side;
+    const uint64_t *row = keytable_key(&st->store.rows[side], id);
+    int64_t copies = join_row_at(&st->store, side, id)->copies;
+    if (!st->store.params->marks)
+        return put_beside(st, w, side, row, st->padding[c->side], c->time, -c->weight, copies);
+    TRY(put_beside(st, w, side, row, packed_marks[c->weight > 0], c->time, 1, copies));
+    return put_beside(st, w, side, row, packed_marks[c->weight < 0], c->time, -1, copies);
+}
+
+ALWAYS_INLINE status match(const join_state *st, writer *w, const change *c, uint32_t id,
+                           int64_t *matches) {
+    const join_params *params = st->store.params;
+    int other = !c->side;
+    join_row *met = join_row_at(&st->store, other, id);
+    *matches += met->copies;
+    if (!params->marks)
+        TRY(put_beside(st, w, c->side, c->row, keytable_key(&st->store.rows[other], id), c->time,
+                       c->weight, met->copies));
+    if (!params->sides[other].preserved)
+        return OK;
+    bool had_match = met->matches;
+    met->matches += c->weight;
+    return had_match && met->matches ? OK : put_flip(st, w, c, id);
+}
+
+/* Tests the condition on all the pairs at once, as one small batch. */
+static status match_where(const join_state *st, writer *w, const change *c, arena *scratch,
+                          int64_t *matches) {
+    const row_pool *pool = &st->store.rows[!c->side].pool;
+    uint32_t *ids = NULL;
+    int count = 0;
+    uint32_t id = row_list_first(&join_key_at(&st->store, c->key)->rows[!c->side]);
+    for (; id != NO_ROW; id = row_list_next(pool, id))
+        TRY(APPEND(scratch, ids, count, id));
+    size_t words = (size_t)st->pair.words;
+    int left_words = st->store.rows[0].pool.layout.words;
+    uint64_t *pairs = ARENA_ARRAY(scratch, uint64_t, (size_t)count * words);
+    vector *columns = ARENA_ARRAY(scratch, vector, st->pair.count);
+    uint32_t *picks = ARENA_ARRAY(scratch, uint32_t, count + PICKS_PADDING);
+    if (!pairs || !columns || !picks)
+        return ERR_MEMORY;
+    for (size_t i = 0; i < (size_t)count; i++) {
+        const uint64_t *met = row_pool_row(pool, ids[i]);
+        words_copy(pairs + i * words, c->side ? met : c->row, left_words);
+        words_copy(pairs + i * words + left_words, c->side ? c->row : met, (int)words - left_words);
+    }
+    TRY(rows_unpack(&st->pair, pairs, words, (size_t)count, scratch, columns));
+    expr_input in = {columns, (uint32_t)count, scratch, w->step->err};
+    uint32_t passed;
+    TRY(expr_select(st->store.params->condition, &in, picks, &passed));
+    for (uint32_t i = 0; i < passed; i++)
+        TRY(match(st, w, c, ids[picks[i]], matches));
+    return OK;
+}
+
+ALWAYS_INLINE status meet(const join_state *st, writer *w, const change *c, int64_t *matches) {
+    const row_pool *pool = &st->store.rows[!c->side].pool;
+    uint32_t id = row_list_first(&join_key_at(&st->store, c->key)->rows[!c->side]);
+    if (id != NO_ROW && st->store.params->condition) {
+        arena scratch = {.mem = w->step->batch_mem};
+        status result = match_where(st, w, c, &scratch, matches);
+        arena_free(&scratch);
+        return result;
+    }
+    for (; id != NO_ROW; id = row_list_next(pool, id))
+        TRY(match(st, w, c, id, matches));
+    return OK;
+}
+
+/* When only existence matters, all of a key's right rows count as one match. */
+static status count_right_row(join_state *st, writer *w, const change *c) {
+    int64_t *count = &join_key_at(&st->store, c->key)->right_count;
+    int64_t before = *count;
+    int64_t matches = 0;
+    if ((*count += c->weight) < 0)
+        return fail_missing_row(w->step->err);
+    TRY(before && *count ? OK : meet(st, w, c, &matches));
+    return join_store_note(&st->store, c->key);
+}
+
+ALWAYS_INLINE status store_change(join_state *st, step *s, const change *c, int64_t matches) {
+    if (c->weight > 0)
+        return join_store_add(&st->store, c->side, c->key, c->row, matches);
+    uint32_t id = join_store_find(&st->store, c->side, c->key, c->row);
+    return id == NO_ROW ? fail_missing_row(s->err)
+                        : join_store_remove(&st->store, c->side, c->key, id);
+}
+
+ALWAYS_INLINE status apply(join_state *st, writer *w, const change *c, bool stored) {
+    const join_params *params = st->store.params;
+    bool counted = params->marks && !params->condition;
+    int64_t matches = 0;
+    if (c->key != NO_ROW && counted && c->side)
+        return count_right_row(st, w, c);
+    if (c->key != NO_ROW && counted)
+        matches = join_key_at(&st->store, c->key)->right_count > 0;
+    else if (c->key != NO_ROW)
+        TRY(meet(st, w, c, &matches));
+    if (params->sides[c->side].preserved && (params->marks || !matches)) {
+        const uint64_t *other = params->marks ? packed_marks[matches > 0] : st->padding[!c->side];
+        TRY(put_beside(st, w, c->side, c->row, other, c->time, c->weight, 1));
+    }
+    if (c->key == NO_ROW)
+        return OK;
+    return stored ? store_change(st, w->step, c, matches) : OK;
+}
+
+/* One input's rows of one call. */
+typedef struct {
+    const batch *item;
+    const uint64_t *rows;
+    uint32_t *keys;
+    uint32_t next;
+    bool adds_keys;
+} input_rows;
+
+static status drop_null_keys(join_store *store, int side, input_rows *in) {
+    column_list keys = store->params->sides[side].keys;
+    for (int k = 0; k < keys.count; k++) {
+        const uint8_t *valid = in->item->columns[keys.at[k]].valid;
+        for (uint32_t i = 0; valid && !store->params->null_matches[k] && i < in->item->rows; i++) {
+            if (!valid[i] && in->keys[i] != NO_ROW) {
+                TRY(join_store_note(store, in->keys[i]));
+                in->keys[i] = NO_ROW;
+            }
+        }
+    }
+    return OK;
+}
+
+static status prepare_input(join_store *store, int side, input_rows *in, arena *scratch) {
+    const batch *item = in->item;
+    column_list keys = store->params->sides[side].keys;
+    in->rows =
+        rows_pack(&store->rows[side].pool.layout, item->columns, NULL, 0, item->rows, scratch);
+    if (!in->rows)
+        return ERR_MEMORY;
+    TRY(in->adds_keys
+            ? keytable_add_rows(&store->keys, item, keys, 0, item->rows, scratch, &in->keys)
+            : keytable_find_rows(&store->keys, item, keys, scratch, &in->keys));
+    return drop_null_keys(store, side, in);
+}
+
+ALWAYS_INLINE change next_change(const join_state *st, input_rows *in, int side) {
+    uint32_t i = in->next++;
+    size_t words = (size_t)st->store.rows[side].pool.layout.words;
+    return (change){side, in->keys[i], in->rows + i * words, in->item->time[i],
+                    batch_weight(in->item, i)};
+}
+
+/* For a lookup during or just after a pause. */
+static status apply_near_pause(step *s, writer *w, const merged_rows *rows, input_rows *in) {
+    join_state *st = s->state;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        change c = next_change(st, &in[rows->port[i]], rows->port[i]);
+        if (c.time != st->kept_time) {
+            TRY(join_store_forget_left(&st->store, s->scratch));
+            st->kept_time =
+                s->progress.paused && c.time == s->progress.frontier ? c.time : TIME_NEVER;
+        }
+        TRY(apply(st, w, &c, c.side || c.time == st->kept_time));
+        if (c.key != NO_ROW)
+            TRY(join_store_note(&st->store, c.key));
+    }
+    return OK;
+}
+
+static status apply_all(step *s, writer *w, const merged_rows *rows, input_rows *in) {
+    join_state *st = s->state;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        if (rows->port[i]) {
+            change c = next_change(st, &in[1], 1);
+            TRY(apply(st, w, &c, in[1].adds_keys));
+        } else {
+            change c = next_change(st, &in[0], 0);
+            TRY(apply(st, w, &c, in[0].adds_keys));
+        }
+    }
+    return OK;
+}
+
+static status join_merged(step *s, const merged_rows *rows) {
+    const join_params *params = s->params;
+    join_state *st = s->state;
+    bool near_pause = params->lookup && (s->progress.paused || st->kept_time != TIME_NEVER);
+    input_rows in[2] = {
+        {rows->inputs[0], .adds_keys = near_pause || !(params->lookup || rows->spent[1])},
+        {rows->inputs[1], .adds_keys = near_pause || params->marks || !rows->spent[0]}};
+    /* A side that only looks keys up must see those that the other adds. */
+    for (int turn = 0, side = in[1].adds_keys; turn < 2; turn++, side = !side)
+        if (in[side].item)
+            TRY(prepare_input(&st->store, side, &in[side], s->scratch));
+    writer w = writer_for(s, &st->output);
+    TRY(near_pause ? apply_near_pause(s, &w, rows, in) : apply_all(s, &w, rows, in));
+    join_store_sweep(&st->store);
+    return writer_flush(&w);
+}
+
+static status make_output(join_state *st, arena *lasting) {
+    const join_params *params = st->store.params;
+    const row_layout *left = &st->store.rows[0].pool.layout;
+    TRY(layout_concat(&st->pair, left, &st->store.rows[1].pool.layout, lasting));
+    row_layout written = st->pair;
+    if (params->marks) {
+        row_layout mark;
+        TRY(layout_make(&mark, (schema){1, (value_type[]){TYPE_BOOL}}, lasting));
+        TRY(layout_concat(&written, left, &mark, lasting));
+    }
+    return layout_select(&st->output, &written, params->output, lasting);
+}
+
+static status join_open(step *s) {
+    join_state *st = s->state;
+    st->kept_time = TIME_NEVER;
+    TRY(join_store_open(&st->store, s));
+    for (int side = 0; side < 2; side++) {
+        const row_layout *layout = &st->store.rows[side].pool.layout;
+        st->padding[side] = ARENA_ARRAY(s->lasting, uint64_t, layout->words);
+        if (!st->padding[side])
+            return ERR_MEMORY;
+        row_set_nulls(layout, st->padding[side]);
+    }
+    return make_output(st, s->lasting);
+}
+
+static void join_release(void *variable) {
+    join_state *st = variable;
+    join_store_release(&st->store);
+}
+
+static void join_persist(step *s, void *variable, archive *a) {
+    join_state *st = variable;
+    archive_i64(a, &st->kept_time);
+    join_store_persist(&st->store, s, a);
+}
+
+const operator_class hash_join_class = {
+    .name = "HashJoin",
+    .wrapper = WRAP_R2R,
+    .state = {sizeof(join_state), join_open, join_release, join_persist},
+    .merged = join_merged,
+};

@@ -1,0 +1,194 @@
+/* whole.c: rstream and final, the two operators that keep the whole relation.
+ *
+ * It is a bag whose distinct rows are listed in the order they came, so that the output's order
+ * does not depend on hashing or on a restart. */
+#include "brooklet/writer.h"
+#include "core/keytable.h"
+#include "core/missing_row.h"
+#include "core/ring.h"
+#include "relops/stream/netting.h"
+#include "relops/stream/streams.h"
+
+typedef struct {
+    row_links links;
+    int64_t copies;
+} bag_entry;
+
+typedef struct {
+    keytable rows;
+    row_list order;
+    ring ticks;      /* Those that are still to be printed. */
+    int64_t printed; /* Nothing more is due up to this time, but a second step's additions. */
+} whole_state;
+
+static status change_bag(step *s, const uint64_t *row, int weight) {
+    whole_state *st = s->state;
+    uint32_t id;
+    TRY(keytable_add(&st->rows, row, &id));
+    bag_entry *entry = keytable_payload(&st->rows, id);
+    if (!entry->copies)
+        row_list_append(&st->order, &st->rows.pool, id);
+    entry->copies += weight;
+    if (entry->copies < 0)
+        return fail_missing_row(s->err);
+    if (!entry->copies) {
+        row_list_unlink(&st->order, &st->rows.pool, id);
+        keytable_remove(&st->rows, id);
+    }
+    return OK;
+}
+
+static status change_bag_by(step *s, const netting *n, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++)
+        if (n->net[i])
+            TRY(change_bag(s, netting_row(n, i), n->net[i]));
+    return OK;
+}
+
+static status print_bag(whole_state *st, writer *w, int64_t time) {
+    const row_pool *pool = &st->rows.pool;
+    for (uint32_t id = row_list_first(&st->order); id != NO_ROW; id = row_list_next(pool, id)) {
+        const bag_entry *entry = row_pool_payload(pool, id);
+        for (int64_t copy = 0; copy < entry->copies; copy++)
+            TRY(writer_put(w, row_pool_row(pool, id), time, 1));
+    }
+    st->printed = time;
+    return OK;
+}
+
+/* The first tick after what was printed. */
+static int64_t next_tick(whole_state *st, const progress *p) {
+    while (st->ticks.count && (int64_t)ring_word(&st->ticks, 0) <= st->printed)
+        ring_pop(&st->ticks);
+    int64_t next = st->ticks.count ? (int64_t)ring_word(&st->ticks, 0) : TIME_NEVER;
+    for (const beat *b = p->beats; b < p->beats + MAX_BEATS && b->step; b++) {
+        int64_t at = st->printed < b->first
+                         ? b->first
+                         : time_after(floor_div(st->printed, b->step) * b->step, b->step);
+        if (at > st->printed)
+            next = MIN(next, at);
+    }
+    return next;
+}
+
+static status print_ticks(step *s, writer *w, int64_t through) {
+    whole_state *st = s->state;
+    if (!st->rows.pool.count)
+        st->printed = MAX(st->printed, through);
+    for (int64_t tick; (tick = next_tick(st, &s->progress)) <= through;)
+        TRY(print_bag(st, w, tick));
+    return OK;
+}
+
+static bool any_left(const netting *n, uint32_t first, uint32_t end) {
+    while (first < end && !n->net[first])
+        first++;
+    return first < end;
+}
+
+static status rstream_instant(step *s, writer *w, netting *n, uint32_t first, uint32_t end) {
+    whole_state *st = s->state;
+    int64_t time = n->item->time[first];
+    TRY(print_ticks(s, w, time - 1));
+    bool is_tick = next_tick(st, &s->progress) == time;
+    if (!is_tick)
+        TRY(netting_cancel(n, first, end));
+    TRY(change_bag_by(s, n, first, end));
+    if (time > st->printed)
+        return is_tick || any_left(n, first, end) ? print_bag(st, w, time) : OK;
+    for (uint32_t i = first; i < end; i++)
+        if (n->net[i] > 0)
+            TRY(writer_put(w, netting_row(n, i), time, 1));
+    return OK;
+}
+
+static status rstream_fire(step *s, batch *item, int port) {
+    (void)port;
+    whole_state *st = s->state;
+    netting n;
+    TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
+    writer w = writer_for(s, n.layout);
+    for (uint32_t first = 0, end; first < item->rows; first = end) {
+        end = instant_end(item, first);
+        TRY(rstream_instant(s, &w, &n, first, end));
+    }
+    return writer_flush(&w);
+}
+
+static status rstream_tick(step *s, const int64_t *ticks, uint32_t count) {
+    whole_state *st = s->state;
+    for (uint32_t i = 0; i < count; i++)
+        if (!i || ticks[i] != ticks[i - 1])
+            TRY(ring_push_word(&st->ticks, (uint64_t)ticks[i], s->mem));
+    return OK;
+}
+
+static status rstream_close(step *s, int64_t time) {
+    whole_state *st = s->state;
+    writer w = writer_for(s, &st->rows.pool.layout);
+    TRY(print_ticks(s, &w, time));
+    return writer_flush(&w);
+}
+
+static status final_fire(step *s, batch *item, int port) {
+    (void)port;
+    whole_state *st = s->state;
+    netting n;
+    TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
+    return change_bag_by(s, &n, 0, item->rows);
+}
+
+static status final_close(step *s, int64_t time) {
+    (void)time;
+    whole_state *st = s->state;
+    if (!progress_is_end(&s->progress))
+        return OK;
+    writer w = writer_for(s, &st->rows.pool.layout);
+    TRY(print_bag(st, &w, TIME_LAST));
+    return writer_flush(&w);
+}
+
+static status whole_open(step *s) {
+    whole_state *st = s->state;
+    row_layout layout;
+    TRY(layout_make(&layout, s->input, s->lasting));
+    keytable_init(&st->rows, &layout, sizeof(bag_entry), s->mem);
+    st->printed = TIME_START;
+    return OK;
+}
+
+static void whole_release(void *variable) {
+    whole_state *st = variable;
+    keytable_free(&st->rows);
+    ring_free(&st->ticks);
+}
+
+static void persist_entry(void *context, uint32_t id, archive *a) {
+    bag_entry *entry = keytable_payload(context, id);
+    archive_i64(a, &entry->copies);
+    archive_check(a, entry->copies > 0 ? OK : ERR_DATA);
+}
+
+static void whole_persist(step *s, void *variable, archive *a) {
+    whole_state *st = variable;
+    archive_i64(a, &st->printed);
+    ring_persist_words(&st->ticks, s->mem, a);
+    keytable_persist_list(&st->rows, &st->order, a, persist_entry, &st->rows);
+}
+
+const operator_class rstream_class = {
+    .name = "Rstream",
+    .wrapper = WRAP_R2S,
+    .state = {sizeof(whole_state), whole_open, whole_release, whole_persist},
+    .fire = rstream_fire,
+    .tick = rstream_tick,
+    .close = rstream_close,
+};
+
+const operator_class final_class = {
+    .name = "Final",
+    .wrapper = WRAP_R2S,
+    .state = {sizeof(whole_state), whole_open, whole_release, whole_persist},
+    .fire = final_fire,
+    .close = final_close,
+};
