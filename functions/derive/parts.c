@@ -41,9 +41,12 @@ static const aggregate count_part = {"count",       TYPE_REAL, sizeof(int64_t), 
 
 /* ---- Sums ---- */
 
+typedef status sum_loop(const aggregate *self, aggregate_run *run);
+
 typedef struct {
     aggregate base;
     int degree;
+    sum_loop *loop;
     char *lowered; /* Only in the copy that one run uses. */
 } sum_part;
 
@@ -51,13 +54,16 @@ static int degree_of(const aggregate *self) {
     return ((const sum_part *)self)->degree;
 }
 
+/* With `is_power`, every factor is the same column of reals. */
 ALWAYS_INLINE status sum_change(const script_context *c, void *state, uint32_t row, bool removing,
-                                int degree) {
-    exact_factor factors[EXACT_MAX_DEGREE];
-    factors[0] = (exact_factor){0}; /* The compiler cannot tell that there is always one. */
+                                int degree, bool is_power) {
     const vector *args = c->run->args;
-    for (int f = 0; f < degree; f++)
-        factors[f] = exact_cell(args[f].data, args[f].type == TYPE_REAL, row);
+    exact_factor factors[EXACT_MAX_DEGREE];
+    factors[0] = exact_cell(c->x, is_power || args[0].type == TYPE_REAL, row);
+#pragma GCC unroll 4
+    for (int f = 1; f < degree; f++)
+        factors[f] =
+            is_power ? factors[0] : exact_cell(args[f].data, args[f].type == TYPE_REAL, row);
     return exact_add(state, degree, factors, removing, c->mem);
 }
 
@@ -70,11 +76,11 @@ ALWAYS_INLINE status sum_lower(const script_context *c, const exact_sum *sum, ui
     return OK;
 }
 
-/* The low degrees get loops in which the degree is a constant. */
-#define SUM_OF_DEGREE(name, degree)                                                                \
+/* The common sums get loops of their own, in which these two are constants. */
+#define SUM_LOOP(name, degree, is_power)                                                           \
     ALWAYS_INLINE status name##_change(const script_context *c, void *state, uint32_t row,         \
                                        bool removing) {                                            \
-        return sum_change(c, state, row, removing, degree);                                        \
+        return sum_change(c, state, row, removing, degree, is_power);                              \
     }                                                                                              \
     ALWAYS_INLINE status name##_lower(const script_context *c, void *state, uint32_t at) {         \
         return sum_lower(c, state, at, degree);                                                    \
@@ -83,19 +89,30 @@ ALWAYS_INLINE status sum_lower(const script_context *c, const exact_sum *sum, ui
         return script_run(self, run, 1, name##_change, name##_lower);                              \
     }
 
-SUM_OF_DEGREE(linear, 1)
-SUM_OF_DEGREE(square, 2)
-SUM_OF_DEGREE(cube, 3)
-SUM_OF_DEGREE(higher, degree_of(c->self))
+SUM_LOOP(real, 1, true)
+SUM_LOOP(square, 2, true)
+SUM_LOOP(cube, 3, true)
+SUM_LOOP(single, 1, false)
+SUM_LOOP(pair, 2, false)
+SUM_LOOP(product, degree_of(c->self), false)
+
+static sum_loop *choose_loop(const term *sum) {
+    int degree = sum_degree(sum);
+    /* The factors are sorted. */
+    bool is_power = sum->args[1] == sum->args[degree] && !term_is_boxed(sum->args[1]);
+    switch (degree) {
+    case 1: return is_power ? real_run : single_run;
+    case 2: return is_power ? square_run : pair_run;
+    default: return is_power && degree == 3 ? cube_run : product_run;
+    }
+}
 
 static status sum_run(const aggregate *self, aggregate_run *run) {
-    static status (*const runs[])(const aggregate *, aggregate_run *) = {linear_run, square_run,
-                                                                         cube_run, higher_run};
     sum_part part = *(const sum_part *)self;
     part.lowered = arena_alloc(run->out, run->script.lowered * self->size);
     if (!part.lowered)
         return ERR_MEMORY;
-    TRY(runs[MIN((size_t)part.degree, COUNT_OF(runs)) - 1](&part.base, run));
+    TRY(part.loop(&part.base, run));
     run->result.data = part.lowered;
     return OK;
 }
@@ -125,6 +142,7 @@ status part_make(const term *fold, leave_order leave, arena *a, const aggregate 
     int degree = sum_degree(fold);
     sum_part part = {
         {"sum", TYPE_REAL, EXACT_SIZE(degree), sum_run, sum_combine, sum_release, sum_persist},
-        .degree = degree};
+        degree,
+        .loop = choose_loop(fold)};
     return aggregate_copy(&part, sizeof part, a, out);
 }
