@@ -5,6 +5,7 @@
  * query that reads no file has nothing to share, and runs at once unless others are pending. */
 #include <strings.h>
 
+#include "engine/by_hand.h"
 #include "engine/insert.h"
 #include "engine/paths.h"
 #include "engine/standing.h"
@@ -299,7 +300,8 @@ static cql_status execute(cql *db, const char *text, const char *file, listener 
     int last_number = db->last_number;
     status outcome = ERR_MEMORY;
     if (s.script)
-        outcome = execute_statements(&s);
+        outcome = by_hand_recognise(text, file) ? by_hand_execute(db, s.script, to)
+                                                : execute_statements(&s);
     if (!registers)
         outcome = standing_conclude(db, last_number, outcome);
     script_release(s.script);

@@ -88,6 +88,8 @@ static const shape *check_operation(const frame *f, const code *c) {
     const shape *y = c->count > 1 ? check(f, c->args[1]) : x;
     if (c->op == DO_COALESCE)
         return shape_join(s, x, y);
+    if (c->op == DO_EQUAL || c->op == DO_NOT_EQUAL)
+        shape_join(s, x, y); /* Their parts meet too. */
     note_use(s, c->op, x, y);
     note_use(s, c->op, y, x);
     unsigned left = shape_kinds(s, x), right = shape_kinds(s, y);

@@ -1,7 +1,8 @@
 /* code.h: `def`s with their names resolved: locals to slots of a frame, and calls to functions.
  *
  * No function reaches itself, and the nesting of code, calls included, is bounded. Slots are
- * numbered in the order of the text and never reused, so those below a loop's own are outside it. */
+ * numbered in the order of the text and never reused, so those below a loop's own are outside it.
+ */
 #pragma once
 
 #include "functions/functions.h"

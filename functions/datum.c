@@ -150,7 +150,8 @@ static void persist_items(datum *d, int depth, arena *into, archive *a) {
     archive_count(a, &count);
     bool named = d->kind == KIND_RECORD;
     datum *items = a->loading ? arena_zalloc(into, count * sizeof *items) : (datum *)d->items;
-    text_ref *names = a->loading ? ARENA_ARRAY(into, text_ref, named * count) : (text_ref *)d->names;
+    text_ref *names =
+        a->loading ? ARENA_ARRAY(into, text_ref, named * count) : (text_ref *)d->names;
     if (a->loading && !archive_check(a, items && names ? OK : ERR_MEMORY))
         return;
     for (size_t i = 0; i < count && a->status == OK; i++) {

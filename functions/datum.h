@@ -74,7 +74,8 @@ static inline datum datum_of_cell(const vector *v, size_t row) {
 }
 
 /* Stores `d` in a column that allows NULLs, with its text in `a`. Any scalar converts to text, and
- * numbers to each other as under `cast`. Gives ERR_DATA, with no failure, if it does not convert. */
+ * numbers to each other as under `cast`. Gives ERR_DATA, with no failure, if it does not convert.
+ */
 status datum_to_cell(const datum *d, vector *v, size_t row, arena *a);
 
 /* As messages name it: "a number", "a list". */

@@ -13,7 +13,9 @@ static status run(const frame *f, const code *c, datum *out);
 
 /* Locals and constants are most of the operands, and are read where they lie. */
 ALWAYS_INLINE status operand(const frame *f, const code *c, datum *room, const datum **out) {
-    *out = c->kind == CODE_LOCAL ? &f->slots[c->slot] : c->kind == CODE_CONSTANT ? &c->constant : room;
+    *out = c->kind == CODE_LOCAL      ? &f->slots[c->slot]
+           : c->kind == CODE_CONSTANT ? &c->constant
+                                      : room;
     return *out == room ? run(f, c, room) : OK;
 }
 

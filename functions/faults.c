@@ -27,7 +27,8 @@ status code_fail_operands(const code *c, datum_kind x, datum_kind y, status s, f
 }
 
 status code_fail_kind(const code *c, const char *wanted, datum_kind found, status s, failure *err) {
-    fail_at(err, s, c->source->at, "this is %s, where %s is needed", datum_kind_name(found), wanted);
+    fail_at(err, s, c->source->at, "this is %s, where %s is needed", datum_kind_name(found),
+            wanted);
     if (found == KIND_NULL)
         failure_hint(err, "Give it a value to start from, with ??.");
     return s;

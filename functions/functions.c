@@ -20,7 +20,7 @@ static status declared_type(const def_type *written, value_type *type, failure *
     static const struct {
         const char *name;
         value_type type;
-    } types[] = {{"f64", TYPE_REAL}, {"f32", TYPE_REAL},  {"i64", TYPE_INT},    {"i32", TYPE_INT},
+    } types[] = {{"f64", TYPE_REAL},  {"f32", TYPE_REAL}, {"i64", TYPE_INT},    {"i32", TYPE_INT},
                  {"bool", TYPE_BOOL}, {"str", TYPE_TEXT}, {"string", TYPE_TEXT}};
     *type = TYPE_NULL;
     for (size_t i = 0; i < COUNT_OF(types); i++)
@@ -46,8 +46,8 @@ static const shape *row_shape(preparation *p) {
     surveyed_column column = {
         .natural = TYPE_REAL, .if_only_equated = TYPE_TEXT, .if_only_carried = TYPE_REAL};
     for (int i = 0; i < m->field_count; i++)
-        parts[i] = (shape_part){survey_add_column(s, column), m->fields[i].name.name,
-                                m->fields[i].key};
+        parts[i] =
+            (shape_part){survey_add_column(s, column), m->fields[i].name.name, m->fields[i].key};
     return shape_of_parts(s, KIND_RECORD, (shape_parts){parts, m->field_count});
 }
 

@@ -142,9 +142,10 @@ static void persist(const aggregate *self, void *state, memory *mem, archive *a)
 
 status recomputed_make(const def_aggregate *def, leave_order leave, arena *a,
                        const aggregate **out) {
-    recomputed r = {{def->name, def->type, sizeof(ring), run, .release = release, .persist = persist},
-                    def,
-                    MAX(def->field_count * sizeof(datum) / sizeof(uint64_t), 1),
-                    leave == LEAVE_IN_ORDER};
+    recomputed r = {
+        {def->name, def->type, sizeof(ring), run, .release = release, .persist = persist},
+        def,
+        MAX(def->field_count * sizeof(datum) / sizeof(uint64_t), 1),
+        leave == LEAVE_IN_ORDER};
     return aggregate_copy(&r, sizeof r, a, out);
 }

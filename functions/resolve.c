@@ -50,8 +50,9 @@ static status start_code(resolver *r, code_kind kind, const def_node *source, co
 }
 
 static status fail_too_deep(span at, failure *err) {
-    return fail_at(err, ERR_QUERY, at, "with the defs that it calls, this passes the limit of "
-                                       "1,000 levels of nesting");
+    return fail_at(err, ERR_QUERY, at,
+                   "with the defs that it calls, this passes the limit of "
+                   "1,000 levels of nesting");
 }
 
 static status add_code(resolver *r, code *c, const code *arg) {

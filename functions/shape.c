@@ -186,7 +186,8 @@ const shape *shape_join(survey *s, const shape *a, const shape *b) {
         s->columns[b->column - 1].read = true; /* From here on, the other stands for it. */
     shape joined = {a->kinds | b->kinds,
                     a->column ? a->column : b->column,
-                    .element = a->element ? shape_join(s, a->element, shape_element(b)) : b->element,
+                    .element =
+                        a->element ? shape_join(s, a->element, shape_element(b)) : b->element,
                     .items = join_parts(s, a->items, b->items, false),
                     .fewest_items = a->items.count ? a->fewest_items : b->fewest_items,
                     .fields = join_parts(s, a->fields, b->fields, true)};

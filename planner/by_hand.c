@@ -212,7 +212,8 @@ status by_hand_translate(const by_hand *h, translation *t, int *queues, failure 
     p->ordered = h->ordered;
     TRY(add_queues_and_variables(h, p));
     TRY(add_inputs(h, t, err));
-    for (const hand_operator *op = h->operators; op < h->operators + h->text->operator_count; op++) {
+    for (const hand_operator *op = h->operators; op < h->operators + h->text->operator_count;
+         op++) {
         stage call = {&hand_call_class, op, op->function->def->name, .costly = true};
         TRY(describe_effect(&h->module, op->function, &call, p->arena));
         TRY(program_add(p, &call, &op->wiring));
@@ -220,7 +221,8 @@ status by_hand_translate(const by_hand *h, translation *t, int *queues, failure 
     for (int i = 0; i < h->text->output_count; i++) {
         const hand_output *out = &h->outputs[i];
         queues[i] = out->queue;
-        TRY(program_then(p, &(stage){&hand_rows_class, .params = out}, out->shape.types, &queues[i]));
+        TRY(program_then(p, &(stage){&hand_rows_class, .params = out}, out->shape.types,
+                         &queues[i]));
     }
     return OK;
 }

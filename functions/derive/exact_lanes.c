@@ -129,10 +129,12 @@ status lanes_evaluate_exactly(const lane_set *s, const term *t, double *reals, d
     const char *xy = s->lanes[c.xy->id].sums, *x = s->lanes[c.x->id].sums;
     const char *y = s->lanes[c.y->id].sums;
     for (uint32_t row = 0, rows = s->rows; row < rows; row++) {
-        scaled_real r = exact_comoment((int64_t)counts[row], (const exact_sum *)(xy + row * EXACT_SIZE(2)),
-                                       (const exact_sum *)(x + row * EXACT_SIZE(1)),
-                                       (const exact_sum *)(y + row * EXACT_SIZE(1)));
-        reals[row] = r.fraction == r.fraction ? c.sign * scaled_value(r) : evaluate_roughly(s, t, row);
+        scaled_real r =
+            exact_comoment((int64_t)counts[row], (const exact_sum *)(xy + row * EXACT_SIZE(2)),
+                           (const exact_sum *)(x + row * EXACT_SIZE(1)),
+                           (const exact_sum *)(y + row * EXACT_SIZE(1)));
+        reals[row] =
+            r.fraction == r.fraction ? c.sign * scaled_value(r) : evaluate_roughly(s, t, row);
     }
     return OK;
 }

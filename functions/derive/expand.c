@@ -240,7 +240,8 @@ static term *sum_where(algebra *g, term *guard, term *each) {
         sums[i] = sum_where(g, splits ? term_apply(g, DO_AND, guard, holds) : guard,
                             term_replace(g, each, condition, term_bool(g, !i)));
     }
-    return splits ? term_apply(g, DO_ADD, sums[0], sums[1]) : term_if(g, condition, sums[0], sums[1]);
+    return splits ? term_apply(g, DO_ADD, sums[0], sums[1])
+                  : term_if(g, condition, sums[0], sums[1]);
 }
 
 term *expand_sum(algebra *g, term *each) {
@@ -268,7 +269,7 @@ static bool gains_from_expanding(algebra *g, term *t) {
 term *expand_settle(algebra *g, term *t) {
     if (t->kind == TERM_STUCK || t->settled)
         return t->settled ? t->settled : t;
-    t->settled = gains_from_expanding(g, t) ? factored_term(g, expand(g, t), t->large)
-                                            : settle_args(g, t);
+    t->settled =
+        gains_from_expanding(g, t) ? factored_term(g, expand(g, t), t->large) : settle_args(g, t);
     return t->settled;
 }

@@ -8,7 +8,8 @@
 static int factors_in(const algebra *g, const monomial *m) {
     int factors = 0;
     for (int atom = 0; atom < g->atom_count; atom++)
-        factors += m->power[atom] * (g->atoms[atom]->kind == TERM_SUM ? g->atoms[atom]->count - 1 : 1);
+        factors +=
+            m->power[atom] * (g->atoms[atom]->kind == TERM_SUM ? g->atoms[atom]->count - 1 : 1);
     return factors;
 }
 
@@ -44,7 +45,8 @@ static term *plain_sum(algebra *g, polynomial p) {
     for (const monomial *m = p.monomials; m < p.monomials + p.count; m++) {
         bool subtracts = m->coefficient < 0 && m > p.monomials;
         term *coefficient = term_int(g, subtracts ? -m->coefficient : m->coefficient);
-        sum = term_apply(g, subtracts ? DO_SUBTRACT : DO_ADD, sum, times_atoms(g, coefficient, m, 1));
+        sum =
+            term_apply(g, subtracts ? DO_SUBTRACT : DO_ADD, sum, times_atoms(g, coefficient, m, 1));
     }
     return sum;
 }
@@ -116,7 +118,8 @@ term *factored_term(algebra *g, polynomial p, bool whole) {
         return with_null_causes(g, exact_term(g, p, whole), causes);
     monomial factor;
     term *rest = exact_term(g, polynomial_factor(g, p, &factor), false);
-    term *above = times_atoms(g, term_constant(g, datum_real((double)factor.coefficient)), &factor, 1);
+    term *above =
+        times_atoms(g, term_constant(g, datum_real((double)factor.coefficient)), &factor, 1);
     term *below = times_atoms(g, term_int(g, 1), &factor, -1);
     above = term_apply(g, DO_MULTIPLY, above, rest);
     for (int atom = 0; atom < g->atom_count; atom++)

@@ -89,7 +89,8 @@ static term *as_product(algebra *g, term *carried, term *update, term *start) {
     term *negatives = count_where(g, term_apply(g, DO_LESS, each, term_int(g, 0)));
     term *even = term_apply(g, DO_EQUAL, term_apply(g, DO_MODULO, negatives, term_int(g, 2)),
                             term_int(g, 0));
-    return term_apply(g, DO_MULTIPLY, start, term_if(g, even, size, term_unary(g, DO_NEGATE, size)));
+    return term_apply(g, DO_MULTIPLY, start,
+                      term_if(g, even, size, term_unary(g, DO_NEGATE, size)));
 }
 
 /* What is added to every candidate alike moves outside. */

@@ -102,9 +102,9 @@ static status run_in(const incremental *self, aggregate_run *run, arena *scratch
     lane *lanes = arena_zalloc(scratch, 2 * sizeof(lane) * d->term_count);
     if (!lanes)
         return ERR_MEMORY;
-    pass p = {self, run,
-              .lifted = {source, run->arg_rows, run->args, lanes, scratch, run->err},
-              .lowered = {source, run->script.lowered, NULL, lanes + d->term_count, scratch, run->err}};
+    pass p = {
+        self, run, .lifted = {source, run->arg_rows, run->args, lanes, scratch, run->err},
+        .lowered = {source, run->script.lowered, NULL, lanes + d->term_count, scratch, run->err}};
     TRY(script_complete_rows(run, self->def->field_count, &p.complete));
     for (int i = 0; i < d->fold_count; i++)
         TRY(run_fold(&p, d->folds[i], &self->parts[i]));

@@ -79,7 +79,8 @@ static status evaluate_operation(const lane_set *s, const term *t, new_lane out)
 
 static void evaluate_if(const lane_set *s, const term *t, new_lane out) {
     const double *condition = s->lanes[t->args[0]->id].reals;
-    const double *then = s->lanes[t->args[1]->id].reals, *otherwise = s->lanes[t->args[2]->id].reals;
+    const double *then = s->lanes[t->args[1]->id].reals,
+                 *otherwise = s->lanes[t->args[2]->id].reals;
     bool plain = then && otherwise && out.reals;
     for (uint32_t row = 0; plain && row < s->rows; row++)
         out.reals[row] = (condition[row] == 1 ? then : otherwise)[row];

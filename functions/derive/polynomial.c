@@ -38,9 +38,9 @@ static void add_monomial(builder *b, const monomial *m) {
 static polynomial finish(algebra *g, const builder *b, null_causes x, null_causes y) {
     if (b->too_large || !algebra_goes_on(g, b->count))
         return too_large(g);
-    polynomial p = {algebra_copy(g, b->monomials, b->count * sizeof(monomial)), b->count,
-                    .null = {x.if_null | y.if_null, x.if_zero | y.if_zero,
-                             x.unless_zero | y.unless_zero}};
+    polynomial p = {
+        algebra_copy(g, b->monomials, b->count * sizeof(monomial)), b->count,
+        .null = {x.if_null | y.if_null, x.if_zero | y.if_zero, x.unless_zero | y.unless_zero}};
     return p.monomials ? p : too_large(g);
 }
 

@@ -143,7 +143,9 @@ static term *beside_constant(algebra *g, operation op, term *x, term *k) {
                : x->nullable                    ? NULL
                                                 : x;
     if (is_null(k))
-        return op == DO_MIN || op == DO_MAX ? x : op == DO_EQUAL ? NULL : fold_constants(g, op, k, k);
+        return op == DO_MIN || op == DO_MAX ? x
+               : op == DO_EQUAL             ? NULL
+                                            : fold_constants(g, op, k, k);
     bool neutral = op == DO_MULTIPLY ? term_is_number(k, 1)
                                      : (op == DO_ADD || op == DO_SUBTRACT) && term_is_number(k, 0);
     if (!neutral || !is_numeric(x->type))

@@ -22,7 +22,8 @@ static term **new_terms(algebra *g, int count) {
 }
 
 static term *items_like(algebra *g, datum kind_and_names, term **items, int count) {
-    return term_make(g, (term){TERM_ITEMS, .constant = kind_and_names, .args = items, .count = count});
+    return term_make(g,
+                     (term){TERM_ITEMS, .constant = kind_and_names, .args = items, .count = count});
 }
 
 static bool have_same_form(const term *a, const term *b) {
@@ -43,8 +44,9 @@ static term *field_of_row(algebra *g, int index, bool of_first_row) {
                                       .large = type == TYPE_INT});
     if (!of_first_row)
         return field;
-    term first = {TERM_STUCK,   .args = algebra_copy(g, &field, sizeof field), .count = 1,
-                  .type = type, .origin = g->origin,                           .why = on_order};
+    term first = {TERM_STUCK,          .args = algebra_copy(g, &field, sizeof field),
+                  .count = 1,          .type = type,
+                  .origin = g->origin, .why = on_order};
     term *kept = algebra_copy(g, &first, sizeof first);
     return g->out_of_memory ? g->too_large : kept;
 }
@@ -87,8 +89,8 @@ static term *trace_apart(const frame *f, const code *c, frame *copy) {
 static void merge_frames(const frame *f, term *condition, const frame *then) {
     for (int i = 0; i < f->count && then->slots; i++)
         if (f->slots[i] && then->slots[i] != f->slots[i])
-            f->slots[i] = then->slots[i] ? merge(f->algebra, condition, then->slots[i], f->slots[i])
-                                         : NULL;
+            f->slots[i] =
+                then->slots[i] ? merge(f->algebra, condition, then->slots[i], f->slots[i]) : NULL;
 }
 
 static term *trace_if(const frame *f, const code *c) {
@@ -109,7 +111,10 @@ static term *trace_second(const frame *f, const code *c, term *x) {
         return trace(f, c->args[1]);
     frame taken;
     term *y = trace_apart(f, c->args[1], &taken);
-    merge_frames(f, c->op == DO_AND ? x : c->op == DO_OR ? term_unary(g, DO_NOT, x) : term_is_null(g, x),
+    merge_frames(f,
+                 c->op == DO_AND  ? x
+                 : c->op == DO_OR ? term_unary(g, DO_NOT, x)
+                                  : term_is_null(g, x),
                  &taken);
     return y;
 }
@@ -229,7 +234,8 @@ static void trace_over_rows(const frame *f, const code *c, term **assigned) {
         return;
     for (int i = 0; i < c->slot; i++) {
         assigned[i] = within_loop(g, assigned[i]);
-        turn.slots[i] = carried[i] = assigned[i] ? carry(g, assigned[i]) : within_loop(g, f->slots[i]);
+        turn.slots[i] = carried[i] =
+            assigned[i] ? carry(g, assigned[i]) : within_loop(g, f->slots[i]);
     }
     bind(&turn, c, row_of(f, false));
     trace(&turn, c->args[1]);

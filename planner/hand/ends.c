@@ -34,7 +34,8 @@ status bundle_emit(step *s, int port, batch *b, bool singly) {
 
 /* ---- Merge ---- */
 
-/* Fills `count` columns of `out` from `first` on. Where a row is the other side's, any value does. */
+/* Fills `count` columns of `out` from `first` on. Where a row is the other side's, any value does.
+ */
 static status spread_side(batch *out, int first, int count, const merged_rows *rows, int side,
                           step *s) {
     batch *in = rows->inputs[side];
@@ -61,7 +62,8 @@ static status fill_merged(batch *out, const merged_rows *rows, step *s) {
     bool is_first = number == 1; /* The earlier rows do not have their input's number yet. */
     out->rows = rows->count;
     out->time = ARENA_ARRAY(&out->arena, int64_t, rows->count);
-    TRY(out->time ? vector_alloc(&out->columns[0], TYPE_INT, rows->count, &out->arena) : ERR_MEMORY);
+    TRY(out->time ? vector_alloc(&out->columns[0], TYPE_INT, rows->count, &out->arena)
+                  : ERR_MEMORY);
     TRY(spread_side(out, is_first, earlier_columns - is_first, rows, 1, s));
     TRY(spread_side(out, earlier_columns, s->input.count, rows, 0, s));
     for (uint32_t row = 0; row < rows->count; row++)

@@ -51,7 +51,8 @@ static void check_result_count(survey *s, const hand_operator *op, const shape *
     if (count < 2 || result == &shape_anything || !survey_rules_out(s, result, 0) ||
         (result->fewest_items == count && result->items.count == count))
         return;
-    s->status = fail_at(s->err, ERR_QUERY, name.at, "\"%s\" must give a tuple of %d", name.name, count);
+    s->status =
+        fail_at(s->err, ERR_QUERY, name.at, "\"%s\" must give a tuple of %d", name.name, count);
     failure_hint(s->err, "It gives a list for each output queue, then a value for each output "
                          "variable.");
 }
@@ -60,8 +61,9 @@ static void check_list(survey *s, const hand_operator *op, int output, const sha
     def_name queue = op->text->out.queues[output];
     if (!survey_rules_out(s, list, KIND_BIT(KIND_LIST)))
         return;
-    s->status = fail_at(s->err, ERR_QUERY, queue.at, "\"%s\" gives %s for the queue \"%s\"",
-                        op->text->function.name, datum_kind_name(shape_some_kind(s, list)), queue.name);
+    s->status =
+        fail_at(s->err, ERR_QUERY, queue.at, "\"%s\" gives %s for the queue \"%s\"",
+                op->text->function.name, datum_kind_name(shape_some_kind(s, list)), queue.name);
     failure_hint(s->err, "A queue takes a list of items: [x], or [] for none.");
 }
 
@@ -126,10 +128,12 @@ static status type_input(const flow *f, int i, arena *a) {
 static status fail_unprintable(const survey *s, const hand_output *out, const shape_part *field) {
     const char *kind = datum_kind_name(shape_some_kind(s, field->shape));
     if (out->keys)
-        fail_at(s->err, ERR_QUERY, out->at, "the field \"%s\" of this output is %s", field->name, kind);
+        fail_at(s->err, ERR_QUERY, out->at, "the field \"%s\" of this output is %s", field->name,
+                kind);
     else
         fail_at(s->err, ERR_QUERY, out->at, "an item of this output may be %s", kind);
-    failure_hint(s->err, "An output prints records of plain values, such as {name: \"a\", size: 1}.");
+    failure_hint(s->err,
+                 "An output prints records of plain values, such as {name: \"a\", size: 1}.");
     return ERR_QUERY;
 }
 
@@ -181,7 +185,8 @@ static status check_flow(flow *f, arena *a) {
 
 status hand_check_shapes(by_hand *h, arena *a, failure *err) {
     arena shapes = {.mem = a->mem};
-    flow f = {h, {.arena = &shapes, .err = err},
+    flow f = {h,
+              {.arena = &shapes, .err = err},
               .records = ARENA_ARRAY(&shapes, const shape *, h->text->input_count)};
     status checked = f.records ? check_flow(&f, a) : ERR_MEMORY;
     arena_free(&shapes);

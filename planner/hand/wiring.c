@@ -53,8 +53,9 @@ static status read_queue(const checker *c, const def_name *name, int *queue) {
         return OK;
     }
     fail_at(c->err, ERR_QUERY, name->at, "the queue \"%s\" already has a reader", name->name);
-    failure_hint(c->err, "A queue has one reader, and being an output counts. To copy one, add "
-                         "(a, b) <- Dup(%s); and def Dup(x) = { ([x], [x]) }",
+    failure_hint(c->err,
+                 "A queue has one reader, and being an output counts. To copy one, add "
+                 "(a, b) <- Dup(%s); and def Dup(x) = { ([x], [x]) }",
                  name->name);
     return ERR_QUERY;
 }

@@ -104,8 +104,9 @@ static void these_reduce(void **state) {
     static const char *const defs[] = {
         OF_REALS(MEAN CENTRED(2) ".sqrt()"),
         OF_REALS(MEAN CENTRED(3) " / " CENTRED(2) ".pow(1.5)"),
-        OF_REALS(MEAN "val sd = " CENTRED(2) ".sqrt(); var k = 0.0;"
-                      "for x in xs { k += ((x - mean) / sd).pow(4) } k / xs.len() - 3"),
+        OF_REALS(MEAN "val sd = " CENTRED(
+            2) ".sqrt(); var k = 0.0;"
+               "for x in xs { k += ((x - mean) / sd).pow(4) } k / xs.len() - 3"),
         OF_REALS("(xs.fold(0.0, fun(s, x) = s + x.ln()) / xs.len()).exp()"),
         OF_REALS("var p = 1; for x in xs { p *= x } p.pow(1 / xs.len())"),
         OF_REALS("xs.len() / xs.fold(0.0, fun(s, x) = s + 1 / x)"),
@@ -167,7 +168,8 @@ static void nothing_is_lost_far_from_zero(void **state) {
     assert_true(real_over(*state, OF_REALS(MEAN CENTRED(3)), true, xs, 3) == 6);
     assert_true(real_over(*state, OF_REALS(MEAN CENTRED(4)), true, xs, 3) == 98.0 / 3);
     assert_true(real_over(*state, OF_REALS(MEAN CENTRED(4)), true, same, 3) == 0);
-    assert_true(real_over(*state, OF_REALS("val mean = 1000000000.5;" CENTRED(2)), true, xs, 2) == 0.25);
+    assert_true(real_over(*state, OF_REALS("val mean = 1000000000.5;" CENTRED(2)), true, xs, 2) ==
+                0.25);
     assert_true(real_over(*state, OF_REALS(MEAN "mean"), true, spread_out, 3) == 1e-100 / 3);
 }
 
@@ -175,7 +177,8 @@ static void nothing_is_lost_far_from_zero(void **state) {
 static void both_ways_to_evaluate_exactly_agree(void **state) {
     const char *sums = "def s(xs, k) = xs.fold(0, fun(s, x) = s + x.pow(k));";
     fixture *f = *state;
-    const char *fixed = arena_printf(&f->arena, "%s" OF_REALS("xs.len() * s(xs, 2) - s(xs, 1).pow(2)"), sums);
+    const char *fixed =
+        arena_printf(&f->arena, "%s" OF_REALS("xs.len() * s(xs, 2) - s(xs, 1).pow(2)"), sums);
     const char *general = arena_printf(
         &f->arena, "%s" OF_REALS("xs.len() * s(xs, 2) - s(xs, 1).pow(2) * xs.len().min(1)"), sums);
     uint64_t random = 1;
@@ -202,10 +205,13 @@ static void integers_stay_exact(void **state) {
 }
 
 static void fields_get_types_from_their_uses(void **state) {
-    const char *text = OF_ROWS("var s = 0; for r in rows { val own = {part: r.Price};"
-                               "if r.side == \"buy\" && r.from != r.to { s += own.part + r.price } } s");
-    const def_field wanted[] = {{"Price", .type = TYPE_REAL}, {"side", .type = TYPE_TEXT},
-                                {"from", .type = TYPE_TEXT}, {"to", .type = TYPE_TEXT}};
+    const char *text =
+        OF_ROWS("var s = 0; for r in rows { val own = {part: r.Price};"
+                "if r.side == \"buy\" && r.from != r.to { s += own.part + r.price } } s");
+    const def_field wanted[] = {{"Price", .type = TYPE_REAL},
+                                {"side", .type = TYPE_TEXT},
+                                {"from", .type = TYPE_TEXT},
+                                {"to", .type = TYPE_TEXT}};
     fixture *f = *state;
     const def_aggregate *def;
     assert_int_equal(def_from_text(text, true, &f->arena, &def, &f->err), OK);

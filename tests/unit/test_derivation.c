@@ -12,25 +12,26 @@ typedef struct {
 /* In a template, E is an expression, R one of the row alone, W one of the window, C a condition,
  * F a field, K a constant, S a statement and V the loop's variable. Only exact values are compared
  * or divided by, so rounding decides nothing. */
-static const char *const ANY[] = {"R",       "W",       "(E + E)",    "(E - E)",  "(E * E)",
-                                  "(R - W)", "(E / K)", "(E / (F))", "E.pow(2)", "(R - W).pow(3)",
-                                  "(-E)",    "(if C { E } else { E })"};
+static const char *const ANY[] = {
+    "R",       "W",         "(E + E)",  "(E - E)",        "(E * E)", "(R - W)",
+    "(E / K)", "(E / (F))", "E.pow(2)", "(R - W).pow(3)", "(-E)",    "(if C { E } else { E })"};
 static const char *const OF_ROW[] = {
-    "F",        "F",         "(F * F)",      "(F - K)",          "F.abs()",          "(F + 1).ln()",
+    "F",        "F",       "(F * F)",       "(F - K)",         "F.abs()",       "(F + 1).ln()",
     "F.min(F)", "(F % 2)", "(F / 4).exp()", "(F.sqrt() ?? K)", "(F / (F + 2))", "(F > K).toF64()"};
-static const char *const CONDITIONS[] = {"F > K",          "F <= F",         "F != K",
-                                         "r.side == \"buy\"", "(C && C)",       "(C || !(C))",
-                                         "rows.len() > 3", "F.ln() == null", "F > 3.9"};
+static const char *const CONDITIONS[] = {
+    "F > K",          "F <= F",         "F != K", "r.side == \"buy\"", "(C && C)", "(C || !(C))",
+    "rows.len() > 3", "F.ln() == null", "F > 3.9"};
 static const char *const FIELDS[] = {"r.x", "r.y"};
 static const char *const CONSTANTS[] = {"2", "3", "0.5", "1.25", "(-1)", "0.1"};
-static const char *const STATEMENTS[] = {"V += E;", "V -= E;", "if C { S }", "if C { S } else { S }",
-                                         "val t = E; V = t + V - E;"};
+static const char *const STATEMENTS[] = {"V += E;", "V -= E;", "if C { S }",
+                                         "if C { S } else { S }", "val t = E; V = t + V - E;"};
 static const char *const LOOPS[] = {
     "var V = K; for r in rows { S }",
     "var V = 0.0; for r in rows { S S } V = V / rows.len();",
     "var V = 0; for r in rows { S } V = V / rows.len();",
     "val V = rows.fold(0.0, fun(s, r) = s + E) / rows.len();",
-    "val V = rows.foldMap((0, 0), fun(r) = (E, 1), fun(a, b) = (a.0 + b.0, a.1 + b.1), fun(a) = a.0 / a.1);",
+    "val V = rows.foldMap((0, 0), fun(r) = (E, 1), fun(a, b) = (a.0 + b.0, a.1 + b.1), fun(a) = "
+    "a.0 / a.1);",
     "var V = K; for r in rows { if C { V = V.max(R); } }",
     "var V = null; for r in rows { V = V.min(R - W); }",
     "var V = null; for r in rows { val t = R; if V == null || t > V { V = t; } }",
