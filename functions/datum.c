@@ -19,7 +19,7 @@ const char *datum_kind_name(datum_kind kind) {
 
 static status write_as_text(const datum *d, arena *a, text_ref *out) {
     char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];
-    const char *end = text;
+    const char *end;
     switch (d->kind) {
     case KIND_TEXT: *out = d->text; return text_keep(out, a);
     case KIND_BOOL: end = stpcpy(text, d->i64 ? "true" : "false"); break;

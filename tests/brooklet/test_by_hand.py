@@ -1,4 +1,4 @@
-"""Brooklet programs written by hand: their meaning, their rewrites, their state and their faults."""
+"""Brooklet programs written by hand: their meaning, rewrites, state and faults."""
 
 import os
 import random
@@ -97,7 +97,7 @@ class ByHand(unittest.TestCase):
 
     def test_each_output_is_a_result(self) -> None:
         program = """output odd, even; input c; (odd, even) <- Sort(c);
-            def Sort(r) = { if r.ts % 2 == 1 { ([r], []) } else { ([], [{name: r.name + "!"}]) } }"""
+            def Sort(r) = if r.ts % 2 == 1 { ([r], []) } else { ([], [{name: r.name + "!"}]) }"""
         self.check(program, "ts,name", "3,tie", "", "name", "first!")
 
     def test_timestamps_differ_by_seconds(self) -> None:
@@ -144,6 +144,13 @@ class ByHand(unittest.TestCase):
         last = self.printed(program, "--state", "saved").splitlines()[-2:]
         self.assertEqual(last[-1], "5,a name that is not inline,1")
         self.assertNotIn("4,a name that is not inline,1", last)
+
+    def test_merged_inputs_are_saved(self) -> None:
+        self.printed(LAST_SEEN, "--state", "saved")
+        for name, line in (("a.csv", "10,z,5\n"), ("b.csv", "11,s,1\n")):
+            with (self.folder / name).open("a") as file:
+                file.write(line)
+        self.assertEqual(self.printed(LAST_SEEN, "--state", "saved").splitlines()[-1], "5,r")
 
     def test_faults_have_a_place(self) -> None:
         defs = "def F(x) = { [x] } def G(x) = { x } def H(x) = { [{a: [x.nme]}] }"

@@ -30,8 +30,7 @@ static const char *const LOOPS[] = {
     "var V = 0.0; for r in rows { S S } V = V / rows.len();",
     "var V = 0; for r in rows { S } V = V / rows.len();",
     "val V = rows.fold(0.0, fun(s, r) = s + E) / rows.len();",
-    "val V = rows.foldMap((0, 0), fun(r) = (E, 1), fun(a, b) = (a.0 + b.0, a.1 + b.1), fun(a) = "
-    "a.0 / a.1);",
+    "val V = rows.foldMap((0, 0), fun(r) = (E, 1), add, fun(a) = a.0 / a.1);",
     "var V = K; for r in rows { if C { V = V.max(R); } }",
     "var V = null; for r in rows { V = V.min(R - W); }",
     "var V = null; for r in rows { val t = R; if V == null || t > V { V = t; } }",
@@ -77,6 +76,7 @@ static void derived_forms_agree(void **state) {
     long first = number_from_environment("DEF_SEED", 1);
     for (long seed = first; seed < first + count; seed++) {
         writer w = {text_new(), .random = (uint64_t)seed};
+        buffer_puts(&w.text, "def add(a, b) = (a.0 + b.0, a.1 + b.1);\n");
         buffer_puts(&w.text, "def f(rows: Vec[Row]): f64 = {\n");
         for (int loops = 1 + random_below(&w.random, 3); w.results < loops; w.results++) {
             choose(&w, LOOPS, COUNT_OF(LOOPS), 0, 4);
