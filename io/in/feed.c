@@ -106,13 +106,13 @@ static size_t next_cut(source *s) {
     return 0;
 }
 
-/* Gives the chunk the next `length` bytes: the buffer itself, if they are most of it. */
+/* Gives the chunk the next `length` bytes: the buffer itself, unless they are few. */
 static status hand_over(source *s, batch *item, size_t length) {
     chunk *c = item->payload;
     buffer *text = &s->text;
     size_t end = s->given + length;
     char *bytes;
-    if (2 * length > text->capacity && end + ARENA_PADDING <= text->capacity) {
+    if (4 * length > text->capacity && end + ARENA_PADDING <= text->capacity) {
         buffer old = *text;
         *text = (buffer){.mem = old.mem};
         bytes = old.data + s->given;

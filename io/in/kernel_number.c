@@ -3,6 +3,7 @@
  * The characters are shifted to the top of a word, so that zeros lead them; those before the mark
  * move up over it. A real is then the quotient of two exact reals, and so is correctly rounded.
  * With AVX2, four fields of up to eight characters are read at once. */
+#include "core/float_text.h"
 #include "io/in/kernels.h"
 #include "io/in/words.h"
 
@@ -12,10 +13,10 @@ typedef struct {
     uint64_t digits;
     uint32_t count, places;
     bool negative, has_mark;
-} decimal;
+} numeral;
 
 /* Adds from one to eight characters. */
-ALWAYS_INLINE bool add_characters(decimal *d, const char *p, uint32_t length, char mark) {
+ALWAYS_INLINE bool add_characters(numeral *d, const char *p, uint32_t length, char mark) {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
     uint64_t word = (word_at(p) ^ EACH_BYTE('0')) << (64 - 8 * length);
@@ -34,8 +35,8 @@ ALWAYS_INLINE bool add_characters(decimal *d, const char *p, uint32_t length, ch
 }
 
 /* A `mark` of 0 reads whole numbers only. */
-ALWAYS_INLINE bool read_decimal(field_text f, char mark, decimal *d) {
-    *d = (decimal){.negative = f.bytes[0] == '-'};
+ALWAYS_INLINE bool read_numeral(field_text f, char mark, numeral *d) {
+    *d = (numeral){.negative = f.bytes[0] == '-'};
     const char *p = f.bytes + d->negative;
     uint32_t left = f.length - d->negative;
     if (left - 1 > MOST_DIGITS)
@@ -53,9 +54,14 @@ static uint32_t *some_reals(const field_list *f, uint32_t first, uint32_t end, c
                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
     static const double signs[] = {1, -1};
     for (uint32_t i = first; i < end; i++) {
-        decimal d;
-        if (read_decimal(field_at(f, i), mark, &d) && d.digits <= UINT64_C(1) << 53)
+        numeral d;
+        field_text field = field_at(f, i);
+        bool is_plain = read_numeral(field, mark, &d);
+        if (is_plain && d.digits <= UINT64_C(1) << 53)
             out[i] = (double)(int64_t)d.digits / powers[d.places] * signs[d.negative];
+        else if (is_plain && d.has_mark && mark == '.')
+            out[i] = real_from_text(field.bytes + d.negative, field.bytes + field.length) *
+                     signs[d.negative];
         else
             *misses++ = i;
     }
@@ -65,8 +71,8 @@ static uint32_t *some_reals(const field_list *f, uint32_t first, uint32_t end, c
 static uint32_t *some_integers(const field_list *f, uint32_t first, uint32_t end, int64_t *out,
                                uint32_t *misses) {
     for (uint32_t i = first; i < end; i++) {
-        decimal d;
-        if (read_decimal(field_at(f, i), 0, &d) && d.digits <= INT64_MAX)
+        numeral d;
+        if (read_numeral(field_at(f, i), 0, &d) && d.digits <= INT64_MAX)
             out[i] = (int64_t)(d.negative ? 0 - d.digits : d.digits);
         else
             *misses++ = i;
@@ -80,10 +86,10 @@ typedef struct {
     __m256i digits;
     __m256i marks;    /* A digit 1 where the mark was, which makes the divisor. */
     __m256i negative; /* All ones or zero. */
-} four_decimals;
+} four_numerals;
 
 AVX2 ALWAYS_INLINE bool read_four(const field_list *f, const uint32_t *m, char mark,
-                                  four_decimals *out) {
+                                  four_numerals *out) {
     size_t s = f->stride;
     __m256i one = _mm256_set1_epi64x(1);
     __m256i zero = _mm256_setzero_si256();
@@ -113,8 +119,8 @@ AVX2 ALWAYS_INLINE bool read_four(const field_list *f, const uint32_t *m, char m
 AVX2 static uint32_t *reals_avx2(const field_list *list, char mark, double *out, uint32_t *misses) {
     const field_list f = *list;
     uint32_t i = 0;
-    for (const uint32_t *m = f.marks; mark && i + 4 <= f.count; i += 4, m += 4 * f.stride) {
-        four_decimals d;
+    for (const uint32_t *m = f.marks; i + 4 <= f.count; i += 4, m += 4 * f.stride) {
+        four_numerals d;
         if (UNLIKELY(!read_four(&f, m, mark, &d))) {
             misses = some_reals(list, i, i + 4, mark, out, misses);
             continue;
@@ -133,7 +139,7 @@ AVX2 static uint32_t *integers_avx2(const field_list *list, int64_t *out, uint32
     const field_list f = *list;
     uint32_t i = 0;
     for (const uint32_t *m = f.marks; i + 4 <= f.count; i += 4, m += 4 * f.stride) {
-        four_decimals d;
+        four_numerals d;
         if (UNLIKELY(!read_four(&f, m, 0, &d))) {
             misses = some_integers(list, i, i + 4, out, misses);
             continue;

@@ -1,6 +1,18 @@
 /* kernel_text.c: quotes off, and text into columns, a word or a vector at a time. */
+#include "io/in/csv.h"
 #include "io/in/kernels.h"
 #include "io/in/words.h"
+
+field_list fields_trim(field_list f, uint32_t *room) {
+    for (size_t i = 0; i < f.count; i++) {
+        field_text raw = field_at(&f, (uint32_t)i);
+        record_field trimmed = field_trim((record_field){raw.bytes, raw.length});
+        uint32_t start = (uint32_t)(trimmed.bytes - f.text);
+        room[2 * i] = start - 1;
+        room[2 * i + 1] = start + trimmed.length;
+    }
+    return (field_list){f.text, room, 2, f.count};
+}
 
 ALWAYS_INLINE void unwrap(field_list f, bool end_lines, uint32_t *room) {
     const uint32_t *marks = f.marks;

@@ -27,8 +27,9 @@ ALWAYS_INLINE field_text field_at(const field_list *f, uint32_t row) {
     return (field_text){f->text + start, marks[1] - start};
 }
 
-/* The fields without their quotes, and without a final CR if they end lines. `room` is for two
- * marks a field. */
+/* The fields without the padding around them. `room` is for two marks a field. */
+field_list fields_trim(field_list f, uint32_t *room);
+/* The fields without their quotes, and without a final CR if they end lines. */
 field_list fields_unwrap(field_list f, bool end_lines, uint32_t *room);
 bool fields_hold_quotes(field_list f);
 /* Undoes the doubled quotes of unwrapped fields, in a copy at `text`, and returns its length. It

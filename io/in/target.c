@@ -61,13 +61,15 @@ static fault scale_whole(int64_t x, int64_t factor, int64_t *out) {
 }
 
 /* The fraction is scaled apart, so that the product loses none of its digits. */
-static fault scale_number(const number *n, int64_t factor, int64_t *out) {
-    if (is_whole(n))
-        return scale_whole(n->integer, factor, out);
-    double whole = trunc(n->real);
-    if (fabs(whole) >= 0x1p62 || scale_whole((int64_t)whole, factor, out))
+fault scale_real(double x, int64_t factor, int64_t *out) {
+    if (fabs(x) >= 0x1p62 || scale_whole((int64_t)x, factor, out))
         return FAULT_RANGE;
-    return scale_whole(*out + llround((n->real - whole) * (double)factor), 1, out);
+    double part = (x - (double)(int64_t)x) * (double)factor;
+    return scale_whole(*out + (int64_t)(part + copysign(0.5, part)), 1, out);
+}
+
+static fault scale_number(const number *n, int64_t factor, int64_t *out) {
+    return is_whole(n) ? scale_whole(n->integer, factor, out) : scale_real(n->real, factor, out);
 }
 
 static fault number_to_micros(const target *t, const number *n, int64_t *out) {
@@ -152,7 +154,7 @@ fault target_take(const target *t, const value *x, value *out) {
         return micros_to_clock(t, x->i64, &out->i64);
     if (x->type != TYPE_REAL)
         return scale_whole(x->i64, t->scale.per_number, &out->i64);
-    return scale_number(&(number){NUMBER_REAL, 0, x->f64}, t->scale.per_number, &out->i64);
+    return scale_real(x->f64, t->scale.per_number, &out->i64);
 }
 
 /* ---- Words ---- */

@@ -38,6 +38,8 @@ typedef enum {
 fault target_convert(const target *t, record_field f, value *out);
 /* The same for a clock or a weight, from a value of a pushed row. */
 fault target_take(const target *t, const value *x, value *out);
+/* A real number of units of `factor` ticks each, in ticks. */
+fault scale_real(double x, int64_t factor, int64_t *out);
 /* Words a fault in `a`; NULL on failure. */
 const char *target_explain(const target *t, fault cause, record_field f, arena *a);
 /* What settles a fault that ends the run; NULL for any other. */

@@ -68,7 +68,7 @@ int fuzz_csv(const uint8_t *data, size_t size) {
         return 0;
     size_t count = (size_t)(end - first - 1);
     memcpy(types, first + 1, count);
-    if (strspn(types, "tirsbTN") != count)
+    if (strspn(types, "tirsbTNF") != count)
         return 0;
 
     memory mem;

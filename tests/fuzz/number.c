@@ -30,5 +30,6 @@ int fuzz_number(const uint8_t *data, size_t size) {
     compare_scanners((const char *)data, size, ';', "r", NULL);
     compare_scanners((const char *)data, size, '|', "i", NULL);
     compare_scanners((const char *)data, size, '|', "N", NULL);
+    compare_scanners((const char *)data, size, '|', "F", NULL);
     return 0;
 }

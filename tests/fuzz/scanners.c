@@ -54,9 +54,9 @@ static buffer scan_to_text(const reader *r, scan_input in, memory *mem, buffer *
 static source *open_source(char delimiter, const char *letters, source_reporter *reporter,
                            arena *a) {
     static const char *const names[] = {"_a", "_b", "_c", "_d", "_e", "_f"};
-    static const char known[] = "tirsbTN";
+    static const char known[] = "tirsbTNF";
     static const value_type known_types[] = {TYPE_TEXT, TYPE_INT,  TYPE_REAL, TYPE_TIME,
-                                             TYPE_BOOL, TYPE_TIME, TYPE_INT};
+                                             TYPE_BOOL, TYPE_TIME, TYPE_INT,  TYPE_REAL};
     static const int positions[] = {0, 1, 2, 3, 4, 5};
     declared_column columns[MOST_COLUMNS];
     value_type types[MOST_COLUMNS];

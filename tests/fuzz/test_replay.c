@@ -42,7 +42,7 @@ static void add_value(buffer *text, uint64_t *seed, char type, int style, int ro
     } else {
         add_random(text, seed, "-", random_below(seed, 4) == 0);
         add_random(text, seed, "0123456789", 1 + random_below(seed, 1 + style / 2));
-        add_random(text, seed, ".", type == 'r' && random_below(seed, 3));
+        add_random(text, seed, ".", (type == 'r' || type == 'F') && random_below(seed, 3));
         add_random(text, seed, "0123456789", random_below(seed, 4));
     }
 }
@@ -50,7 +50,7 @@ static void add_value(buffer *text, uint64_t *seed, char type, int style, int ro
 static void add_field(buffer *text, uint64_t *seed, char type, int style, int row) {
     static const char *const inside[] = {"\"\"", ",", "\"\"\"\"", "\n"};
     bool quoted = style % 3 == 0 && random_below(seed, 8);
-    buffer_puts(text, quoted ? "\"" : "");
+    buffer_puts(text, quoted ? "\"" : style % 7 ? "" : " ");
     add_value(text, seed, type, style, row);
     while (quoted && type == 't' && style % 2 && random_below(seed, 2)) {
         buffer_puts(text, inside[random_below(seed, style > 20 ? 4 : 3)]);
@@ -67,7 +67,7 @@ static void generated_tables(void **state) {
         int width = 1 + random_below(&seed, 6);
         int styles[6];
         add_random(&text, &seed, ",,;\t", 1);
-        add_random(&text, &seed, round % 3 ? "tttirrsTN" : "t", width);
+        add_random(&text, &seed, round % 3 ? "tttirrsTNF" : "t", width);
         buffer_puts(&text, "\n");
         for (int c = 0; c < width; c++)
             styles[c] = random_below(&seed, 40);
