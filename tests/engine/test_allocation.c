@@ -12,6 +12,7 @@ static void write_inputs(void) {
     file_write("s.csv", "ts,k,v\n1,a key too long to be inline,1\n2,b,2.5\n2,b,\n4,c,x\n7,b,4\n");
     file_write("r.jsonl",
                "{\"ts\": 1, \"k\": \"b\", \"w\": {\"n\": 3}}\n{\"ts\": 5, \"k\": \"c\"}\n");
+    file_write("t.csv", "ts,k\n0,a key too long to be inline\n2,d\n");
     remove("run.state");
 }
 
@@ -66,6 +67,24 @@ static void queries(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(QUERIES); i++)
         fail_each(host_execute, QUERIES[i]);
+}
+
+static void brooklet_programs(void **state) {
+    (void)state;
+    fail_each(host_execute, "output o; input s; (o) <- F(s); def F(x) = [{k: x.k + x.k}, x]");
+    fail_each(host_execute, "output o; input s, t; ($a, $b) <- Keep(t, $a); (o) <- Pair(s, $b);"
+                            "def Keep(x, a) = ((a ?? []) + [x], x.k);"
+                            "def Pair(x, b) = [{k: x.k, b: b}, {k: b}]");
+}
+
+static void defs(void **state) {
+    (void)state;
+    fail_each(
+        host_execute,
+        "def f(rs: Vec[R]) = rs.fold(0, fun(s, r) = s.max(r.v)) +"
+        "  rs.fold(0, fun(s, r) = s + if r.k == \"b\" { (r.v - rs.len()).pow(3) } else { 0 });"
+        "def g(rs: Vec[R]) = rs.fold(\"\", fun(s, r) = s + r.k);"
+        "select f(s), g(s) from s [rows 2]");
 }
 
 static void statements(void **state) {
@@ -133,10 +152,8 @@ static void standing_queries(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(queries),
-        SCRATCH_TEST(statements),
-        SCRATCH_TEST(checkpoints),
-        SCRATCH_TEST(standing_queries),
+        SCRATCH_TEST(queries),    SCRATCH_TEST(brooklet_programs), SCRATCH_TEST(defs),
+        SCRATCH_TEST(statements), SCRATCH_TEST(checkpoints),       SCRATCH_TEST(standing_queries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
