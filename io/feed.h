@@ -70,10 +70,7 @@ typedef struct {
     bool keep_rejects; /* Write rejected lines, as they were, to `rejects_fd`. */
     int rejects_fd;
     int64_t rows, rejected, late, bytes;
-    /* The first time in any input, in microseconds: where the heartbeat of one with no rows starts.
-     */
-    bool has_first_time;
-    int64_t first_time;
+    source *sources; /* Those that are open, in a list of their own making. */
 } source_reporter;
 
 /* Never waits, even for a FIFO. Open all inputs before starting one, if one process may be

@@ -116,8 +116,17 @@ static char first_mark(const sample *s, size_t *at) {
     return *at < s->length ? s->text[(*at)++] : '\0';
 }
 
-static status sniff_format(layout *l, const sample *s, failure *err) {
+/* The length of the comments, and any Markdown fence, at the top. */
+static size_t skip_remarks(const sample *s) {
     size_t at = 0;
+    while (at < s->length && (s->text[at] == '#' || s->text[at] == '\n' ||
+                              !strncmp(s->text + at, "//", 2) || !strncmp(s->text + at, "```", 3)))
+        at += line_length(s->text + at, s->length - at);
+    return at;
+}
+
+static status sniff_format(layout *l, const sample *s, failure *err) {
+    size_t at = skip_remarks(s);
     char first = first_mark(s, &at);
     char second = first_mark(s, &at);
     if (!options_format(s->options, &l->format))
@@ -138,6 +147,8 @@ status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above,
         return take_columns(l, s->table, s, a, err);
     }
     TRY(sniff_format(l, s, err));
+    if (l->format == FORMAT_JSON_LINES)
+        above->length = skip_remarks(s);
     return layout_line_format(l) ? find_keyed(l, s, a, err) : find_delimited(l, s, a, above, err);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     value_type time_type;
     bool time_of_day;
     int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
+    bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
 } field_layout;
 
 typedef struct {

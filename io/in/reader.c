@@ -30,6 +30,18 @@ static time_scale scale_of(const layout *l, int column) {
                         type == TYPE_INT ? per_number : 1};
 }
 
+/* --time is given to all inputs, and is meant for those that have the column. */
+static bool any_input_has(const source *s, record_field column) {
+    for (const source *other = s->report.to->sources; other; other = other->next) {
+        const layout *l = &other->layout;
+        if (other->started && other->options.time &&
+            !strcmp(other->options.time, s->options.time) && l->time_column >= 0 &&
+            is_named(column, field_of_column(l, l->time_column)->name))
+            return true;
+    }
+    return false;
+}
+
 static status refuse_time_option(const source *s, record_field wanted, failure *err) {
     char name[256];
     snprintf(name, sizeof name, "%.*s", (int)wanted.length, wanted.bytes);
@@ -66,9 +78,7 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
     const layout *l = &s->layout;
     time_option option = options_time(&s->options);
     int column = l->time_column;
-    if (option.timing == TIMING_COLUMN &&
-        (column < 0 || !is_named(option.column, field_of_column(l, column)->name)) &&
-        l->field_count)
+    if (option.timing == TIMING_COLUMN && l->field_count && !any_input_has(s, option.column))
         return refuse_time_option(s, option.column, err);
     if (column < 0 && option.timing == TIMING_NONE && needs_durations)
         TRY(find_only_timestamps(s, &column, err));
@@ -209,6 +219,15 @@ static const char *describe_timing(const layout *l, const reader_spec *spec, are
     }
 }
 
+static void mention_day_numbers(const source *s, int column) {
+    const field_layout *f = field_of_column(&s->layout, column);
+    if (f->like_day_numbers && !s->by_column && !options_time(&s->options).nanos_per_number)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s: the times in column \"%s\" are read as seconds; if they are a "
+                   "spreadsheet's day numbers, save them as dates; if not, --time %s:s says so",
+                   s->report.label, f->name, f->name);
+}
+
 static void enlist(source *s, reader *r) {
     bool is_new = true;
     for (const reader *other = s->readers; other; other = other->next)
@@ -272,6 +291,8 @@ status source_add_reader(source *s, const reader_spec *spec, program *p, int *qu
                        spec->state_key ? arena_printf(p->arena, "%s", spec->state_key) : NULL};
     if (!scan.detail || !order.detail || (spec->state_key && !order.state_key))
         return ERR_MEMORY;
+    if (spec->timing == TIMING_COLUMN)
+        mention_day_numbers(s, spec->time_column);
     enlist(s, r);
     TRY(program_then(p, &scan, r->types, queue));
     return program_then(p, &order, r->types, queue);

@@ -228,17 +228,24 @@ static status time_rows(sequence *q, batch *b, const chunk *c) {
     return OK;
 }
 
+/* An input with no rows yet counts from the first time in any other. TIME_NEVER if there is none.
+ */
+static int64_t start_of_silence(const sequence *q) {
+    if (q->latest != TIME_START)
+        return q->latest;
+    int64_t first = TIME_NEVER;
+    for (const source *other = q->reader->source->report.to->sources; other; other = other->next)
+        first = MIN(first, other->first_time);
+    return first == TIME_NEVER ? first : reader_ticks(q->reader, first);
+}
+
 static void heed_signals(sequence *q, const batch *rows, const chunk *c) {
     const reader *r = q->reader;
-    source_reporter *run = r->source->report.to;
-    if (rows->rows && !run->has_first_time) {
-        run->has_first_time = true;
-        run->first_time = floor_div(rows->time[0], r->scale.per_second / MICROS_PER_SECOND);
-    }
-    if (c->silence && (q->latest != TIME_START || run->has_first_time)) {
-        int64_t from = q->latest != TIME_START ? q->latest : reader_ticks(r, run->first_time);
+    if (rows->rows && r->source->first_time == TIME_NEVER)
+        r->source->first_time = floor_div(rows->time[0], reader_ticks(r, 1));
+    int64_t from = c->silence ? start_of_silence(q) : TIME_NEVER;
+    if (from != TIME_NEVER)
         move_clock(q, MIN(from + reader_ticks(r, c->silence), TIME_RANGE - 1), 0);
-    }
     if (c->promise != TIME_START) {
         move_clock(q, reader_ticks(r, c->promise), 0);
         q->frontier = MAX(q->frontier, reader_ticks(r, c->promise));

@@ -38,12 +38,11 @@ static status open_bytes(source *s, failure *err) {
     return table_reader_open(o->path, o->table, s->mem, &s->intake.table, &s->table_columns, err);
 }
 
-static status open_parts(source *s, source_reporter *reporter, failure *err) {
+static status open_parts(source *s, failure *err) {
     const source_options *o = &s->options;
     TRY(options_keep(&s->options, &s->arena));
     s->pushed = !o->path && o->fd < 0;
-    const char *label = o->path ? o->path : o->fd == STDIN_FILENO ? "stdin" : o->name;
-    s->report = (report){reporter, label, o, .seen.mem = s->mem};
+    s->report.label = o->path ? o->path : o->fd == STDIN_FILENO ? "stdin" : o->name;
     s->info = (source_info){.name = o->name, .live = !o->finished};
     if (!s->pushed)
         TRY(open_bytes(s, err));
@@ -62,9 +61,13 @@ status source_open(const source_options *options, source_reporter *reporter, mem
                   .layout_arena.mem = mem,
                   .intake = {.packed.mem = mem, .wide.mem = mem},
                   .text.mem = mem,
+                  .report = {reporter, .options = &s->options, .seen.mem = mem},
+                  .next = reporter->sources,
                   .heard = source_clock(),
-                  .pause_due = TIME_NEVER};
-    status opened = open_parts(s, reporter, err);
+                  .pause_due = TIME_NEVER,
+                  .first_time = TIME_NEVER};
+    reporter->sources = s;
+    status opened = open_parts(s, err);
     if (opened != OK) {
         source_close(s);
         *out = NULL;
@@ -75,6 +78,10 @@ status source_open(const source_options *options, source_reporter *reporter, mem
 void source_close(source *s) {
     if (!s)
         return;
+    source **link = &s->report.to->sources;
+    while (*link != s)
+        link = &(*link)->next;
+    *link = s->next;
     report_close(&s->report);
     for (size_t i = 0; i < s->queued.count; i++)
         batch_release(*(batch **)ring_at(&s->queued, 1, i));

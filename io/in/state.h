@@ -17,6 +17,7 @@ struct source {
     bool pushed;
     record_columns table_columns; /* If the input is a database. */
     report report;
+    source *next; /* Of the same run. */
 
     /* Set by source_start, and by the planner. */
     bool started;
@@ -41,11 +42,12 @@ struct source {
     bool stopped, ended;
 
     /* Silence. Times are source_clock's, but for `arrival`. */
-    int64_t heard;     /* When the last rows came. */
-    int64_t next_tick; /* Of the heartbeat or the arrival clock. */
-    int64_t next_look; /* At a followed file. */
-    int64_t pause_due; /* TIME_NEVER if no instant is open. */
-    int64_t arrival;   /* The last reading of the wall clock that was given. */
+    int64_t heard;      /* When the last rows came. */
+    int64_t next_tick;  /* Of the heartbeat or the arrival clock. */
+    int64_t next_look;  /* At a followed file. */
+    int64_t pause_due;  /* TIME_NEVER if no instant is open. */
+    int64_t arrival;    /* The last reading of the wall clock that was given. */
+    int64_t first_time; /* Of a row, in microseconds; TIME_NEVER before there is one. */
     bool awaited, noticed;
 };
 

@@ -203,6 +203,9 @@ static void conclude_time(field_layout *f, const evidence *e) {
     if (e->spelt[SPELT_NUMBER] > times) {
         f->time_type = e->fraction ? TYPE_REAL : TYPE_INT;
         f->nanos_per_number = nanos_by_size(e->first_number);
+        /* From 1982 to 2064. */
+        f->like_day_numbers = e->first_number >= 30000 && e->first_number < 60000 &&
+                              (e->fraction || strcasestr(f->name, "date"));
     } else if (times) {
         f->time_type = TYPE_TIME;
     }

@@ -47,6 +47,7 @@ static void spellings_of_one_table(void **state) {
         "Sales\n\n K ; V \né ; 1.234,50\n\n;\nb;2\n",
         "# exported\n# today\nk|v\né|1234.5\nk|v\nb|2\n",
         "Sales,\nk,v\né,1234.5\n,\nb,2\n",
+        "// exported\n{\"k\": \"é\", \"v\": 1234.5}\n{\"k\": \"b\", \"v\": 2}\n",
         "k,v,\né,1234.5,\nb,2,\n",
         "k,v\né,1234.5,\nb,2,\n",
         "{\"k\": \"\\u00e9\", \"v\": 1234.5}\n\n{\"v\": 2, \"k\": \"b\", \"x\": []}\n",
@@ -122,6 +123,7 @@ static void times(void **state) {
         {.text = "ts,v\n1264066200000000001,1\n", .rows = "1264066200000000001@1\n"},
         {.text = "ts,v\n1264066200.000001,1\n", .rows = "1264066200.000001@1\n"},
         {.text = "_time,_op,v\n1,+,7\n2,-,7\n3,?,7\n", .rows = "1@7\n2@-7\n", .said = "+ or -"},
+        {.text = "ts,v\n40199.5,1\n", .rows = "40199.5@1\n", .said = "day numbers"},
         {.text = "ts,v\n,1\n5,2\n", .rows = "5@2\n", .said = "in.csv:2: the row has no time"},
         {.text = "a,b,v\n2010-01-21,2010-01-22,1\n",
          .rows = "",
@@ -148,6 +150,25 @@ static void times(void **state) {
         e.timing = TIMING_COLUMN;
         check(e);
     }
+}
+
+static void the_time_option_is_for_the_inputs_that_have_it(void **state) {
+    (void)state;
+    feeder f;
+    file_write("in.csv", "at,v\n5,1\n");
+    file_write("lookup.csv", "v,name\n1,a\n");
+    feeder_init(&f, "in.csv", "v:real");
+    feeder_option(&f, "time", "at");
+    assert_int_equal(feeder_open(&f), OK);
+    source *lookup;
+    source_time found;
+    f.options.path = "lookup.csv";
+    assert_int_equal(source_open(&f.options, &f.reporter, &f.mem, &lookup, &f.err), OK);
+    assert_int_equal(source_start(lookup, &f.err), OK);
+    assert_int_equal(source_find_time(lookup, false, &found, &f.err), OK);
+    assert_int_equal(found.timing, TIMING_NONE);
+    source_close(lookup);
+    feeder_free(&f);
 }
 
 static void doubts_are_settled_by_later_rows(void **state) {
@@ -193,6 +214,7 @@ int main(void) {
         cmocka_unit_test(quotes_and_nulls),
         cmocka_unit_test(bad_rows_are_named),
         cmocka_unit_test(times),
+        cmocka_unit_test(the_time_option_is_for_the_inputs_that_have_it),
         cmocka_unit_test(doubts_are_settled_by_later_rows),
         cmocka_unit_test(records_have_a_limit),
     };
