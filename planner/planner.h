@@ -53,6 +53,8 @@ typedef struct {
     int plan_count;
 } translation;
 
+/* The program's input queue for `s`, which is added if it is new. */
+status translation_input(translation *t, source *s, int *queue);
 /* Adds the plan's operators. `*queue` then carries the result: rows of plan_result's columns in
  * time order, weighted only if it has `show_op`, and last of all a batch whose progress_is_end.
  * That may come before the inputs end, as under `limit`. */

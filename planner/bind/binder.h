@@ -1,0 +1,139 @@
+/* binder.h: what the files of the binder share. */
+#pragma once
+
+#include "planner/bind/bind.h"
+#include "planner/subquery.h"
+
+/* ---- Names ---- */
+
+typedef struct {
+    const char *table; /* NULL if it has no qualified name. */
+    const char *name;
+    int id;
+    bool hidden; /* Not part of any `*`. */
+    bool merged; /* By `using`: it is reached only through its table. */
+} scope_column;
+
+/* What FROM gives. */
+typedef struct {
+    const node *node;
+    scope_column *columns;
+    int count;
+    ordering order; /* A lone subquery's, which a select that only filters it keeps. */
+} from_result;
+
+typedef struct select_state select_state;
+
+/* The definitions of one `with` clause that are in force. */
+typedef struct with_scope {
+    const struct with_scope *parent;
+    const ast_with *items;
+    int count;
+    select_state *outer; /* Where the clause stands. */
+} with_scope;
+
+/* Where a query stands. */
+typedef struct {
+    planner *planner;
+    const with_scope *with;
+    select_state *outer; /* The select whose columns a subquery may read, or NULL. */
+} place;
+
+/* ---- Selects ---- */
+
+/* Work to be done on a select's rows at one point, in this order. */
+typedef struct {
+    subquery *subqueries;
+    int subquery_count;
+    const expr *condition;
+    definition_list definitions;
+} layer;
+
+/* A call with `over`. */
+typedef struct {
+    const ast_expr *text;
+    call_node call;
+    index_list partition;
+    ordering order;
+    ast_over window; /* With what it inherits from named windows. */
+} over_use;
+
+typedef enum { BEFORE_GROUPING, BEFORE_OVER, AFTER_OVER } phase;
+
+typedef struct {
+    const ast_expr *text;
+    term bound;
+} bound_key;
+
+struct select_state {
+    place place;
+    const ast_query *query; /* NULL where there is only an expression to bind. */
+    from_result from;
+    int first_id; /* Lower columns belong to enclosing selects. */
+
+    /* What is being bound. */
+    phase phase;
+    const char *clause;
+    bool sees_aliases;
+
+    layer layers[AFTER_OVER + 1];
+    index_list keys;
+    bound_key *bound_keys;
+    int bound_key_count;
+    call_list aggregates;
+    over_use *overs;
+    int over_count;
+};
+
+/* query.c */
+relation bind_query(place at, const ast_query *query);
+/* A stream, as the relation of all its rows so far. */
+relation as_relation(planner *p, relation r);
+
+/* select.c */
+relation bind_select(place at, const ast_query *query);
+/* The column that holds `value` from the current phase on. */
+int materialise(select_state *s, term value, span at);
+const node *apply_layer(planner *p, const node *input, const layer *l);
+/* The position that an `order by` or `group by` term gives, from 0; or -1 if it is no number. */
+int term_position(planner *p, const ast_expr *e, int columns, const char *clause);
+
+/* from.c */
+from_result bind_from(place at, const ast_from *from);
+
+/* window.c */
+/* Puts the window of a FROM item, which may be NULL, over the stream `item->node`. */
+void bind_window(place at, const ast_window *window, from_result *item);
+/* A duration, in the clock's units. */
+int64_t bind_duration(planner *p, ast_amount amount, time_scale scale);
+/* Notes that `n` is needed as a stream; refuses it if it is fixed after all. */
+void need_stream(planner *p, const node *n, span at);
+/* Notes that any input of `n` may take a lone column of timestamps as its time. */
+void seek_times(planner *p, const node *n, bool needs_durations);
+
+/* names.c */
+/* The matching column of this FROM, or NULL. */
+const scope_column *find_column(planner *p, const from_result *from, const char *table,
+                                const char *name, span at);
+bool has_table(const from_result *from, const char *table);
+term bind_column(select_state *s, const ast_expr *e);
+/* Whether `e` is in double quotes and names nothing. */
+bool is_unknown_quoted(select_state *s, const ast_expr *e);
+term column_term(planner *p, int id);
+
+/* expression.c */
+term bind_expr(select_state *s, const ast_expr *e);
+term bind_for(select_state *s, const ast_expr *e, argument_use use);
+/* As a boolean; NULL for a missing clause. */
+const expr *bind_condition(select_state *s, const ast_expr *e);
+/* An expression that reads no column; NULL after refusing any other. */
+const expr *bind_constant(place at, const ast_expr *e, const char *clause);
+
+/* calls.c */
+term bind_call(select_state *s, const ast_expr *e);
+/* Binds the arguments, if `e` is an aggregate. `result` gets its type and origins. */
+bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, column_facts *result);
+
+/* over.c */
+term bind_over(select_state *s, const ast_expr *e);
+const node *apply_overs(select_state *s, const node *input);

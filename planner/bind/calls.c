@@ -1,0 +1,205 @@
+/* calls.c: calls of scalar functions, built-in aggregates and `def`s. */
+#include <strings.h>
+
+#include "planner/bind/binder.h"
+
+static const def_aggregate *find_def(planner *p, const ast_expr *e) {
+    for (int i = 0; i < p->def_count; i++)
+        if (!strcasecmp(p->defs[i]->name, e->name))
+            return p->defs[i];
+    const def_aggregate *def = NULL;
+    const plan_options *o = p->options;
+    if (!failed(p) && check(p, def_aggregate_prepare(o->defs, e->name, e->at, o->incremental, p->arena,
+                                                     &def, p->maker.err)) && def)
+        PUSH(p, p->defs, p->def_count, def);
+    return failed(p) ? NULL : def;
+}
+
+/* min and max of several arguments are scalar functions. */
+static const aggregate_function *find_builtin(const ast_expr *e) {
+    const aggregate_function *f = aggregate_find(e->name);
+    return f && e->count > 1 && f->uses[0] == USE_ORDER ? NULL : f;
+}
+
+static void add_argument(select_state *s, call_node *call, term value, span at) {
+    planner *p = s->place.planner;
+    id_set reads = set_read_by(p, value.e);
+    index_list ids = set_members(p, reads);
+    if (ids.count && ids.at[ids.count - 1] < s->first_id)
+        refuse(p, at, "Compute it in the enclosing select.",
+               "an aggregate of an enclosing select's columns is not supported in a subquery");
+    int id = materialise(s, value, at);
+    PUSH(p, call->args.at, call->args.count, id);
+}
+
+static term as_number(planner *p, term x, value_type wanted, const ast_expr *call) {
+    demand(p, x.origins, DEMAND_NUMBER);
+    if (!x.e)
+        return x;
+    if (x.e->type == TYPE_TIME)
+        refuse(p, call->at, "Turn it into seconds with epoch(...).",
+               "%s needs numbers, and was given a timestamp", call->name);
+    if (wanted == TYPE_NULL)
+        wanted = x.e->type == TYPE_REAL || x.e->type == TYPE_TEXT ? TYPE_REAL : TYPE_INT;
+    return (term){.e = expr_cast(&p->maker, x.e, wanted)};
+}
+
+static bool has_arguments(planner *p, const ast_expr *e, int least, int most) {
+    if (e->count < least || e->count > most)
+        refuse(p, e->at, NULL, "%s takes %s, not %s", e->name,
+               most == 1 ? "one argument" : "two arguments",
+               e->star ? "*" : (const char *[]){"none", "one", "two", "more"}[MIN(e->count, 3)]);
+    return !failed(p);
+}
+
+static void bind_fraction(select_state *s, const ast_expr *e, call_node *call) {
+    planner *p = s->place.planner;
+    const expr *fraction = expr_cast(&p->maker, bind_constant(s->place, e, "a percentile's fraction"), TYPE_REAL);
+    if (!fraction)
+        return;
+    call->parameter = fraction->constant.f64;
+    if (fraction->constant.null || call->parameter < 0 || call->parameter > 1)
+        refuse(p, e->at, "For the 95th percentile, write 0.95.",
+               "a percentile's fraction must be from 0 to 1");
+}
+
+static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
+                                   column_facts *result) {
+    planner *p = s->place.planner;
+    const aggregate_function *f = call->builtin;
+    if (!has_arguments(p, e, f->min_args, f->max_args))
+        return;
+    int columns = f == aggregate_find("percentile") ? 1 : e->count;
+    if (columns < e->count)
+        bind_fraction(s, e->args[1], call);
+    for (int i = 0; i < columns; i++) {
+        term x = bind_for(s, e->args[i], f->uses[i]);
+        if (!i && f->gives_argument)
+            result->origins = x.origins;
+        add_argument(s, call, f->uses[i] == USE_NUMBER ? as_number(p, x, TYPE_NULL, e) : x,
+                     e->args[i]->at);
+    }
+}
+
+static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *call) {
+    planner *p = s->place.planner;
+    const def_aggregate *def = call->def;
+    if (!has_arguments(p, e, 1, 1))
+        return;
+    const ast_expr *arg = e->args[0];
+    if (def->takes_rows && (arg->kind != AST_COLUMN || arg->table || !has_table(&s->from, arg->name)))
+        refuse(p, arg->at, "To take an expression, declare the parameter as Vec[f64].",
+               "%s takes rows, so its argument must be a name from FROM", e->name);
+    for (int i = 0; i < def->field_count && !failed(p); i++) {
+        const def_field *field = &def->fields[i];
+        ast_expr column = {AST_COLUMN, field->at, .table = arg->name, .name = field->name};
+        term x = bind_expr(s, def->takes_rows ? &column : arg);
+        if (field->type == TYPE_TEXT)
+            x.e = expr_cast(&p->maker, x.e, TYPE_TEXT);
+        else
+            x = as_number(p, x, field->type, e);
+        add_argument(s, call, x, def->takes_rows ? field->at : arg->at);
+    }
+}
+
+bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, column_facts *result) {
+    planner *p = s->place.planner;
+    *call = (call_node){.def = find_def(p, e), .filter = -1, .distinct = e->distinct};
+    call->builtin = call->def ? NULL : find_builtin(e);
+    if (!call->def && !call->builtin)
+        return false;
+    *result = (column_facts){0};
+    if (call->def)
+        bind_def_arguments(s, e, call);
+    else
+        bind_builtin_arguments(s, e, call, result);
+    if (e->filter)
+        call->filter = materialise(s, (term){.e = bind_condition(s, e->filter)}, e->filter->at);
+    const aggregate *made = call_make(p, call, LEAVE_NEVER);
+    result->type = made ? made->type : TYPE_NULL;
+    return true;
+}
+
+static bool calls_equal(const call_node *a, const call_node *b) {
+    return a->builtin == b->builtin && a->def == b->def && lists_equal(a->args, b->args) &&
+           a->filter == b->filter && a->distinct == b->distinct && a->parameter == b->parameter;
+}
+
+static term bind_aggregate(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    if (s->phase == BEFORE_GROUPING)
+        refuse(p, e->at,
+               strcmp(s->clause, "WHERE") ? "Compute it in a subquery." : "Filter groups with HAVING.",
+               "the aggregate %s cannot be used in %s", e->name, s->clause);
+    phase outside = s->phase;
+    const char *clause = s->clause;
+    s->phase = BEFORE_GROUPING;
+    s->clause = "another aggregate";
+    call_node call;
+    column_facts result = {0};
+    bind_aggregate_call(s, e, &call, &result);
+    s->phase = outside;
+    s->clause = clause;
+    for (int i = 0; i < s->aggregates.count; i++)
+        if (calls_equal(&s->aggregates.items[i], &call))
+            return column_term(p, s->aggregates.items[i].id);
+    call.id = new_column(p, span_text(p, e->at), result.type, result.origins);
+    PUSH(p, s->aggregates.items, s->aggregates.count, call);
+    return column_term(p, call.id);
+}
+
+static bool is_scalar_function(const char *name) {
+    for (int i = 0; function_name(i); i++)
+        if (!strcasecmp(function_name(i), name))
+            return true;
+    return false;
+}
+
+static void refuse_function(planner *p, const ast_expr *e) {
+    nearest_name search = {.word = e->name};
+    for (int i = 0; function_name(i); i++)
+        nearest_name_offer(&search, function_name(i));
+    aggregate_offer_names(&search);
+    for (int i = 0; i < p->options->defs.count; i++)
+        nearest_name_offer(&search, p->options->defs.defs[i]->name);
+    refuse(p, e->at, NULL, "there is no function \"%s\"", e->name);
+    if (search.best)
+        failure_hint(p->maker.err, "Did you mean \"%s\"?", search.best);
+}
+
+static term bind_scalar(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    if (e->distinct || e->filter || e->star)
+        refuse(p, e->at, NULL, "%s is no aggregate, so it takes no *, DISTINCT or FILTER", e->name);
+    const expr **args = NEW_ARRAY(p, const expr *, e->count);
+    origin_list origins = {0};
+    term first = {0};
+    for (int i = 0; args && i < e->count; i++) {
+        argument_use use = function_argument_use(e->name, i);
+        term arg = bind_for(s, e->args[i], use);
+        args[i] = arg.e;
+        if (!i && !strcasecmp(e->name, "iif"))
+            demand(p, arg.origins, DEMAND_TRUTH);
+        if (use == USE_RESULT || use == USE_ORDER)
+            origins = origins_union(p, origins, arg.origins);
+        if (use == USE_ORDER || !strcasecmp(e->name, "nullif"))
+            demand_comparable(p, first, arg);
+        first = i ? first : arg;
+    }
+    return (term){args ? expr_call(&p->maker, e->name, args, e->count, e->at) : NULL, origins};
+}
+
+term bind_call(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    if (e->over)
+        return bind_over(s, e);
+    if (find_def(p, e) || find_builtin(e))
+        return bind_aggregate(s, e);
+    if (is_scalar_function(e->name))
+        return bind_scalar(s, e);
+    if (over_function_named(e->name) != OVER_AGGREGATE)
+        refuse(p, e->at, "Add over (order by ...).", "%s needs an OVER clause", e->name);
+    if (!failed(p))
+        refuse_function(p, e);
+    return (term){0};
+}

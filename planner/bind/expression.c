@@ -1,0 +1,237 @@
+/* expression.c: scalar expressions. Each notes what it demands of undeclared columns before it is
+ * made, since with their provisional types it may not be possible to make it at all. */
+#include <ctype.h>
+
+#include "planner/bind/binder.h"
+
+static term plain(const expr *e) {
+    return (term){.e = e};
+}
+
+static const expr *make(select_state *s, expr_op op, const expr *a, const expr *b, span at) {
+    return expr_make(&s->place.planner->maker, op, (const expr *[]){a, b}, 2, at);
+}
+
+term bind_for(select_state *s, const ast_expr *e, argument_use use) {
+    static const demand_kind demands[] = {
+        [USE_NUMBER] = DEMAND_NUMBER, [USE_TIME] = DEMAND_TIME, [USE_ORDER] = DEMAND_ORDER};
+    term bound = bind_expr(s, e);
+    if (use != USE_CARRY && use != USE_RESULT)
+        demand(s->place.planner, bound.origins, demands[use]);
+    return bound;
+}
+
+const expr *bind_condition(select_state *s, const ast_expr *e) {
+    if (!e)
+        return NULL;
+    term bound = bind_expr(s, e);
+    demand(s->place.planner, bound.origins, DEMAND_TRUTH);
+    return expr_truth(&s->place.planner->maker, bound.e);
+}
+
+const expr *bind_constant(place at, const ast_expr *e, const char *clause) {
+    at.outer = NULL;
+    select_state s = {.place = at, .clause = clause};
+    const expr *bound = bind_expr(&s, e).e;
+    if (bound && bound->op != EXPR_CONSTANT)
+        refuse(at.planner, e->at, NULL, "%s must be a constant", clause);
+    return failed(at.planner) ? NULL : bound;
+}
+
+/* ---- Comparisons ---- */
+
+/* Whether "word", which names no column, is a string when it is compared with `other`. */
+static bool reads_as_string(const ast_expr *word, term other) {
+    if (other.origins.count && origins_look_numeric(other.origins))
+        return other.e->type == TYPE_TEXT && isdigit((unsigned char)word->name[0]);
+    return other.e->type == TYPE_TEXT || other.e->type == TYPE_TIME;
+}
+
+static term bind_beside(select_state *s, const ast_expr *e, term other) {
+    if (!other.e || !is_unknown_quoted(s, e) || !reads_as_string(e, other))
+        return bind_expr(s, e);
+    value text = {.type = TYPE_TEXT, .text = text_borrow(e->name, strlen(e->name))};
+    return plain(expr_constant(&s->place.planner->maker, text));
+}
+
+static const expr *bind_compared(select_state *s, const ast_expr *e, term other) {
+    term bound = bind_beside(s, e, other);
+    demand_comparable(s->place.planner, other, bound);
+    return bound.e;
+}
+
+static const expr *bind_comparison(select_state *s, const ast_expr *e, expr_op op) {
+    int first = is_unknown_quoted(s, e->args[0]);
+    term one = bind_expr(s, e->args[first]);
+    const expr *other = bind_compared(s, e->args[!first], one);
+    return first ? make(s, op, other, one.e, e->at) : make(s, op, one.e, other, e->at);
+}
+
+static const expr *bind_between(select_state *s, const ast_expr *e) {
+    term x = bind_expr(s, e->args[0]);
+    const expr *low = bind_compared(s, e->args[1], x);
+    const expr *high = bind_compared(s, e->args[2], x);
+    return make(s, EXPR_AND, make(s, EXPR_GREATER_EQUAL, x.e, low, e->at),
+                make(s, EXPR_LESS_EQUAL, x.e, high, e->at), e->at);
+}
+
+static const expr *bind_list(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    const expr **args = NEW_ARRAY(p, const expr *, e->count);
+    if (!args)
+        return NULL;
+    term x = bind_expr(s, e->args[0]);
+    args[0] = x.e;
+    for (int i = 1; i < e->count; i++)
+        args[i] = e->kind == AST_IN ? bind_compared(s, e->args[i], x) : bind_beside(s, e->args[i], x).e;
+    if (e->kind == AST_IN)
+        return expr_make(&p->maker, EXPR_IN, args, e->count, e->at);
+    return expr_call(&p->maker, e->kind == AST_LIKE ? "like" : "regexp", args, e->count, e->at);
+}
+
+/* ---- Arithmetic ---- */
+
+static const expr *bind_shift(select_state *s, const ast_expr *e, int interval) {
+    int64_t micros = e->args[interval]->literal.i64;
+    const expr *time = bind_for(s, e->args[!interval], USE_TIME).e;
+    const expr *by = expr_integer(&s->place.planner->maker, e->kind == AST_ADD ? micros : -micros);
+    return make(s, EXPR_SHIFT, time, by, e->at);
+}
+
+static const expr *bind_arithmetic(select_state *s, const ast_expr *e, expr_op op) {
+    if ((op == EXPR_ADD || op == EXPR_SUBTRACT) && e->args[1]->kind == AST_INTERVAL)
+        return bind_shift(s, e, 1);
+    if (op == EXPR_ADD && e->args[0]->kind == AST_INTERVAL)
+        return bind_shift(s, e, 0);
+    const expr *left = bind_for(s, e->args[0], USE_NUMBER).e;
+    return make(s, op, left, bind_for(s, e->args[1], USE_NUMBER).e, e->at);
+}
+
+static const expr *bind_cast(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    term x = bind_for(s, e->args[0], e->type == TYPE_TIME ? USE_TIME : USE_CARRY);
+    if (e->type == TYPE_BOOL)
+        demand(p, x.origins, DEMAND_TRUTH);
+    else if (e->type != TYPE_TEXT && e->type != TYPE_TIME && origins_look_numeric(x.origins))
+        demand(p, x.origins, DEMAND_NUMBER);
+    return expr_cast(&p->maker, x.e, e->type);
+}
+
+/* ---- Choices ---- */
+
+static term bind_case(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    int skipped = e->kind == AST_CASE_OF;
+    int count = e->count - skipped;
+    const expr **args = NEW_ARRAY(p, const expr *, count);
+    term operand = skipped ? bind_expr(s, e->args[0]) : (term){0};
+    origin_list origins = {0};
+    for (int i = 0; args && i < count; i++) {
+        const ast_expr *part = e->args[skipped + i];
+        if (i % 2 || i == count - 1) {
+            term result = bind_expr(s, part);
+            args[i] = result.e;
+            origins = origins_union(p, origins, result.origins);
+        } else {
+            args[i] = skipped ? make(s, EXPR_EQUAL, operand.e, bind_compared(s, part, operand), part->at)
+                              : bind_condition(s, part);
+        }
+    }
+    return (term){args ? expr_make(&p->maker, EXPR_CASE, args, count, e->at) : NULL, origins};
+}
+
+static const expr *bind_logic(select_state *s, const ast_expr *e, expr_op op) {
+    planner *p = s->place.planner;
+    const expr **args = NEW_ARRAY(p, const expr *, e->count);
+    for (int i = 0; args && i < e->count; i++)
+        args[i] = bind_condition(s, e->args[i]);
+    return args ? expr_make(&p->maker, op, args, e->count, e->at) : NULL;
+}
+
+/* ---- Subqueries ---- */
+
+static term bind_subquery(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    subquery added = {.kind = e->kind == AST_SUBQUERY ? SUBQUERY_SCALAR
+                              : e->kind == AST_EXISTS ? SUBQUERY_EXISTS
+                                                      : SUBQUERY_IN,
+                      .at = e->at};
+    learn(p, &p->has_join);
+    term operand = added.kind == SUBQUERY_IN ? bind_expr(s, e->args[0]) : (term){0};
+    relation r = as_relation(p, bind_query((place){p, s->place.with, s}, e->query));
+    if (added.kind != SUBQUERY_EXISTS && r.columns.count != 1)
+        refuse(p, e->at, NULL, "the subquery gives %d columns, where one is wanted", r.columns.count);
+    if (failed(p))
+        return (term){0};
+    bool takes_first = added.kind == SUBQUERY_SCALAR && r.order.count;
+    added.query = takes_first ? node_limit(p, r.node, r.order, 0, 1) : r.node;
+    added.column = added.result = r.columns.at[0];
+    added.operand = operand.e;
+    demand_comparable(p, operand, column_term(p, added.column));
+    if (added.kind != SUBQUERY_SCALAR)
+        added.result = new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (origin_list){0});
+    layer *l = &s->layers[s->phase];
+    PUSH(p, l->subqueries, l->subquery_count, added);
+    return column_term(p, added.result);
+}
+
+/* ---- All of them ---- */
+
+static const expr *bind_operator(select_state *s, const ast_expr *e) {
+    static const expr_op ops[] = {
+        [AST_ADD] = EXPR_ADD,         [AST_SUBTRACT] = EXPR_SUBTRACT,
+        [AST_MULTIPLY] = EXPR_MULTIPLY, [AST_DIVIDE] = EXPR_DIVIDE,
+        [AST_MODULO] = EXPR_MODULO,   [AST_EQUAL] = EXPR_EQUAL,
+        [AST_NOT_EQUAL] = EXPR_NOT_EQUAL, [AST_LESS] = EXPR_LESS,
+        [AST_LESS_EQUAL] = EXPR_LESS_EQUAL, [AST_GREATER] = EXPR_GREATER,
+        [AST_GREATER_EQUAL] = EXPR_GREATER_EQUAL, [AST_IS] = EXPR_IS};
+    expr_maker *m = &s->place.planner->maker;
+    switch (e->kind) {
+    case AST_LITERAL: return expr_constant(m, e->literal);
+    case AST_INTERVAL:
+        refuse(s->place.planner, e->at, "The difference of two timestamps is a number of seconds.",
+               "an interval can only be added to a timestamp, or taken from one");
+        return NULL;
+    case AST_NEGATE: return expr_unary(m, EXPR_NEGATE, bind_for(s, e->args[0], USE_NUMBER).e);
+    case AST_NOT: return expr_unary(m, EXPR_NOT, bind_condition(s, e->args[0]));
+    case AST_ADD:
+    case AST_SUBTRACT:
+    case AST_MULTIPLY:
+    case AST_DIVIDE:
+    case AST_MODULO: return bind_arithmetic(s, e, ops[e->kind]);
+    case AST_CONCAT: {
+        const expr *left = bind_expr(s, e->args[0]).e;
+        return make(s, EXPR_CONCAT, left, bind_expr(s, e->args[1]).e, e->at);
+    }
+    case AST_AND: return bind_logic(s, e, EXPR_AND);
+    case AST_OR: return bind_logic(s, e, EXPR_OR);
+    case AST_IS_TRUE:
+    case AST_IS_FALSE:
+        return make(s, EXPR_IS, bind_condition(s, e->args[0]), expr_boolean(m, e->kind == AST_IS_TRUE), e->at);
+    case AST_BETWEEN: return bind_between(s, e);
+    case AST_LIKE:
+    case AST_REGEXP:
+    case AST_IN: return bind_list(s, e);
+    case AST_CAST: return bind_cast(s, e);
+    default: return bind_comparison(s, e, ops[e->kind]);
+    }
+}
+
+term bind_expr(select_state *s, const ast_expr *e) {
+    if (failed(s->place.planner))
+        return (term){0};
+    /* Bound again, a key that holds a subquery would not look like itself. */
+    for (int i = 0; s->phase != BEFORE_GROUPING && i < s->bound_key_count; i++)
+        if (s->bound_keys[i].text == e)
+            return s->bound_keys[i].bound;
+    switch (e->kind) {
+    case AST_COLUMN: return bind_column(s, e);
+    case AST_CALL: return bind_call(s, e);
+    case AST_CASE:
+    case AST_CASE_OF: return bind_case(s, e);
+    case AST_IN_QUERY:
+    case AST_EXISTS:
+    case AST_SUBQUERY: return bind_subquery(s, e);
+    default: return plain(bind_operator(s, e));
+    }
+}

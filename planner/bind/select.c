@@ -1,0 +1,267 @@
+/* select.c: one select. All its clauses are bound before its nodes are made, because only then is
+ * it known whether it aggregates, and what must be computed beforehand. */
+#include <strings.h>
+
+#include "planner/bind/binder.h"
+
+int materialise(select_state *s, term value, span at) {
+    planner *p = s->place.planner;
+    if (!value.e)
+        return 0;
+    if (value.e->op == EXPR_COLUMN && value.e->column >= s->first_id)
+        return value.e->column;
+    definition_list *list = &s->layers[s->phase].definitions;
+    value.e = expr_cast(&p->maker, value.e, value.e->type);
+    for (int i = 0; i < list->count; i++)
+        if (expr_equal(list->items[i].e, value.e))
+            return list->items[i].id;
+    return define_column(p, list, span_text(p, at), value);
+}
+
+static bool is_conjunct(expr_list conjuncts, int id) {
+    for (int i = 0; i < conjuncts.count; i++)
+        if (conjuncts.items[i]->op == EXPR_COLUMN && conjuncts.items[i]->column == id)
+            return true;
+    return false;
+}
+
+/* Conditions that need no subquery go first, so that the subqueries see fewer rows. */
+const node *apply_layer(planner *p, const node *input, const layer *l) {
+    id_set results = {0};
+    for (int i = 0; i < l->subquery_count; i++)
+        results = set_with(p, results, l->subqueries[i].result);
+    expr_list all = {0};
+    expr_list parts[2] = {0};
+    add_conjuncts(p, &all, l->condition);
+    for (int i = 0; i < all.count; i++)
+        add_conjuncts(p, &parts[set_meets(set_read_by(p, all.items[i]), results)], all.items[i]);
+    const node *base = node_filter(p, input, conjunction(p, parts[0]));
+    const node *n = base;
+    for (int i = 0; i < l->subquery_count && !failed(p); i++) {
+        subquery s = l->subqueries[i];
+        s.null_is_false = is_conjunct(parts[1], s.result);
+        n = subquery_attach(p, n, base, &s);
+    }
+    return node_map(p, node_filter(p, n, conjunction(p, parts[1])), l->definitions);
+}
+
+int term_position(planner *p, const ast_expr *e, int columns, const char *clause) {
+    if (e->kind != AST_LITERAL || e->literal.type != TYPE_INT)
+        return -1;
+    if (e->literal.i64 >= 1 && e->literal.i64 <= columns)
+        return (int)e->literal.i64 - 1;
+    refuse(p, e->at, NULL, "a position in %s must be from 1 to %d", clause, columns);
+    return -1;
+}
+
+/* ---- The result columns ---- */
+
+/* With `*` expanded: an expression, or else a column of FROM. */
+typedef struct {
+    const ast_item *text;
+    const scope_column *column;
+} item;
+
+typedef struct {
+    item *items;
+    int count;
+} item_list;
+
+static void expand_star(select_state *s, const ast_item *star, item_list *list) {
+    planner *p = s->place.planner;
+    if (star->table ? !has_table(&s->from, star->table) : !s->query->from)
+        refuse(p, star->at, NULL, "there is no %s%s%s in FROM", star->table ? "\"" : "",
+               star->table ? star->table : "item", star->table ? "\"" : "");
+    for (int i = 0; i < s->from.count; i++) {
+        const scope_column *c = &s->from.columns[i];
+        item added = {star, c};
+        if (!c->hidden && (star->table ? c->table && !strcasecmp(c->table, star->table) : !c->merged))
+            PUSH(p, list->items, list->count, added);
+    }
+}
+
+static item_list expand_items(select_state *s) {
+    item_list list = {0};
+    for (int i = 0; i < s->query->item_count; i++) {
+        item added = {&s->query->items[i], NULL};
+        if (added.text->expr)
+            PUSH(s->place.planner, list.items, list.count, added);
+        else
+            expand_star(s, added.text, &list);
+    }
+    if (!list.count)
+        refuse(s->place.planner, s->query->at, NULL, "the select has no columns");
+    return list;
+}
+
+static term bind_item(select_state *s, item it) {
+    planner *p = s->place.planner;
+    if (!it.column)
+        return bind_expr(s, it.text->expr);
+    p->columns[it.column->id].used_at = it.text->at;
+    return column_term(p, it.column->id);
+}
+
+static const char *item_name(select_state *s, item it) {
+    planner *p = s->place.planner;
+    const ast_expr *e = it.text->expr;
+    if (it.column || it.text->alias)
+        return it.column ? it.column->name : it.text->alias;
+    if (e->kind != AST_COLUMN)
+        return span_text(p, it.text->at);
+    const scope_column *c = find_column(p, &s->from, e->table, e->name, e->at);
+    return c ? c->name : e->name;
+}
+
+static void enter(select_state *s, phase in, const char *clause, bool sees_aliases) {
+    s->phase = in;
+    s->clause = clause;
+    s->sees_aliases = sees_aliases;
+}
+
+static void bind_items(select_state *s, item_list list, relation *out) {
+    planner *p = s->place.planner;
+    enter(s, AFTER_OVER, "the select list", false);
+    out->names = NEW_ARRAY(p, const char *, list.count);
+    for (int i = 0; out->names && i < list.count; i++) {
+        int known = p->column_count;
+        int id = materialise(s, bind_item(s, list.items[i]), list.items[i].text->at);
+        PUSH(p, out->columns.at, out->columns.count, id);
+        out->names[i] = item_name(s, list.items[i]);
+        if (id >= known)
+            p->names[id] = out->names[i];
+    }
+}
+
+static int aliased_position(item_list list, const ast_expr *e) {
+    for (int i = 0; e->kind == AST_COLUMN && !e->table && i < list.count; i++)
+        if (list.items[i].text->alias && !strcasecmp(list.items[i].text->alias, e->name))
+            return i;
+    return -1;
+}
+
+static void bind_order(select_state *s, item_list list, relation *out) {
+    planner *p = s->place.planner;
+    enter(s, AFTER_OVER, "ORDER BY", true);
+    for (int i = 0; i < s->query->order.count && !failed(p); i++) {
+        ast_order by = s->query->order.items[i];
+        int position = MAX(term_position(p, by.expr, list.count, "ORDER BY"), aliased_position(list, by.expr));
+        int id = position >= 0 ? out->columns.at[position] : materialise(s, bind_expr(s, by.expr), by.expr->at);
+        if (s->query->distinct && list_find(out->columns, id) < 0)
+            refuse(p, by.expr->at, NULL, "with DISTINCT, ORDER BY can use only the result's columns");
+        demand(p, p->columns[id].origins, DEMAND_ORDER);
+        sort_key key = {id, by.descending, by.nulls_first};
+        PUSH(p, out->order.keys, out->order.count, key);
+    }
+}
+
+/* ---- Grouping ---- */
+
+static void bind_keys(select_state *s, item_list list) {
+    planner *p = s->place.planner;
+    for (int i = 0; i < s->query->group.count && !failed(p); i++) {
+        const ast_expr *e = s->query->group.items[i];
+        int position = term_position(p, e, list.count, "GROUP BY");
+        if (position < 0 && e->kind == AST_COLUMN && !find_column(p, &s->from, e->table, e->name, e->at))
+            position = aliased_position(list, e);
+        enter(s, BEFORE_GROUPING, "GROUP BY", position < 0);
+        bound_key key = {position < 0 ? e : list.items[position].text->expr,
+                         position < 0 ? bind_expr(s, e) : bind_item(s, list.items[position])};
+        int id = materialise(s, key.bound, key.text ? key.text->at : e->at);
+        PUSH(p, s->bound_keys, s->bound_key_count, key);
+        if (list_find(s->keys, id) < 0)
+            PUSH(p, s->keys.at, s->keys.count, id);
+    }
+}
+
+static void require_grouped(select_state *s, int id) {
+    planner *p = s->place.planner;
+    if (set_has(s->from.node->columns, id) && list_find(s->keys, id) < 0)
+        refuse(p, p->columns[id].used_at,
+               "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...).",
+               "\"%s\" is neither grouped nor aggregated", p->names[id]);
+}
+
+static void require_all_grouped(select_state *s, id_set ids) {
+    index_list list = set_members(s->place.planner, ids);
+    for (int i = 0; i < list.count; i++)
+        require_grouped(s, list.at[i]);
+}
+
+static const expr *regroup_part(void *context, const expr *part) {
+    select_state *s = context;
+    planner *p = s->place.planner;
+    const definition_list *computed = &s->layers[BEFORE_GROUPING].definitions;
+    const expr *plain = expr_cast(&p->maker, part, part->type);
+    for (int i = 0; i < computed->count; i++)
+        if (list_find(s->keys, computed->items[i].id) >= 0 && expr_equal(computed->items[i].e, plain))
+            return column_expr(p, computed->items[i].id);
+    if (part->op == EXPR_COLUMN)
+        require_grouped(s, part->column);
+    return part;
+}
+
+/* Makes the expressions after `group by` read its keys, not what the keys were computed from. */
+static void regroup_layer(select_state *s, layer *l) {
+    expr_maker *m = &s->place.planner->maker;
+    l->condition = expr_substitute(m, l->condition, regroup_part, s);
+    for (int i = 0; i < l->definitions.count; i++)
+        l->definitions.items[i].e = expr_substitute(m, l->definitions.items[i].e, regroup_part, s);
+    for (int i = 0; i < l->subquery_count; i++) {
+        l->subqueries[i].operand = expr_substitute(m, l->subqueries[i].operand, regroup_part, s);
+        require_all_grouped(s, l->subqueries[i].query->free);
+    }
+}
+
+static const node *apply_grouping(select_state *s, const node *input, const relation *out) {
+    planner *p = s->place.planner;
+    for (int i = 0; i < out->columns.count; i++)
+        require_grouped(s, out->columns.at[i]);
+    require_all_grouped(s, ordering_columns(p, out->order));
+    for (over_use *use = s->overs; use < s->overs + s->over_count; use++) {
+        require_all_grouped(s, set_of_list(p, use->partition));
+        require_all_grouped(s, ordering_columns(p, use->order));
+        require_all_grouped(s, calls_read(p, (call_list){&use->call, 1}));
+    }
+    regroup_layer(s, &s->layers[BEFORE_OVER]);
+    regroup_layer(s, &s->layers[AFTER_OVER]);
+    return node_group(p, input, s->keys, s->aggregates);
+}
+
+/* ---- The whole ---- */
+
+static void bind_clauses(select_state *s, relation *out) {
+    const ast_query *q = s->query;
+    item_list list = expand_items(s);
+    enter(s, BEFORE_GROUPING, "WHERE", true);
+    s->layers[BEFORE_GROUPING].condition = bind_condition(s, q->where);
+    bind_keys(s, list);
+    bind_items(s, list, out);
+    enter(s, BEFORE_OVER, "HAVING", true);
+    s->layers[BEFORE_OVER].condition = bind_condition(s, q->having);
+    enter(s, AFTER_OVER, "QUALIFY", true);
+    s->layers[AFTER_OVER].condition = bind_condition(s, q->qualify);
+    bind_order(s, list, out);
+}
+
+relation bind_select(place at, const ast_query *query) {
+    planner *p = at.planner;
+    select_state s = {.place = at, .query = query, .first_id = p->column_count};
+    s.from = query->from ? bind_from(at, query->from)
+                         : (from_result){.node = node_make(p, (node){.kind = NODE_ONE_ROW})};
+    relation out = {.node = p->nothing};
+    bind_clauses(&s, &out);
+    if (failed(p))
+        return out;
+    const node *n = apply_layer(p, s.from.node, &s.layers[BEFORE_GROUPING]);
+    bool grouped = query->group.count || query->having || s.aggregates.count;
+    if (grouped)
+        n = apply_grouping(&s, n, &out);
+    n = apply_overs(&s, apply_layer(p, n, &s.layers[BEFORE_OVER]));
+    out.node = apply_layer(p, n, &s.layers[AFTER_OVER]);
+    if (query->distinct)
+        out.node = node_group(p, out.node, list_union(p, (index_list){0}, out.columns), (call_list){0});
+    else if (!grouped && !out.order.count)
+        out.order = s.from.order;
+    return out;
+}

@@ -1,0 +1,34 @@
+/* calls.h: calls of aggregates and of the functions that go with `over`. */
+#pragma once
+
+#include "planner/context.h"
+#include "relops/aggregates.h"
+#include "relops/over/over.h"
+
+typedef struct {
+    int id;
+    const aggregate_function *builtin; /* Or else `def`; neither for `lag` and the ranks. */
+    const def_aggregate *def;
+    index_list args;
+    int filter; /* A column, or -1. */
+    bool distinct;
+    double parameter;
+    /* Under `over`. */
+    over_function function;
+    bool by_time;
+    int64_t from, to;
+} call_node;
+
+typedef struct {
+    call_node *items;
+    int count;
+} call_list;
+
+/* The arguments and filters. */
+id_set calls_read(planner *p, call_list calls);
+/* OVER_AGGREGATE if the name is not that of `lag` or a rank. */
+over_function over_function_named(const char *name);
+/* The aggregate, in the form that suits how its rows leave. NULL after any error. */
+const aggregate *call_make(planner *p, const call_node *call, leave_order leave);
+/* As SQL. Column c is names[c]; with no names, it is written as its position in `ids`. */
+void call_print(const call_node *call, const char *const *names, index_list ids, buffer *out);

@@ -1,0 +1,41 @@
+/* explain.c: a plan as an indented tree, each operator above those that feed it. */
+#include "planner/plan.h"
+
+static void print_reader(const plan_input *in, buffer *out) {
+    const source_info *info = in->info;
+    bool is_table = in->timing == TIMING_FIXED || info->changing;
+    buffer_printf(out, "%s %s (", is_table ? "table" : "stream", info->name);
+    for (int i = 0; i < in->read.count; i++)
+        buffer_printf(out, "%s%s %s", i ? ", " : "", info->columns[in->read.at[i]].name,
+                      type_name(input_column_type(&in->columns[in->read.at[i]])));
+    buffer_puts(out, ")");
+    if (in->timing == TIMING_COLUMN)
+        buffer_printf(out, " timed by %s", info->columns[in->found.column].name);
+    else if (in->timing == TIMING_ROW || in->timing == TIMING_ARRIVAL)
+        buffer_printf(out, " timed by %s", in->timing == TIMING_ROW ? "row" : "arrival");
+}
+
+static void print_operation(const operation *op, int depth, buffer *out) {
+    static const char *const classes[] = {
+        [WRAP_NONE] = "R2R", [WRAP_S2R] = "S2R", [WRAP_R2R] = "R2R", [WRAP_R2S] = "R2S"};
+    op = operation_needed(op);
+    const stage *f = &op->function;
+    buffer_printf(out, "%*s", 2 * depth, "");
+    if (op->reads)
+        print_reader(op->reads, out);
+    else
+        buffer_printf(out, "%s %s%s%s", classes[f->class->wrapper], stage_name(f),
+                      f->detail && *f->detail ? ": " : "", f->detail ? f->detail : "");
+    buffer_puts(out, "\n");
+    for (int i = 0; i < 2 && op->inputs[i]; i++)
+        print_operation(op->inputs[i], depth + 1, out);
+}
+
+void plan_print(const plan *p, buffer *out) {
+    print_operation(p->root, 0, out);
+    for (int i = 0; i < p->planner.def_count; i++) {
+        const char *text = p->planner.defs[i]->explanation;
+        size_t length = strlen(text);
+        buffer_printf(out, "\n%s%s", text, length && text[length - 1] == '\n' ? "" : "\n");
+    }
+}

@@ -1,0 +1,162 @@
+/* inputs.c: which inputs are fixed tables, and where the others get their times. */
+#include "planner/inputs.h"
+
+#include <strings.h>
+
+#include "core/calendar.h"
+
+/* Untimed inputs are read one after another, each in a stretch of time of its own. */
+#define FIRST_BASE (-(INT64_C(1) << 62))
+#define BASE_STEP (INT64_C(1) << 48)
+
+static time_scale row_scale(int64_t per_second) {
+    return (time_scale){TYPE_INT, per_second, per_second, per_second};
+}
+
+plan_input *input_for(planner *p, const catalog_entry *entry, span at) {
+    for (int i = 0; i < p->input_count; i++)
+        if (p->inputs[i]->source == entry->source)
+            return p->inputs[i];
+    const source_info *info = source_describe(entry->source);
+    plan_input *in = NEW_ARRAY(p, plan_input, 1);
+    input_column *columns = NEW_ARRAY(p, input_column, info->column_count);
+    if (!in || !columns)
+        return NULL;
+    for (int i = 0; i < info->column_count; i++)
+        columns[i].info = &info->columns[i];
+    *in = (plan_input){.source = entry->source,
+                       .info = info,
+                       .at = at,
+                       .is_table = entry->is_table,
+                       .columns = columns,
+                       .scale = row_scale(MICROS_PER_SECOND)};
+    p->unsettled = true;
+    if (info->changing)
+        learn(p, &p->timed);
+    return PUSH(p, p->inputs, p->input_count, in) ? in : NULL;
+}
+
+bool inputs_are_live(const planner *p) {
+    for (int i = 0; i < p->input_count; i++)
+        if (p->inputs[i]->info->live && p->inputs[i]->timing != TIMING_FIXED)
+            return true;
+    return false;
+}
+
+int inputs_streaming(const planner *p) {
+    int count = 0;
+    for (int i = 0; i < p->input_count; i++)
+        count += p->inputs[i]->timing != TIMING_FIXED;
+    return count;
+}
+
+static bool is_fixed_table(const plan_input *in) {
+    bool has_time = in->found.timing == TIMING_COLUMN &&
+                    !strcasecmp(in->info->columns[in->found.column].name, "_time");
+    return in->is_table && !in->streams && !has_time;
+}
+
+static bool is_lookup_file(const plan_input *in) {
+    return !in->is_table && !in->streams && !in->info->live && in->found.timing == TIMING_NONE;
+}
+
+/* Lookup files are fixed beside a stream. With none beside them, the largest is the stream. */
+static void choose_fixed(planner *p) {
+    const plan_input *largest = NULL;
+    bool has_stream = false;
+    for (int i = 0; i < p->input_count; i++) {
+        const plan_input *in = p->inputs[i];
+        has_stream |= !is_lookup_file(in) && !is_fixed_table(in);
+        if (is_lookup_file(in) && (!largest || in->info->size > largest->info->size))
+            largest = in;
+    }
+    for (int i = 0; i < p->input_count; i++) {
+        plan_input *in = p->inputs[i];
+        bool looked_up = is_lookup_file(in) && (has_stream || (p->has_join && in != largest));
+        bool fixed = is_fixed_table(in) || looked_up;
+        if (fixed != (in->timing == TIMING_FIXED)) {
+            in->timing = fixed ? TIMING_FIXED : TIMING_NONE;
+            p->unsettled = true;
+        }
+    }
+}
+
+static timing choose_timing(const planner *p, const plan_input *in) {
+    int live = 0;
+    for (int i = 0; i < p->input_count; i++)
+        live += p->inputs[i]->info->live && p->inputs[i]->timing != TIMING_FIXED;
+    /* Of two endless inputs, neither can be read first. */
+    if (!p->timed)
+        return in->info->live && live > 1 ? TIMING_ARRIVAL : TIMING_NONE;
+    if (in->found.timing != TIMING_NONE)
+        return in->found.timing;
+    return in->info->live && (in->needs_durations || inputs_streaming(p) > 1) ? TIMING_ARRIVAL
+                                                                              : TIMING_ROW;
+}
+
+static time_scale scale_at(const plan_input *in, int64_t per_second) {
+    time_scale own = row_scale(MICROS_PER_SECOND);
+    if (in->timing == TIMING_COLUMN)
+        own = in->found.scale;
+    else if (in->timing == TIMING_ARRIVAL)
+        own = (time_scale){TYPE_TIME, MICROS_PER_SECOND, MICROS_PER_SECOND, 1};
+    int64_t finer = per_second / own.per_second;
+    return (time_scale){own.type, per_second, own.per_number * finer, own.unit * finer};
+}
+
+/* A join keeps the input that is read first, so that is the smaller. A live input is last. */
+static bool is_read_before(const planner *p, int a, int b) {
+    const source_info *x = p->inputs[a]->info;
+    const source_info *y = p->inputs[b]->info;
+    if (x->live != y->live)
+        return y->live;
+    return p->has_join && x->size != y->size ? x->size < y->size : a < b;
+}
+
+static void choose_scales(planner *p) {
+    int64_t per_second = MICROS_PER_SECOND;
+    for (int i = 0; i < p->input_count; i++)
+        if (p->inputs[i]->timing == TIMING_COLUMN)
+            per_second = MAX(per_second, p->inputs[i]->found.scale.per_second);
+    for (int i = 0; i < p->input_count; i++) {
+        plan_input *in = p->inputs[i];
+        time_scale scale = scale_at(in, per_second);
+        p->unsettled |= scale.type != in->scale.type || scale.per_second != in->scale.per_second ||
+                        scale.per_number != in->scale.per_number || scale.unit != in->scale.unit;
+        in->scale = scale;
+        in->base = FIRST_BASE;
+        for (int other = 0; other < p->input_count; other++)
+            in->base += is_read_before(p, other, i) * BASE_STEP;
+    }
+}
+
+/* A file is fixed or not by its own time column, and not by one that a window over a join would
+ * settle for. So the search is made twice. */
+status inputs_settle(planner *p, failure *err) {
+    for (int i = 0; i < p->input_count; i++)
+        TRY(source_find_time(p->inputs[i]->source, p->inputs[i]->seeks_time, &p->inputs[i]->found,
+                             err));
+    choose_fixed(p);
+    for (int i = 0; i < p->input_count; i++) {
+        plan_input *in = p->inputs[i];
+        if (in->timing == TIMING_FIXED)
+            continue;
+        if (in->feeds_durations)
+            TRY(source_find_time(in->source, true, &in->found, err));
+        timing chosen = choose_timing(p, in);
+        p->unsettled |= chosen != in->timing;
+        in->timing = chosen;
+    }
+    choose_scales(p);
+    return OK;
+}
+
+void inputs_check(planner *p) {
+    for (int i = 0; i < p->input_count; i++) {
+        const plan_input *in = p->inputs[i];
+        if (in->needs_durations && in->timing == TIMING_ROW && in->found.timing == TIMING_NONE)
+            refuse(p, in->at,
+                   "Name its time column with --time COLUMN, or count rows: [rows 100].",
+                   "the window needs times, and \"%s\" has no time column", in->info->name);
+    }
+}

@@ -1,0 +1,69 @@
+/* inputs.h: how a statement reads each of its sources: its columns' types, and its timing.
+ *
+ * Both follow from what the query does, and what the query means follows from both. So binding
+ * notes demands here, and is repeated until it learns nothing new. */
+#pragma once
+
+#include "planner/context.h"
+
+/* What a query does with an undeclared column. */
+typedef enum {
+    DEMAND_NUMBER = 1,
+    DEMAND_TIME = 2,
+    DEMAND_TRUTH = 4,
+    DEMAND_ORDER = 8,    /* Sorts it, or compares it with a column like itself. */
+    DEMAND_LITERAL = 16, /* Compares it with a string. */
+} demand_kind;
+
+struct input_column {
+    const source_column *info;
+    unsigned demands;
+};
+
+struct plan_input {
+    source *source;
+    const source_info *info;
+    span at;
+    bool is_table;
+    input_column *columns;
+
+    /* Noted by binding. */
+    bool streams;         /* It has a window, or is otherwise needed as a stream. */
+    bool seeks_time;      /* Its own window or `over` would use a lone column of timestamps. */
+    bool feeds_durations; /* A window further up would. */
+    bool needs_durations; /* Row numbers will not do. */
+
+    /* Settled after each binding. */
+    source_time found;
+    timing timing;
+    time_scale scale;
+    int64_t base;
+
+    /* Filled in by lowering. */
+    index_list read;
+    struct operation *reader;
+};
+
+plan_input *input_for(planner *p, const catalog_entry *entry, span at);
+value_type input_column_type(const input_column *column);
+bool inputs_are_live(const planner *p);
+int inputs_streaming(const planner *p);
+
+void demand(planner *p, origin_list origins, demand_kind kind);
+origin_list origins_union(planner *p, origin_list a, origin_list b);
+/* Whether the first rows hold numbers, and nothing else. */
+bool origins_look_numeric(origin_list origins);
+
+/* An expression, and the undeclared columns whose values it may be. */
+typedef struct {
+    const expr *e;
+    origin_list origins;
+} term;
+
+/* The demands of comparing one term with another. */
+void demand_comparable(planner *p, term a, term b);
+
+/* Decides each input's timing from what binding has noted; sets `unsettled` if any changed. */
+status inputs_settle(planner *p, failure *err);
+/* Refuses what is still wrong once nothing changes. */
+void inputs_check(planner *p);

@@ -1,0 +1,118 @@
+/* groups.c: choosing the form of a `group by`. */
+#include "planner/lower/flow.h"
+#include "relops/group/group.h"
+
+call_list calls_needed(planner *p, call_list calls, id_set needed) {
+    call_list kept = {0};
+    for (int i = 0; i < calls.count; i++)
+        if (set_has(needed, calls.items[i].id))
+            PUSH(p, kept.items, kept.count, calls.items[i]);
+    return kept;
+}
+
+index_list calls_results(planner *p, call_list calls) {
+    index_list ids = {0};
+    for (int i = 0; i < calls.count; i++)
+        PUSH(p, ids.at, ids.count, calls.items[i].id);
+    return ids;
+}
+
+static id_set columns_read(planner *p, const node *n, call_list calls) {
+    return set_union(p, set_of_list(p, n->keys), calls_read(p, calls));
+}
+
+static group_params make_params(const node *n, call_list calls, flow in, words *w) {
+    planner *p = w->planner;
+    leave_order leave = in.append_only                                         ? LEAVE_NEVER
+                        : flow_leaves_in_order(p, in, set_of_list(p, n->keys)) ? LEAVE_IN_ORDER
+                                                                               : LEAVE_ANY;
+    group_call *made = NEW_ARRAY(p, group_call, calls.count);
+    for (int i = 0; made && i < calls.count; i++) {
+        const call_node *call = &calls.items[i];
+        made[i] = (group_call){call_make(p, call, call->distinct && !in.append_only ? LEAVE_ANY : leave),
+                               positions(p, call->args, in.ids),
+                               call->filter < 0 ? -1 : list_find(in.ids, call->filter), call->distinct};
+    }
+    say_calls(w, calls);
+    say_columns(w, "by ", n->keys);
+    buffer_printf(&w->key, " %d", leave);
+    return (group_params){.keys = positions(p, n->keys, in.ids), made, calls.count};
+}
+
+static bool all_combine(planner *p, call_list calls) {
+    for (int i = 0; i < calls.count; i++) {
+        const aggregate *made = call_make(p, &calls.items[i], LEAVE_NEVER);
+        if (!made || !made->combine || calls.items[i].distinct)
+            return false;
+    }
+    return calls.count > 0;
+}
+
+/* The slide window whose rows reach `n` each by itself, if there is one. */
+static const node *slide_beneath(const node *n) {
+    const node *driver = node_driver(n->left);
+    for (const node *step = n->left; step != driver; step = step->left)
+        if (step->right && !step->right->fixed)
+            return NULL;
+    bool slides = driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_RANGE && driver->window.slide;
+    return slides && driver->window.size >= driver->window.slide ? driver : NULL;
+}
+
+static flow pre_aggregate(planner *p, flow in, stage *function, group_params *params) {
+    if (!params)
+        return in;
+    stage before = *function;
+    before.class = &pre_aggregate_class;
+    before.wrap = 0;
+    before.costly = true;
+    params->partials = true;
+    return flow_then(p, in, NULL, before, in.ids);
+}
+
+static const operator_class *class_for(flow in, call_list calls, const node *n, wants above) {
+    if (!in.append_only)
+        return &aggregate_class;
+    if (!calls.count && n->keys.count)
+        return &distinct_class;
+    return above.final ? &total_class : &aggregate_class;
+}
+
+flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
+    call_list calls = calls_needed(p, n->calls, needed);
+    bool combines = all_combine(p, calls);
+    const node *slide = combines && p->options->incremental ? slide_beneath(n) : NULL;
+    /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
+    wants below = slide ? (wants){.wrap = WRAP_TICKS, .absorbed = slide} : above;
+    flow in = lower(p, n->left, columns_read(p, n, calls), below);
+    const operator_class *class = slide ? &panes_class : class_for(in, calls, n, above);
+    if (class == &distinct_class)
+        in = flow_project(p, in, n->keys, (definition_list){0});
+    words w = words_for(p, in.ids);
+    group_params params = make_params(n, calls, in, &w);
+    if (slide)
+        params.window = describe_window(slide, &w);
+    group_params *kept = KEEP(p, params);
+    stage function = stage_of(&w, class, kept);
+    if (slide)
+        function.wrap = window_wrap(p, (wants){0}) | WRAP_OWN_TICKS;
+    if (combines && p->options->pre_aggregate && class != &aggregate_class)
+        in = pre_aggregate(p, in, &function, kept);
+    in.append_only = class == &total_class || class == &distinct_class;
+    in.starts_empty &= n->keys.count > 0;
+    in.in_order = true;
+    in.order_keys = set_of_list(p, n->keys);
+    return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
+}
+
+flow lower_group_lookup(planner *p, flow left, index_list probes, const node *aggregate,
+                        id_set needed) {
+    call_list calls = calls_needed(p, aggregate->calls, needed);
+    flow right = lower(p, aggregate->left, columns_read(p, aggregate, calls), (wants){0});
+    words w = words_for(p, right.ids);
+    group_lookup_params params = {make_params(aggregate, calls, right, &w), types_of(p, right.ids),
+                                  positions(p, probes, left.ids)};
+    w.ids = left.ids;
+    say_columns(&w, "for ", probes);
+    return flow_then(p, left, &right, stage_of(&w, &group_lookup_class, KEEP(p, params)),
+                     list_append(p, left.ids, calls_results(p, calls)));
+}

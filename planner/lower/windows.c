@@ -1,0 +1,74 @@
+/* windows.c: lowering a window. */
+#include <inttypes.h>
+
+#include "planner/lower/flow.h"
+
+unsigned window_wrap(const planner *p, wants above) {
+    return above.wrap | (inputs_streaming(p) > 1 || p->has_boundaries ? WRAP_DRAIN : 0);
+}
+
+window_params describe_window(const node *n, words *w) {
+    window_params params = {n->window.size, n->window.slide, n->left->scale.unit,
+                            positions(w->planner, n->keys, w->ids)};
+    say_columns(w, "partition by ", n->keys);
+    say(w, "%s", w->detail.length ? " " : "");
+    if (n->window.kind == WINDOW_ROWS) {
+        say(w, params.slide ? "rows %" PRId64 " slide %" PRId64 : "rows %" PRId64, params.size,
+            params.slide);
+        return params;
+    }
+    say(w, n->window.kind == WINDOW_SESSION ? "session " : "range ");
+    say_duration(w, params.size, n->scale);
+    if (params.slide) {
+        say(w, " slide ");
+        say_duration(w, params.slide, n->scale);
+    }
+    return params;
+}
+
+static const operator_class *class_for(const node *n) {
+    if (n->window.kind == WINDOW_SESSION)
+        return &session_class;
+    if (n->window.kind == WINDOW_ROWS)
+        return n->window.slide ? &rows_slide_class : &rows_class;
+    return n->window.slide ? &range_slide_class : &range_class;
+}
+
+/* Nothing may pass a window that looks at columns, or one that skips rows: what is computed before
+ * it could fail on a row that is never in it. */
+static row_effect effect_of(const node *n) {
+    if (n->keys.count || n->window.kind == WINDOW_SESSION || n->window.slide > n->window.size)
+        return EFFECT_OPAQUE;
+    return n->window.kind == WINDOW_ROWS ? EFFECT_BY_COUNT : EFFECT_BY_TIME;
+}
+
+static flow keep_everything(planner *p, flow in, wants above) {
+    stage function = plain_stage(&unbounded_class);
+    function.name = in.append_only && in.starts_empty ? NULL : "Table";
+    function.wrap = above.wrap;
+    function.effect = EFFECT_BY_TIME;
+    return flow_then(p, in, NULL, function, in.ids);
+}
+
+flow lower_window(planner *p, const node *n, id_set needed, wants above) {
+    needed = set_union(p, needed, set_of_list(p, n->keys));
+    flow in = lower(p, n->left, needed, (wants){0});
+    if (n == above.absorbed && !above.lookup)
+        return in;
+    if (n == above.absorbed || n->window.kind == WINDOW_UNBOUNDED)
+        return keep_everything(p, in, above);
+    in = flow_narrow(p, in, needed);
+    words w = words_for(p, in.ids);
+    window_params params = describe_window(n, &w);
+    stage function = stage_of(&w, class_for(n), KEEP(p, params));
+    bool own_ticks = params.slide || n->window.kind == WINDOW_SESSION;
+    function.wrap = window_wrap(p, above) | (own_ticks ? WRAP_OWN_TICKS : 0);
+    /* A slide's ticks are its beats. */
+    if (function.class == &range_slide_class)
+        function.wrap &= ~(unsigned)WRAP_TICKS;
+    function.effect = effect_of(n);
+    in.append_only = false;
+    in.in_order = true;
+    in.order_keys = n->window.kind == WINDOW_ROWS ? set_of_list(p, n->keys) : (id_set){0};
+    return flow_then(p, in, NULL, function, in.ids);
+}

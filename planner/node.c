@@ -1,0 +1,212 @@
+#include "planner/node.h"
+
+/* The passes recurse, and sharing compares every operator with every other. */
+enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
+
+/* One way of writing the times of both. */
+static time_scale common_scale(time_scale a, time_scale b) {
+    if (a.type == TYPE_NULL || b.type == TYPE_NULL)
+        return a.type == TYPE_NULL ? b : a;
+    time_scale common = a.type == TYPE_TIME || (b.type != TYPE_TIME && a.per_number <= b.per_number) ? a : b;
+    common.unit = MIN(a.unit, b.unit);
+    if (common.type == TYPE_INT && common.unit < common.per_number)
+        common.type = TYPE_REAL;
+    return common;
+}
+
+id_set ordering_columns(planner *p, ordering order) {
+    index_list ids = {0};
+    for (int i = 0; i < order.count; i++)
+        PUSH(p, ids.at, ids.count, order.keys[i].column);
+    return set_of_list(p, ids);
+}
+
+static void derive_columns(planner *p, node *n) {
+    id_set offered = n->left ? n->left->columns : (id_set){0};
+    id_set both = n->right ? set_union(p, offered, n->right->columns) : offered;
+    id_set read = set_read_by(p, n->condition);
+    index_list made = list_union(p, n->outputs, (index_list){0});
+    for (int i = 0; i < n->calls.count; i++)
+        PUSH(p, made.at, made.count, n->calls.items[i].id);
+    for (int i = 0; n->kind == NODE_MAP && i < n->definitions.count; i++) {
+        PUSH(p, made.at, made.count, n->definitions.items[i].id);
+        read = set_union(p, read, set_read_by(p, n->definitions.items[i].e));
+    }
+    n->free = set_union(p, n->free, set_minus(p, read, both));
+    if (n->kind == NODE_AGGREGATE)
+        offered = set_of_list(p, n->keys);
+    else if (n->kind == NODE_UNION || n->kind == NODE_STREAM)
+        offered = (id_set){0};
+    else if (n->kind == NODE_JOIN && n->join.kind != MATCH_MARK)
+        offered = both;
+    n->columns = set_union(p, offered, set_of_list(p, made));
+}
+
+static void derive_scan(planner *p, node *n) {
+    const plan_input *in = n->input;
+    n->fixed = in->timing == TIMING_FIXED;
+    n->monotonic = !in->info->changing;
+    if (n->fixed)
+        return;
+    n->scale = in->scale;
+    if (in->found.timing == TIMING_COLUMN && in->found.column < n->outputs.count)
+        n->clock = set_with(p, n->clock, n->outputs.at[in->found.column]);
+}
+
+static void derive_window(node *n) {
+    bool bounded = n->window.kind != WINDOW_UNBOUNDED;
+    bool boundaries = n->window.slides || n->window.kind == WINDOW_SESSION;
+    n->monotonic &= !bounded;
+    n->windows = (n->window.at.source ? HAS_WINDOW : 0) | (bounded ? HAS_BOUND : 0) |
+                 (boundaries ? HAS_BOUNDARIES : 0);
+    if (bounded)
+        n->clock = (id_set){0};
+    /* A duration may be finer than the whole numbers that the times are written in. */
+    if (n->window.kind != WINDOW_ROWS && n->scale.type == TYPE_INT &&
+        (n->window.size % n->scale.per_number || n->window.slide % n->scale.per_number))
+        n->scale.type = TYPE_REAL;
+}
+
+static void derive_join(node *n) {
+    if (n->join.kind == MATCH_FULL)
+        n->monotonic = false;
+    else if (n->join.kind != MATCH_INNER)
+        n->monotonic &= n->right->fixed;
+    if (!n->right->fixed || n->join.kind == MATCH_FULL)
+        n->clock = n->left->fixed && n->join.kind == MATCH_INNER ? n->right->clock : (id_set){0};
+}
+
+static void derive_behaviour(planner *p, node *n) {
+    switch (n->kind) {
+    case NODE_SCAN: derive_scan(p, n); break;
+    case NODE_STAMP: n->clock = set_with(p, n->clock, n->outputs.at[0]); break;
+    case NODE_WINDOW: derive_window(n); break;
+    case NODE_JOIN: derive_join(n); break;
+    case NODE_AGGREGATE: n->monotonic &= !n->calls.count; break;
+    case NODE_RANK: n->monotonic &= !n->order.count; break;
+    case NODE_STREAM:
+        if (!n->monotonic || n->stream != AS_ISTREAM)
+            n->clock = (id_set){0};
+        n->monotonic = true;
+        n->windows = 0;
+        break;
+    default: break;
+    }
+    n->monotonic |= n->fixed;
+    n->clock = set_common(p, n->clock, n->columns);
+}
+
+static void inherit(planner *p, node *n, const node *input) {
+    n->free = set_union(p, n->free, input->free);
+    n->fixed &= input->fixed;
+    n->monotonic &= input->monotonic;
+    n->windows |= input->windows;
+    n->scale = common_scale(n->scale, input->scale);
+    n->depth = MAX(n->depth, input->depth + 1);
+    n->size += input->size;
+}
+
+const node *node_make(planner *p, node shape) {
+    node *n = NEW_ARRAY(p, node, 1);
+    if (!n)
+        return p->nothing;
+    *n = shape;
+    n->free = (id_set){0};
+    n->clock = n->left ? n->left->clock : (id_set){0};
+    n->fixed = n->monotonic = true;
+    n->windows = 0;
+    n->scale = (time_scale){0};
+    n->depth = n->size = 1;
+    if (n->left)
+        inherit(p, n, n->left);
+    if (n->right)
+        inherit(p, n, n->right);
+    derive_columns(p, n);
+    derive_behaviour(p, n);
+    if (n->depth > MAX_PLAN_DEPTH || n->size > MAX_PLAN_SIZE)
+        refuse(p, (span){0}, "Split it into several statements.",
+               "the query is too complex: its plan passes %d operators, or %d levels",
+               MAX_PLAN_SIZE, MAX_PLAN_DEPTH);
+    return failed(p) ? p->nothing : n;
+}
+
+const node *node_over(planner *p, const node *n, const node *left, const node *right) {
+    node shape = *n;
+    shape.left = left;
+    shape.right = right;
+    return node_make(p, shape);
+}
+
+const node *node_filter(planner *p, const node *input, const expr *condition) {
+    return condition ? node_make(p, (node){NODE_FILTER, input, .condition = condition}) : input;
+}
+
+const node *node_map(planner *p, const node *input, definition_list definitions) {
+    return definitions.count ? node_make(p, (node){NODE_MAP, input, .definitions = definitions})
+                             : input;
+}
+
+const node *node_join(planner *p, match_kind kind, const node *left, const node *right,
+                      const expr *condition) {
+    return node_make(p, (node){NODE_JOIN, left, right, condition, .join.kind = kind});
+}
+
+const node *node_group(planner *p, const node *input, index_list keys, call_list calls) {
+    return node_make(p, (node){NODE_AGGREGATE, input, .keys = keys, .calls = calls});
+}
+
+const node *node_limit(planner *p, const node *input, ordering order, int64_t after,
+                       int64_t through) {
+    return node_make(
+        p, (node){NODE_RANK, input, .order = order, .bound = {OVER_ROW_NUMBER, after, through}});
+}
+
+int define_column(planner *p, definition_list *list, const char *name, term value) {
+    const expr *plain = value.e ? expr_cast(&p->maker, value.e, value.e->type) : NULL;
+    if (!plain)
+        return 0;
+    definition added = {new_column(p, name, plain->type, value.origins), plain};
+    PUSH(p, list->items, list->count, added);
+    return added.id;
+}
+
+index_list define_twins(planner *p, definition_list *list, index_list ids) {
+    index_list twins = {0};
+    for (int i = 0; i < ids.count; i++) {
+        term copy = {column_expr(p, ids.at[i]), p->columns[ids.at[i]].origins};
+        int twin = define_column(p, list, p->names[ids.at[i]], copy);
+        PUSH(p, twins.at, twins.count, twin);
+    }
+    return twins;
+}
+
+const expr *columns_match(planner *p, index_list a, index_list b) {
+    expr_list terms = {0};
+    for (int i = 0; i < MIN(a.count, b.count); i++)
+        add_conjuncts(
+            p, &terms,
+            expr_binary(&p->maker, EXPR_IS, column_expr(p, a.at[i]), column_expr(p, b.at[i])));
+    return conjunction(p, terms);
+}
+
+static const expr *expand_part(void *context, const expr *part) {
+    const definition_list *list = context;
+    for (int i = 0; part->op == EXPR_COLUMN && i < list->count; i++)
+        if (list->items[i].id == part->column)
+            return list->items[i].e;
+    return part;
+}
+
+const expr *expand(planner *p, const expr *e, definition_list definitions) {
+    return expr_substitute(&p->maker, e, expand_part, &definitions);
+}
+
+bool node_is_rowwise(const node *n) {
+    return n->kind == NODE_FILTER || n->kind == NODE_MAP;
+}
+
+const node *node_driver(const node *n) {
+    while (node_is_rowwise(n) || (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
+        n = n->left;
+    return n;
+}

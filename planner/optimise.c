@@ -1,0 +1,172 @@
+/* optimise.c: a filter goes down as far as its columns allow, but stops at a window. Passing that
+ * is left to Brooklet's reordering, which knows when it is safe. */
+#include "planner/optimise.h"
+
+typedef struct {
+    const expr *e;
+    id_set reads;
+} conjunct;
+
+typedef struct {
+    conjunct *items;
+    int count;
+} conjunct_list;
+
+static const node *push_down(planner *p, const node *n, conjunct_list filters);
+
+static void add_condition(planner *p, conjunct_list *list, const expr *condition) {
+    expr_list terms = {0};
+    add_conjuncts(p, &terms, condition);
+    for (int i = 0; i < terms.count; i++) {
+        conjunct added = {terms.items[i], set_read_by(p, terms.items[i])};
+        PUSH(p, list->items, list->count, added);
+    }
+}
+
+/* Takes out of `list` those that read only `columns`. */
+static conjunct_list take_within(planner *p, conjunct_list *list, id_set columns) {
+    conjunct_list parts[2] = {0};
+    for (int i = 0; i < list->count; i++) {
+        conjunct_list *to = &parts[set_within(list->items[i].reads, columns)];
+        PUSH(p, to->items, to->count, list->items[i]);
+    }
+    *list = parts[0];
+    return parts[1];
+}
+
+static const expr *all_of(planner *p, conjunct_list list) {
+    expr_list terms = {0};
+    for (int i = 0; i < list.count; i++)
+        PUSH(p, terms.items, terms.count, list.items[i].e);
+    return conjunction(p, terms);
+}
+
+/* ---- Inner joins ---- */
+
+typedef struct {
+    const node **leaves; /* NULL once it is joined. */
+    int count;
+    conjunct_list conditions;
+} join_graph;
+
+static void gather(planner *p, const node *n, join_graph *g) {
+    if (n->kind != NODE_FILTER && (n->kind != NODE_JOIN || n->join.kind != MATCH_INNER)) {
+        PUSH(p, g->leaves, g->count, n);
+        return;
+    }
+    gather(p, n->left, g);
+    if (n->right)
+        gather(p, n->right, g);
+    add_condition(p, &g->conditions, n->condition);
+}
+
+/* A [now] window goes first, so that the joins can be lookups; a fixed table last. */
+static int merit_as_first(const node *leaf) {
+    const node *driver = node_driver(leaf);
+    return driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_NOW ? 2 : !leaf->fixed;
+}
+
+/* Best is an equality with what is joined so far; worst, no condition at all. */
+static int merit_as_next(planner *p, const join_graph *g, const node *joined, const node *leaf) {
+    id_set both = set_union(p, joined->columns, leaf->columns);
+    int merit = 0;
+    for (int i = 0; i < g->conditions.count; i++) {
+        const conjunct *c = &g->conditions.items[i];
+        if (set_meets(c->reads, joined->columns) && set_within(c->reads, both))
+            merit = MAX(merit, c->e->op == EXPR_EQUAL || c->e->op == EXPR_IS ? 2 : 1);
+    }
+    return merit;
+}
+
+static const node *take_best(planner *p, join_graph *g, const node *joined) {
+    int best = 0;
+    for (int i = 0, best_merit = -1; i < g->count && best_merit < 2; i++) {
+        if (!g->leaves[i])
+            continue;
+        int merit = joined ? merit_as_next(p, g, joined, g->leaves[i]) : merit_as_first(g->leaves[i]);
+        if (merit > best_merit) {
+            best = i;
+            best_merit = merit;
+        }
+    }
+    const node *leaf = g->leaves[best];
+    g->leaves[best] = NULL;
+    return push_down(p, leaf, take_within(p, &g->conditions, leaf->columns));
+}
+
+static const node *order_joins(planner *p, const node *n, conjunct_list filters) {
+    join_graph g = {0};
+    gather(p, n, &g);
+    for (int i = 0; i < filters.count; i++)
+        PUSH(p, g.conditions.items, g.conditions.count, filters.items[i]);
+    const node *joined = failed(p) ? p->nothing : take_best(p, &g, NULL);
+    for (int i = 1; i < g.count && !failed(p); i++) {
+        const node *next = take_best(p, &g, joined);
+        id_set both = set_union(p, joined->columns, next->columns);
+        joined = node_join(p, MATCH_INNER, joined, next, all_of(p, take_within(p, &g.conditions, both)));
+    }
+    return joined;
+}
+
+/* ---- The other nodes ---- */
+
+/* The least rank that fails `rank < k`, `rank <= k` or `rank = k`, either way round; else 0. */
+static int64_t rank_ceiling(const expr *e, int rank) {
+    bool flipped = e->op == EXPR_GREATER || e->op == EXPR_GREATER_EQUAL ||
+                   (e->op == EXPR_EQUAL && e->args[0]->op == EXPR_CONSTANT);
+    if (!flipped && e->op != EXPR_LESS && e->op != EXPR_LESS_EQUAL && e->op != EXPR_EQUAL)
+        return 0;
+    const expr *column = e->args[flipped];
+    const expr *k = e->args[!flipped];
+    if (column->op != EXPR_COLUMN || column->column != rank || k->op != EXPR_CONSTANT ||
+        k->type != TYPE_INT || k->constant.i64 == INT64_MAX)
+        return 0;
+    return MAX(k->constant.i64 + (e->op != EXPR_LESS && e->op != EXPR_GREATER), 1);
+}
+
+/* `qualify rank <= 3` lets the operator look after three rows, not renumber them all. */
+static void bound_rank(node *rank, conjunct_list filters) {
+    for (int i = 0; rank->calls.count == 1 && i < filters.count; i++) {
+        int64_t ceiling = rank_ceiling(filters.items[i].e, rank->calls.items[0].id);
+        if (ceiling) {
+            rank->bound.function = rank->calls.items[0].function;
+            rank->bound.through = MIN(rank->bound.through, ceiling - 1);
+        }
+    }
+}
+
+/* The filters that may be applied to the left input instead. */
+static conjunct_list take_for_left(planner *p, const node *n, conjunct_list *filters) {
+    if (n->kind == NODE_MAP || n->kind == NODE_STAMP ||
+        (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
+        return take_within(p, filters, n->left->columns);
+    bool by_key = n->kind == NODE_AGGREGATE || n->kind == NODE_RANK || n->kind == NODE_OVER;
+    return by_key && n->keys.count ? take_within(p, filters, set_of_list(p, n->keys))
+                                   : (conjunct_list){0};
+}
+
+static const node *push_down(planner *p, const node *n, conjunct_list filters) {
+    if (failed(p))
+        return p->nothing;
+    if (n->kind == NODE_FILTER || (n->kind == NODE_JOIN && n->join.kind == MATCH_INNER))
+        return order_joins(p, n, filters);
+    node shape = *n;
+    conjunct_list for_right = {0};
+    if (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL) {
+        conjunct_list on = {0};
+        add_condition(p, &on, n->condition);
+        for_right = take_within(p, &on, n->right->columns);
+        shape.condition = all_of(p, on);
+    }
+    if (n->kind == NODE_RANK)
+        bound_rank(&shape, filters);
+    if (n->left)
+        shape.left = push_down(p, n->left, take_for_left(p, n, &filters));
+    if (n->right)
+        shape.right = push_down(p, n->right, for_right);
+    return node_filter(p, node_make(p, shape), all_of(p, filters));
+}
+
+const node *optimise(planner *p, const node *n) {
+    return push_down(p, n, (conjunct_list){0});
+}

@@ -1,0 +1,11 @@
+/* plan.h: a planned query, inside the planner. */
+#pragma once
+
+#include "planner/lower/lower.h"
+
+struct plan {
+    planner planner;
+    plan_options options;
+    const operation *root;
+    result_shape result;
+};

@@ -1,0 +1,91 @@
+/* translate.c: a plan's operations as the operators and queues of a Brooklet program. */
+#include "planner/plan.h"
+
+/* How many operators of one kind have state, so far. */
+typedef struct {
+    const char *name;
+    int count;
+} tally;
+
+typedef struct {
+    const planner *planner;
+    translation *into;
+    int *reader_queues; /* For each input. */
+    tally *tallies;
+    int tally_count;
+} translator;
+
+/* Saved state is found by "q1.Range2": the second Range of the first query, counting from the
+ * inputs. No operator that is without state, and no rewrite, can shift these names. */
+static status name_state(translator *t, const char *name, const char **key) {
+    arena *a = t->into->program->arena;
+    int i = 0;
+    while (i < t->tally_count && strcmp(t->tallies[i].name, name) != 0)
+        i++;
+    if (i == t->tally_count)
+        TRY(APPEND(a, t->tallies, t->tally_count, ((tally){name, 0})));
+    *key = arena_printf(a, "q%d.%s%d", t->into->plan_count, name, ++t->tallies[i].count);
+    return *key ? OK : ERR_MEMORY;
+}
+
+status translation_input(translation *t, source *s, int *queue) {
+    for (int i = 0; i < t->source_count; i++) {
+        *queue = t->sources[i].queue;
+        if (t->sources[i].source == s)
+            return OK;
+    }
+    TRY(program_input(t->program, source_describe(s)->name, queue));
+    return APPEND(t->program->arena, t->sources, t->source_count, ((program_source){s, *queue}));
+}
+
+static status add_reader(translator *t, const plan_input *in, int *queue, failure *err) {
+    value_type *types = ARENA_ARRAY(t->into->program->arena, value_type, in->read.count);
+    if (!types)
+        return ERR_MEMORY;
+    for (int i = 0; i < in->read.count; i++)
+        types[i] = input_column_type(&in->columns[in->read.at[i]]);
+    reader_spec spec = {.count = in->read.count,
+                        .columns = in->read.at,
+                        .types = {in->read.count, types},
+                        .timing = in->timing,
+                        .time_column = in->found.column,
+                        .scale = in->scale,
+                        .base = in->base};
+    TRY(name_state(t, "Reader", &spec.state_key));
+    TRY(translation_input(t->into, in->source, queue));
+    return source_add_reader(in->source, &spec, t->into->program, queue, err);
+}
+
+static status add_operation(translator *t, const operation *op, int *queue) {
+    program *p = t->into->program;
+    op = operation_needed(op);
+    for (int i = 0; op->reads; i++) {
+        *queue = t->reader_queues[i];
+        if (t->planner->inputs[i] == op->reads)
+            return OK;
+    }
+    int inputs[2];
+    stage function = op->function;
+    for (; function.input_count < 2 && op->inputs[function.input_count]; function.input_count++)
+        TRY(add_operation(t, op->inputs[function.input_count], &inputs[function.input_count]));
+    if (!function.input_count) {
+        TRY(program_queue(p, NULL, (schema){0}, &inputs[function.input_count++]));
+        p->queues[inputs[0]].is_start = true;
+    }
+    if (stage_has_state(&function))
+        TRY(name_state(t, function.class->name, &function.state_key));
+    TRY(program_queue(p, NULL, op->types, queue));
+    return program_add(p, &function,
+                       &(operator_decl){.inputs = {function.input_count, inputs}, .outputs = {1, queue}});
+}
+
+status plan_translate(plan *p, translation *t, int *queue, failure *err) {
+    const planner *from = &p->planner;
+    translator state = {from, t, .reader_queues = ARENA_ARRAY(t->program->arena, int, from->input_count)};
+    if (!state.reader_queues)
+        return ERR_MEMORY;
+    t->plan_count++;
+    for (int i = 0; i < from->input_count; i++)
+        TRY(add_reader(&state, from->inputs[i], &state.reader_queues[i], err));
+    return add_operation(&state, p->root, queue);
+}

@@ -1,0 +1,99 @@
+/* types.c: an undeclared column gets its type from what the query does with it. */
+#include "planner/inputs.h"
+
+static bool is_number(value_type type) {
+    return type == TYPE_INT || type == TYPE_REAL;
+}
+
+value_type input_column_type(const input_column *column) {
+    value_type first = column->info->type;
+    if (column->info->declared)
+        return first;
+    if (!column->demands)
+        return TYPE_TEXT;
+    if (first == TYPE_TIME)
+        return TYPE_TIME;
+    if (column->demands & DEMAND_NUMBER)
+        return first == TYPE_INT || first == TYPE_BOOL ? first : TYPE_REAL;
+    if (column->demands & DEMAND_TIME)
+        return TYPE_TIME;
+    if (column->demands & DEMAND_TRUTH)
+        return is_number(first) ? first : TYPE_BOOL;
+    return column->demands & DEMAND_ORDER && first != TYPE_NULL ? first : TYPE_TEXT;
+}
+
+void demand(planner *p, origin_list origins, demand_kind kind) {
+    for (int i = 0; i < origins.count; i++) {
+        p->unsettled |= !(origins.items[i]->demands & kind);
+        origins.items[i]->demands |= kind;
+    }
+}
+
+origin_list origins_union(planner *p, origin_list a, origin_list b) {
+    if (!a.count || !b.count)
+        return a.count ? a : b;
+    origin_list all = {0};
+    for (int i = 0; i < a.count + b.count; i++) {
+        input_column *column = i < a.count ? a.items[i] : b.items[i - a.count];
+        int known = 0;
+        while (known < all.count && all.items[known] != column)
+            known++;
+        if (known == all.count)
+            PUSH(p, all.items, all.count, column);
+    }
+    return all;
+}
+
+/* What the first rows have in common: text if they disagree, TYPE_NULL if there are none. */
+static value_type first_rows_type(origin_list origins) {
+    value_type common = TYPE_NULL;
+    for (int i = 0; i < origins.count; i++) {
+        value_type type = origins.items[i]->info->type;
+        type = is_number(type) ? TYPE_REAL : type;
+        if (type != TYPE_NULL)
+            common = common == TYPE_NULL || common == type ? type : TYPE_TEXT;
+    }
+    return common;
+}
+
+bool origins_look_numeric(origin_list origins) {
+    return first_rows_type(origins) == TYPE_REAL;
+}
+
+static void demand_type(planner *p, origin_list origins, value_type type) {
+    if (is_number(type))
+        demand(p, origins, DEMAND_NUMBER);
+    else if (type == TYPE_TIME)
+        demand(p, origins, DEMAND_TIME);
+    else if (type == TYPE_BOOL)
+        demand(p, origins, DEMAND_TRUTH);
+}
+
+/* Columns whose first rows disagree stay as they were written, so that no row is rejected. */
+static void demand_alike(planner *p, origin_list origins) {
+    value_type common = first_rows_type(origins);
+    for (int i = 0; i < origins.count; i++) {
+        origin_list one = {&origins.items[i], 1};
+        if (origins.items[i]->demands & (DEMAND_NUMBER | DEMAND_TIME))
+            demand_type(p, origins, input_column_type(origins.items[i]));
+        if (origins.items[i]->info->type == TYPE_NULL)
+            demand_type(p, one, common);
+        else if (common != TYPE_TEXT)
+            demand(p, one, DEMAND_ORDER);
+    }
+}
+
+void demand_comparable(planner *p, term a, term b) {
+    if (!a.e || !b.e)
+        return;
+    if (a.origins.count && b.origins.count) {
+        demand_alike(p, origins_union(p, a.origins, b.origins));
+        return;
+    }
+    origin_list origins = a.origins.count ? a.origins : b.origins;
+    const expr *other = a.origins.count ? b.e : a.e;
+    if (other->type == TYPE_TEXT && other->op == EXPR_CONSTANT)
+        demand(p, origins, DEMAND_LITERAL);
+    else
+        demand_type(p, origins, other->type);
+}
