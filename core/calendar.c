@@ -9,7 +9,6 @@
 
 enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
 
-#define NANOS_PER_SECOND INT64_C(1000000000)
 #define MICROS_PER_MINUTE (60 * MICROS_PER_SECOND)
 
 /* From March on, every five months have 153 days. */

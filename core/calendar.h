@@ -7,6 +7,7 @@
 #include "core/clock.h"
 
 #define MICROS_PER_SECOND INT64_C(1000000)
+#define NANOS_PER_SECOND INT64_C(1000000000)
 #define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
 
 typedef struct {

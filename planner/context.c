@@ -22,7 +22,7 @@ void refuse(planner *p, span at, const char *hint, const char *format, ...) {
         failure_hint(p->maker.err, "%s", hint);
 }
 
-void *allocate(planner *p, size_t size) {
+void *plan_alloc(planner *p, size_t size) {
     void *room = failed(p) ? NULL : arena_zalloc(p->arena, size);
     check(p, room ? OK : ERR_MEMORY);
     return room;

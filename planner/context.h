@@ -59,8 +59,8 @@ static inline bool failed(const planner *p) {
 bool check(planner *p, status s);
 void refuse(planner *p, span at, const char *hint, const char *format, ...) PRINTF_LIKE(4);
 /* Zeroed; NULL after any error. */
-void *allocate(planner *p, size_t size);
-#define NEW_ARRAY(p, type, count) ((type *)allocate(p, sizeof(type) * (size_t)(count)))
+void *plan_alloc(planner *p, size_t size);
+#define NEW_ARRAY(p, type, count) ((type *)plan_alloc(p, sizeof(type) * (size_t)(count)))
 #define PUSH(p, items, count, item) check(p, APPEND((p)->arena, items, count, item))
 /* Moves the text out of `b`, which is freed. */
 const char *keep_text(planner *p, buffer *b);

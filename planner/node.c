@@ -106,7 +106,7 @@ static void inherit(planner *p, node *n, const node *input) {
     n->size += input->size;
 }
 
-const node *node_make(planner *p, node shape) {
+const node *node_new(planner *p, node shape) {
     node *n = NEW_ARRAY(p, node, 1);
     if (!n)
         return p->nothing;
@@ -134,30 +134,30 @@ const node *node_over(planner *p, const node *n, const node *left, const node *r
     node shape = *n;
     shape.left = left;
     shape.right = right;
-    return node_make(p, shape);
+    return node_new(p, shape);
 }
 
 const node *node_filter(planner *p, const node *input, const expr *condition) {
-    return condition ? node_make(p, (node){NODE_FILTER, input, .condition = condition}) : input;
+    return condition ? node_new(p, (node){NODE_FILTER, input, .condition = condition}) : input;
 }
 
 const node *node_map(planner *p, const node *input, definition_list definitions) {
-    return definitions.count ? node_make(p, (node){NODE_MAP, input, .definitions = definitions})
+    return definitions.count ? node_new(p, (node){NODE_MAP, input, .definitions = definitions})
                              : input;
 }
 
 const node *node_join(planner *p, match_kind kind, const node *left, const node *right,
                       const expr *condition) {
-    return node_make(p, (node){NODE_JOIN, left, right, condition, .join.kind = kind});
+    return node_new(p, (node){NODE_JOIN, left, right, condition, .join.kind = kind});
 }
 
 const node *node_group(planner *p, const node *input, index_list keys, call_list calls) {
-    return node_make(p, (node){NODE_AGGREGATE, input, .keys = keys, .calls = calls});
+    return node_new(p, (node){NODE_AGGREGATE, input, .keys = keys, .calls = calls});
 }
 
 const node *node_limit(planner *p, const node *input, ordering order, int64_t after,
                        int64_t through) {
-    return node_make(
+    return node_new(
         p, (node){NODE_RANK, input, .order = order, .bound = {OVER_ROW_NUMBER, after, through}});
 }
 

@@ -74,7 +74,7 @@ struct node {
         stream_kind stream;
     };
 
-    /* Worked out by node_make. */
+    /* Worked out by node_new. */
     id_set columns;
     id_set free;  /* Columns of enclosing queries that the subtree reads. */
     id_set clock; /* Columns that hold their row's time. */
@@ -85,7 +85,7 @@ struct node {
     int depth, size;
 };
 
-const node *node_make(planner *p, node shape);
+const node *node_new(planner *p, node shape);
 /* The same operation on other inputs. */
 const node *node_over(planner *p, const node *n, const node *left, const node *right);
 /* These two give `input` itself if there is nothing to do. */

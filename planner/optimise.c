@@ -164,7 +164,7 @@ static const node *push_down(planner *p, const node *n, conjunct_list filters) {
         shape.left = push_down(p, n->left, take_for_left(p, n, &filters));
     if (n->right)
         shape.right = push_down(p, n->right, for_right);
-    return node_filter(p, node_make(p, shape), all_of(p, filters));
+    return node_filter(p, node_new(p, shape), all_of(p, filters));
 }
 
 const node *optimise(planner *p, const node *n) {

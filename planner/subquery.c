@@ -23,7 +23,7 @@ static const node *mark(const correlation *c, const node *outer, const node *que
     node shape = {NODE_JOIN, outer, query, failed(p) ? NULL : conjunction(p, conjuncts),
                   .join.kind = MATCH_MARK};
     PUSH(p, shape.outputs.at, shape.outputs.count, result);
-    return node_make(p, shape);
+    return node_new(p, shape);
 }
 
 static const node *define_result(planner *p, const node *input, int result, const expr *e) {

@@ -7,7 +7,6 @@
 #include "io/in/scan.h"
 #include "io/in/state.h"
 
-#define NANOS_PER_SECOND INT64_C(1000000000)
 
 static const field_layout *field_of_column(const layout *l, int column) {
     return &l->fields[l->field_of[column]];

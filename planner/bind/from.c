@@ -13,7 +13,7 @@ static void add_stamp(planner *p, from_result *item, const char *table) {
     node shape = {NODE_STAMP, item->node, .outputs = {0}};
     int id = new_column(p, "_time", item->node->scale.type, (origin_list){0});
     PUSH(p, shape.outputs.at, shape.outputs.count, id);
-    item->node = node_make(p, shape);
+    item->node = node_new(p, shape);
     add_column(p, item, (scope_column){table, "_time", id, .hidden = true});
 }
 
@@ -42,7 +42,7 @@ static from_result bind_source(place at, const ast_from *from, const catalog_ent
         if (!c->hidden || (strcasecmp(c->name, "_time") != 0 && strcasecmp(c->name, "_op") != 0))
             add_column(p, &item, (scope_column){table, c->name, id, .hidden = c->hidden});
     }
-    item.node = node_make(p, shape);
+    item.node = node_new(p, shape);
     refuse_losing_rows(p, from, item.node);
     if (from->window)
         need_stream(p, item.node, from->window->at);

@@ -185,7 +185,7 @@ static const node *look_back(planner *p, const node *input, over_use use) {
         input = input->left;
     }
     PUSH(p, calls.items, calls.count, use.call);
-    return node_make(p, (node){NODE_OVER, input, .keys = use.partition, .order = rest, .calls = calls});
+    return node_new(p, (node){NODE_OVER, input, .keys = use.partition, .order = rest, .calls = calls});
 }
 
 /* A finished file that is read for no other reason in time order need not be in that order. */
@@ -201,7 +201,7 @@ static const node *apply_over(planner *p, const node *input, const over_use *use
         return join_with_groups(p, input, use);
     if (function == OVER_AGGREGATE || function == OVER_LAG || ranks_as_it_comes(p, input, use))
         return look_back(p, input, *use);
-    return node_make(p, (node){NODE_RANK, input, .keys = use->partition, .order = use->order,
+    return node_new(p, (node){NODE_RANK, input, .keys = use->partition, .order = use->order,
                                .calls = only_call(p, use->call),
                                .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}});
 }

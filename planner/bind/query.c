@@ -5,7 +5,7 @@
 
 relation relation_to_stream(planner *p, relation r, stream_kind kind) {
     index_list outputs = list_union(p, (index_list){0}, r.columns);
-    r.node = node_make(p, (node){NODE_STREAM, r.node, .order = r.order, .outputs = outputs, .stream = kind});
+    r.node = node_new(p, (node){NODE_STREAM, r.node, .order = r.order, .outputs = outputs, .stream = kind});
     r.is_stream = true;
     return r;
 }
@@ -13,7 +13,7 @@ relation relation_to_stream(planner *p, relation r, stream_kind kind) {
 relation as_relation(planner *p, relation r) {
     if (!r.is_stream)
         return r;
-    r.node = node_make(p, (node){NODE_WINDOW, r.node, .window.kind = WINDOW_UNBOUNDED});
+    r.node = node_new(p, (node){NODE_WINDOW, r.node, .window.kind = WINDOW_UNBOUNDED});
     r.order = (ordering){0};
     r.is_stream = false;
     return r;

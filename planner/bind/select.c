@@ -248,7 +248,7 @@ relation bind_select(place at, const ast_query *query) {
     planner *p = at.planner;
     select_state s = {.place = at, .query = query, .first_id = p->column_count};
     s.from = query->from ? bind_from(at, query->from)
-                         : (from_result){.node = node_make(p, (node){.kind = NODE_ONE_ROW})};
+                         : (from_result){.node = node_new(p, (node){.kind = NODE_ONE_ROW})};
     relation out = {.node = p->nothing};
     bind_clauses(&s, &out);
     if (failed(p))

@@ -101,5 +101,5 @@ void bind_window(place at, const ast_window *window, from_result *item) {
         bind_partition(at, window, item, &shape);
         bind_sizes(p, window, &shape);
     }
-    item->node = node_make(p, shape);
+    item->node = node_new(p, shape);
 }

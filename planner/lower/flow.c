@@ -3,8 +3,8 @@
 
 #include "relops/rowwise.h"
 
-void *keep(planner *p, const void *bytes, size_t size) {
-    void *copy = allocate(p, size);
+void *plan_copy(planner *p, const void *bytes, size_t size) {
+    void *copy = plan_alloc(p, size);
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 

@@ -80,7 +80,7 @@ static const node *fuse_lookup(planner *p, const node *n) {
         PUSH(p, fused.keys.at, fused.keys.count, c.keys[0].at[key]);
     }
     const expr *rest = c.key_count > fused.keys.count ? n->condition : conjunction(p, c.rest);
-    return node_filter(p, restack(p, n->right, aggregate, node_make(p, fused)), rest);
+    return node_filter(p, restack(p, n->right, aggregate, node_new(p, fused)), rest);
 }
 
 static flow lower_fused(planner *p, const node *n, id_set needed, wants above) {
