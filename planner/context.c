@@ -48,7 +48,8 @@ int new_column(planner *p, const char *name, value_type type, origin_list origin
     int id = p->column_count;
     int names = id;
     column_facts facts = {.type = type, .origins = origins};
-    return !failed(p) && PUSH(p, p->names, names, name) && PUSH(p, p->columns, p->column_count, facts)
+    return !failed(p) && PUSH(p, p->names, names, name) &&
+                   PUSH(p, p->columns, p->column_count, facts)
                ? id
                : 0;
 }

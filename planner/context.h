@@ -45,7 +45,7 @@ typedef struct {
     int column_count;
     const def_aggregate **defs;
     int def_count;
-    bool mentions_time; /* There is a window or a stream operator. */
+    bool mentions_time;  /* There is a window or a stream operator. */
     bool has_boundaries; /* There is a slide or session window. */
     int64_t grain;       /* Every instant is a multiple of this. */
     int depth;

@@ -5,7 +5,7 @@
 
 typedef struct {
     planner *planner;
-    const node *base;     /* Its rows give the values that the parameters take. */
+    const node *base;      /* Its rows give the values that the parameters take. */
     index_list parameters; /* The columns of `base` that the subquery reads. */
     id_set parameter_set;
     span at;

@@ -155,8 +155,7 @@ void inputs_check(planner *p) {
     for (int i = 0; i < p->input_count; i++) {
         const plan_input *in = p->inputs[i];
         if (in->needs_durations && in->timing == TIMING_ROW && in->found.timing == TIMING_NONE)
-            refuse(p, in->at,
-                   "Name its time column with --time COLUMN, or count rows: [rows 100].",
+            refuse(p, in->at, "Name its time column with --time COLUMN, or count rows: [rows 100].",
                    "the window needs times, and \"%s\" has no time column", in->info->name);
     }
 }

@@ -7,7 +7,8 @@ enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
 static time_scale common_scale(time_scale a, time_scale b) {
     if (a.type == TYPE_NULL || b.type == TYPE_NULL)
         return a.type == TYPE_NULL ? b : a;
-    time_scale common = a.type == TYPE_TIME || (b.type != TYPE_TIME && a.per_number <= b.per_number) ? a : b;
+    time_scale common =
+        a.type == TYPE_TIME || (b.type != TYPE_TIME && a.per_number <= b.per_number) ? a : b;
     common.unit = MIN(a.unit, b.unit);
     if (common.type == TYPE_INT && common.unit < common.per_number)
         common.type = TYPE_REAL;

@@ -76,9 +76,9 @@ struct node {
 
     /* Worked out by node_new. */
     id_set columns;
-    id_set free;  /* Columns of enclosing queries that the subtree reads. */
-    id_set clock; /* Columns that hold their row's time. */
-    bool fixed;   /* All its rows are there before the first instant. */
+    id_set free;    /* Columns of enclosing queries that the subtree reads. */
+    id_set clock;   /* Columns that hold their row's time. */
+    bool fixed;     /* All its rows are there before the first instant. */
     bool monotonic; /* It never loses a row. */
     unsigned windows;
     time_scale scale; /* Of type TYPE_NULL if it is fixed. */

@@ -83,7 +83,8 @@ static const node *take_best(planner *p, join_graph *g, const node *joined) {
     for (int i = 0, best_merit = -1; i < g->count && best_merit < 2; i++) {
         if (!g->leaves[i])
             continue;
-        int merit = joined ? merit_as_next(p, g, joined, g->leaves[i]) : merit_as_first(g->leaves[i]);
+        int merit =
+            joined ? merit_as_next(p, g, joined, g->leaves[i]) : merit_as_first(g->leaves[i]);
         if (merit > best_merit) {
             best = i;
             best_merit = merit;
@@ -103,7 +104,8 @@ static const node *order_joins(planner *p, const node *n, conjunct_list filters)
     for (int i = 1; i < g.count && !failed(p); i++) {
         const node *next = take_best(p, &g, joined);
         id_set both = set_union(p, joined->columns, next->columns);
-        joined = node_join(p, MATCH_INNER, joined, next, all_of(p, take_within(p, &g.conditions, both)));
+        joined =
+            node_join(p, MATCH_INNER, joined, next, all_of(p, take_within(p, &g.conditions, both)));
     }
     return joined;
 }

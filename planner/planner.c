@@ -73,7 +73,8 @@ static void check_slides(planner *p, const node *n) {
     if (!n)
         return;
     int64_t steps[MAX_BEATS + 1];
-    if (n->kind == NODE_STREAM && n->stream == AS_RSTREAM && count_slides(n->left, steps, 0) > MAX_BEATS)
+    if (n->kind == NODE_STREAM && n->stream == AS_RSTREAM &&
+        count_slides(n->left, steps, 0) > MAX_BEATS)
         refuse(p, (span){0}, "Put some of them in subqueries of their own, under istream(...).",
                "rstream cannot follow more than %d different slides", MAX_BEATS);
     check_slides(p, n->left);
@@ -83,7 +84,8 @@ static void check_slides(planner *p, const node *n) {
 static result_kind kind_of(const node *root) {
     switch (root->stream) {
     case AS_FINAL: return RESULT_FINAL;
-    case AS_CHANGES: return root->left->monotonic && !root->order.count ? RESULT_STREAM : RESULT_CHANGES;
+    case AS_CHANGES:
+        return root->left->monotonic && !root->order.count ? RESULT_STREAM : RESULT_CHANGES;
     case AS_RSTREAM: return root->left->windows & HAS_BOUNDARIES ? RESULT_WINDOWS : RESULT_STREAM;
     default: return RESULT_STREAM;
     }
@@ -100,8 +102,9 @@ static result_shape describe_result(planner *p, relation r) {
         types[i] = p->columns[r.columns.at[i]].type;
         carried[i] = types[i] == TYPE_TEXT && p->columns[r.columns.at[i]].origins.count;
     }
-    result_shape shape = {kind_of(r.node), {count, types}, r.names, carried,
-                          .live = inputs_are_live(p), .scale = r.node->scale, .order = order};
+    result_shape shape = {
+        kind_of(r.node),        {count, types}, r.names, carried, .live = inputs_are_live(p),
+        .scale = r.node->scale, .order = order};
     for (int at; shape.order_count < r.order.count; order[shape.order_count++].column = at) {
         order[shape.order_count] = r.order.keys[shape.order_count];
         if ((at = list_find(r.columns, order[shape.order_count].column)) < 0)

@@ -54,7 +54,8 @@ static const node *attach_in(const correlation *c, const node *outer, const subq
     const expr *cases[] = {marks[0], expr_boolean(m, true),
                            expr_binary(m, EXPR_OR, marks[1], seeks_null), expr_null(m, TYPE_BOOL),
                            expr_boolean(m, false)};
-    return define_result(p, outer, s->result, expr_make(m, EXPR_CASE, cases, COUNT_OF(cases), s->at));
+    return define_result(p, outer, s->result,
+                         expr_make(m, EXPR_CASE, cases, COUNT_OF(cases), s->at));
 }
 
 /* The aggregate without keys that `n` only computes from, and so has one row; or NULL. */
@@ -80,7 +81,8 @@ static const node *attach_scalar(const correlation *c, const node *outer, const 
     unnested first = {node_limit(p, s->query, (ordering){0}, 0, 1), {0}};
     if (is_correlated(c, first.node))
         first = unnest(c, first.node);
-    return node_join(p, MATCH_LEFT, outer, first.node, columns_match(p, c->parameters, first.values));
+    return node_join(p, MATCH_LEFT, outer, first.node,
+                     columns_match(p, c->parameters, first.values));
 }
 
 static const node *attach(const correlation *c, const node *outer, const subquery *s) {

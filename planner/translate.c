@@ -75,13 +75,15 @@ static status add_operation(translator *t, const operation *op, int *queue) {
     if (stage_has_state(&function))
         TRY(name_state(t, function.class->name, &function.state_key));
     TRY(program_queue(p, NULL, op->types, queue));
-    return program_add(p, &function,
-                       &(operator_decl){.inputs = {function.input_count, inputs}, .outputs = {1, queue}});
+    return program_add(
+        p, &function,
+        &(operator_decl){.inputs = {function.input_count, inputs}, .outputs = {1, queue}});
 }
 
 status plan_translate(plan *p, translation *t, int *queue, failure *err) {
     const planner *from = &p->planner;
-    translator state = {from, t, .reader_queues = ARENA_ARRAY(t->program->arena, int, from->input_count)};
+    translator state = {from, t,
+                        .reader_queues = ARENA_ARRAY(t->program->arena, int, from->input_count)};
     if (!state.reader_queues)
         return ERR_MEMORY;
     t->plan_count++;

@@ -62,6 +62,7 @@ void two_stacks_free(two_stacks *q, const aggregate_set *set) {
     for (size_t i = 0; i < q->items.count; i++)
         aggregate_set_release(set, item_at(q, set, i));
     ring_free(&q->items);
+    q->front = 0;
 }
 
 void two_stacks_persist(two_stacks *q, const aggregate_set *set, memory *mem, archive *a) {

@@ -18,7 +18,8 @@ typedef struct {
 extern const operator_class unbounded_class;
 extern const operator_class range_class;
 extern const operator_class rows_class;
-/* The stages of these three need WRAP_OWN_TICKS. */
+/* Its ticks are beats, so its stage must not have WRAP_TICKS. */
 extern const operator_class range_slide_class;
+/* The stages of these two need WRAP_OWN_TICKS. */
 extern const operator_class rows_slide_class;
 extern const operator_class session_class;

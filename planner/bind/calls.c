@@ -9,8 +9,10 @@ static const def_aggregate *find_def(planner *p, const ast_expr *e) {
             return p->defs[i];
     const def_aggregate *def = NULL;
     const plan_options *o = p->options;
-    if (!failed(p) && check(p, def_aggregate_prepare(o->defs, e->name, e->at, o->incremental, p->arena,
-                                                     &def, p->maker.err)) && def)
+    if (!failed(p) &&
+        check(p, def_aggregate_prepare(o->defs, e->name, e->at, o->incremental, p->arena, &def,
+                                       p->maker.err)) &&
+        def)
         PUSH(p, p->defs, p->def_count, def);
     return failed(p) ? NULL : def;
 }
@@ -54,7 +56,8 @@ static bool has_arguments(planner *p, const ast_expr *e, int least, int most) {
 
 static void bind_fraction(select_state *s, const ast_expr *e, call_node *call) {
     planner *p = s->place.planner;
-    const expr *fraction = expr_cast(&p->maker, bind_constant(s->place, e, "a percentile's fraction"), TYPE_REAL);
+    const expr *fraction =
+        expr_cast(&p->maker, bind_constant(s->place, e, "a percentile's fraction"), TYPE_REAL);
     if (!fraction)
         return;
     call->parameter = fraction->constant.f64;
@@ -87,7 +90,8 @@ static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *ca
     if (!has_arguments(p, e, 1, 1))
         return;
     const ast_expr *arg = e->args[0];
-    if (def->takes_rows && (arg->kind != AST_COLUMN || arg->table || !has_table(&s->from, arg->name)))
+    if (def->takes_rows &&
+        (arg->kind != AST_COLUMN || arg->table || !has_table(&s->from, arg->name)))
         refuse(p, arg->at, "To take an expression, declare the parameter as Vec[f64].",
                "%s takes rows, so its argument must be a name from FROM", e->name);
     for (int i = 0; i < def->field_count && !failed(p); i++) {
@@ -102,7 +106,8 @@ static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *ca
     }
 }
 
-bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, column_facts *result) {
+bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call,
+                         column_facts *result) {
     planner *p = s->place.planner;
     *call = (call_node){.def = find_def(p, e), .filter = -1, .distinct = e->distinct};
     call->builtin = call->def ? NULL : find_builtin(e);
@@ -129,7 +134,8 @@ static term bind_aggregate(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     if (s->phase == BEFORE_GROUPING)
         refuse(p, e->at,
-               strcmp(s->clause, "WHERE") ? "Compute it in a subquery." : "Filter groups with HAVING.",
+               strcmp(s->clause, "WHERE") ? "Compute it in a subquery."
+                                          : "Filter groups with HAVING.",
                "the aggregate %s cannot be used in %s", e->name, s->clause);
     phase outside = s->phase;
     const char *clause = s->clause;

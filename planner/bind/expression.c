@@ -83,7 +83,8 @@ static const expr *bind_list(select_state *s, const ast_expr *e) {
     term x = bind_expr(s, e->args[0]);
     args[0] = x.e;
     for (int i = 1; i < e->count; i++)
-        args[i] = e->kind == AST_IN ? bind_compared(s, e->args[i], x) : bind_beside(s, e->args[i], x).e;
+        args[i] =
+            e->kind == AST_IN ? bind_compared(s, e->args[i], x) : bind_beside(s, e->args[i], x).e;
     if (e->kind == AST_IN)
         return expr_make(&p->maker, EXPR_IN, args, e->count, e->at);
     return expr_call(&p->maker, e->kind == AST_LIKE ? "like" : "regexp", args, e->count, e->at);
@@ -133,8 +134,9 @@ static term bind_case(select_state *s, const ast_expr *e) {
             args[i] = result.e;
             origins = origins_union(p, origins, result.origins);
         } else {
-            args[i] = skipped ? make(s, EXPR_EQUAL, operand.e, bind_compared(s, part, operand), part->at)
-                              : bind_condition(s, part);
+            args[i] =
+                skipped ? make(s, EXPR_EQUAL, operand.e, bind_compared(s, part, operand), part->at)
+                        : bind_condition(s, part);
         }
     }
     return (term){args ? expr_make(&p->maker, EXPR_CASE, args, count, e->at) : NULL, origins};
@@ -160,7 +162,8 @@ static term bind_subquery(select_state *s, const ast_expr *e) {
     term operand = added.kind == SUBQUERY_IN ? bind_expr(s, e->args[0]) : (term){0};
     relation r = as_relation(p, bind_query((place){p, s->place.with, s}, e->query));
     if (added.kind != SUBQUERY_EXISTS && r.columns.count != 1)
-        refuse(p, e->at, NULL, "the subquery gives %d columns, where one is wanted", r.columns.count);
+        refuse(p, e->at, NULL, "the subquery gives %d columns, where one is wanted",
+               r.columns.count);
     if (failed(p))
         return (term){0};
     bool takes_first = added.kind == SUBQUERY_SCALAR && r.order.count;
@@ -169,7 +172,8 @@ static term bind_subquery(select_state *s, const ast_expr *e) {
     added.operand = operand.e;
     demand_comparable(p, operand, column_term(p, added.column));
     if (added.kind != SUBQUERY_SCALAR)
-        added.result = new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (origin_list){0});
+        added.result =
+            new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (origin_list){0});
     layer *l = &s->layers[s->phase];
     PUSH(p, l->subqueries, l->subquery_count, added);
     return column_term(p, added.result);
@@ -178,13 +182,18 @@ static term bind_subquery(select_state *s, const ast_expr *e) {
 /* ---- All of them ---- */
 
 static const expr *bind_operator(select_state *s, const ast_expr *e) {
-    static const expr_op ops[] = {
-        [AST_ADD] = EXPR_ADD,         [AST_SUBTRACT] = EXPR_SUBTRACT,
-        [AST_MULTIPLY] = EXPR_MULTIPLY, [AST_DIVIDE] = EXPR_DIVIDE,
-        [AST_MODULO] = EXPR_MODULO,   [AST_EQUAL] = EXPR_EQUAL,
-        [AST_NOT_EQUAL] = EXPR_NOT_EQUAL, [AST_LESS] = EXPR_LESS,
-        [AST_LESS_EQUAL] = EXPR_LESS_EQUAL, [AST_GREATER] = EXPR_GREATER,
-        [AST_GREATER_EQUAL] = EXPR_GREATER_EQUAL, [AST_IS] = EXPR_IS};
+    static const expr_op ops[] = {[AST_ADD] = EXPR_ADD,
+                                  [AST_SUBTRACT] = EXPR_SUBTRACT,
+                                  [AST_MULTIPLY] = EXPR_MULTIPLY,
+                                  [AST_DIVIDE] = EXPR_DIVIDE,
+                                  [AST_MODULO] = EXPR_MODULO,
+                                  [AST_EQUAL] = EXPR_EQUAL,
+                                  [AST_NOT_EQUAL] = EXPR_NOT_EQUAL,
+                                  [AST_LESS] = EXPR_LESS,
+                                  [AST_LESS_EQUAL] = EXPR_LESS_EQUAL,
+                                  [AST_GREATER] = EXPR_GREATER,
+                                  [AST_GREATER_EQUAL] = EXPR_GREATER_EQUAL,
+                                  [AST_IS] = EXPR_IS};
     expr_maker *m = &s->place.planner->maker;
     switch (e->kind) {
     case AST_LITERAL: return expr_constant(m, e->literal);
@@ -207,7 +216,8 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
     case AST_OR: return bind_logic(s, e, EXPR_OR);
     case AST_IS_TRUE:
     case AST_IS_FALSE:
-        return make(s, EXPR_IS, bind_condition(s, e->args[0]), expr_boolean(m, e->kind == AST_IS_TRUE), e->at);
+        return make(s, EXPR_IS, bind_condition(s, e->args[0]),
+                    expr_boolean(m, e->kind == AST_IS_TRUE), e->at);
     case AST_BETWEEN: return bind_between(s, e);
     case AST_LIKE:
     case AST_REGEXP:

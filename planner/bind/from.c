@@ -30,7 +30,9 @@ static from_result bind_source(place at, const ast_from *from, const catalog_ent
     plan_input *in = input_for(p, entry, from->at);
     if (!in)
         return item;
-    const char *table = from->alias ? from->alias : from->kind == FROM_PATH ? in->info->name : from->name;
+    const char *table = from->alias               ? from->alias
+                        : from->kind == FROM_PATH ? in->info->name
+                                                  : from->name;
     node shape = {NODE_SCAN, .input = in};
     for (int i = 0; i < in->info->column_count; i++) {
         const source_column *c = &in->info->columns[i];
@@ -98,9 +100,11 @@ static from_result bind_item(place at, const ast_from *from) {
     }
     catalog_entry entry = {0};
     const plan_options *o = p->options;
-    if (!check(p, o->find(o->context, from->name, from->kind == FROM_PATH, from->at, &entry, p->maker.err)))
+    if (!check(p, o->find(o->context, from->name, from->kind == FROM_PATH, from->at, &entry,
+                          p->maker.err)))
         return (from_result){.node = p->nothing};
-    return entry.source ? bind_source(at, from, &entry) : bind_derived((place){p, NULL, NULL}, from, &entry);
+    return entry.source ? bind_source(at, from, &entry)
+                        : bind_derived((place){p, NULL, NULL}, from, &entry);
 }
 
 /* ---- Joins ---- */
@@ -124,7 +128,8 @@ static void merge_column(planner *p, join_binding *j, const char *name, span at)
     for (int side = 0; side < 2; side++) {
         found[side] = find_column(p, &j->sides[side], NULL, name, at);
         if (!found[side])
-            refuse(p, at, NULL, "the %s side of the join has no column \"%s\"", side ? "right" : "left", name);
+            refuse(p, at, NULL, "the %s side of the join has no column \"%s\"",
+                   side ? "right" : "left", name);
         if (!found[side] || failed(p))
             return;
         terms[side] = column_term(p, found[side]->id);
@@ -140,7 +145,8 @@ static void merge_column(planner *p, join_binding *j, const char *name, span at)
     term either = {expr_binary(&p->maker, EXPR_COALESCE, terms[0].e, terms[1].e),
                    origins_union(p, terms[0].origins, terms[1].origins)};
     left->table = NULL;
-    left->id = j->text->join == JOIN_RIGHT ? found[1]->id : define_column(p, &j->merged, left->name, either);
+    left->id = j->text->join == JOIN_RIGHT ? found[1]->id
+                                           : define_column(p, &j->merged, left->name, either);
     add_column(p, &j->all, qualified);
 }
 
@@ -162,7 +168,8 @@ static void attach_to_sides(planner *p, join_binding *j, const layer *on) {
         id_set reads = set_union(p, s->query->free, set_read_by(p, s->operand));
         bool right = !set_meets(reads, j->sides[0].node->columns);
         if (!right && set_meets(reads, j->sides[1].node->columns))
-            refuse(p, s->at, NULL, "a subquery in an outer join's ON cannot read both sides of the join");
+            refuse(p, s->at, NULL,
+                   "a subquery in an outer join's ON cannot read both sides of the join");
         const node *side = j->sides[right].node;
         j->sides[right].node = subquery_attach(p, side, side, s);
     }

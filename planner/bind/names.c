@@ -26,7 +26,8 @@ const scope_column *find_column(planner *p, const from_result *from, const char 
     if (rival && !failed(p)) {
         refuse(p, at, NULL, "the column name \"%s\" is ambiguous", name);
         if (found->table && rival->table && !same_name(found->table, rival->table))
-            failure_hint(p->maker.err, "Write %s.%s or %s.%s.", found->table, name, rival->table, name);
+            failure_hint(p->maker.err, "Write %s.%s or %s.%s.", found->table, name, rival->table,
+                         name);
         else
             failure_hint(p->maker.err, "Give each item in FROM an alias of its own.");
     }

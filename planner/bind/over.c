@@ -57,7 +57,8 @@ static void bind_lag(select_state *s, const ast_expr *e, call_node *call, column
     }
 }
 
-static void bind_function(select_state *s, const ast_expr *e, call_node *call, column_facts *result) {
+static void bind_function(select_state *s, const ast_expr *e, call_node *call,
+                          column_facts *result) {
     planner *p = s->place.planner;
     if (bind_aggregate_call(s, e, call, result))
         return;
@@ -178,14 +179,15 @@ static const node *look_back(planner *p, const node *input, over_use use) {
                "%s with OVER must be ordered by the stream's time%s", use.text->name,
                by_time ? " alone" : "");
     call_list calls = {0};
-    if (input->kind == NODE_OVER && lists_equal(input->keys, use.partition) && !input->order.count &&
-        !rest.count) {
+    if (input->kind == NODE_OVER && lists_equal(input->keys, use.partition) &&
+        !input->order.count && !rest.count) {
         for (int i = 0; i < input->calls.count; i++)
             PUSH(p, calls.items, calls.count, input->calls.items[i]);
         input = input->left;
     }
     PUSH(p, calls.items, calls.count, use.call);
-    return node_new(p, (node){NODE_OVER, input, .keys = use.partition, .order = rest, .calls = calls});
+    return node_new(p,
+                    (node){NODE_OVER, input, .keys = use.partition, .order = rest, .calls = calls});
 }
 
 /* A finished file that is read for no other reason in time order need not be in that order. */
@@ -202,8 +204,8 @@ static const node *apply_over(planner *p, const node *input, const over_use *use
     if (function == OVER_AGGREGATE || function == OVER_LAG || ranks_as_it_comes(p, input, use))
         return look_back(p, input, *use);
     return node_new(p, (node){NODE_RANK, input, .keys = use->partition, .order = use->order,
-                               .calls = only_call(p, use->call),
-                               .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}});
+                              .calls = only_call(p, use->call),
+                              .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}});
 }
 
 const node *apply_overs(select_state *s, const node *input) {

@@ -5,7 +5,8 @@
 
 relation relation_to_stream(planner *p, relation r, stream_kind kind) {
     index_list outputs = list_union(p, (index_list){0}, r.columns);
-    r.node = node_new(p, (node){NODE_STREAM, r.node, .order = r.order, .outputs = outputs, .stream = kind});
+    r.node = node_new(
+        p, (node){NODE_STREAM, r.node, .order = r.order, .outputs = outputs, .stream = kind});
     r.is_stream = true;
     return r;
 }
@@ -29,9 +30,10 @@ static relation bind_stream(place at, const ast_query *query) {
     if (r.node->fixed)
         return r;
     p->mentions_time = true;
-    return relation_to_stream(p, r, query->kind == QUERY_ISTREAM   ? AS_ISTREAM
-                                    : query->kind == QUERY_DSTREAM ? AS_DSTREAM
-                                                                   : AS_RSTREAM);
+    return relation_to_stream(p, r,
+                              query->kind == QUERY_ISTREAM   ? AS_ISTREAM
+                              : query->kind == QUERY_DSTREAM ? AS_DSTREAM
+                                                             : AS_RSTREAM);
 }
 
 /* ---- Set operations ---- */
@@ -85,15 +87,16 @@ static relation bind_set_operation(place at, const ast_query *query) {
     u.sides[1] = as_relation(p, bind_query(at, query->right));
     int count = u.sides[0].columns.count;
     if (count != u.sides[1].columns.count)
-        refuse(p, query->right->at, NULL, "the first query gives %d columns, and this one %d", count,
-               u.sides[1].columns.count);
+        refuse(p, query->right->at, NULL, "the first query gives %d columns, and this one %d",
+               count, u.sides[1].columns.count);
     for (int i = 0; i < count && !failed(p); i++)
         unite_terms(p, &u, u.sides[0].names[i],
                     (term[]){column_term(p, u.sides[0].columns.at[i]),
                              column_term(p, u.sides[1].columns.at[i])});
     for (int side = 0; query->kind != QUERY_UNION && side < 2; side++)
-        unite_terms(p, &u, side ? "is_right" : "is_left",
-                    (term[]){{.e = expr_boolean(&p->maker, !side)}, {.e = expr_boolean(&p->maker, side)}});
+        unite_terms(
+            p, &u, side ? "is_right" : "is_left",
+            (term[]){{.e = expr_boolean(&p->maker, !side)}, {.e = expr_boolean(&p->maker, side)}});
     relation r = {.columns = {count, u.shape.outputs.at}, .names = u.sides[0].names};
     r.node = node_over(p, &u.shape, node_map(p, u.sides[0].node, u.casts[0]),
                        node_map(p, u.sides[1].node, u.casts[1]));
@@ -150,7 +153,8 @@ static void bind_limit(place at, const ast_query *query, relation *r) {
 static relation bind_body(place at, const ast_query *query) {
     if (query->kind == QUERY_SELECT)
         return bind_select(at, query);
-    bool is_set = query->kind == QUERY_UNION || query->kind == QUERY_EXCEPT || query->kind == QUERY_INTERSECT;
+    bool is_set =
+        query->kind == QUERY_UNION || query->kind == QUERY_EXCEPT || query->kind == QUERY_INTERSECT;
     relation r = is_set ? bind_set_operation(at, query) : bind_stream(at, query);
     if (query->order.count || query->limit || query->offset)
         r = as_relation(at.planner, r);

@@ -75,7 +75,8 @@ static void expand_star(select_state *s, const ast_item *star, item_list *list) 
     for (int i = 0; i < s->from.count; i++) {
         const scope_column *c = &s->from.columns[i];
         item added = {star, c};
-        if (!c->hidden && (star->table ? c->table && !strcasecmp(c->table, star->table) : !c->merged))
+        if (!c->hidden &&
+            (star->table ? c->table && !strcasecmp(c->table, star->table) : !c->merged))
             PUSH(p, list->items, list->count, added);
     }
 }
@@ -145,10 +146,13 @@ static void bind_order(select_state *s, item_list list, relation *out) {
     enter(s, AFTER_OVER, "ORDER BY", true);
     for (int i = 0; i < s->query->order.count && !failed(p); i++) {
         ast_order by = s->query->order.items[i];
-        int position = MAX(term_position(p, by.expr, list.count, "ORDER BY"), aliased_position(list, by.expr));
-        int id = position >= 0 ? out->columns.at[position] : materialise(s, bind_expr(s, by.expr), by.expr->at);
+        int position =
+            MAX(term_position(p, by.expr, list.count, "ORDER BY"), aliased_position(list, by.expr));
+        int id = position >= 0 ? out->columns.at[position]
+                               : materialise(s, bind_expr(s, by.expr), by.expr->at);
         if (s->query->distinct && list_find(out->columns, id) < 0)
-            refuse(p, by.expr->at, NULL, "with DISTINCT, ORDER BY can use only the result's columns");
+            refuse(p, by.expr->at, NULL,
+                   "with DISTINCT, ORDER BY can use only the result's columns");
         demand(p, p->columns[id].origins, DEMAND_ORDER);
         sort_key key = {id, by.descending, by.nulls_first};
         PUSH(p, out->order.keys, out->order.count, key);
@@ -162,7 +166,8 @@ static void bind_keys(select_state *s, item_list list) {
     for (int i = 0; i < s->query->group.count && !failed(p); i++) {
         const ast_expr *e = s->query->group.items[i];
         int position = term_position(p, e, list.count, "GROUP BY");
-        if (position < 0 && e->kind == AST_COLUMN && !find_column(p, &s->from, e->table, e->name, e->at))
+        if (position < 0 && e->kind == AST_COLUMN &&
+            !find_column(p, &s->from, e->table, e->name, e->at))
             position = aliased_position(list, e);
         enter(s, BEFORE_GROUPING, "GROUP BY", position < 0);
         bound_key key = {position < 0 ? e : list.items[position].text->expr,
@@ -194,7 +199,8 @@ static const expr *regroup_part(void *context, const expr *part) {
     const definition_list *computed = &s->layers[BEFORE_GROUPING].definitions;
     const expr *plain = expr_cast(&p->maker, part, part->type);
     for (int i = 0; i < computed->count; i++)
-        if (list_find(s->keys, computed->items[i].id) >= 0 && expr_equal(computed->items[i].e, plain))
+        if (list_find(s->keys, computed->items[i].id) >= 0 &&
+            expr_equal(computed->items[i].e, plain))
             return column_expr(p, computed->items[i].id);
     if (part->op == EXPR_COLUMN)
         require_grouped(s, part->column);
@@ -260,7 +266,8 @@ relation bind_select(place at, const ast_query *query) {
     n = apply_overs(&s, apply_layer(p, n, &s.layers[BEFORE_OVER]));
     out.node = apply_layer(p, n, &s.layers[AFTER_OVER]);
     if (query->distinct)
-        out.node = node_group(p, out.node, list_union(p, (index_list){0}, out.columns), (call_list){0});
+        out.node =
+            node_group(p, out.node, list_union(p, (index_list){0}, out.columns), (call_list){0});
     else if (!grouped && !out.order.count)
         out.order = s.from.order;
     return out;

@@ -36,7 +36,8 @@ void seek_times(planner *p, const node *n, bool needs_durations) {
 }
 
 int64_t bind_duration(planner *p, ast_amount amount, time_scale scale) {
-    int64_t each = amount.unit ? amount.unit * (scale.per_second / MICROS_PER_SECOND) : scale.per_number;
+    int64_t each =
+        amount.unit ? amount.unit * (scale.per_second / MICROS_PER_SECOND) : scale.per_number;
     double rounded = amount.number * (double)each + 0.5;
     if (rounded >= 0x1p62)
         refuse(p, amount.at, NULL, "the duration is too long");

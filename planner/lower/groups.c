@@ -29,9 +29,10 @@ static group_params make_params(const node *n, call_list calls, flow in, words *
     group_call *made = NEW_ARRAY(p, group_call, calls.count);
     for (int i = 0; made && i < calls.count; i++) {
         const call_node *call = &calls.items[i];
-        made[i] = (group_call){call_make(p, call, call->distinct && !in.append_only ? LEAVE_ANY : leave),
-                               positions(p, call->args, in.ids),
-                               call->filter < 0 ? -1 : list_find(in.ids, call->filter), call->distinct};
+        made[i] =
+            (group_call){call_make(p, call, call->distinct && !in.append_only ? LEAVE_ANY : leave),
+                         positions(p, call->args, in.ids),
+                         call->filter < 0 ? -1 : list_find(in.ids, call->filter), call->distinct};
     }
     say_calls(w, calls);
     say_columns(w, "by ", n->keys);
@@ -54,7 +55,8 @@ static const node *slide_beneath(const node *n) {
     for (const node *step = n->left; step != driver; step = step->left)
         if (step->right && !step->right->fixed)
             return NULL;
-    bool slides = driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_RANGE && driver->window.slide;
+    bool slides =
+        driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_RANGE && driver->window.slide;
     return slides && driver->window.size >= driver->window.slide ? driver : NULL;
 }
 
@@ -94,7 +96,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);
     if (slide)
-        function.wrap = window_wrap(p, (wants){0}) | WRAP_OWN_TICKS;
+        function.wrap = window_wrap(p, (wants){0});
     if (combines && p->options->pre_aggregate && class != &aggregate_class)
         in = pre_aggregate(p, in, &function, kept);
     in.append_only = class == &total_class || class == &distinct_class;

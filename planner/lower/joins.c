@@ -20,8 +20,10 @@ static int right_argument(planner *p, const node *n, const expr *e) {
     for (int right = 0; right < 2; right++) {
         if (e->args[right]->mixed && e->args[right]->type == TYPE_TEXT)
             return -1;
-        if (set_meets(reads[right], n->right->columns) && set_within(reads[right], n->right->columns) &&
-            set_meets(reads[!right], n->left->columns) && set_within(reads[!right], n->left->columns))
+        if (set_meets(reads[right], n->right->columns) &&
+            set_within(reads[right], n->right->columns) &&
+            set_meets(reads[!right], n->left->columns) &&
+            set_within(reads[!right], n->left->columns))
             return e->args[!right]->mixed && e->args[!right]->type == TYPE_TEXT ? -1 : right;
     }
     return -1;
@@ -31,8 +33,9 @@ static void add_key(planner *p, split_condition *c, const expr *e, int right) {
     value_type type = type_common(e->args[0]->type, e->args[1]->type);
     for (int side = 0; side < 2; side++) {
         const expr *key = expr_cast(&p->maker, e->args[side ? right : !right], type);
-        int id = key && key->op == EXPR_COLUMN ? key->column
-                                               : define_column(p, &c->computed[side], "key", (term){.e = key});
+        int id = key && key->op == EXPR_COLUMN
+                     ? key->column
+                     : define_column(p, &c->computed[side], "key", (term){.e = key});
         PUSH(p, c->keys[side].at, c->keys[side].count, id);
     }
     PUSH(p, c->null_matches, c->key_count, e->op == EXPR_IS);
@@ -72,7 +75,8 @@ static const node *fuse_lookup(planner *p, const node *n) {
     if (aggregate->kind != NODE_AGGREGATE || aggregate->fixed)
         return NULL;
     split_condition c = split(p, n);
-    node fused = {NODE_JOIN, node_map(p, n->left, c.computed[0]), aggregate, .join = {MATCH_INNER, true}};
+    node fused = {NODE_JOIN, node_map(p, n->left, c.computed[0]), aggregate,
+                  .join = {MATCH_INNER, true}};
     for (int i = 0; i < aggregate->keys.count; i++) {
         int key = list_find(c.keys[1], aggregate->keys.at[i]);
         if (key < 0 || failed(p) || c.null_matches[key])
@@ -119,7 +123,8 @@ static flow join_properties(const planner *p, const node *n, const flow *sides, 
     flow out = sides[0];
     /* All of a fixed table comes before the rows that meet it, and so does all of an instant
      * before a lookup's rows, unless a pause splits the instant. */
-    bool settled = n->join.kind != MATCH_FULL && (n->right->fixed || (lookup && !inputs_are_live(p)));
+    bool settled =
+        n->join.kind != MATCH_FULL && (n->right->fixed || (lookup && !inputs_are_live(p)));
     out.append_only &= settled || (n->join.kind == MATCH_INNER && sides[1].append_only);
     out.in_order &= settled && !sides[0].append_only;
     if (n->join.kind == MATCH_INNER)
@@ -142,12 +147,12 @@ static flow lower_hash_join(planner *p, const node *n, id_set needed, wants abov
         id_set keys = set_of_list(p, c.keys[side]);
         id_set read = set_union(p, carried, keys);
         const node *input = node_map(p, side ? n->right : n->left, c.computed[side]);
-        wants below = side ? (wants){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
+        wants below =
+            side ? (wants){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
         sides[side] = flow_narrow(p, lower(p, input, read, below), read);
-        params.sides[side] = (join_input){types_of(p, sides[side].ids),
-                                          positions(p, c.keys[side], sides[side].ids),
-                                          side ? n->join.kind == MATCH_FULL : !inner,
-                                          flow_leaves_in_order(p, sides[side], keys)};
+        params.sides[side] = (join_input){
+            types_of(p, sides[side].ids), positions(p, c.keys[side], sides[side].ids),
+            side ? n->join.kind == MATCH_FULL : !inner, flow_leaves_in_order(p, sides[side], keys)};
     }
     index_list pair = list_append(p, sides[0].ids, sides[1].ids);
     index_list written = params.marks ? list_append(p, sides[0].ids, n->outputs) : pair;

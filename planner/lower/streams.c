@@ -31,7 +31,8 @@ static const node *lookup_window(const planner *p, const node *n) {
     const node *driver = node_driver(n->left);
     bool is_now = driver->kind == NODE_WINDOW && !driver->window.slide &&
                   (driver->window.kind == WINDOW_NOW || driver->window.kind == WINDOW_RANGE);
-    return is_now && n->stream == AS_RSTREAM && driver->window.size <= p->grain && p->options->incremental
+    return is_now && n->stream == AS_RSTREAM && driver->window.size <= p->grain &&
+                   p->options->incremental
                ? driver
                : NULL;
 }
@@ -58,7 +59,8 @@ static bool is_sorted_at_end(flow in) {
     const operation *op = in.op;
     while (op && op->function.class == &project_class)
         op = op->inputs[0];
-    return op && op->function.class == &rank_class && ((const rank_params *)op->function.params)->at_end;
+    return op && op->function.class == &rank_class &&
+           ((const rank_params *)op->function.params)->at_end;
 }
 
 static flow add_final(planner *p, flow in, const node *n, wants below) {
@@ -84,15 +86,16 @@ static flow add_operators(planner *p, flow in, const node *n, wants below) {
     case AS_FINAL: return add_final(p, in, n, below);
     case AS_RSTREAM: return flow_order(p, add_stream_operator(p, in, &rstream_class, 0), n->order);
     case AS_CHANGES: return add_netting(p, in, n, &changes_class);
-    default: return add_netting(p, in, n, n->stream == AS_ISTREAM ? &istream_class : &dstream_class);
+    default:
+        return add_netting(p, in, n, n->stream == AS_ISTREAM ? &istream_class : &dstream_class);
     }
 }
 
 /* A result that is a stream with a `limit` can end before its input does. */
 static bool ends_early(const node *n) {
     const node *limit = n->left;
-    return limit->kind == NODE_RANK && limit->monotonic && !limit->order.count && !limit->calls.count &&
-           n->stream != AS_DSTREAM && n->stream != AS_RSTREAM;
+    return limit->kind == NODE_RANK && limit->monotonic && !limit->order.count &&
+           !limit->calls.count && n->stream != AS_DSTREAM && n->stream != AS_RSTREAM;
 }
 
 static flow add_limit(planner *p, flow in, const node *limit) {

@@ -61,11 +61,9 @@ flow lower_window(planner *p, const node *n, id_set needed, wants above) {
     words w = words_for(p, in.ids);
     window_params params = describe_window(n, &w);
     stage function = stage_of(&w, class_for(n), KEEP(p, params));
-    bool own_ticks = params.slide || n->window.kind == WINDOW_SESSION;
-    function.wrap = window_wrap(p, above) | (own_ticks ? WRAP_OWN_TICKS : 0);
-    /* A slide's ticks are its beats. */
-    if (function.class == &range_slide_class)
-        function.wrap &= ~(unsigned)WRAP_TICKS;
+    function.wrap = window_wrap(p, function.class == &range_slide_class ? (wants){0} : above);
+    if (function.class == &rows_slide_class || function.class == &session_class)
+        function.wrap |= WRAP_OWN_TICKS;
     function.effect = effect_of(n);
     in.append_only = false;
     in.in_order = true;

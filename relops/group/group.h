@@ -29,7 +29,7 @@ extern const operator_class total_class;
 /* For append-only input whose columns are the keys, and no calls. */
 extern const operator_class distinct_class;
 /* A slide window and its aggregate in one, keeping no rows. Every function must have `combine`,
- * and no call is distinct. Needs WRAP_OWN_TICKS. */
+ * and no call is distinct. Its ticks are beats. */
 extern const operator_class panes_class;
 /* Before Total or Panes, with the same parameters and conditions. It keeps nothing, so threads
  * can share its work. It gives one row for each group and pane of a batch, with the rest of their
