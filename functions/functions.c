@@ -113,9 +113,10 @@ static status check_aggregate(preparation *p, arena *a) {
 
 static status choose_form(preparation *p, bool incremental, arena *a) {
     buffer text = {.mem = a->mem};
+    buffer_printf(&text, "def %s is ", p->def->name);
     status chosen = incremental ? derive_form(p->def, p->form, a, &text) : OK;
     if (!incremental)
-        buffer_puts(&text, "recomputed: incremental is set off");
+        buffer_puts(&text, "recomputed: the derivation is switched off");
     if (chosen == OK)
         chosen = buffer_status(&text);
     p->def->incremental = p->form->folded;

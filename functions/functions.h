@@ -24,7 +24,7 @@ typedef struct {
     int field_count;
     value_type type;  /* Of the result. */
     bool incremental; /* Else it is recomputed from the rows, in arrival order. */
-    /* For `explain`: "incremental" with lift, combine and lower, or "recomputed" and why. */
+    /* For `explain`: its name, then "incremental" with the three functions, or "recomputed". */
     const char *explanation;
     const struct def_form *form;
 } def_aggregate;

@@ -155,7 +155,7 @@ static void these_do_not_and_say_why(void **state) {
 
 static void equal_folds_merge(void **state) {
     assert_string_equal(explained(*state, OF_REALS(MEAN CENTRED(2) ".sqrt()")),
-                        "incremental\n"
+                        "def f is incremental\n"
                         "  lift(x) = {n: 1, s1: x, s2: x.pow(2)}\n"
                         "  combine(a, b) = {n: a.n + b.n, s1: a.s1 + b.s1, s2: a.s2 + b.s2}\n"
                         "  lower({n, s1, s2}) = ((n * s2 - s1.pow(2)) / n.pow(2)).sqrt()");
