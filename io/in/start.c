@@ -186,6 +186,8 @@ static void conclude(const starter *t) {
     int64_t unit = options_time(&s->options).nanos_per_number;
     if (time >= 0 && unit)
         s->layout.fields[time].nanos_per_number = unit;
+    if (!s->layout.field_count && !s->text.length)
+        report_say(&s->report, REPORT_NOTICE, "%s is empty, so it has no columns", s->report.label);
     if (t->above.borrowed)
         report_say(&s->report, REPORT_NOTICE, "%s has no header, so that of %s.csv is used",
                    s->report.label, s->options.name);

@@ -107,6 +107,7 @@ static void bad_rows_are_named(void **state) {
                     "x:int",
                     "1\n-9223372036854775808\n",
                     "not an integer"});
+    check((example){.text = "", NULL, "", "in.csv is empty"});
     check((example){.text = "1,2\n3,4\n", NULL, "", "--columns", .outcome = ERR_DATA});
     check((example){.text = "1,2\n3,4\n", "b:real", "2\n4\n", .option = "columns", .value = "a,b"});
 }
