@@ -69,9 +69,17 @@ static int64_t tick_time(const source *s) {
                             : TIME_NEVER;
 }
 
+/* Then it is the other that results wait for. */
+static bool is_ahead_of_another(const source *s) {
+    for (const source *other = s->report.to->sources; other; other = other->next)
+        if (other->awaited && other->info.live && source_reached(other) < source_reached(s))
+            return true;
+    return false;
+}
+
 static int64_t notice_time(const source *s) {
     bool earns_one = s->awaited && s->by_column && !has_heartbeat(s) && !s->pushed && !s->noticed;
-    return earns_one ? s->heard + NOTICE_MICROS : TIME_NEVER;
+    return earns_one && !is_ahead_of_another(s) ? s->heard + NOTICE_MICROS : TIME_NEVER;
 }
 
 status source_idle(source *s, batch **item, failure *err) {
@@ -83,9 +91,9 @@ status source_idle(source *s, batch **item, failure *err) {
     if (now >= notice_time(s)) {
         s->noticed = true;
         report_say(&s->report, REPORT_NOTICE,
-                   "%s (%s) has been silent for 5 seconds, and results wait for its next row; "
+                   "input \"%s\" has been silent for 5 seconds, and results wait for its next row; "
                    "with --heartbeat, time would pass without one",
-                   s->options.name, s->report.label);
+                   s->options.name);
     }
     if (now < MIN(pause_time(s), tick_time(s)))
         return OK;
