@@ -1,0 +1,13 @@
+-- Average price for a category: the mean of the winning bids of its closed auctions.
+create stream auction from 'examples/nexmark/auction.csv';
+create stream bid from 'examples/nexmark/bid.csv';
+create stream closing from 'examples/nexmark/closing.csv';
+
+create stream sale as
+rstream(select a.seller, a.category, max(b.price) as price
+        from closing [now] c
+        join auction a on a.id = c.auction
+        join bid b on b.auction = c.auction
+        group by a.id, a.seller, a.category);
+
+istream(select category, round(avg(price), 2) as average from sale group by category);
