@@ -13,7 +13,8 @@ typedef struct {
     uint32_t batch_rows; /* 0 for the default. */
     bool random;         /* Fire ready queues in an order drawn from `seed`. */
     uint64_t seed;
-    bool timing;                  /* Measure each function, for executor_print_profile. */
+    bool resumed; /* Its variables will be loaded, so the start queues have had their items. */
+    bool timing;  /* Measure each function, for executor_print_profile. */
     const atomic_bool *interrupt; /* May be NULL. Once true, calls give ERR_STOPPED. */
 } executor_options;
 

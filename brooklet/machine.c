@@ -124,7 +124,7 @@ static status open_parts(executor *x) {
     for (int o = 0; o < p->operator_count; o++)
         TRY(open_operator(x, &x->operators[o], &p->operators[o]));
     for (int q = 0; q < p->queue_count; q++)
-        if (p->queues[q].is_start)
+        if (p->queues[q].is_start && !x->options.resumed)
             TRY(start_queue(x, q));
     return pool_open(&x->pool, MAX(x->options.threads - 1, 0), x->mem);
 }

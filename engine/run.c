@@ -170,6 +170,7 @@ static status open_executor(run *r) {
         .batch_rows = s->batch_rows,
         .random = s->random,
         .seed = s->seed,
+        .resumed = run_is_resumed(r),
         .timing = r->profiled,
         /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
         .interrupt = r->kind == RUN_STANDING ? NULL : &r->db->abandoned,

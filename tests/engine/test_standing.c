@@ -151,9 +151,26 @@ static void a_restored_query_goes_on(void **state) {
     assert_ok(&h, host_register(&h, TOTALS));
     push(&h, "0\n");
     assert_ok(&h, cql_end(h.db, "s"));
-    assert_printed(&h, "10,15\n");
+    assert_printed(&h, "_time,total\n10,15\n");
     host_close(&h);
     buffer_free(&saved);
+}
+
+static void a_constant_is_not_added_again_on_restoring(void **state) {
+    (void)state;
+    static const char script[] = STREAM "istream(select v + c as n from s, (select 10 as c))";
+    host first, second;
+    const void *bytes = NULL;
+    size_t size = 0;
+    open_with(&first, script);
+    assert_ok(&first, cql_save(first.db, &bytes, &size));
+    host_open(&second, "");
+    assert_ok(&second, cql_restore(second.db, bytes, size));
+    assert_ok(&second, host_register(&second, script));
+    push(&second, "1,5\n");
+    assert_printed(&second, "_time,n\n1,15\n");
+    host_close(&first);
+    host_close(&second);
 }
 
 static void damaged_state_is_refused(void **state) {
@@ -181,6 +198,7 @@ int main(void) {
         cmocka_unit_test(queries_stop_and_fail_alone),
         SCRATCH_TEST(pumping_follows_a_file),
         cmocka_unit_test(a_restored_query_goes_on),
+        cmocka_unit_test(a_constant_is_not_added_again_on_restoring),
         cmocka_unit_test(damaged_state_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -139,7 +139,7 @@ class StateTest(unittest.TestCase):
         self.append("1,a,1\n")
         self.assertEqual(self.cql(*STATE, "select k from events"), "k\na\n")
         self.append("2,b,1\n")
-        self.assertEqual(self.cql(*STATE, "select k from events"), "b\n")
+        self.assertEqual(self.cql(*STATE, "select k from events"), "k\nb\n")
 
     def test_a_file_rotated_meanwhile_is_finished(self) -> None:
         self.suspend(self.follow_bars())

@@ -143,8 +143,6 @@ static cql_shape feed(attempt a, uint64_t *restarts, buffer *out) {
         if (well && restarts && cql_query(h.db, 0, NULL) && !random_below(restarts, 12))
             well = restart(&a, &h, restarts);
     }
-    /* The steps of one instant may come in any order here, as its rows may. */
-    text_sort_lines(&h.out, h.shape.shows_time);
     take_output(&h, out, well ? "" : "\n");
     cql_shape shape = h.shape;
     host_close(&h);
@@ -188,8 +186,9 @@ static void steps_add_up(attempt *a) {
     buffer_puts(&a->options, " emit=changes");
     cql_shape shape = feed(*a, NULL, &a->got);
     net_changes(&a->got);
-    text_sort_lines(&a->got, shape.shows_time + shape.shows_op);
     want_answer(a, &shape);
+    text_sort_lines(&a->got, shape.shows_time);
+    text_sort_lines(&a->wanted, shape.shows_time);
 }
 
 /* ---- Trials ---- */
