@@ -71,3 +71,11 @@ struct step {
  * item gives ERR_MEMORY. The queue's reader may run before this returns. An operator that
  * carries a CQL stream emits at least one batch for each item, to pass its progress on. */
 status step_emit(step *s, int port, batch *item);
+
+/* Emits `item` on the first port if filling it in went well, and else releases it. */
+static inline status step_emit_filled(step *s, batch *item, status filled) {
+    if (filled == OK)
+        return step_emit(s, 0, item);
+    batch_release(item);
+    return filled;
+}

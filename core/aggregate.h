@@ -60,4 +60,7 @@ typedef struct {
     schema args;
     leave_order leave;
     double parameter; /* percentile's p. */
+    /* For a function of arrival order under LEAVE_ANY: one more argument, an integer, gives each
+     * row's place in that order, and so says which of several equal rows is leaving. */
+    bool numbered;
 } aggregate_request;

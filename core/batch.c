@@ -65,6 +65,13 @@ batch *batch_derive(batch *b, int column_count) {
     return finished(out, batch_borrow(out, b));
 }
 
+batch *batch_extend(batch *b, int column_count) {
+    batch *out = batch_derive(b, column_count);
+    for (int c = 0; out && c < b->column_count; c++)
+        out->columns[c] = b->columns[c];
+    return out;
+}
+
 batch *batch_slice(batch *b, uint32_t first, uint32_t rows) {
     batch *out = batch_derive(b, b->column_count);
     if (!out)

@@ -33,9 +33,11 @@ void batch_release(batch *b);
 /* Keeps `lender` alive as long as `b`, which may then point into it. */
 status batch_borrow(batch *b, batch *lender);
 
-/* The next three borrow from `b`, and carry no ticks, progress or payload of its. */
+/* The next four borrow from `b`, and carry no ticks, progress or payload of its. */
 /* The same times and weights, with zeroed columns to fill in. */
 batch *batch_derive(batch *b, int column_count);
+/* The same rows, with zeroed columns after theirs. */
+batch *batch_extend(batch *b, int column_count);
 batch *batch_slice(batch *b, uint32_t first, uint32_t rows);
 batch *batch_gather(batch *b, const uint32_t *picks, uint32_t rows);
 /* The rows of `count` (at least one) batches, copied with their text; it borrows nothing. */

@@ -1,5 +1,7 @@
 #include "core/script.h"
 
+#include "core/missing_row.h"
+
 status script_complete_rows(const aggregate_run *run, int count, const uint8_t **valid) {
     *valid = NULL;
     for (int i = 0; i < count && run->arg_rows; i++) {
@@ -19,7 +21,7 @@ status script_complete_rows(const aggregate_run *run, int count, const uint8_t *
 }
 
 status script_missing_row(const aggregate_run *run) {
-    return fail(run->err, ERR_DATA, "a row was deleted that is not there");
+    return fail_missing_row(run->err);
 }
 
 status aggregate_copy(const void *prototype, size_t size, arena *a, const aggregate **out) {

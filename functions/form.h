@@ -10,7 +10,7 @@ typedef struct def_form {
 } def_form;
 
 /* Keeps each group's rows in arrival order, and runs the function over them at every `lower`. */
-status recomputed_make(const def_aggregate *def, leave_order leave, arena *a,
+status recomputed_make(const def_aggregate *def, const aggregate_request *request, arena *a,
                        const aggregate **out);
 
 /* Tries to derive `form->folded`, and either way appends what `explain` prints. */

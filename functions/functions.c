@@ -156,5 +156,6 @@ status def_aggregate_prepare(def_list defs, const char *name, span at, bool incr
 
 status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
                           const aggregate **out) {
-    return (def->incremental ? incremental_make : recomputed_make)(def, request->leave, a, out);
+    return def->incremental ? incremental_make(def, request->leave, a, out)
+                            : recomputed_make(def, request, a, out);
 }

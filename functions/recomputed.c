@@ -9,6 +9,7 @@
 typedef struct {
     aggregate base;
     const def_aggregate *def;
+    int kept;     /* The fields, and perhaps the row's number. */
     size_t words; /* Of a row; at least one. */
     bool in_order;
 } recomputed;
@@ -18,7 +19,7 @@ static const recomputed *recomputed_of(const aggregate *self) {
 }
 
 static void disown_row(const recomputed *r, datum *row) {
-    for (int i = 0; i < r->def->field_count; i++)
+    for (int i = 0; i < r->kept; i++)
         if (row[i].kind == KIND_TEXT)
             text_disown(&row[i].text);
 }
@@ -37,7 +38,7 @@ static status own_field(datum *field, datum x, memory *mem) {
 }
 
 static bool is_same_row(const recomputed *r, const datum *held, const vector *args, uint32_t row) {
-    for (int i = 0; i < r->def->field_count; i++) {
+    for (int i = 0; i < r->kept; i++) {
         datum cell = datum_of_cell(&args[i], row);
         if (!datum_equal(&held[i], &cell))
             return false;
@@ -70,7 +71,7 @@ static status change(const script_context *c, void *state, uint32_t row, bool re
     datum *held = push_row(r, state, c->mem);
     if (!held)
         return ERR_MEMORY;
-    for (int i = 0; i < r->def->field_count; i++)
+    for (int i = 0; i < r->kept; i++)
         TRY(own_field(&held[i], datum_of_cell(&c->run->args[i], row), c->mem));
     return OK;
 }
@@ -118,8 +119,9 @@ static void release(const aggregate *self, void *state) {
 
 static void persist_row(const recomputed *r, datum *row, memory *mem, archive *a) {
     archive_bool(a, &(bool){true}); /* So that a row with no fields is counted like any other. */
-    for (int i = 0; i < r->def->field_count; i++) {
-        value x = {r->def->fields[i].type, .text = row[i].text};
+    for (int i = 0; i < r->kept; i++) {
+        value x = {i < r->def->field_count ? r->def->fields[i].type : TYPE_INT,
+                   .text = row[i].text};
         archive_value(a, &x);
         if (a->loading && archive_check(a, x.null ? ERR_DATA : OK))
             archive_check(a, own_field(&row[i], (datum){(uint8_t)x.type, .text = x.text}, mem));
@@ -140,12 +142,14 @@ static void persist(const aggregate *self, void *state, memory *mem, archive *a)
     }
 }
 
-status recomputed_make(const def_aggregate *def, leave_order leave, arena *a,
+status recomputed_make(const def_aggregate *def, const aggregate_request *request, arena *a,
                        const aggregate **out) {
+    int kept = def->field_count + request->numbered;
     recomputed r = {
         {def->name, def->type, sizeof(ring), run, .release = release, .persist = persist},
         def,
-        MAX(def->field_count * sizeof(datum) / sizeof(uint64_t), 1),
-        leave == LEAVE_IN_ORDER};
+        kept,
+        MAX(kept * sizeof(datum) / sizeof(uint64_t), 1),
+        request->leave == LEAVE_IN_ORDER};
     return aggregate_copy(&r, sizeof r, a, out);
 }

@@ -31,7 +31,7 @@ const aggregate *call_make(planner *p, const call_node *call, leave_order leave)
         return NULL;
     for (int i = 0; i < call->args.count; i++)
         types[i] = p->columns[call->args.at[i]].type;
-    aggregate_request request = {{call->args.count, types}, leave, call->parameter};
+    aggregate_request request = {{call->args.count, types}, leave, call->parameter, call->numbered};
     const aggregate *made = NULL;
     status result = call->def ? def_aggregate_make(call->def, &request, p->arena, &made)
                               : call->builtin->make(call->builtin->name, &request, p->arena, &made);

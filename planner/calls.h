@@ -13,6 +13,7 @@ typedef struct {
     int filter; /* A column, or -1. */
     bool distinct;
     double parameter;
+    bool numbered; /* Set by lowering: see aggregate_request. */
     /* Under `over`. */
     over_function function;
     bool by_time;

@@ -39,13 +39,6 @@ static const void *filter_remap(const void *params, const int *from, arena *a) {
 const operator_class filter_class = {
     .name = "Filter", .wrapper = WRAP_R2R, .fire = filter_fire, .remap = filter_remap};
 
-static status emit_if_filled(step *s, batch *out, status filled) {
-    if (filled == OK)
-        return step_emit(s, 0, out);
-    batch_release(out);
-    return filled;
-}
-
 static status project_fire(step *s, batch *item, int port) {
     (void)port;
     const project_params *params = s->params;
@@ -56,7 +49,7 @@ static status project_fire(step *s, batch *item, int port) {
     status result = OK;
     for (int c = 0; c < params->count && result == OK; c++)
         result = expr_evaluate(params->items[c], &in, &out->columns[c]);
-    return emit_if_filled(s, out, result);
+    return step_emit_filled(s, out, result);
 }
 
 const operator_class project_class = {.name = "Project", .wrapper = WRAP_R2R, .fire = project_fire};
@@ -76,12 +69,9 @@ static status fill_times(batch *out, const time_scale *scale, vector *times) {
 
 static status stamp_fire(step *s, batch *item, int port) {
     (void)port;
-    batch *out = batch_derive(item, item->column_count + 1);
-    if (!out)
-        return ERR_MEMORY;
-    for (int c = 0; c < item->column_count; c++)
-        out->columns[c] = item->columns[c];
-    return emit_if_filled(s, out, fill_times(out, s->params, &out->columns[item->column_count]));
+    batch *out = batch_extend(item, s->output.count);
+    return step_emit_filled(
+        s, out, out ? fill_times(out, s->params, &out->columns[s->input.count]) : ERR_MEMORY);
 }
 
 const operator_class stamp_class = {.name = "Stamp", .wrapper = WRAP_R2R, .fire = stamp_fire};

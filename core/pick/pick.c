@@ -272,7 +272,7 @@ status pick_make(const char *name, pick_key key, bool greatest, const aggregate_
         p.strict_args = 2;
     } else {
         p.order = (entry_order){TYPE_INT, first, greatest};
-        p.key_arg = -1;
+        p.key_arg = request->numbered ? 1 : -1;
     }
     return aggregate_copy(&p, sizeof p, a, out);
 }

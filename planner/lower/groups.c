@@ -17,8 +17,46 @@ index_list calls_results(planner *p, call_list calls) {
     return ids;
 }
 
-static id_set columns_read(planner *p, const node *n, call_list calls) {
-    return set_union(p, set_of_list(p, n->keys), calls_read(p, calls));
+static bool needs_numbers(const call_node *call) {
+    return !call->distinct && (call->def ? !call->def->incremental : call->builtin->needs_order);
+}
+
+/* The columns that decide when a row of `n` leaves, as far as it has them. */
+static id_set deciding_columns(planner *p, const node *n) {
+    if (!n || n->monotonic)
+        return (id_set){0};
+    if (n->kind == NODE_UNION)
+        return n->columns;
+    index_list values = {0};
+    for (int c = 0; n->kind == NODE_SCAN && c < n->outputs.count; c++)
+        if (!n->input->info->columns[c].hidden)
+            PUSH(p, values.at, values.count, n->outputs.at[c]);
+    id_set own = set_union(p, set_of_list(p, list_append(p, n->keys, values)),
+                           ordering_columns(p, n->order));
+    own = set_union(p, own, n->kind == NODE_JOIN ? set_read_by(p, n->condition) : (id_set){0});
+    return set_union(p, own,
+                     set_union(p, deciding_columns(p, n->left), deciding_columns(p, n->right)));
+}
+
+/* The input of `n`, with its rows numbered if one of `calls` must know which of them leaves. */
+static flow lower_input(planner *p, const node *n, call_list calls, wants below) {
+    bool by_arrival = false;
+    for (int i = 0; i < calls.count; i++)
+        by_arrival |= needs_numbers(&calls.items[i]);
+    id_set keys = set_of_list(p, n->keys);
+    id_set read = set_union(p, keys, calls_read(p, calls));
+    if (by_arrival)
+        read = set_union(p, read, deciding_columns(p, n->left));
+    flow in = lower(p, n->left, read, below);
+    if (!by_arrival || flow_leaves_in_order(p, in, keys))
+        return in;
+    int id = new_column(p, "arrival", TYPE_INT, (origin_list){0});
+    for (call_node *call = calls.items; call < calls.items + calls.count; call++) {
+        call->numbered = needs_numbers(call);
+        call->args = list_append(p, call->args, (index_list){call->numbered, &id});
+    }
+    return flow_then(p, in, NULL, plain_stage(&number_class),
+                     list_append(p, in.ids, (index_list){1, &id}));
 }
 
 static group_params make_params(const node *n, call_list calls, flow in, words *w) {
@@ -85,7 +123,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
     const node *slide = combines && p->options->incremental ? slide_beneath(n) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
     wants below = slide ? (wants){.wrap = WRAP_TICKS, .absorbed = slide} : above;
-    flow in = lower(p, n->left, columns_read(p, n, calls), below);
+    flow in = lower_input(p, n, calls, below);
     const operator_class *class = slide ? &panes_class : class_for(in, calls, n, above);
     if (class == &distinct_class)
         in = flow_project(p, in, n->keys, (definition_list){0});
@@ -109,7 +147,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
 flow lower_group_lookup(planner *p, flow left, index_list probes, const node *aggregate,
                         id_set needed) {
     call_list calls = calls_needed(p, aggregate->calls, needed);
-    flow right = lower(p, aggregate->left, columns_read(p, aggregate, calls), (wants){0});
+    flow right = lower_input(p, aggregate, calls, (wants){0});
     words w = words_for(p, right.ids);
     group_lookup_params params = {make_params(aggregate, calls, right, &w), types_of(p, right.ids),
                                   positions(p, probes, left.ids)};

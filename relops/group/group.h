@@ -36,6 +36,10 @@ extern const operator_class panes_class;
  * rows aggregated in the payload. */
 extern const operator_class pre_aggregate_class;
 
+/* Adds a last column: each row's place in the order of arrival. A deletion gets the number of the
+ * oldest row that equals it. It has no parameters. */
+extern const operator_class number_class;
+
 /* Aggregates input 1, and gives each row of input 0 followed by its group's results as they are at
  * that instant, if it has a group. Results that nobody asks for are never worked out. Input 0 is
  * append-only, and nothing pauses. */

@@ -65,9 +65,7 @@ static batch *start_output(step *s, batch *probes, const lookup_script *script) 
     batch *found = script->found_count == probes->rows
                        ? batch_retain(probes)
                        : batch_gather(probes, script->found, script->found_count);
-    batch *out = found ? batch_derive(found, s->output.count) : NULL;
-    for (int c = 0; out && c < s->input.count; c++)
-        out->columns[c] = found->columns[c];
+    batch *out = found ? batch_extend(found, s->output.count) : NULL;
     batch_release(found);
     return out;
 }
@@ -88,10 +86,7 @@ static status run_script(step *s, const merged_rows *rows, const lookup_script *
         return ERR_MEMORY;
     status result = grouping_run(g, s, &whole, &admitted, grouping_slots(g), &out->arena,
                                  out->columns + s->input.count);
-    if (result == OK)
-        return step_emit(s, 0, out);
-    batch_release(out);
-    return result;
+    return step_emit_filled(s, out, result);
 }
 
 static status lookup_merged(step *s, const merged_rows *rows) {

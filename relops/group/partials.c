@@ -68,11 +68,7 @@ static status pre_aggregate(grouping *g, step *s, batch *item) {
     if (count > item->rows / LEAST_SHRINKING)
         return step_emit(s, 0, batch_retain(item));
     batch *out = batch_gather(item, firsts, count);
-    status filled = out ? fill_partials(g, s, item, slot, out) : ERR_MEMORY;
-    if (filled == OK)
-        return step_emit(s, 0, out);
-    batch_release(out);
-    return filled;
+    return step_emit_filled(s, out, out ? fill_partials(g, s, item, slot, out) : ERR_MEMORY);
 }
 
 static status pre_aggregate_fire(step *s, batch *item, int port) {

@@ -53,12 +53,7 @@ static status total_close(step *s, int64_t time) {
         if (!out)
             return ERR_MEMORY;
         out->rows = MIN(count - first, s->batch_rows);
-        status filled = fill_totals(s, first, out);
-        if (filled != OK) {
-            batch_release(out);
-            return filled;
-        }
-        TRY(step_emit(s, 0, out));
+        TRY(step_emit_filled(s, out, fill_totals(s, first, out)));
     }
     return OK;
 }

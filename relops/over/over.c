@@ -147,16 +147,8 @@ static status over_fire(step *s, batch *item, int port) {
     (void)port;
     if (!item->rows)
         return OK;
-    batch *out = batch_derive(item, s->output.count);
-    if (!out)
-        return ERR_MEMORY;
-    for (int i = 0; i < s->input.count; i++)
-        out->columns[i] = item->columns[i];
-    status result = add_columns(s, item, out);
-    if (result == OK)
-        return step_emit(s, 0, out);
-    batch_release(out);
-    return result;
+    batch *out = batch_extend(item, s->output.count);
+    return step_emit_filled(s, out, out ? add_columns(s, item, out) : ERR_MEMORY);
 }
 
 static status over_open(step *s) {
