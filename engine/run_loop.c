@@ -84,6 +84,9 @@ static status feed(run *r, int64_t now, bool *fed) {
         r->inputs[i]->dry = false;
     for (run_input *in; (in = furthest_behind(r, now));) {
         batch *chunk = NULL;
+        /* Which input ends last must not depend on the threads, so positions are made exact. */
+        if (r->state && r->undrained && source_at_end(in->source))
+            return OK;
         if (r->state)
             TRY(checkpoint_before_end(r, in));
         TRY(source_next(in->source, &chunk, &r->db->err));

@@ -40,7 +40,7 @@ static status begin_part(transfer *t, const char *kind, const char *name) {
     }
     const snapshot_part *part = snapshot_find(&t->run->saved, t->key.data);
     if (!part)
-        return fail_different(t->run, "statements");
+        return fail_different(t->run, "statements, or without --follow");
     t->archive = archive_for_loading(part->bytes, part->size);
     return OK;
 }

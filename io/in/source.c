@@ -154,13 +154,30 @@ static status persist_place(source *s, archive *a, failure *err) {
     return found ? intake_seek(&s->intake, offset, &s->text, err) : report_gap(s);
 }
 
+/* The program has had the end of this input, and can be given nothing more of it. */
+static void persist_end(source *s, archive *a) {
+    int64_t size = s->info.size;
+    archive_i64(a, &size);
+    if (size != s->info.size && !s->info.live && a->status == OK)
+        report_say(&s->report, REPORT_WARNING,
+                   "%s has changed since it was read to its end, and is not read again",
+                   s->report.label);
+}
+
 status source_persist(source *s, archive *a, failure *err) {
+    /* Plans depend on which inputs are live, so one that was followed stays so, though it ends. */
+    bool was_live = s->info.live;
+    archive_bool(a, &was_live);
+    s->info.live |= was_live;
+    archive_bool(a, &s->ended);
     layout_persist(&s->layout, a, &s->layout_arena);
     archive_i64(a, &s->position);
     archive_i64(a, &s->lines_before);
     archive_i64(a, &s->rows);
     archive_i64(a, &s->arrival);
-    if (s->pushed)
+    if (s->ended)
+        persist_end(s, a);
+    else if (s->pushed)
         archive_buffer(a, &s->text);
     else
         TRY(persist_place(s, a, err));

@@ -96,9 +96,9 @@ class StateTest(unittest.TestCase):
         self.assertTrue(outputs(clean) and all(outputs(clean).values()))
         self.assertEqual(outputs(self.folder), outputs(clean))
 
-    def assert_refused(self, words: str, *arguments: str, **options: int) -> None:
+    def assert_refused(self, words: str, *arguments: str, status: int = 1, **options: int) -> None:
         before = {path: path.read_bytes() for path in self.folder.iterdir()}
-        self.assertIn(words, self.finish(self.start(*arguments, **options), 1)[1])
+        self.assertIn(words, self.finish(self.start(*arguments, **options), status)[1])
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
     def test_kills_lose_and_repeat_nothing(self) -> None:
@@ -134,6 +134,17 @@ class StateTest(unittest.TestCase):
             self.append(lines)
             self.cql(*STATE, BARS)
             self.assert_as_one_clean_run(BARS)
+
+    def test_a_table_that_was_read_is_not_read_again(self) -> None:
+        query = "select v / total as share from events, (select sum(n) as total from parts)"
+        (self.folder / "parts.csv").write_text("n\n1\n3\n")
+        self.append("1,a,1\n")
+        self.cql(*STATE, "--emit", "changes", query)
+        (self.folder / "parts.csv").write_text("n\n1\n3\n4\n")
+        self.append("2,a,2\n")
+        out, err = self.finish(self.start(*STATE, "--emit", "changes", query))
+        self.assertEqual(out.split()[-1:], ["2,+,0.5"])
+        self.assertIn("parts.csv has changed", err)
 
     def test_stdout_goes_on_from_the_checkpoint(self) -> None:
         self.append("1,a,1\n")
@@ -173,7 +184,7 @@ class StateTest(unittest.TestCase):
         reading, writing = os.pipe()
         os.write(writing, b"ts,k,v\n1,a,1\n")
         os.close(writing)
-        self.assert_refused("--state", *STATE, BARS, "events=-", stdin=reading)
+        self.assert_refused("--state", *STATE, BARS, "events=-", status=2, stdin=reading)
         os.close(reading)
 
     def test_a_damaged_or_newer_file_is_refused(self) -> None:

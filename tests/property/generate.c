@@ -239,6 +239,10 @@ bool trial_has_clock(const trial *t, int select) {
 }
 
 static bool is_fit(const trial *t) {
+    /* With no rows, there is no telling that times are numbers. */
+    bool has_rows = t->inputs[STREAM_1].count && t->inputs[STREAM_2].count;
+    if (!has_rows && strstr(t->script.data, "l._time"))
+        return false;
     for (int i = 0; i < t->select_count; i++)
         if (t->selects[i].wrapped != AS_RELATION && !trial_has_clock(t, i))
             return false;
