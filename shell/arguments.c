@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "shell/commands.h"
 
 typedef struct {
     const char *heading; /* Of the part of the help that it starts. */
@@ -51,6 +54,7 @@ static const char USAGE[] =
     "(data/trades.csv is named trades), NAME=PATH, or NAME=- for standard input.\n"
     "\n"
     "  cql 'select ticker, sum(shares) from trades group by ticker' trades.csv\n"
+    "  cql .schema trades.csv\n"
     "  cql --follow 'select avg(price) from trades [range 1 minute]' trades.csv\n";
 
 static const char EPILOGUE[] =
@@ -161,7 +165,7 @@ static bool take_options(session *s, int *count, char **arguments, job *out) {
 /* A mistyped or not yet written file is better reported as that than as a bad query. */
 static bool is_query(const char *argument) {
     bool like_path = strpbrk(argument, "./") && !strpbrk(argument, " \t\n(;*");
-    return !is_input(argument) && !like_path;
+    return !is_input(argument) && (!like_path || is_command(argument));
 }
 
 static bool has_suffix(const char *string, const char *suffix) {
@@ -199,8 +203,14 @@ bool arguments_apply(session *s, int count, char **arguments, job *out) {
     for (int i = 0, bound = 0; i < count; i++) {
         if (!out->file && !out->query && is_query(arguments[i]))
             out->query = arguments[i];
+        else if (out->query && strcasecmp(out->query, "select") == 0)
+            return session_fail(s, EXIT_USAGE,
+                                "the query must be one argument\n"
+                                "Put it in quotes: cql 'select ...' FILE");
         else if (!take_input(s, arguments[i], &bound, out))
             return false;
     }
+    if (out->query && strcmp(out->query, "help") == 0)
+        return apply_option(s, find_option("-h", 2), NULL, out);
     return true;
 }

@@ -36,11 +36,13 @@ static bool run_tables(session *s, char **words) {
 }
 
 /* Always a table, whatever the mode. */
-static bool describe(session *s, const char *name) {
+static bool describe(session *s, const char *name, bool titled) {
     display *d = &s->display;
     char *copy = or_give_up(strdup(name));
     text title = {0};
-    text_print(&title, "%s%s:\n", d->has_printed ? "\n" : "", copy);
+    text_put(&title, d->has_printed ? "\n" : "");
+    if (titled)
+        text_print(&title, "%s:\n", copy);
     display_format format = d->format;
     d->format = FORMAT_TABLE;
     d->has_printed = false;
@@ -53,11 +55,11 @@ static bool describe(session *s, const char *name) {
 
 static bool run_schema(session *s, char **words) {
     if (words[0])
-        return describe(s, words[0]);
+        return describe(s, words[0], false);
     bool done = true;
     const char *name;
     for (int i = 0; (name = cql_name(s->db, i, NULL)); i++)
-        done &= describe(s, name);
+        done &= describe(s, name, true);
     return done;
 }
 
@@ -127,7 +129,12 @@ static bool run_stop(session *s, char **words) {
         if (*end || given < 1 || given != number)
             return session_fail(s, EXIT_FAILURE, "usage: .stop [N|all]");
     }
-    return session_check(s, cql_stop(s->db, number));
+    bool any = cql_query(s->db, 0, &other);
+    if (!session_check(s, cql_stop(s->db, number)))
+        return false;
+    if (s->interactive)
+        screen_say(&s->display.screen, "%s", any ? "stopped" : "No query is running.");
+    return true;
 }
 
 static bool run_quit(session *s, char **words) {
@@ -201,7 +208,7 @@ static const command *find_command(const char *word) {
     return found;
 }
 
-bool command_run(session *s, char *line) {
+static bool run_line(session *s, char *line) {
     char *words[MOST_WORDS + 1] = {line};
     int count = split(line, words) - 1;
     const command *c = find_command(strcmp(words[0], ".q") == 0 ? ".quit" : words[0]);
@@ -210,4 +217,29 @@ bool command_run(session *s, char *line) {
     if (count < c->least || count > c->most || count >= MOST_WORDS)
         return session_fail(s, EXIT_FAILURE, "usage: %s %s", c->name, c->arguments);
     return c->run(s, words + 1);
+}
+
+bool is_command(const char *line) {
+    size_t size = strcspn(line, " \t");
+    for (const command *c = COMMANDS; c < COMMANDS + COUNT(COMMANDS); c++)
+        if (strlen(c->name) == size && strncmp(c->name, line, size) == 0)
+            return true;
+    return false;
+}
+
+const char *command_meant_by(const char *line) {
+    static const char *const WORDS[][2] = {
+        {"help", ".help"}, {"quit", ".quit"}, {"exit", ".quit"}, {"\\q", ".quit"}};
+    size_t size = strcspn(line, " \t;");
+    for (int i = 0; i < COUNT(WORDS) && !line[size + strspn(line + size, " \t;")]; i++)
+        if (strlen(WORDS[i][0]) == size && strncasecmp(WORDS[i][0], line, size) == 0)
+            return WORDS[i][1];
+    return NULL;
+}
+
+bool command_run(session *s, const char *typed) {
+    char *line = or_give_up(strdup(typed));
+    bool done = run_line(s, line);
+    free(line);
+    return done;
 }

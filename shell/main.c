@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shell/arguments.h"
+#include "shell/commands.h"
 #include "shell/editor.h"
 #include "shell/reader.h"
 #include "shell/signals.h"
@@ -34,6 +35,8 @@ static void run(session *s, const job *todo) {
             editor_run(s);
         else if (is_shell)
             reader_run_stdin(s);
+        else if (todo->query && is_command(todo->query))
+            command_run(s, todo->query);
         else
             session_run(s, todo->file ? text_string(&script) : todo->query,
                         (origin){.file = script_on_stdin ? "stdin" : todo->file}, false);

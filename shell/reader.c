@@ -35,8 +35,9 @@ bool reader_take(reader *r, const char *line, size_t size) {
     }
     text_add(&r->statement, line, size);
     char *start = r->statement.bytes + strspn(r->statement.bytes, " \t");
-    if (first && *start == '.') {
-        bool done = command_run(r->session, start);
+    const char *meant = first && r->session->interactive ? command_meant_by(start) : NULL;
+    if (meant || (first && *start == '.')) {
+        bool done = command_run(r->session, meant ? meant : start);
         text_truncate(&r->statement, 0);
         return done;
     }

@@ -175,8 +175,11 @@ static void choose_request(const session *s, bool finished_input) {
 
 static int on_event(void *context, cql_event event, const cql_result *result) {
     session *s = context;
-    if (event == CQL_BEGIN && !cql_result_shape(result)->query)
-        choose_request(s, !cql_result_shape(result)->live);
+    const cql_shape *shape = cql_result_shape(result);
+    if (event == CQL_BEGIN && !shape->query)
+        choose_request(s, !shape->live);
+    if (event == CQL_END)
+        s->display.abandoned = signals_stop() && !shape->live && !shape->query && !s->has_state;
     int stop = display_event(&s->display, event, result);
     if (event == CQL_IDLE && s->display.views)
         signals_tick(display_refresh(&s->display));
@@ -195,6 +198,8 @@ static void on_progress(void *context) {
 static void on_notice(void *context, const char *notice) {
     session *s = context;
     screen_say(&s->display.screen, "%s", notice);
+    if (s->display.views) /* The notice has erased the footer, and no row may come to redraw it. */
+        signals_tick(true);
 }
 
 static int last_query(const session *s) {
@@ -213,7 +218,7 @@ bool session_run(session *s, const char *script, origin from, bool standing) {
     cql_status status =
         (standing ? cql_register : cql_execute)(s->db, script, from.file, on_event, s);
     display_end(&s->display);
-    if (status == CQL_STOPPED && signals_stop() && !out->error) {
+    if ((status == CQL_STOPPED || s->display.abandoned) && signals_stop() && !out->error) {
         screen_say(out, "%s", s->interactive ? "\ninterrupted" : "cql: interrupted");
         s->abandoned_by = s->interactive && signals_stop() == SIGINT ? 0 : signals_stop();
     }

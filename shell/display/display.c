@@ -144,9 +144,9 @@ static view *open_view(display *d, const cql_result *result) {
               : adds_up                 ? relation_open(result, &d->screen)
                                         : table_open(result, &d->screen);
     v->rate.since = display_clock();
-    if (v->class->draw && !shape->query && can_redraw(d, shape)) {
-        v->in_footer = true;
-        terminal_hush(d->screen.fd);
+    if (!shape->query && can_redraw(d, shape)) {
+        v->in_footer = v->class->draw;
+        terminal_hush(d->screen.fd, v->in_footer);
     }
     return v;
 }
@@ -170,7 +170,7 @@ static void finish_view(display *d, view *v) {
         screen_write(&d->screen, &status);
         text_free(&status);
     }
-    if (v->in_footer && !shape_of(v)->query)
+    if (!shape_of(v)->query && can_redraw(d, shape_of(v)))
         terminal_restore();
 }
 
@@ -217,7 +217,8 @@ int display_event(void *context, cql_event event, const cql_result *result) {
         break;
     case CQL_END:
         if (*link) {
-            finish_view(d, *link);
+            if (!d->abandoned)
+                finish_view(d, *link);
             close_view(link);
         }
         screen_flush(&d->screen);
@@ -229,6 +230,7 @@ int display_event(void *context, cql_event event, const cql_result *result) {
 void display_begin(display *d) {
     d->started = display_clock();
     d->results = 0;
+    d->abandoned = false;
 }
 
 void display_end(display *d) {

@@ -19,6 +19,7 @@ typedef struct {
     double next_frame; /* No footer is drawn before this. */
     int results;       /* Begun by the running script. */
     bool has_printed;  /* So the next result needs an empty line before it. */
+    bool abandoned;    /* The result that is ending was cut short, and must not look whole. */
 } display;
 
 /* Seconds, from any fixed moment. */

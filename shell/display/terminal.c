@@ -52,11 +52,11 @@ void terminal_remember(int fd) {
     }
 }
 
-void terminal_hush(int fd) {
+void terminal_hush(int fd, bool all_keys) {
     terminal_remember(fd);
     struct termios modes;
     if (found_fd >= 0 && terminal_is_ours(fd) && tcgetattr(fd, &modes) == 0) {
-        modes.c_lflag &= ~(tcflag_t)ECHO;
+        modes.c_lflag &= ~(tcflag_t)(all_keys ? ECHO : ECHOCTL);
         tcsetattr(fd, TCSANOW, &modes);
     }
 }

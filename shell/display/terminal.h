@@ -27,8 +27,8 @@ bool terminal_is_ours(int fd);
 
 /* Notes the modes to go back to. Call it before anything changes them. */
 void terminal_remember(int fd);
-/* Stops echoing keys, which would shift what is being redrawn. */
-void terminal_hush(int fd);
+/* Stops echoing ^C, which would shift a row; or all keys, which would shift a redrawn picture. */
+void terminal_hush(int fd, bool all_keys);
 /* These two are safe in a signal handler. */
 void terminal_restore(void);
 /* Restores the terminal, stops the process, and sets the terminal up again when it continues. */
