@@ -1,0 +1,172 @@
+"""The program away from a terminal: arguments, exit statuses, output formats and `copy`."""
+
+import gzip
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+from harness import CQL, PATIENCE, Case, main
+
+COUNT = "select count(*) as n from trades"
+CELLS = "select 'a,b' as t, '' as e, null as n, '=1+1' as f, -1.5 as r, true as b"
+TWO_ROWS = "select ticker, shares + 0 as shares from trades limit 2"
+
+
+class Program(Case):
+    def run_cql(
+        self, *arguments: str, stdin: str | None = None, stdout: int = subprocess.PIPE
+    ) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [CQL, *arguments],
+            cwd=self.folder,
+            input=stdin,
+            stdin=subprocess.DEVNULL if stdin is None else None,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            timeout=PATIENCE,
+        )
+
+    def output(self, *arguments: str, stdin: str | None = None) -> str:
+        run = self.run_cql(*arguments, stdin=stdin)
+        self.assertEqual((run.returncode, run.stderr), (0, ""))
+        return run.stdout
+
+    def refuses(self, status: int, message: str, *arguments: str) -> None:
+        with self.subTest(arguments=arguments):
+            run = self.run_cql(*arguments)
+            self.assertEqual((run.returncode, run.stdout), (status, ""))
+            self.assertIn(message, run.stderr)
+
+
+class Arguments(Program):
+    def test_options_and_inputs_stand_anywhere(self) -> None:
+        for arguments in (
+            [COUNT, "trades.csv", "--format", "jsonl"],
+            ["trades.csv", "--format=jsonl", COUNT],
+            ["--format", "jsonl", "--", "-- A comment.\n" + COUNT],
+        ):
+            self.assertEqual(self.output(*arguments), '{"n":125}\n')
+
+    def test_a_name_is_an_input_before_the_pipe_and_the_pipe_before_a_csv_file(self) -> None:
+        self.write("one.csv", "x\n1\n")
+        query, two = ("--emit", "final", COUNT), "x\n1\n2\n"
+        self.assertEqual(self.output(*query, "trades=one.csv", stdin=two), "n\n1\n")
+        self.assertEqual(self.output(*query, "trades=-", stdin=two), "n\n2\n")
+        self.assertEqual(self.output(*query, stdin=two), "n\n2\n")
+        self.assertEqual(self.output(*query), "n\n125\n")
+
+    def test_statements_come_from_a_file_or_from_stdin(self) -> None:
+        script = f"{COUNT};\nselect 1\n as one"
+        self.write("job.cql", script)
+        self.assertEqual(self.output("-f", "job.cql"), "n\n125\n\none\n1\n")
+        self.assertEqual(self.output(stdin=script), "n\n125\n\none\n1\n")
+
+    def test_stdin_goes_on_after_an_error_and_names_its_line(self) -> None:
+        run = self.run_cql(stdin=".mode jsonl\n\nselec 1;\nselect 2 as n;\n")
+        self.assertEqual((run.returncode, run.stdout), (1, '{"n":2}\n'))
+        self.assertRegex(run.stderr, r"\Astdin:3:1: ")
+
+    def test_a_command_may_stand_for_the_query(self) -> None:
+        self.assertRegex(self.output(".schema", "trades.csv"), r"\nts +timestamp +time")
+        self.refuses(1, "nothing", ".schema nothing", "trades.csv")
+
+    def test_help_and_version(self) -> None:
+        for word in ("--help", "-h", "help"):
+            self.assertRegex(self.output(word), r"\AUsage: cql (.*\n)+  --lateness")
+        self.assertRegex(self.output("--version"), r"\Acql \d+\.\d+\.\d+\n\Z")
+
+
+class Statuses(Program):
+    def test_bad_usage_is_2(self) -> None:
+        self.write("job.cql", COUNT)
+        self.refuses(2, "Did you mean --lateness?", "--latency", "5s", COUNT)
+        self.refuses(2, "needs a value", COUNT, "--emit")
+        self.refuses(2, "cql -f job.cql", "job.cql")
+        self.refuses(2, "in quotes", "select", "price", "from", "trades")
+        self.refuses(2, "same name", COUNT, "trades.csv", "trades=job.cql")
+        self.refuses(2, "both", "trades=-")
+        for option in ("format", "emit", "threads", "memory", "lateness", "input-format"):
+            self.refuses(2, "wrong", f"--{option}", "wrong", COUNT)
+
+    def test_a_bad_query_or_a_missing_file_is_1(self) -> None:
+        self.refuses(1, '1:8: there is no column "prize"', "select prize from trades")
+        self.refuses(1, "absent.csv", COUNT, "absent.csv")
+        self.refuses(1, "absent.cql", "-f", "absent.cql")
+
+    def test_a_rejected_row_is_3_or_with_strict_1(self) -> None:
+        self.write("s.csv", "k,v\na,1\nb,two\nc,4\n")
+        run = self.run_cql("--rejects", "bad.txt", "select sum(v) as v from s")
+        self.assertEqual((run.returncode, run.stdout), (3, "v\n5\n"))
+        self.assertIn("s.csv:3:", run.stderr)
+        self.assertEqual(self.read("bad.txt"), "b,two\n")
+        self.assertEqual(self.run_cql("--strict", "select sum(v) from s").returncode, 1)
+
+    def test_a_closed_stdout_ends_the_run_quietly(self) -> None:
+        reading, writing = os.pipe()
+        os.close(reading)
+        self.addCleanup(os.close, writing)
+        for name in ("csv", "table"):
+            arguments = ("--follow", "--format", name, "select * from trades")
+            run = self.run_cql(*arguments, stdout=writing)
+            self.assertEqual((run.returncode, run.stderr), (0, ""))
+
+    def test_a_full_disk_is_1(self) -> None:
+        with open("/dev/full", "wb") as full:
+            run = self.run_cql(COUNT, stdout=full.fileno())
+        self.assertEqual(run.returncode, 1)
+        self.assertIn("cannot write to standard output", run.stderr)
+
+
+class Output(Program):
+    def test_formats(self) -> None:
+        expected = {
+            "csv": 't,e,n,f,r,b\n"a,b","",,=1+1,-1.5,true\n',
+            "tsv": 't\te\tn\tf\tr\tb\na,b\t""\t\t=1+1\t-1.5\ttrue\n',
+            "excel": '\ufefft,e,n,f,r,b\n"a,b","",,\'=1+1,-1.5,true\n',
+            "jsonl": '{"t":"a,b","e":"","n":null,"f":"=1+1","r":-1.5,"b":true}\n',
+            "table": "t    e     n  f        r  b\n"
+            "───  ─  ────  ────  ────  ────\n"
+            "a,b     NULL  =1+1  -1.5  true\n",
+        }
+        for name, text in expected.items():
+            self.assertEqual(self.output("--format", name, CELLS), text)
+
+    def test_emit(self) -> None:
+        self.write("s.csv", "ts,v\n1,5\n2,7\n")
+        query = "select sum(v) as v from s"
+        self.assertEqual(self.output("--emit", "final", query + " [rows 1]"), "v\n7\n")
+        changes = "_time,_op,v\n1,+,5\n2,-,5\n2,+,12\n"
+        self.assertEqual(self.output("--emit", "changes", query), changes)
+
+    def test_copy_takes_its_format_from_the_extension(self) -> None:
+        paths = ("o.csv", "o.jsonl", "o.tsv.gz", "o.db")
+        self.assertEqual(self.output(";".join(f"copy ({TWO_ROWS}) to '{p}'" for p in paths)), "")
+        self.assertEqual(self.read("o.csv"), "ticker,shares\nAAPL,1600\nFNM,1400\n")
+        self.assertEqual(self.read("o.jsonl").split()[1], '{"ticker":"FNM","shares":1400}')
+        unpacked = gzip.decompress((self.folder / "o.tsv.gz").read_bytes())
+        self.assertEqual(unpacked, b"ticker\tshares\nAAPL\t1600\nFNM\t1400\n")
+        with closing(sqlite3.connect(self.folder / "o.db")) as database:
+            rows = database.execute("select * from result").fetchall()
+        self.assertEqual(rows, [("AAPL", 1600), ("FNM", 1400)])
+
+    def test_copy_options(self) -> None:
+        self.output(f"copy ({TWO_ROWS}) to 'o.txt' with (delimiter = '|', header = false)")
+        self.assertEqual(self.read("o.txt"), "AAPL|1600\nFNM|1400\n")
+
+    def test_a_failed_copy_leaves_the_old_file_and_no_other(self) -> None:
+        self.write("s.csv", "v\n" + "1\n" * 200_000 + "one\n")
+        self.write("o.csv", "old\n")
+        self.refuses(1, "s.csv:200002:", "--strict", "copy (select v + 1 from s) to 'o.csv'")
+        self.assertEqual(self.read("o.csv"), "old\n")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["o.csv", "s.csv", "trades.csv"])
+
+    def test_copy_refuses_its_own_input(self) -> None:
+        before = self.read("trades.csv")
+        self.refuses(1, "this run reads it", f"copy ({TWO_ROWS}) to './trades.csv'")
+        self.assertEqual(self.read("trades.csv"), before)
+
+
+if __name__ == "__main__":
+    main("command line")
