@@ -64,7 +64,8 @@ static void save_batches(const waiting_input *in, schema types, memory *mem, arc
         batch *whole = held_batch(in, i);
         uint32_t used = i ? 0 : in->used;
         batch *rest = batch_slice(whole, used, whole->rows - used);
-        archive_batch(a, &rest, types, mem);
+        if (archive_check(a, rest ? OK : ERR_MEMORY))
+            archive_batch(a, &rest, types, mem);
         batch_release(rest);
     }
 }
