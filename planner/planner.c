@@ -23,6 +23,7 @@ static stream_kind implied_stream(const planner *p, relation r) {
 
 static void start_binding(planner *p) {
     p->maker.status = OK;
+    p->maker.err->message[0] = '\0'; /* Or it would pass for the cause of a later ERR_MEMORY. */
     p->unsettled = p->mentions_time = p->has_boundaries = false;
     p->column_count = 1;
     p->def_count = 0;
@@ -30,7 +31,7 @@ static void start_binding(planner *p) {
 }
 
 static void settle(planner *p) {
-    failure err;
+    failure err = {0};
     status settled = inputs_settle(p, &err);
     if (settled == OK)
         return;
