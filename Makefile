@@ -77,10 +77,13 @@ $(BUILD)/%.o: %.c | $(PARSERS)
 	@mkdir -p $(@D)
 	$(call say,cc  ) $(CC) -std=c11 $(BASE_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
 
+# GCC makes the tables of C++ templates "unique" symbols, which objcopy cannot make local.
+NO_UNIQUE = $(shell $(CXX) -fno-gnu-unique -E -x c++ /dev/null >/dev/null 2>&1 && echo -fno-gnu-unique)
+
 $(BUILD)/%.o: %.cc
 	@mkdir -p $(@D)
 	$(call say,c++ ) $(CXX) -std=c++17 -fno-exceptions -fno-rtti $(BASE_FLAGS) $(WARNINGS) \
-		$(CXXFLAGS) -c -o $@ $<
+		$(NO_UNIQUE) $(CXXFLAGS) -c -o $@ $<
 
 $(BUILD)/parser/%.c: parser/%.y
 	@mkdir -p $(@D)
