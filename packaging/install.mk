@@ -6,10 +6,6 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 
-INSTALLED = $(BINDIR)/cql $(INCLUDEDIR)/cql.h $(LIBDIR)/libcql.a $(LIBDIR)/libcql.so \
-	$(LIBDIR)/$(SONAME) $(LIBDIR)/pkgconfig/cql.pc $(DATADIR)/man/man1/cql.1 \
-	$(DATADIR)/bash-completion/completions/cql
-
 # The loader finds a library in a system folder through a cache, which only root can refresh.
 REFRESH_LOADER = if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi
 
@@ -28,7 +24,9 @@ install: all
 	@$(REFRESH_LOADER)
 
 uninstall:
-	$(RM) $(INSTALLED:%='$(DESTDIR)%')
+	$(RM) '$(DESTDIR)$(BINDIR)/cql' '$(DESTDIR)$(INCLUDEDIR)/cql.h' \
+		$(foreach f,libcql.a libcql.so $(SONAME) pkgconfig/cql.pc,'$(DESTDIR)$(LIBDIR)/$f') \
+		$(foreach f,man/man1/cql.1 bash-completion/completions/cql,'$(DESTDIR)$(DATADIR)/$f')
 	@$(REFRESH_LOADER)
 
 deb: all

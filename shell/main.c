@@ -17,6 +17,11 @@ static void hold_standard_streams(void) {
             return;
 }
 
+/* A false alarm, as from a comment, costs only the live table. */
+static bool names_stdin(const char *script) {
+    return strcasestr(script, "stdin");
+}
+
 static void run(session *s, const job *todo) {
     bool is_shell = !todo->query && !todo->file;
     bool script_on_stdin = is_shell || (todo->file && strcmp(todo->file, "-") == 0);
@@ -30,6 +35,9 @@ static void run(session *s, const job *todo) {
     if ((script_on_stdin || session_set(s, "stdin", NULL)) &&
         (!todo->file || session_load(s, todo->file, &script))) {
         s->interactive = is_shell && isatty(STDIN_FILENO);
+        s->display.rows_are_typed =
+            isatty(STDIN_FILENO) &&
+            (todo->binds_stdin || names_stdin(todo->query ? todo->query : text_string(&script)));
         signals_install(s->db, s->interactive);
         if (s->interactive)
             editor_run(s);

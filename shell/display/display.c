@@ -127,7 +127,8 @@ void display_leave_footer(display *d) {
 /* ---- Views ---- */
 
 static bool can_redraw(const display *d, const cql_shape *shape) {
-    return shape->live && d->screen.terminal && terminal_can_redraw(d->screen.fd);
+    return shape->live && !d->rows_are_typed && d->screen.terminal &&
+           terminal_can_redraw(d->screen.fd);
 }
 
 static view **find_view(display *d, const cql_result *result) {

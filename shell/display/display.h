@@ -12,7 +12,8 @@ typedef struct {
     cql *db;
     screen screen;
     display_format format;
-    bool lists_changes; /* The user asked for changes, and not for what they add up to. */
+    bool lists_changes;  /* The user asked for changes, and not for what they add up to. */
+    bool rows_are_typed; /* At the terminal, so their echo must stay, and nothing is redrawn. */
 
     view *views;
     double started;    /* When the running script did; 0 between scripts. */

@@ -93,6 +93,15 @@ class Display(Case):
         self.assertEqual(terminal.screen.lines()[2:], ["    2  1", "    4  1"])
         self.assertTrue(terminal.is_restored())
 
+    def test_rows_typed_at_the_terminal_stay_in_sight(self) -> None:
+        terminal = self.terminal("select sum(v) as total from stdin")
+        terminal.press("v\n40\n")
+        terminal.see(r"\+ +40\Z")
+        terminal.press("2\n")
+        terminal.see(r"^2\n.*- +40\n.*\+ +42\Z")
+        terminal.press("\x04")
+        self.assertEqual(terminal.status(), 0)
+
     def test_no_color(self) -> None:
         coloured, plain = self.live(), self.live(NO_COLOR="1")
         coloured.see("^2 rows")
