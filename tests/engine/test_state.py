@@ -118,6 +118,7 @@ class StateTest(unittest.TestCase):
                 time.sleep(rng.random() * 0.04)
             process.kill()
             self.finish(process, -signal.SIGKILL)
+        self.assertGreater(len((self.folder / "out.range.csv").read_text().splitlines()), 1000)
         self.append(text[at:])
         self.cql(*STATE, *job)
         self.assert_as_one_clean_run(*job)
