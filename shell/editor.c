@@ -145,7 +145,7 @@ static void replace_word(EditLine *line, const char *cursor, const completions *
     el_insertstr(line, c->words[0]);
 }
 
-static unsigned char on_tab(EditLine *line, int key) {
+static unsigned char on_tab(EditLine *line, wint_t key) {
     (void)key;
     editor *e = editor_of(line);
     const LineInfo *info = el_line(line);
@@ -213,7 +213,8 @@ static void open_line(editor *e) {
     el_set(e->line, EL_PROMPT, prompt_text);
     el_set(e->line, EL_HIST, history, e->history);
     el_wset(e->line, EL_GETCFN, read_key);
-    el_set(e->line, EL_ADDFN, "cql-complete", "Complete a word", on_tab);
+    /* The narrow form of this call leaks its names. */
+    el_wset(e->line, EL_ADDFN, L"cql-complete", L"Complete a word", on_tab);
     static const char *const KEYS[][2] = {
         {"^I", "cql-complete"},        {"^R", "em-inc-search-prev"},
         {"^W", "ed-delete-prev-word"}, {"\033[3~", "ed-delete-next-char"},
