@@ -47,7 +47,9 @@ static status describe_view(description *d, const object *o) {
     TRY(run_plan(d->run, object_query(o), &q));
     for (int c = 0; c < q->shape->types.count; c++) {
         const char *name = c < o->column_count ? o->columns[c].name : q->shape->names[c];
-        TRY(add_column(d, (described_column){.name = name, .type = q->shape->types.types[c]}));
+        value_type declared = c < o->column_count ? o->columns[c].type : TYPE_NULL;
+        value_type type = declared == TYPE_NULL ? q->shape->types.types[c] : declared;
+        TRY(add_column(d, (described_column){.name = name, .type = type}));
     }
     return OK;
 }

@@ -164,13 +164,17 @@ static status find_input(run *r, const char *name, bool is_path, span at, origin
 
 static status describe_query(run *r, object *o, catalog_entry *entry) {
     const char **names = ARENA_ARRAY(&r->arena, const char *, o->column_count);
-    if (!names)
+    value_type *types = ARENA_ARRAY(&r->arena, value_type, o->column_count);
+    if (!names || !types)
         return ERR_MEMORY;
-    for (int c = 0; c < o->column_count; c++)
+    for (int c = 0; c < o->column_count; c++) {
         names[c] = o->columns[c].name;
+        types[c] = o->columns[c].type;
+    }
     *entry = (catalog_entry){.query = object_query(o),
                              .is_stream = object_is(o, OBJECT_STREAM),
                              .columns = o->column_count ? names : NULL,
+                             .types = types,
                              .column_count = o->column_count};
     return object_keep(o, &r->arena);
 }

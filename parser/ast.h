@@ -118,6 +118,7 @@ struct ast_expr {
     int depth; /* Of the tree below, for the parser's limit. */
     value literal;
     value_type type;
+    bool to_date; /* A cast that leaves out the time of day. */
     const char *table, *name;
     bool quoted; /* A column in double quotes, which may be meant as a string. */
     const ast_query *query;

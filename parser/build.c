@@ -164,10 +164,14 @@ void statement_declare(builder *b) {
                    "a view needs a query");
 }
 
+void statement_table(builder *b, const token *word) {
+    b->statement->object = OBJECT_TABLE;
+    b->says_relation = token_is(word, "relation");
+}
+
+/* In CQL, a relation that is defined by a query goes on changing with it. */
 void statement_derive(builder *b, const ast_query *query) {
     statement_query(b, STATEMENT_CREATE, query);
-    for (int i = 0; i < b->statement->column_count; i++)
-        if (b->statement->columns[i].type != TYPE_NULL)
-            build_fail(b, b->statement->columns[i].at, "List only names, and cast in the query.",
-                       "the query gives this column its type");
+    if (b->says_relation)
+        b->statement->object = OBJECT_VIEW;
 }

@@ -16,7 +16,8 @@ typedef struct {
     /* These change as the grammar runs. */
     const token *next;
     status status;
-    bool stuck; /* `next` does not fit. */
+    bool stuck;         /* `next` does not fit. */
+    bool says_relation; /* Where it could have said `table`. */
 } builder;
 
 /* Feeds the tokens and the end, tokens[count], to the grammar. Returns how many it took. */
@@ -59,6 +60,7 @@ void statement_column(builder *b, const token *name, value_type type);
 void statement_option(builder *b, const char *key, const char *text);
 void statement_row(builder *b, const token *open, ast_exprs row);
 void statement_declare(builder *b);
+void statement_table(builder *b, const token *word);
 void statement_derive(builder *b, const ast_query *query);
 
 /* ---- build_expr.c ---- */

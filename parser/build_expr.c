@@ -211,8 +211,11 @@ ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const
 
 ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_type type) {
     ast_expr *cast = node_widen(b, first, node_of(b, AST_CAST, x, NULL, NULL));
-    if (cast)
-        cast->type = type;
+    if (!cast)
+        return NULL;
+    const token *last = b->next - 1;
+    cast->type = type;
+    cast->to_date = token_is(last->code == TK_RP ? last - 1 : last, "date");
     return cast;
 }
 

@@ -71,7 +71,7 @@ or_replace ::= OR REPLACE. { b->statement->or_replace = true; }
 temporary ::= .
 temporary ::= TEMPORARY.
 object ::= STREAM. { b->statement->object = OBJECT_STREAM; }
-object ::= TABLE. { b->statement->object = OBJECT_TABLE; }
+object ::= TABLE(T). { statement_table(b, T); }
 object ::= VIEW. { b->statement->object = OBJECT_VIEW; }
 if_not_exists ::= .
 if_not_exists ::= IF NOT EXISTS. { b->statement->if_exists = true; }

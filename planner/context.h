@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     value_type type;
     origin_list origins;
-    span used_at; /* Where a clause after `group by` last named it. */
+    double per_second; /* For a `_time` that is a number: how many of its units make a second. */
+    span used_at;      /* Where a clause after `group by` last named it. */
 } column_facts;
 
 typedef struct {
@@ -49,6 +50,7 @@ typedef struct {
     bool has_boundaries; /* There is a slide or session window. */
     int64_t grain;       /* Every instant is a multiple of this. */
     int depth;
+    int query_count; /* With views counted at each use. */
 } planner;
 
 static inline bool failed(const planner *p) {

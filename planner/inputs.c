@@ -62,17 +62,17 @@ static bool is_lookup_file(const plan_input *in) {
 
 /* Lookup files are fixed beside a stream. With none beside them, the largest is the stream. */
 static void choose_fixed(planner *p) {
-    const plan_input *largest = NULL;
+    int largest = -1;
     bool has_stream = false;
     for (int i = 0; i < p->input_count; i++) {
         const plan_input *in = p->inputs[i];
         has_stream |= !is_lookup_file(in) && !is_fixed_table(in);
-        if (is_lookup_file(in) && (!largest || in->info->size > largest->info->size))
-            largest = in;
+        if (is_lookup_file(in) && (largest < 0 || in->info->size > p->inputs[largest]->info->size))
+            largest = i;
     }
     for (int i = 0; i < p->input_count; i++) {
         plan_input *in = p->inputs[i];
-        bool looked_up = is_lookup_file(in) && (has_stream || (p->has_join && in != largest));
+        bool looked_up = is_lookup_file(in) && (has_stream || (p->has_join && i != largest));
         bool fixed = is_fixed_table(in) || looked_up;
         if (fixed != (in->timing == TIMING_FIXED)) {
             in->timing = fixed ? TIMING_FIXED : TIMING_NONE;
@@ -113,6 +113,19 @@ static bool is_read_before(const planner *p, int a, int b) {
     return p->has_join && x->size != y->size ? x->size < y->size : a < b;
 }
 
+static bool has_no_times(const plan_input *in) {
+    return in->timing == TIMING_COLUMN && !in->info->live &&
+           in->info->columns[in->found.column].type == TYPE_NULL;
+}
+
+/* An empty file has no say in how times are written. */
+static const plan_input *model_of_times(const planner *p, const plan_input *in) {
+    for (int i = 0; has_no_times(in) && i < p->input_count; i++)
+        if (p->inputs[i]->timing != TIMING_FIXED && !has_no_times(p->inputs[i]))
+            return p->inputs[i];
+    return in;
+}
+
 static void choose_scales(planner *p) {
     int64_t per_second = MICROS_PER_SECOND;
     for (int i = 0; i < p->input_count; i++)
@@ -120,7 +133,7 @@ static void choose_scales(planner *p) {
             per_second = MAX(per_second, p->inputs[i]->found.scale.per_second);
     for (int i = 0; i < p->input_count; i++) {
         plan_input *in = p->inputs[i];
-        time_scale scale = scale_at(in, per_second);
+        time_scale scale = scale_at(model_of_times(p, in), per_second);
         p->unsettled |= scale.type != in->scale.type || scale.per_second != in->scale.per_second ||
                         scale.per_number != in->scale.per_number || scale.unit != in->scale.unit;
         in->scale = scale;

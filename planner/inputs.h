@@ -50,6 +50,8 @@ bool inputs_are_live(const planner *p);
 int inputs_streaming(const planner *p);
 
 void demand(planner *p, origin_list origins, demand_kind kind);
+/* Whatever makes them values of that type. */
+void demand_type(planner *p, origin_list origins, value_type type);
 origin_list origins_union(planner *p, origin_list a, origin_list b);
 /* Whether the first rows hold numbers, and nothing else. */
 bool origins_look_numeric(origin_list origins);

@@ -1,8 +1,5 @@
 #include "planner/node.h"
 
-/* The passes recurse, and sharing compares every operator with every other. */
-enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
-
 /* One way of writing the times of both. */
 static time_scale common_scale(time_scale a, time_scale b) {
     if (a.type == TYPE_NULL || b.type == TYPE_NULL)

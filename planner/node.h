@@ -7,6 +7,9 @@
 #include "planner/calls.h"
 #include "planner/inputs.h"
 
+/* The passes recurse, and sharing compares every operator with every other. */
+enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
+
 typedef enum {
     NODE_SCAN,    /* A stream, or a table. */
     NODE_ONE_ROW, /* What a select without FROM reads. */

@@ -14,9 +14,34 @@ typedef struct {
 
 static const node *push_down(planner *p, const node *n, conjunct_list filters);
 
+static bool implies(const expr *e, const expr *term) {
+    if (e->op == EXPR_AND)
+        return implies(e->args[0], term) || implies(e->args[1], term);
+    if (e->op == EXPR_OR)
+        return implies(e->args[0], term) && implies(e->args[1], term);
+    return expr_equal(e, term);
+}
+
+/* (a.k = b.k and x) or (a.k = b.k and y)   also says   a.k = b.k, which a join can hash. */
+static void add_common_equalities(planner *p, expr_list *list, const expr *either) {
+    const expr *first = either;
+    while (first->op == EXPR_OR)
+        first = first->args[0];
+    expr_list terms = {0};
+    add_conjuncts(p, &terms, first);
+    for (int i = 0; i < terms.count; i++) {
+        const expr *e = terms.items[i];
+        if (e->op == EXPR_EQUAL && !expr_can_fail(e) && implies(either, e))
+            add_conjuncts(p, list, e);
+    }
+}
+
 static void add_condition(planner *p, conjunct_list *list, const expr *condition) {
     expr_list terms = {0};
     add_conjuncts(p, &terms, condition);
+    for (int i = terms.count - 1; i >= 0; i--)
+        if (terms.items[i]->op == EXPR_OR)
+            add_common_equalities(p, &terms, terms.items[i]);
     for (int i = 0; i < terms.count; i++) {
         conjunct added = {terms.items[i], set_read_by(p, terms.items[i])};
         PUSH(p, list->items, list->count, added);

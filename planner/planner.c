@@ -26,7 +26,7 @@ static void start_binding(planner *p) {
     p->maker.err->message[0] = '\0'; /* Or it would pass for the cause of a later ERR_MEMORY. */
     p->unsettled = p->mentions_time = p->has_boundaries = false;
     p->column_count = 1;
-    p->def_count = 0;
+    p->def_count = p->query_count = 0;
     p->grain = 0;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const ast_query *query;
     bool is_stream;             /* `create stream ... as`, not a view. */
     const char *const *columns; /* New names for the query's columns, if any. */
+    const value_type *types;    /* If set, what each is cast to; TYPE_NULL leaves it as it is. */
     int column_count;
 } catalog_entry;
 

@@ -33,13 +33,14 @@ origin_list origins_union(planner *p, origin_list a, origin_list b) {
     if (!a.count || !b.count)
         return a.count ? a : b;
     origin_list all = {0};
-    for (int i = 0; i < a.count + b.count; i++) {
-        input_column *column = i < a.count ? a.items[i] : b.items[i - a.count];
+    for (int i = 0; i < a.count; i++)
+        PUSH(p, all.items, all.count, a.items[i]);
+    for (int i = 0; i < b.count; i++) {
         int known = 0;
-        while (known < all.count && all.items[known] != column)
+        while (known < a.count && a.items[known] != b.items[i])
             known++;
-        if (known == all.count)
-            PUSH(p, all.items, all.count, column);
+        if (known == a.count)
+            PUSH(p, all.items, all.count, b.items[i]);
     }
     return all;
 }
@@ -60,7 +61,7 @@ bool origins_look_numeric(origin_list origins) {
     return first_rows_type(origins) == TYPE_REAL;
 }
 
-static void demand_type(planner *p, origin_list origins, value_type type) {
+void demand_type(planner *p, origin_list origins, value_type type) {
     if (is_number(type))
         demand(p, origins, DEMAND_NUMBER);
     else if (type == TYPE_TIME)

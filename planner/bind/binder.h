@@ -124,6 +124,8 @@ term column_term(planner *p, int id);
 /* expression.c */
 term bind_expr(select_state *s, const ast_expr *e);
 term bind_for(select_state *s, const ast_expr *e, argument_use use);
+/* What is compared with `other`, and so may be a string in double quotes. */
+term bind_beside(select_state *s, const ast_expr *e, term other);
 /* As a boolean; NULL for a missing clause. */
 const expr *bind_condition(select_state *s, const ast_expr *e);
 /* An expression that reads no column; NULL after refusing any other. */

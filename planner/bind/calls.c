@@ -169,7 +169,11 @@ static void refuse_function(planner *p, const ast_expr *e) {
     for (int i = 0; i < p->options->defs.count; i++)
         nearest_name_offer(&search, p->options->defs.defs[i]->name);
     refuse(p, e->at, NULL, "there is no function \"%s\"", e->name);
-    if (search.best)
+    if (!strcasecmp(e->name, "now"))
+        failure_hint(p->maker.err, "A row's time is _time. For the latest rows, use a window.");
+    else if (!strcasecmp(e->name, "date"))
+        failure_hint(p->maker.err, "Use date_trunc('day', x), or strftime('%%Y-%%m-%%d', x).");
+    else if (search.best)
         failure_hint(p->maker.err, "Did you mean \"%s\"?", search.best);
 }
 
@@ -180,15 +184,18 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
     const expr **args = NEW_ARRAY(p, const expr *, e->count);
     origin_list origins = {0};
     term first = {0};
+    bool compares = !strcasecmp(e->name, "nullif");
+    /* As functions, these two take the pattern first. */
+    bool swaps = e->count > 1 && (!strcasecmp(e->name, "like") || !strcasecmp(e->name, "regexp"));
     for (int i = 0; args && i < e->count; i++) {
         argument_use use = function_argument_use(e->name, i);
-        term arg = bind_for(s, e->args[i], use);
-        args[i] = arg.e;
+        term arg = compares && i ? bind_beside(s, e->args[i], first) : bind_for(s, e->args[i], use);
+        args[swaps && i < 2 ? !i : i] = arg.e;
         if (!i && !strcasecmp(e->name, "iif"))
             demand(p, arg.origins, DEMAND_TRUTH);
         if (use == USE_RESULT || use == USE_ORDER)
             origins = origins_union(p, origins, arg.origins);
-        if (use == USE_ORDER || !strcasecmp(e->name, "nullif"))
+        if (use == USE_ORDER || compares)
             demand_comparable(p, first, arg);
         first = i ? first : arg;
     }

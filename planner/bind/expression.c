@@ -2,6 +2,7 @@
  * made, since with their provisional types it may not be possible to make it at all. */
 #include <ctype.h>
 
+#include "core/calendar.h"
 #include "planner/bind/binder.h"
 
 static term plain(const expr *e) {
@@ -12,12 +13,23 @@ static const expr *make(select_state *s, expr_op op, const expr *a, const expr *
     return expr_make(&s->place.planner->maker, op, (const expr *[]){a, b}, 2, at);
 }
 
+/* A `_time` that is a number becomes a timestamp where one is called for; all else is as it was. */
+static const expr *clock_as_timestamp(planner *p, const expr *e) {
+    if (!e || e->op != EXPR_COLUMN || !p->columns[e->column].per_second)
+        return e;
+    value unit = {.type = TYPE_REAL, .f64 = p->columns[e->column].per_second};
+    const expr *seconds = expr_binary(&p->maker, EXPR_DIVIDE, e, expr_constant(&p->maker, unit));
+    return expr_cast(&p->maker, seconds, TYPE_TIME);
+}
+
 term bind_for(select_state *s, const ast_expr *e, argument_use use) {
     static const demand_kind demands[] = {
         [USE_NUMBER] = DEMAND_NUMBER, [USE_TIME] = DEMAND_TIME, [USE_ORDER] = DEMAND_ORDER};
     term bound = bind_expr(s, e);
     if (use != USE_CARRY && use != USE_RESULT)
         demand(s->place.planner, bound.origins, demands[use]);
+    if (use == USE_TIME)
+        bound.e = clock_as_timestamp(s->place.planner, bound.e);
     return bound;
 }
 
@@ -47,7 +59,7 @@ static bool reads_as_string(const ast_expr *word, term other) {
     return other.e->type == TYPE_TEXT || other.e->type == TYPE_TIME;
 }
 
-static term bind_beside(select_state *s, const ast_expr *e, term other) {
+term bind_beside(select_state *s, const ast_expr *e, term other) {
     if (!other.e || !is_unknown_quoted(s, e) || !reads_as_string(e, other))
         return bind_expr(s, e);
     value text = {.type = TYPE_TEXT, .text = text_borrow(e->name, strlen(e->name))};
@@ -60,19 +72,33 @@ static const expr *bind_compared(select_state *s, const ast_expr *e, term other)
     return bound.e;
 }
 
+static bool means_timestamp(const expr *e) {
+    parsed_time time;
+    const text_ref *text = e && e->op == EXPR_CONSTANT ? &e->constant.text : NULL;
+    return (e && e->type == TYPE_TIME) ||
+           (text && e->type == TYPE_TEXT &&
+            parse_timestamp(text_data(text), text->length, ORDER_UNKNOWN, &time));
+}
+
+static const expr *compare(select_state *s, expr_op op, const expr *a, const expr *b, span at) {
+    planner *p = s->place.planner;
+    return make(s, op, means_timestamp(b) ? clock_as_timestamp(p, a) : a,
+                means_timestamp(a) ? clock_as_timestamp(p, b) : b, at);
+}
+
 static const expr *bind_comparison(select_state *s, const ast_expr *e, expr_op op) {
     int first = is_unknown_quoted(s, e->args[0]);
     term one = bind_expr(s, e->args[first]);
     const expr *other = bind_compared(s, e->args[!first], one);
-    return first ? make(s, op, other, one.e, e->at) : make(s, op, one.e, other, e->at);
+    return first ? compare(s, op, other, one.e, e->at) : compare(s, op, one.e, other, e->at);
 }
 
 static const expr *bind_between(select_state *s, const ast_expr *e) {
     term x = bind_expr(s, e->args[0]);
     const expr *low = bind_compared(s, e->args[1], x);
     const expr *high = bind_compared(s, e->args[2], x);
-    return make(s, EXPR_AND, make(s, EXPR_GREATER_EQUAL, x.e, low, e->at),
-                make(s, EXPR_LESS_EQUAL, x.e, high, e->at), e->at);
+    return make(s, EXPR_AND, compare(s, EXPR_GREATER_EQUAL, x.e, low, e->at),
+                compare(s, EXPR_LESS_EQUAL, x.e, high, e->at), e->at);
 }
 
 static const expr *bind_list(select_state *s, const ast_expr *e) {
@@ -115,7 +141,12 @@ static const expr *bind_cast(select_state *s, const ast_expr *e) {
         demand(p, x.origins, DEMAND_TRUTH);
     else if (e->type != TYPE_TEXT && e->type != TYPE_TIME && origins_look_numeric(x.origins))
         demand(p, x.origins, DEMAND_NUMBER);
-    return expr_cast(&p->maker, x.e, e->type);
+    const expr *cast = expr_cast(&p->maker, x.e, e->type);
+    if (!e->to_date)
+        return cast;
+    value day = {.type = TYPE_TEXT, .text = text_borrow("day", strlen("day"))};
+    const expr *args[] = {expr_constant(&p->maker, day), cast};
+    return expr_call(&p->maker, "date_trunc", args, COUNT_OF(args), e->at);
 }
 
 /* ---- Choices ---- */

@@ -12,6 +12,9 @@ static void add_stamp(planner *p, from_result *item, const char *table) {
         return;
     node shape = {NODE_STAMP, item->node, .outputs = {0}};
     int id = new_column(p, "_time", item->node->scale.type, (origin_list){0});
+    time_scale scale = item->node->scale;
+    if (scale.type != TYPE_TIME)
+        p->columns[id].per_second = (double)scale.per_second / (double)scale.per_number;
     PUSH(p, shape.outputs.at, shape.outputs.count, id);
     item->node = node_new(p, shape);
     add_column(p, item, (scope_column){table, "_time", id, .hidden = true});
@@ -53,6 +56,23 @@ static from_result bind_source(place at, const ast_from *from, const catalog_ent
     return item;
 }
 
+static void cast_columns(planner *p, relation *r, const catalog_entry *entry) {
+    definition_list casts = {0};
+    index_list columns = {0};
+    for (int i = 0; !failed(p) && i < entry->column_count; i++) {
+        int id = r->columns.at[i];
+        value_type type = entry->types[i];
+        term x = column_term(p, id);
+        demand_type(p, x.origins, type);
+        if (type != TYPE_NULL && (type != p->columns[id].type || x.origins.count))
+            id = define_column(p, &casts, entry->columns[i],
+                               (term){.e = expr_cast(&p->maker, x.e, type)});
+        PUSH(p, columns.at, columns.count, id);
+    }
+    r->node = node_map(p, r->node, casts);
+    r->columns = columns;
+}
+
 /* A subquery, a view or a `with` definition, under the names that it was given. */
 static from_result bind_derived(place at, const ast_from *from, const catalog_entry *entry) {
     planner *p = at.planner;
@@ -60,6 +80,8 @@ static from_result bind_derived(place at, const ast_from *from, const catalog_en
     if (entry->column_count && entry->column_count != r.columns.count)
         refuse(p, from->at, NULL, "\"%s\" names %d columns, but its query gives %d", from->name,
                entry->column_count, r.columns.count);
+    if (entry->column_count && entry->types)
+        cast_columns(p, &r, entry);
     if (!r.is_stream && entry->is_stream && !r.node->monotonic) {
         learn(p, &p->timed);
         p->mentions_time = true;

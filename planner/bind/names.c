@@ -67,6 +67,8 @@ static void hint_columns(const select_state *s, const ast_expr *e, failure *err)
     }
     if (search.best)
         failure_hint(err, "Did you mean \"%s\"?", search.best);
+    else if (e->quoted && !e->table)
+        failure_hint(err, "If it is a string, write it in single quotes: '%s'.", e->name);
     else if (all.length && !all.failed)
         failure_hint(err, "The columns are: %s%s", all.data,
                      all.length < sizeof err->hint / 2 ? "." : ", ...");
@@ -91,9 +93,11 @@ static void refuse_column(const select_state *s, const ast_expr *e) {
     bool knows_table = !e->table;
     for (const select_state *in = s; in && !knows_table; in = in->place.outer)
         knows_table = has_table(&in->from, e->table);
-    if (!knows_table) {
+    if (!s->from.node) {
+        refuse(p, e->at, NULL, "%s must be a constant", s->clause);
+    } else if (!knows_table) {
         refuse_table(s, e);
-    } else if (same_name(e->name, "_time") && s->from.node) {
+    } else if (same_name(e->name, "_time")) {
         learn(p, &p->stamps);
         learn(p, &p->timed);
         need_stream(p, s->from.node, e->at);

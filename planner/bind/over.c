@@ -121,15 +121,40 @@ static bool is_whole_partition(const over_use *use) {
     return w->start.kind == BOUND_UNBOUNDED_PRECEDING && w->end.kind == BOUND_UNBOUNDED_FOLLOWING;
 }
 
-static const node *join_with_groups(planner *p, const node *input, const over_use *use) {
+static bool is_total(const over_use *use) {
+    return use->call.function == OVER_AGGREGATE && is_whole_partition(use);
+}
+
+/* The first total of a partition brings all the others with it. They are taken of `rows`, which
+ * `input` extends, so that the plan does not double with each partition. */
+static const node *join_with_groups(select_state *s, const node *input, const node *rows,
+                                    const over_use *use) {
+    planner *p = s->place.planner;
+    if (set_has(input->columns, use->call.id))
+        return input;
+    call_list calls = {0};
+    for (const over_use *other = use; other < s->overs + s->over_count; other++)
+        if (is_total(other) && lists_equal(other->partition, use->partition))
+            PUSH(p, calls.items, calls.count, other->call);
     definition_list copies = {0};
     index_list keys = define_twins(p, &copies, use->partition);
-    const node *groups = node_group(p, node_map(p, input, copies), keys, only_call(p, use->call));
+    const node *groups = node_group(p, node_map(p, rows, copies), keys, calls);
     return node_join(p, MATCH_INNER, input, groups, columns_match(p, use->partition, keys));
 }
 
 static bool starts_with_time(const node *input, ordering order) {
     return order.count && !order.keys[0].descending && set_has(input->clock, order.keys[0].column);
+}
+
+/* Where the time is written in two columns, `order by date, time` is its order. */
+static ordering without_date(const planner *p, const node *input, ordering order) {
+    if (order.count < 2 || order.keys[0].descending ||
+        strcasecmp(p->names[order.keys[0].column], "date") != 0)
+        return order;
+    ordering rest = {order.keys + 1, order.count - 1};
+    bool time_follows =
+        starts_with_time(input, rest) && !strcasecmp(p->names[rest.keys[0].column], "time");
+    return time_follows ? rest : order;
 }
 
 static int64_t bind_bound(planner *p, const over_use *use, ast_bound bound, time_scale scale) {
@@ -164,6 +189,7 @@ static const node *look_back(planner *p, const node *input, over_use use) {
     if (!input->monotonic)
         refuse(p, use.text->at, "Use it on the stream itself, or on an istream(...).",
                "%s with OVER needs rows that never leave, and these can", use.text->name);
+    use.order = without_date(p, input, use.order);
     bool by_time = starts_with_time(input, use.order);
     if (use.order.count) {
         learn(p, &p->timed);
@@ -173,6 +199,8 @@ static const node *look_back(planner *p, const node *input, over_use use) {
         bind_frame(p, &use, input->scale);
     else if (use.call.function == OVER_AGGREGATE)
         bind_frame(p, &use, (time_scale){TYPE_INT, 1, 1, 1});
+    if (use.call.by_time && input->fixed)
+        need_stream(p, input, use.window.at);
     ordering rest = {use.order.keys + by_time, use.order.count - by_time};
     if (use.call.by_time ? !by_time || rest.count : rest.count && !by_time && !input->fixed)
         refuse(p, use.window.at, "Order it by the time column or _time; --time names the column.",
@@ -199,8 +227,6 @@ static bool ranks_as_it_comes(const planner *p, const node *input, const over_us
 
 static const node *apply_over(planner *p, const node *input, const over_use *use) {
     over_function function = use->call.function;
-    if (function == OVER_AGGREGATE && is_whole_partition(use))
-        return join_with_groups(p, input, use);
     if (function == OVER_AGGREGATE || function == OVER_LAG || ranks_as_it_comes(p, input, use))
         return look_back(p, input, *use);
     return node_new(p, (node){NODE_RANK, input, .keys = use->partition, .order = use->order,
@@ -210,6 +236,7 @@ static const node *apply_over(planner *p, const node *input, const over_use *use
 
 const node *apply_overs(select_state *s, const node *input) {
     planner *p = s->place.planner;
+    const node *rows = input;
     /* Running frames go first, while the rows are still known never to leave. */
     for (int turn = 0; turn < 2; turn++) {
         for (int i = 0; i < s->over_count && !failed(p); i++) {
@@ -217,7 +244,8 @@ const node *apply_overs(select_state *s, const node *input) {
             bool frames = use->call.function == OVER_LAG ||
                           (use->call.function == OVER_AGGREGATE && !is_whole_partition(use));
             if (frames == !turn)
-                input = apply_over(p, input, use);
+                input = is_total(use) ? join_with_groups(s, input, rows, use)
+                                      : apply_over(p, input, use);
         }
     }
     return input;

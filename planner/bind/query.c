@@ -167,6 +167,9 @@ relation bind_query(place at, const ast_query *query) {
     if (p->depth >= MAX_NESTING)
         refuse(p, query->at, "Does a view read itself?",
                "queries and views are nested more than %d levels deep", MAX_NESTING);
+    if (++p->query_count > MAX_PLAN_SIZE)
+        refuse(p, query->at, "A view counts each time that it is read.",
+               "the query is too complex: it expands to more than %d selects", MAX_PLAN_SIZE);
     if (failed(p))
         return (relation){.node = p->nothing};
     with_scope with = {at.with, query->with, query->with_count, at.outer};

@@ -18,11 +18,13 @@ int materialise(select_state *s, term value, span at) {
     return define_column(p, list, span_text(p, at), value);
 }
 
-static bool is_conjunct(expr_list conjuncts, int id) {
-    for (int i = 0; i < conjuncts.count; i++)
-        if (conjuncts.items[i]->op == EXPR_COLUMN && conjuncts.items[i]->column == id)
-            return true;
-    return false;
+/* The columns that the condition `e` does more with than to ask whether they are true. */
+static id_set read_in_full(planner *p, const expr *e) {
+    if (!e || e->op == EXPR_COLUMN)
+        return (id_set){0};
+    if (e->op != EXPR_AND && e->op != EXPR_OR)
+        return set_read_by(p, e);
+    return set_union(p, read_in_full(p, e->args[0]), read_in_full(p, e->args[1]));
 }
 
 /* Conditions that need no subquery go first, so that the subqueries see fewer rows. */
@@ -36,13 +38,15 @@ const node *apply_layer(planner *p, const node *input, const layer *l) {
     for (int i = 0; i < all.count; i++)
         add_conjuncts(p, &parts[set_meets(set_read_by(p, all.items[i]), results)], all.items[i]);
     const node *base = node_filter(p, input, conjunction(p, parts[0]));
+    const expr *rest = conjunction(p, parts[1]);
+    id_set tested = set_minus(p, set_read_by(p, rest), read_in_full(p, rest));
     const node *n = base;
     for (int i = 0; i < l->subquery_count && !failed(p); i++) {
         subquery s = l->subqueries[i];
-        s.null_is_false = is_conjunct(parts[1], s.result);
+        s.null_is_false = set_has(tested, s.result);
         n = subquery_attach(p, n, base, &s);
     }
-    return node_map(p, node_filter(p, n, conjunction(p, parts[1])), l->definitions);
+    return node_map(p, node_filter(p, n, rest), l->definitions);
 }
 
 int term_position(planner *p, const ast_expr *e, int columns, const char *clause) {
@@ -141,6 +145,14 @@ static int aliased_position(item_list list, const ast_expr *e) {
     return -1;
 }
 
+/* Whether rows that agree on the result's columns also agree on `id`. */
+static bool follows_from_result(select_state *s, const relation *out, int id) {
+    planner *p = s->place.planner;
+    const expr *e = expand(p, column_expr(p, id), s->layers[AFTER_OVER].definitions);
+    return list_find(out->columns, id) >= 0 ||
+           set_within(set_read_by(p, e), set_of_list(p, out->columns));
+}
+
 static void bind_order(select_state *s, item_list list, relation *out) {
     planner *p = s->place.planner;
     enter(s, AFTER_OVER, "ORDER BY", true);
@@ -150,7 +162,7 @@ static void bind_order(select_state *s, item_list list, relation *out) {
             MAX(term_position(p, by.expr, list.count, "ORDER BY"), aliased_position(list, by.expr));
         int id = position >= 0 ? out->columns.at[position]
                                : materialise(s, bind_expr(s, by.expr), by.expr->at);
-        if (s->query->distinct && list_find(out->columns, id) < 0)
+        if (s->query->distinct && !follows_from_result(s, out, id))
             refuse(p, by.expr->at, NULL,
                    "with DISTINCT, ORDER BY can use only the result's columns");
         demand(p, p->columns[id].origins, DEMAND_ORDER);
@@ -199,8 +211,8 @@ static const expr *regroup_part(void *context, const expr *part) {
     const definition_list *computed = &s->layers[BEFORE_GROUPING].definitions;
     const expr *plain = expr_cast(&p->maker, part, part->type);
     for (int i = 0; i < computed->count; i++)
-        if (list_find(s->keys, computed->items[i].id) >= 0 &&
-            expr_equal(computed->items[i].e, plain))
+        if (expr_equal(computed->items[i].e, plain) &&
+            list_find(s->keys, computed->items[i].id) >= 0)
             return column_expr(p, computed->items[i].id);
     if (part->op == EXPR_COLUMN)
         require_grouped(s, part->column);
@@ -250,6 +262,12 @@ static void bind_clauses(select_state *s, relation *out) {
     bind_order(s, list, out);
 }
 
+static const node *apply_distinct(planner *p, const relation *r) {
+    index_list keys = list_union(p, (index_list){0}, r->columns);
+    keys = list_union(p, keys, set_members(p, ordering_columns(p, r->order)));
+    return node_group(p, r->node, keys, (call_list){0});
+}
+
 relation bind_select(place at, const ast_query *query) {
     planner *p = at.planner;
     select_state s = {.place = at, .query = query, .first_id = p->column_count};
@@ -266,8 +284,7 @@ relation bind_select(place at, const ast_query *query) {
     n = apply_overs(&s, apply_layer(p, n, &s.layers[BEFORE_OVER]));
     out.node = apply_layer(p, n, &s.layers[AFTER_OVER]);
     if (query->distinct)
-        out.node =
-            node_group(p, out.node, list_union(p, (index_list){0}, out.columns), (call_list){0});
+        out.node = apply_distinct(p, &out);
     else if (!grouped && !out.order.count)
         out.order = s.from.order;
     return out;

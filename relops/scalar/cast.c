@@ -100,14 +100,18 @@ static status cast_text(const expr *e, const frame *f, const text_ref *text, uin
     return OK;
 }
 
+/* As in a time column, a large number counts in milliseconds, microseconds or nanoseconds. */
+static int64_t units_per_second(double x) {
+    return fabs(x) < 1e11 ? 1 : fabs(x) < 1e14 ? 1000 : fabs(x) < 1e17 ? 1000000 : NANOS_PER_SECOND;
+}
+
 /* The fraction is scaled apart from the whole seconds, so that neither loses digits. */
-static status cast_to_time(const expr *e, const frame *f, double seconds, int64_t *micros) {
+static status cast_to_time(const expr *e, const frame *f, double x, int64_t *micros) {
+    double seconds = x / (double)units_per_second(x);
     if (fabs(seconds) >= (double)TIMESTAMP_LIMIT / MICROS_PER_SECOND) {
         char text[NUMBER_TEXT_MAX + 1];
-        *format_real(text, seconds) = '\0';
-        fail_at(f->err, ERR_DATA, e->at, "%s seconds is out of range for a timestamp", text);
-        failure_hint(f->err, "Divide milliseconds by 1e3, and microseconds by 1e6.");
-        return ERR_DATA;
+        *format_real(text, x) = '\0';
+        return fail_at(f->err, ERR_DATA, e->at, "%s is out of range for a timestamp", text);
     }
     int64_t whole = (int64_t)seconds;
     *micros = whole * MICROS_PER_SECOND + llround((seconds - (double)whole) * MICROS_PER_SECOND);
