@@ -4,7 +4,8 @@ enum {
     FIRST_SIZE = 16,
     SPARSE_BELOW = 1 << 13, /* A table with fewer slots stays an eighth full: fewer collisions. */
     CACHED_BELOW = 1 << 15, /* A table with fewer slots is not worth prefetching. */
-    STRIP = 128             /* Keys whose cache misses are overlapped. */
+    STRIP = 128,
+    WIDEST_QUICK = 6 /* Words in a key with long text that has a loop of its own. */
 };
 
 void keytable_init(keytable *t, const row_layout *layout, size_t payload_size, memory *mem) {
@@ -98,7 +99,8 @@ status keytable_add(keytable *t, const uint64_t *key, uint32_t *id) {
     return *id == NO_ROW ? insert(t, key, hash, id) : OK;
 }
 
-static void prefetch(const keytable *t, const uint32_t *hashes, size_t count) {
+/* Inlined, or GCC finds that the function has no effect, and drops the call. */
+ALWAYS_INLINE void prefetch(const keytable *t, const uint32_t *hashes, size_t count) {
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&t->slots[home_of(t, hashes[i])]);
     for (size_t i = 0; i < count; i++) {
@@ -112,53 +114,144 @@ static void prefetch(const keytable *t, const uint32_t *hashes, size_t count) {
     }
 }
 
-ALWAYS_INLINE status add_strip(keytable *t, const uint64_t *keys, size_t count, uint32_t *ids,
-                               int words) {
-    size_t stride = (size_t)(words ? words : t->pool.layout.words);
+/* Some keys, whose cache misses are overlapped. */
+typedef struct {
+    const uint64_t *keys;
+    size_t count;
+    uint32_t *ids;
     uint32_t hashes[STRIP];
+} strip;
+
+/* Returns whether any key is missing. */
+ALWAYS_INLINE bool find_strip(const keytable *t, strip *s, int words) {
+    /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
+    const keytable view = *t;
+    const uint64_t *keys = s->keys;
+    const size_t count = s->count;
+    const size_t stride = (size_t)(words ? words : view.pool.layout.words);
+    uint32_t *ids = s->ids;
     for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_key(&t->pool.layout, keys + i * stride, words);
-    if (t->size >= CACHED_BELOW)
-        prefetch(t, hashes, count);
-    /* A copy stays in registers, which the stores to `ids` would otherwise forbid. */
-    keytable view = *t;
+        s->hashes[i] = hash_key(&view.pool.layout, keys + i * stride, words);
+    if (view.size >= CACHED_BELOW)
+        prefetch(&view, s->hashes, count);
+    bool missing = false;
     for (size_t i = 0; i < count; i++) {
-        ids[i] = find(&view, keys + i * stride, hashes[i], words);
-        if (UNLIKELY(ids[i] == NO_ROW)) {
-            TRY(insert(t, keys + i * stride, hashes[i], &ids[i]));
-            view = *t;
-        }
+        ids[i] = find(&view, keys + i * stride, s->hashes[i], words);
+        missing |= ids[i] == NO_ROW;
     }
-    return OK;
+    return missing;
 }
 
-static bool any_long_text(const row_layout *l, const uint64_t *keys, size_t count) {
-    uint32_t longest = 0;
-    for (int t = 0; t < l->text_count; t++) {
-        const uint64_t *word = keys + l->text_at[t];
-        for (size_t i = 0; i < count; i++, word += l->words)
-            longest = MAX(longest, ((const text_ref *)word)->length);
+/* The places of a strip's long texts, as words from its start. */
+static size_t list_long_texts(const row_layout *l, const strip *s, uint16_t *places) {
+    size_t count = 0;
+    for (int text = 0; text < l->text_count; text++) {
+        size_t end = s->count * (size_t)l->words;
+        for (size_t at = (size_t)l->text_at[text]; at < end; at += (size_t)l->words) {
+            places[count] = (uint16_t)at;
+            count += ((const text_ref *)(s->keys + at))->length > TEXT_INLINE;
+        }
     }
-    return longest > TEXT_INLINE;
+    return count;
+}
+
+/* Long and short text come mixed, and a branch between them would often be wrong. So keys are
+ * found by their words with the pointers masked, and then the long texts alone are compared. A
+ * key that is wrongly thought missing is looked for again by the caller. */
+ALWAYS_INLINE void find_long_strip(const keytable *t, strip *s, int words) {
+    const keytable view = *t;
+    const size_t stride = (size_t)words;
+    uint16_t places[STRIP * WIDEST_QUICK / 2 + 1];
+    uint64_t masks[STRIP * WIDEST_QUICK];
+    uint64_t texts[STRIP] = {0};
+    size_t long_count = list_long_texts(&view.pool.layout, s, places);
+    memset(masks, UINT8_MAX, s->count * stride * sizeof *masks);
+    for (size_t i = 0; i < long_count; i++) {
+        masks[places[i] + 1] = 0;
+        texts[places[i] / stride] +=
+            long_text_hash((const text_ref *)(s->keys + places[i]), (int)(places[i] % stride));
+    }
+    for (size_t i = 0; i < s->count; i++) {
+        uint64_t masked[WIDEST_QUICK];
+        for (size_t w = 0; w < stride; w++)
+            masked[w] = s->keys[i * stride + w] & masks[i * stride + w];
+        s->hashes[i] = (uint32_t)((words_hash(masked, words) + texts[i]) >> 32);
+    }
+    if (view.size >= CACHED_BELOW)
+        prefetch(&view, s->hashes, s->count);
+    for (size_t i = 0; i < s->count; i++) {
+        uint32_t at = home_of(&view, s->hashes[i]);
+        while (view.slots[at] >> 32 != s->hashes[i] && view.slots[at])
+            at = (at + 1) & (view.size - 1);
+        uint32_t id = (uint32_t)view.slots[at] - 1;
+        uint64_t difference = 0;
+        for (size_t w = 0; id != NO_ROW && w < stride; w++)
+            difference |=
+                (s->keys[i * stride + w] ^ keytable_key(&view, id)[w]) & masks[i * stride + w];
+        s->ids[i] = difference ? NO_ROW : id;
+    }
+    for (size_t i = 0; i < long_count; i++) {
+        uint32_t *id = &s->ids[places[i] / stride];
+        if (*id != NO_ROW &&
+            !text_equal((const text_ref *)(s->keys + places[i]),
+                        (const text_ref *)(keytable_key(&view, *id) + places[i] % stride)))
+            *id = NO_ROW;
+    }
+}
+
+static bool any_long_text(const row_layout *l, const strip *s) {
+    uint64_t longer = 0;
+    for (int text = 0; text < l->text_count; text++) {
+        const uint64_t *word = s->keys + l->text_at[text];
+        for (size_t i = 0; i < s->count; i++)
+            longer |=
+                TEXT_INLINE - (uint64_t)((const text_ref *)(word + i * (size_t)l->words))->length;
+    }
+    return longer >> 63;
+}
+
+/* Sets the hashes and the numbers. Returns whether any key may be missing. */
+static bool search_strip(const keytable *t, strip *s) {
+    const row_layout *l = &t->pool.layout;
+    if (!any_long_text(l, s)) {
+        switch (l->words) {
+        case 2: return find_strip(t, s, 2);
+        case 3: return find_strip(t, s, 3);
+        case 4: return find_strip(t, s, 4);
+        default: return find_strip(t, s, 0);
+        }
+    }
+    switch (l->words) {
+    case 2: find_long_strip(t, s, 2); return true;
+    case 4: find_long_strip(t, s, 4); return true;
+    case 6: find_long_strip(t, s, 6); return true;
+    default: return find_strip(t, s, 0);
+    }
+}
+
+static void start_strip(strip *s, const keytable *t, const uint64_t *keys, size_t done,
+                        size_t count, uint32_t *ids) {
+    s->keys = keys + done * (size_t)t->pool.layout.words;
+    s->count = MIN(count - done, STRIP);
+    s->ids = ids + done;
 }
 
 status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_t *ids) {
-    const row_layout *l = &t->pool.layout;
-    if (!t->size)
-        TRY(grow(t));
-    if (!l->words && count) {
+    size_t words = (size_t)t->pool.layout.words;
+    if (!words && count) {
         TRY(keytable_add(t, keys, &ids[0]));
         memset(ids, 0, count * sizeof *ids);
         return OK;
     }
+    if (!t->size)
+        TRY(grow(t));
+    strip s;
     for (size_t done = 0; done < count; done += STRIP) {
-        const uint64_t *strip = keys + done * (size_t)l->words;
-        size_t n = MIN(count - done, STRIP);
-        switch (any_long_text(l, strip, n) ? 0 : l->words) {
-        case 2: TRY(add_strip(t, strip, n, ids + done, 2)); break;
-        case 3: TRY(add_strip(t, strip, n, ids + done, 3)); break;
-        case 4: TRY(add_strip(t, strip, n, ids + done, 4)); break;
-        default: TRY(add_strip(t, strip, n, ids + done, 0));
+        start_strip(&s, t, keys, done, count, ids);
+        for (size_t i = search_strip(t, &s) ? 0 : s.count; i < s.count; i++) {
+            const uint64_t *key = s.keys + i * words;
+            if (s.ids[i] == NO_ROW && (s.ids[i] = find(t, key, s.hashes[i], 0)) == NO_ROW)
+                TRY(insert(t, key, s.hashes[i], &s.ids[i]));
         }
     }
     return OK;
@@ -172,19 +265,6 @@ status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_
     return keys && *ids ? keytable_add_all(t, keys, count, *ids) : ERR_MEMORY;
 }
 
-ALWAYS_INLINE void find_strip(const keytable *t, const uint64_t *keys, size_t count, uint32_t *ids,
-                              int words) {
-    size_t stride = (size_t)(words ? words : t->pool.layout.words);
-    const keytable view = *t;
-    uint32_t hashes[STRIP];
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_key(&view.pool.layout, keys + i * stride, words);
-    if (view.size >= CACHED_BELOW)
-        prefetch(t, hashes, count);
-    for (size_t i = 0; i < count; i++)
-        ids[i] = find(&view, keys + i * stride, hashes[i], words);
-}
-
 status keytable_find_rows(const keytable *t, const batch *b, column_list columns, arena *scratch,
                           uint32_t **ids) {
     const row_layout *l = &t->pool.layout;
@@ -194,13 +274,13 @@ status keytable_find_rows(const keytable *t, const batch *b, column_list columns
         return ERR_MEMORY;
     for (size_t i = 0; !t->size && i < b->rows; i++)
         (*ids)[i] = NO_ROW;
+    strip s;
     for (size_t done = 0; t->size && done < b->rows; done += STRIP) {
-        const uint64_t *strip = keys + done * (size_t)l->words;
-        size_t n = MIN(b->rows - done, STRIP);
-        if (l->words == 2 && !any_long_text(l, strip, n))
-            find_strip(t, strip, n, *ids + done, 2);
-        else
-            find_strip(t, strip, n, *ids + done, 0);
+        start_strip(&s, t, keys, done, b->rows, *ids);
+        bool unsure = search_strip(t, &s) && any_long_text(l, &s);
+        for (size_t i = 0; unsure && i < s.count; i++)
+            if (s.ids[i] == NO_ROW)
+                s.ids[i] = find(t, s.keys + i * (size_t)l->words, s.hashes[i], 0);
     }
     return OK;
 }

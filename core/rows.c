@@ -246,19 +246,27 @@ bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {
     return true;
 }
 
+uint64_t long_text_hash(const text_ref *t, int word) {
+    return XXH3_64bits(t->pointer, t->length) * (2 * (uint64_t)word + 1);
+}
+
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row) {
     uint64_t hash = 0;
+    uint64_t texts = 0;
+    uint64_t pair[2];
     for (int word = 0, text = 0; word < l->words; word++) {
-        if (text < l->text_count && word == l->text_at[text]) {
-            const text_ref *t = (const text_ref *)(row + word);
-            hash = hash_mix(hash, XXH3_64bits(text_data(t), t->length));
-            text++;
-            word++;
-        } else {
-            hash = hash_mix(hash, row[word]);
+        pair[word % 2] = row[word];
+        if (text < l->text_count && word == l->text_at[text] + 1) {
+            const text_ref *t = (const text_ref *)(row + l->text_at[text++]);
+            if (t->length > TEXT_INLINE) {
+                pair[word % 2] = 0;
+                texts += long_text_hash(t, word - 1);
+            }
         }
+        if (word % 2 || word == l->words - 1)
+            hash = hash_mix(pair[0] ^ hash, word % 2 ? pair[1] : 0);
     }
-    return words_hash(&hash, 1);
+    return hash * HASH_SPREAD + texts;
 }
 
 status long_row_own(const row_layout *l, uint64_t *row, memory *mem) {

@@ -70,7 +70,10 @@ ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
 
 /* The general forms of the functions below. */
 bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b);
+/* The words_hash of the row with its pointers zeroed, plus the long_text_hash of what they point
+ * at; `word` is where that text is in the row. */
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row);
+uint64_t long_text_hash(const text_ref *t, int word);
 status long_row_own(const row_layout *l, uint64_t *row, memory *mem);
 void long_row_disown(const row_layout *l, uint64_t *row);
 status long_row_keep(const row_layout *l, uint64_t *row, arena *a);
@@ -82,6 +85,8 @@ ALWAYS_INLINE bool words_equal(const uint64_t *a, const uint64_t *b, int words) 
     return !difference;
 }
 
+#define HASH_SPREAD UINT64_C(0x9E3779B97F4A7C15)
+
 ALWAYS_INLINE uint64_t hash_mix(uint64_t a, uint64_t b) {
     __uint128_t product =
         (__uint128_t)(a ^ UINT64_C(0x9E3779B97F4A7C15)) * (b ^ UINT64_C(0xD6E8FEB86659FD93));
@@ -92,7 +97,7 @@ ALWAYS_INLINE uint64_t words_hash(const uint64_t *row, int words) {
     uint64_t hash = 0;
     for (int i = 0; i < words; i += 2)
         hash = hash_mix(row[i] ^ hash, i + 1 < words ? row[i + 1] : 0);
-    return hash * UINT64_C(0x9E3779B97F4A7C15);
+    return hash * HASH_SPREAD;
 }
 
 ALWAYS_INLINE bool row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {

@@ -95,17 +95,6 @@ value vector_get(const vector *v, size_t row) {
     return x;
 }
 
-void vector_set(vector *v, size_t row, const value *x) {
-    size_t width = type_width(v->type);
-    char *slot = (char *)v->data + row * width;
-    if (x->null)
-        memset(slot, 0, width);
-    else
-        memcpy(slot, &x->text, width);
-    if (v->valid)
-        v->valid[row] = !x->null;
-}
-
 status vector_gather(const vector *v, const uint32_t *picks, size_t count, arena *a, vector *out) {
     const vector from = *v;
     vector to;

@@ -95,7 +95,14 @@ status vector_alloc(vector *v, value_type type, size_t rows, arena *a);
 status vector_allow_nulls(vector *v, size_t rows, arena *a);
 value vector_get(const vector *v, size_t row);
 /* Text is borrowed. To store a NULL, `v` must have a `valid` array. */
-void vector_set(vector *v, size_t row, const value *x);
+static inline void vector_set(vector *v, size_t row, const value *x) {
+    if (v->type == TYPE_TEXT)
+        v->text[row] = x->null ? (text_ref){.words = {0, 0}} : x->text;
+    else
+        v->i64[row] = x->null ? 0 : x->i64;
+    if (v->valid)
+        v->valid[row] = !x->null;
+}
 /* out[i] = v[picks[i]]. Text is borrowed. */
 status vector_gather(const vector *v, const uint32_t *picks, size_t count, arena *a, vector *out);
 /* The same column, from row `first` on. */

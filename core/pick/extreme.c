@@ -95,7 +95,8 @@ static void record_persist(const aggregate *self, void *state, memory *mem, arch
 
 /* Rows leave in order. A ring holds a score for each, oldest first. Each of the first `old` has
  * been replaced by the best of itself and the old ones after it; `young_best` is the best of the
- * rest. When the old ones are used up, all the others become old. */
+ * rest. When the old ones are used up, all the others become old. The first old score is kept in
+ * the state, since with many groups the ring is seldom in cache. */
 
 enum { SMALL_RING = 2, FIRST_RING = 16 };
 
@@ -104,8 +105,9 @@ typedef struct {
         uint64_t small[SMALL_RING]; /* While `mask` is 0. */
         uint64_t *scores;
     };
-    uint64_t young_best;
+    uint64_t young_best, old_best;
     uint32_t mask, head, count, old;
+    uint32_t alike; /* How many of the old ones have `old_best`. */
 } stacks;
 
 static inline uint64_t *stacks_at(stacks *s, uint32_t i) {
@@ -152,9 +154,16 @@ static status stacks_turn_over(stacks *s, memory *mem) {
         *score = best = MAX(best, *score);
     }
     ring.old = ring.count;
+    ring.alike = 1;
     ring.young_best = 0;
     *s = ring;
     return OK;
+}
+
+static void stacks_find_old_best(stacks *s) {
+    s->old_best = s->old ? *stacks_at(s, 0) : 0;
+    while (s->alike < s->old && *stacks_at(s, s->alike) == s->old_best)
+        s->alike++;
 }
 
 ALWAYS_INLINE status stacks_pop(const script_context *c, stacks *s) {
@@ -169,6 +178,8 @@ ALWAYS_INLINE status stacks_pop(const script_context *c, stacks *s) {
     s->head++;
     s->count--;
     s->old--;
+    if (UNLIKELY(!--s->alike))
+        stacks_find_old_best(s);
     return OK;
 }
 
@@ -186,8 +197,7 @@ ALWAYS_INLINE status stacks_lower(const script_context *c, void *state, uint32_t
     stacks *s = state;
     if (UNLIKELY(!s->count))
         return script_give_null(c, at);
-    uint64_t oldest = *stacks_at(s, 0); /* If it is young, it is no better than young_best. */
-    return give_score(c, at, MAX(oldest, s->young_best));
+    return give_score(c, at, MAX(s->old_best, s->young_best));
 }
 
 static status stacks_run(const aggregate *self, aggregate_run *run) {

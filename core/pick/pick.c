@@ -6,6 +6,7 @@
 
 #include "core/pick/bag.h"
 #include "core/pick/extreme.h"
+#include "core/pick/latest.h"
 #include "core/ring.h"
 #include "core/script.h"
 
@@ -258,6 +259,9 @@ status pick_make(const char *name, pick_key key, bool greatest, const aggregate_
     const value_type *types = request->args.types;
     if (key == PICK_BY_VALUE && types[0] != TYPE_TEXT && request->leave != LEAVE_ANY)
         return extreme_make(name, types[0], greatest, request->leave, a, out);
+    if (key == PICK_BY_ARRIVAL && greatest && types[0] != TYPE_TEXT &&
+        request->leave == LEAVE_NEVER)
+        return latest_make(name, types[0], a, out);
     picker p = {.base = forms[request->leave], .keyed = key != PICK_BY_VALUE};
     p.base.name = name;
     p.base.type = types[0];

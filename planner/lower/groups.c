@@ -144,13 +144,51 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
     return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
 }
 
+static bool reads_only_numbers(planner *p, call_list calls) {
+    index_list read = set_members(p, calls_read(p, calls));
+    for (int i = 0; i < read.count; i++)
+        if (p->columns[read.at[i]].type == TYPE_TEXT)
+            return false;
+    for (int i = 0; i < calls.count; i++)
+        if (calls.items[i].distinct)
+            return false;
+    return true;
+}
+
+/* The window beneath `n` that a lookup can hold itself, if any. A filter cannot pass one that
+ * counts rows. */
+static held_window window_to_hold(planner *p, const node *n, call_list calls, const node **window) {
+    bool filtered = false;
+    for (*window = n->left; node_is_rowwise(*window); *window = (*window)->left)
+        filtered |= (*window)->kind == NODE_FILTER;
+    const node *w = *window;
+    if (w->kind != NODE_WINDOW || w->window.slide || !reads_only_numbers(p, calls))
+        return HOLDS_NOTHING;
+    if (w->window.kind == WINDOW_RANGE || w->window.kind == WINDOW_NOW)
+        return HOLDS_RANGE;
+    if (w->window.kind != WINDOW_ROWS || filtered)
+        return HOLDS_NOTHING;
+    id_set keys = set_of_list(p, n->keys);
+    id_set partition = set_of_list(p, w->keys);
+    if (!w->keys.count)
+        return HOLDS_ROWS;
+    return set_within(keys, partition) && set_within(partition, keys) ? HOLDS_OWN_ROWS
+                                                                      : HOLDS_NOTHING;
+}
+
 flow lower_group_lookup(planner *p, flow left, index_list probes, const node *aggregate,
                         id_set needed) {
     call_list calls = calls_needed(p, aggregate->calls, needed);
-    flow right = lower_input(p, aggregate, calls, (wants){0});
+    const node *window;
+    held_window holds = window_to_hold(p, aggregate, calls, &window);
+    flow right = lower_input(p, aggregate, calls, (wants){.absorbed = holds ? window : NULL});
+    if (holds)
+        right = (flow){right.op, right.ids, .in_order = true};
     words w = words_for(p, right.ids);
     group_lookup_params params = {make_params(aggregate, calls, right, &w), types_of(p, right.ids),
-                                  positions(p, probes, left.ids)};
+                                  positions(p, probes, left.ids), holds};
+    if (holds)
+        params.group.window = describe_window(window, &w);
     w.ids = left.ids;
     say_columns(&w, "for ", probes);
     return flow_then(p, left, &right, stage_of(&w, &group_lookup_class, KEEP(p, params)),

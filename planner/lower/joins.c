@@ -65,13 +65,30 @@ static const node *restack(planner *p, const node *top, const node *bottom, cons
     return top == bottom ? input : node_over(p, top, restack(p, top->left, bottom, input), NULL);
 }
 
+/* s [partition by k rows 1]   is   select k, last(a), last(b), ... from s group by k */
+static const node *as_aggregate(planner *p, const node *n) {
+    if (n->kind != NODE_WINDOW || n->window.kind != WINDOW_ROWS || n->window.size != 1 ||
+        n->window.slide || !n->keys.count)
+        return n;
+    index_list others = set_members(p, set_minus(p, n->columns, set_of_list(p, n->keys)));
+    call_list calls = {0};
+    for (int i = 0; i < others.count; i++) {
+        call_node last = {others.at[i], aggregate_find("last"), .args = {1, &others.at[i]},
+                          .filter = -1};
+        PUSH(p, calls.items, calls.count, last);
+    }
+    const node *all = node_new(p, (node){NODE_WINDOW, n->left, .window.kind = WINDOW_UNBOUNDED});
+    return node_group(p, all, n->keys, calls);
+}
+
 /* left join (select ... from T group by k having ...) on left.k = k
  *     becomes   select ... from (left, looking up k in T's groups) where ...
  * Gives NULL unless every key is looked up. */
 static const node *fuse_lookup(planner *p, const node *n) {
-    const node *aggregate = n->right;
-    while (node_is_rowwise(aggregate))
-        aggregate = aggregate->left;
+    const node *bottom = n->right;
+    while (node_is_rowwise(bottom))
+        bottom = bottom->left;
+    const node *aggregate = as_aggregate(p, bottom);
     if (aggregate->kind != NODE_AGGREGATE || aggregate->fixed)
         return NULL;
     split_condition c = split(p, n);
@@ -84,7 +101,7 @@ static const node *fuse_lookup(planner *p, const node *n) {
         PUSH(p, fused.keys.at, fused.keys.count, c.keys[0].at[key]);
     }
     const expr *rest = c.key_count > fused.keys.count ? n->condition : conjunction(p, c.rest);
-    return node_filter(p, restack(p, n->right, aggregate, node_new(p, fused)), rest);
+    return node_filter(p, restack(p, n->right, bottom, node_new(p, fused)), rest);
 }
 
 static flow lower_fused(planner *p, const node *n, id_set needed, wants above) {

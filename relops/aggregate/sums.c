@@ -16,8 +16,22 @@ ALWAYS_INLINE status count_lower(const script_context *c, void *state, uint32_t 
     return OK;
 }
 
+/* The order of a script's actions is often random, and counting is cheaper than a wrong branch. */
 static status count_rows(const aggregate *self, aggregate_run *run) {
-    return script_run(self, run, 0, count_change, count_lower);
+    static const int8_t changes[] = {[ACTION_ADD] = 1, [ACTION_REMOVE] = -1, [ACTION_LOWER] = 0};
+    const aggregate_script script = run->script;
+    if (!script.action)
+        return script_run(self, run, 0, count_change, count_lower);
+    TRY(vector_alloc(&run->result, TYPE_INT, script.lowered + 1, run->out));
+    int64_t *result = run->result.i64;
+    char *const states = run->states;
+    const size_t stride = run->stride;
+    for (uint32_t i = 0; i < script.count; i++) {
+        uint8_t action = script.action[i];
+        *result = *(int64_t *)(states + script.slot[i] * stride) += changes[action];
+        result += action == ACTION_LOWER;
+    }
+    return OK;
 }
 
 static status count_values(const aggregate *self, aggregate_run *run) {
