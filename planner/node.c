@@ -74,12 +74,32 @@ static void derive_join(node *n) {
         n->clock = n->left->fixed && n->join.kind == MATCH_INNER ? n->right->clock : (id_set){0};
 }
 
+static void derive_map(planner *p, node *n) {
+    for (int i = 0; i < n->definitions.count; i++) {
+        definition d = n->definitions.items[i];
+        if (d.e && d.e->op == EXPR_COLUMN && set_has(n->clock, d.e->column))
+            n->clock = set_with(p, n->clock, d.id);
+    }
+}
+
+/* A column holds the time if it does on both sides, and they write it alike. */
+static void derive_union(planner *p, node *n) {
+    time_scale a = n->left->scale;
+    time_scale b = n->right->scale;
+    for (int i = 0; a.type == b.type && a.per_number == b.per_number && i < n->outputs.count; i++)
+        if (set_has(n->left->clock, n->sides[0].at[i]) &&
+            set_has(n->right->clock, n->sides[1].at[i]))
+            n->clock = set_with(p, n->clock, n->outputs.at[i]);
+}
+
 static void derive_behaviour(planner *p, node *n) {
     switch (n->kind) {
     case NODE_SCAN: derive_scan(p, n); break;
     case NODE_STAMP: n->clock = set_with(p, n->clock, n->outputs.at[0]); break;
     case NODE_WINDOW: derive_window(n); break;
+    case NODE_MAP: derive_map(p, n); break;
     case NODE_JOIN: derive_join(n); break;
+    case NODE_UNION: derive_union(p, n); break;
     case NODE_AGGREGATE: n->monotonic &= !n->calls.count; break;
     case NODE_RANK: n->monotonic &= !n->order.count; break;
     case NODE_STREAM:

@@ -69,7 +69,7 @@ static const expr *all_of(planner *p, conjunct_list list) {
 /* ---- Inner joins ---- */
 
 typedef struct {
-    const node **leaves; /* NULL once it is joined. */
+    const node **leaves; /* Not yet joined. */
     int count;
     conjunct_list conditions;
 } join_graph;
@@ -91,42 +91,57 @@ static int merit_as_first(const node *leaf) {
     return driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_NOW ? 2 : !leaf->fixed;
 }
 
-/* Best is an equality with what is joined so far; worst, no condition at all. */
-static int merit_as_next(planner *p, const join_graph *g, const node *joined, const node *leaf) {
-    id_set both = set_union(p, joined->columns, leaf->columns);
-    int merit = 0;
+/* The conditions that read what is joined so far, each with the columns that it still lacks. */
+static conjunct_list open_conditions(planner *p, const join_graph *g, const node *joined) {
+    conjunct_list open = {0};
     for (int i = 0; i < g->conditions.count; i++) {
-        const conjunct *c = &g->conditions.items[i];
-        if (set_meets(c->reads, joined->columns) && set_within(c->reads, both))
-            merit = MAX(merit, c->e->op == EXPR_EQUAL || c->e->op == EXPR_IS ? 2 : 1);
+        conjunct c = g->conditions.items[i];
+        if (set_meets(c.reads, joined->columns)) {
+            c.reads = set_minus(p, c.reads, joined->columns);
+            PUSH(p, open.items, open.count, c);
+        }
+    }
+    return open;
+}
+
+/* Best is an equality with what is joined so far; worst, no condition at all. */
+static int merit_as_next(conjunct_list open, const node *leaf) {
+    int merit = 0;
+    for (int i = 0; i < open.count && merit < 2; i++) {
+        const conjunct *c = &open.items[i];
+        if (set_within(c->reads, leaf->columns))
+            merit = c->e->op == EXPR_EQUAL || c->e->op == EXPR_IS ? 2 : 1;
     }
     return merit;
 }
 
+/* The leaves that are left keep their order, so that ties go by the query's. */
 static const node *take_best(planner *p, join_graph *g, const node *joined) {
+    conjunct_list open = joined ? open_conditions(p, g, joined) : (conjunct_list){0};
     int best = 0;
     for (int i = 0, best_merit = -1; i < g->count && best_merit < 2; i++) {
-        if (!g->leaves[i])
-            continue;
-        int merit =
-            joined ? merit_as_next(p, g, joined, g->leaves[i]) : merit_as_first(g->leaves[i]);
+        int merit = joined ? merit_as_next(open, g->leaves[i]) : merit_as_first(g->leaves[i]);
         if (merit > best_merit) {
             best = i;
             best_merit = merit;
         }
     }
     const node *leaf = g->leaves[best];
-    g->leaves[best] = NULL;
+    g->count--;
+    memmove(g->leaves + best, g->leaves + best + 1, (size_t)(g->count - best) * sizeof *g->leaves);
     return push_down(p, leaf, take_within(p, &g->conditions, leaf->columns));
 }
 
 static const node *order_joins(planner *p, const node *n, conjunct_list filters) {
     join_graph g = {0};
     gather(p, n, &g);
+    if (g.count > MAX_NESTING)
+        refuse(p, (span){0}, "A view counts each time that it is read.",
+               "the query is too complex: it joins more than %d inputs", MAX_NESTING);
     for (int i = 0; i < filters.count; i++)
         PUSH(p, g.conditions.items, g.conditions.count, filters.items[i]);
     const node *joined = failed(p) ? p->nothing : take_best(p, &g, NULL);
-    for (int i = 1; i < g.count && !failed(p); i++) {
+    while (g.count && !failed(p)) {
         const node *next = take_best(p, &g, joined);
         id_set both = set_union(p, joined->columns, next->columns);
         joined =

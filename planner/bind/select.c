@@ -195,7 +195,10 @@ static void require_grouped(select_state *s, int id) {
     planner *p = s->place.planner;
     if (set_has(s->from.node->columns, id) && list_find(s->keys, id) < 0)
         refuse(p, p->columns[id].used_at,
-               "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...).",
+               strcmp(p->names[id], "_time")
+                   ? "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...)."
+                   : "Leave it out: a window's results are printed with their time. For the "
+                     "times of its rows, use min(_time) or max(_time).",
                "\"%s\" is neither grouped nor aggregated", p->names[id]);
 }
 
