@@ -91,9 +91,8 @@ def try_seed(seed: int, folder: Path, tally: Counter[str]) -> None:
             tally["passed"] += 1
             continue
         tally["refused" if isinstance(got, str) else "wrong"] += 1
-        print(
-            f"seed {seed}: {query}\n  SQLite: {right[:8]}\n  cql:    {got[: 300 if isinstance(got, str) else 8]}"
-        )
+        shown = got if isinstance(got, str) else got[:8]
+        print(f"seed {seed}: {query}\n  SQLite: {right[:8]}\n  cql:    {shown}")
 
 
 def main() -> int:
