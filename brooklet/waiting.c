@@ -189,6 +189,10 @@ static void merge_by_time(const ready_rows *in, uint8_t *port, uint32_t room, ui
     const int64_t *right = in[1].time;
     uint32_t i = 0;
     uint32_t j = 0;
+    /* In a self-join the inputs have the same times, and where those all differ they take turns. */
+    uint32_t pairs = left == right ? MIN(MIN(in[0].count, in[1].count), room / 2) : 0;
+    for (; i + 1 < pairs && left[i] < left[i + 1]; i++, j++)
+        memcpy(port + i + j, (const uint8_t[]){1, 0}, 2);
     for (uint32_t safe; (safe = MIN(MIN(in[0].count - i, in[1].count - j), room - i - j));) {
         for (; safe; safe--) {
             bool from_right = right[j] <= left[i];

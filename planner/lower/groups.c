@@ -87,15 +87,17 @@ static bool all_combine(planner *p, call_list calls) {
     return calls.count > 0;
 }
 
-/* The slide window whose rows reach `n` each by itself, if there is one. */
-static const node *slide_beneath(const node *n) {
+/* The slide window whose rows reach `n` each by itself, if there is one that panes can serve. */
+static const node *slide_beneath(const node *n, bool combines) {
     const node *driver = node_driver(n->left);
     for (const node *step = n->left; step != driver; step = step->left)
         if (step->right && !step->right->fixed)
             return NULL;
     bool slides =
         driver->kind == NODE_WINDOW && driver->window.kind == WINDOW_RANGE && driver->window.slide;
-    return slides && driver->window.size >= driver->window.slide ? driver : NULL;
+    if (!slides || driver->window.size < driver->window.slide)
+        return NULL;
+    return combines || driver->window.size == driver->window.slide ? driver : NULL;
 }
 
 static flow pre_aggregate(planner *p, flow in, stage *function, group_params *params) {
@@ -120,7 +122,7 @@ static const operator_class *class_for(flow in, call_list calls, const node *n, 
 flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
     call_list calls = calls_needed(p, n->calls, needed);
     bool combines = all_combine(p, calls);
-    const node *slide = combines && p->options->incremental ? slide_beneath(n) : NULL;
+    const node *slide = p->options->incremental ? slide_beneath(n, combines) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
     wants below = slide ? (wants){.wrap = WRAP_TICKS, .absorbed = slide} : above;
     flow in = lower_input(p, n, calls, below);

@@ -28,12 +28,12 @@ extern const operator_class aggregate_class;
 extern const operator_class total_class;
 /* For append-only input whose columns are the keys, and no calls. */
 extern const operator_class distinct_class;
-/* A slide window and its aggregate in one, keeping no rows. Every function must have `combine`,
- * and no call is distinct. Its ticks are beats. */
+/* A slide window and its aggregate in one, keeping no rows. Its ticks are beats. Unless the range
+ * is the slide, every function must have `combine`, and no call is distinct. */
 extern const operator_class panes_class;
-/* Before Total or Panes, with the same parameters and conditions. It keeps nothing, so threads
- * can share its work. It gives one row for each group and pane of a batch, with the rest of their
- * rows aggregated in the payload. */
+/* Before Total or Panes, with the same parameters; every function has `combine`, and no call is
+ * distinct. It keeps nothing, so threads can share its work. It gives one row for each group and
+ * pane of a batch, with all their rows aggregated in the payload. */
 extern const operator_class pre_aggregate_class;
 
 /* Adds a last column: each row's place in the order of arrival. A deletion gets the number of the

@@ -50,6 +50,12 @@ void grouping_remove(grouping *g, uint32_t id) {
     keytable_remove(&g->groups, id);
 }
 
+void grouping_forget_seen(grouping *g) {
+    for (int i = 0; i < g->set.count; i++)
+        if (g->params->calls[i].distinct)
+            keytable_clear(&g->seen[i]);
+}
+
 typedef struct {
     grouping *g;
     payload_persist *own;

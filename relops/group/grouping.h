@@ -25,6 +25,8 @@ void grouping_release(grouping *g);
 /* Calls `own`, unless it is NULL, after each group's states. */
 void grouping_persist(grouping *g, archive *a, payload_persist *own, void *context);
 void grouping_remove(grouping *g, uint32_t id);
+/* Makes every value new again to the distinct calls. */
+void grouping_forget_seen(grouping *g);
 
 ALWAYS_INLINE void *grouping_own(const grouping *g, uint32_t id) {
     return (char *)keytable_payload(&g->groups, id) + g->set.size;

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t count;
     uint32_t *found; /* The probes that have a group. */
     uint32_t found_count;
+    bool empties; /* Some group was left with no rows, at least for a while. */
 } lookup_script;
 
 ALWAYS_INLINE held_group *group_at(const grouping *g, uint32_t id) {
@@ -62,6 +63,7 @@ static status script_changes(step *s, const merged_rows *rows, lookup_script *ou
             int64_t members = group_at(&g, id)->members += weight;
             uint32_t lowers = (!is_change) & (members > 0 || keyless);
             least = MIN(least, members);
+            ls.empties |= !members;
             ls.slot[ls.count] = id;
             ls.row[ls.count] = change;
             ls.action[ls.count] =
@@ -159,7 +161,7 @@ static void script_shared_rows(step *s, const merged_rows *rows, uint32_t leavin
                 break;
             uint32_t left = ls.arrival_count + ls.left_count++;
             words_copy(ls.packed + left * (size_t)words, oldest, words);
-            group_at(&g, (uint32_t)oldest[words])->members--;
+            ls.empties |= !--group_at(&g, (uint32_t)oldest[words])->members;
             append(&ls, ACTION_REMOVE, (uint32_t)oldest[words], left);
         }
         if (rows->port[i]) {
@@ -281,8 +283,7 @@ static status lookup_merged(step *s, const merged_rows *rows) {
     }
     TRY(run_script(s, rows->inputs[0], &ls,
                    params->holds == HOLDS_NOTHING ? arrivals : &arguments));
-    if (params->holds == HOLDS_NOTHING ? arrivals && arrivals->weight
-                                       : params->holds != HOLDS_OWN_ROWS)
+    if (ls.empties)
         remove_empty_groups(&st->grouping, &ls);
     return OK;
 }

@@ -3,7 +3,10 @@
  * Invariant: a group's own states hold its rows of the open pane. Its earlier panes that have yet
  * to leave are in its two-stacks queue, and each is listed once in `leaving`, oldest first. Every
  * boundary up to a row's time is passed before the row is added, so all the panes that have not
- * entered yet enter together, at `due`. */
+ * entered yet enter together, at `due`.
+ *
+ * When T is L, a window is one pane, and is lowered as it closes. That needs no queue and no
+ * `combine`, so it serves every aggregate. */
 #include "relops/group/shown.h"
 #include "windows/slide.h"
 #include "windows/two_stacks.h"
@@ -21,6 +24,11 @@ static two_stacks *panes_of(const panes_state *st, uint32_t id) {
     return shown_own(&st->groups, id);
 }
 
+static bool tumbles(const step *s) {
+    const group_params *params = s->params;
+    return params->window.size == params->window.slide;
+}
+
 static status close_pane(step *s) {
     panes_state *st = s->state;
     const grouping *g = &st->groups.grouping;
@@ -28,7 +36,9 @@ static status close_pane(step *s) {
         uint32_t id = (uint32_t)ring_word(&st->in_pane, 0);
         shown_header(&st->groups, id)->in_pane = false;
         shown_header(&st->groups, id)->members++;
-        TRY(two_stacks_push(panes_of(st, id), &g->set, keytable_payload(&g->groups, id), s->mem));
+        if (!tumbles(s))
+            TRY(two_stacks_push(panes_of(st, id), &g->set, keytable_payload(&g->groups, id),
+                                s->mem));
         TRY(ring_push_word(&st->leaving, id, s->mem));
         TRY(ring_push_word(&st->leaves_at, (uint64_t)st->open.leaves, s->mem));
         TRY(shown_touch(&st->groups, id, s->mem));
@@ -45,7 +55,7 @@ static status drop_panes(step *s, int64_t boundary) {
     const aggregate_set *set = &st->groups.grouping.set;
     for (; next_leaving(st) <= boundary; ring_pop(&st->leaving), ring_pop(&st->leaves_at)) {
         uint32_t id = (uint32_t)ring_word(&st->leaving, 0);
-        if (--shown_header(&st->groups, id)->members)
+        if (--shown_header(&st->groups, id)->members && !tumbles(s))
             TRY(two_stacks_pop(panes_of(st, id), set, s->mem));
         else
             two_stacks_free(panes_of(st, id), set);
@@ -54,41 +64,65 @@ static status drop_panes(step *s, int64_t boundary) {
     return OK;
 }
 
-/* `totals` is empty room for `count` groups' states. */
-static status report_some(step *s, writer *w, int64_t boundary, uint32_t count, char *totals,
-                          arena *scratch) {
-    panes_state *st = s->state;
+/* Lowers the groups' own states, and leaves them empty. */
+static status lower_pane(step *s, const uint32_t *ids, uint32_t count, arena *scratch,
+                         vector *results) {
+    grouping *g = &((panes_state *)s->state)->groups.grouping;
+    TRY(grouping_lower(g, s, ids, count, grouping_slots(g), scratch, results));
+    for (uint32_t i = 0; i < count; i++) {
+        aggregate_set_release(&g->set, keytable_payload(&g->groups, ids[i]));
+        memset(keytable_payload(&g->groups, ids[i]), 0, g->set.size);
+    }
+    return OK;
+}
+
+/* Lowers the totals of the groups' queues. `ids` is overwritten. */
+static status lower_queues(step *s, uint32_t *ids, uint32_t count, arena *scratch,
+                           vector *results) {
+    const panes_state *st = s->state;
     const grouping *g = &st->groups.grouping;
+    slot_array totals = {arena_zalloc(scratch, count * g->set.size), g->set.size};
+    if (!totals.states)
+        return ERR_MEMORY;
+    status result = OK;
+    for (uint32_t i = 0; i < count && result == OK; i++) {
+        result = two_stacks_total(panes_of(st, ids[i]), &g->set, totals.states + i * totals.stride,
+                                  s->mem);
+        ids[i] = i;
+    }
+    if (result == OK)
+        result = grouping_lower(g, s, ids, count, totals, scratch, results);
+    for (uint32_t i = 0; i < count; i++)
+        aggregate_set_release(&g->set, totals.states + i * totals.stride);
+    return result;
+}
+
+static status report_some(step *s, writer *w, int64_t boundary, arena *scratch) {
+    panes_state *st = s->state;
+    uint32_t count = MIN(st->groups.dirty.count, LOWERED_AT_ONCE);
     group_report *reports = ARENA_ARRAY(scratch, group_report, count);
-    uint32_t *slot = ARENA_ARRAY(scratch, uint32_t, count);
-    vector *results = ARENA_ARRAY(scratch, vector, g->set.count);
-    if (!reports || !slot || !results)
+    uint32_t *ids = ARENA_ARRAY(scratch, uint32_t, count);
+    vector *results = ARENA_ARRAY(scratch, vector, st->groups.results.count);
+    if (!reports || !ids || !results)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
-        slot[i] = i;
         reports[i] = shown_take_dirty(&st->groups, boundary);
-        TRY(two_stacks_total(panes_of(st, reports[i].id), &g->set, totals + i * g->set.size,
-                             s->mem));
+        ids[i] = reports[i].id;
     }
-    TRY(grouping_lower(g, s, slot, count, (slot_array){totals, g->set.size}, scratch, results));
+    TRY(tumbles(s) ? lower_pane(s, ids, count, scratch, results)
+                   : lower_queues(s, ids, count, scratch, results));
     return shown_publish(&st->groups, w, reports, count, results, scratch);
 }
 
 static status report_dirty(step *s, writer *w, int64_t boundary) {
     panes_state *st = s->state;
-    const aggregate_set *set = &st->groups.grouping.set;
     while (st->groups.dirty.count) {
-        uint32_t count = MIN(st->groups.dirty.count, LOWERED_AT_ONCE);
         arena scratch = {.mem = s->batch_mem};
-        char *totals = arena_zalloc(&scratch, count * set->size);
-        if (!totals)
-            return ERR_MEMORY;
-        status result = report_some(s, w, boundary, count, totals, &scratch);
-        for (uint32_t i = 0; i < count; i++)
-            aggregate_set_release(set, totals + i * set->size);
+        status result = report_some(s, w, boundary, &scratch);
         arena_free(&scratch);
         TRY(result);
     }
+    grouping_forget_seen(&st->groups.grouping);
     shown_sweep(&st->groups);
     return OK;
 }

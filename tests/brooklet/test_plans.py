@@ -15,6 +15,7 @@ GROUPED = "select k, max(x) as a, sum(x) filter (where x > 3) as b from s {} gro
 
 # Each query, and words of the operator that it must get.
 CHEAPER_FORMS = {
+    "select k, median(x), count(distinct x) from s [range 700 slide 700] group by k": "Panes",
     "select k, first(x), last(x), stddev(x) from s [range 900 slide 200] group by k": "Panes",
     "select name, sum(x) from s [range 500 slide 500] join names using (k) group by 1": "Panes",
     "rstream(select n.x, q.x from s [now] n, t [partition by k rows 1] q where n.k = q.k)": (
