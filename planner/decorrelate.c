@@ -52,7 +52,10 @@ static unnested unnest_filter_input(const correlation *c, const node *n) {
         const expr *equal = equated_with(p, conjuncts, c->parameters.at[i], n->left);
         if (!equal || is_correlated(c, n->left))
             return unnest(c, n->left);
-        int value = define_column(p, &equals, p->names[c->parameters.at[i]], (term){.e = equal});
+        bool is_new = equal->op != EXPR_COLUMN || list_find(values, equal->column) >= 0;
+        int value =
+            is_new ? define_column(p, &equals, p->names[c->parameters.at[i]], (term){.e = equal})
+                   : equal->column;
         PUSH(p, values.at, values.count, value);
     }
     return (unnested){node_map(p, n->left, equals), values};

@@ -67,7 +67,8 @@ struct node {
         } window;
         struct {
             match_kind kind;
-            bool fused; /* A lookup in the aggregate on the right, by all of its keys. */
+            bool fused; /* A lookup in the aggregate on the right, of `keys` for all of its keys. */
+            bool null_matches; /* In such a lookup. */
         } join;
         index_list sides[2]; /* A union's columns on each side. */
         struct {

@@ -2,6 +2,8 @@
  * is left to Brooklet's reordering, which knows when it is safe. */
 #include "planner/optimise.h"
 
+enum { SMALL_EXPRESSION = 16 };
+
 typedef struct {
     const expr *e;
     id_set reads;
@@ -187,11 +189,56 @@ static conjunct_list take_for_left(planner *p, const node *n, conjunct_list *fil
                                    : (conjunct_list){0};
 }
 
+/* Whether `e` is NULL whenever all of `columns` are. */
+static bool is_null_with(const expr *e, id_set columns) {
+    if (e->op == EXPR_COLUMN)
+        return set_has(columns, e->column);
+    bool strict = (e->op >= EXPR_ADD && e->op <= EXPR_GREATER_EQUAL) || e->op == EXPR_CAST ||
+                  e->op == EXPR_NEGATE || e->op == EXPR_NOT || e->op == EXPR_SHIFT;
+    for (int i = 0; strict && i < e->count; i++)
+        if (is_null_with(e->args[i], columns))
+            return true;
+    return false;
+}
+
+/* A left join is an inner one if a filter drops every row that has no match. */
+static bool is_inner_under(const node *n, conjunct_list filters) {
+    for (int i = 0; n->join.kind == MATCH_LEFT && i < filters.count; i++)
+        if (is_null_with(filters.items[i].e, n->right->columns))
+            return true;
+    return n->join.kind == MATCH_INNER;
+}
+
+/* A filter on what a map computes from a join may be a condition of that join, if it is small
+ * enough to write out. */
+static conjunct_list see_through(planner *p, const node *map, conjunct_list filters) {
+    const node *beneath = map;
+    while (beneath->kind == NODE_MAP)
+        beneath = beneath->left;
+    for (int i = 0; i < map->definitions.count; i++)
+        if (map->definitions.items[i].e->size > SMALL_EXPRESSION ||
+            expr_is_costly(map->definitions.items[i].e))
+            return filters;
+    conjunct_list seen = {0};
+    for (int i = 0; i < filters.count; i++) {
+        const expr *e = filters.items[i].e;
+        bool small = beneath->kind == NODE_JOIN && e->size <= SMALL_EXPRESSION;
+        e = small ? expand(p, e, map->definitions) : e;
+        conjunct same = {e, set_read_by(p, e)};
+        PUSH(p, seen.items, seen.count, same);
+    }
+    return seen;
+}
+
 static const node *push_down(planner *p, const node *n, conjunct_list filters) {
     if (failed(p))
         return p->nothing;
-    if (n->kind == NODE_FILTER || (n->kind == NODE_JOIN && n->join.kind == MATCH_INNER))
+    if (n->kind == NODE_FILTER)
         return order_joins(p, n, filters);
+    if (n->kind == NODE_JOIN && is_inner_under(n, filters))
+        return order_joins(p, node_join(p, MATCH_INNER, n->left, n->right, n->condition), filters);
+    if (n->kind == NODE_MAP)
+        filters = see_through(p, n, filters);
     node shape = *n;
     conjunct_list for_right = {0};
     if (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL) {
@@ -202,6 +249,8 @@ static const node *push_down(planner *p, const node *n, conjunct_list filters) {
     }
     if (n->kind == NODE_RANK)
         bound_rank(&shape, filters);
+    if (failed(p))
+        return p->nothing;
     if (n->left)
         shape.left = push_down(p, n->left, take_for_left(p, n, &filters));
     if (n->right)

@@ -76,9 +76,8 @@ unsigned window_wrap(const planner *p, wants above);
 
 /* groups.c */
 flow lower_aggregate(planner *p, const node *n, id_set needed, wants above);
-/* The left rows beside the results of the groups that `probes` picks in `aggregate`. */
-flow lower_group_lookup(planner *p, flow left, index_list probes, const node *aggregate,
-                        id_set needed);
+/* For a fused join: the left rows beside the results of their groups. */
+flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed);
 /* Those of `calls` that are needed. */
 call_list calls_needed(planner *p, call_list calls, id_set needed);
 index_list calls_results(planner *p, call_list calls);

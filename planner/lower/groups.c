@@ -178,8 +178,8 @@ static held_window window_to_hold(planner *p, const node *n, call_list calls, co
                                                                       : HOLDS_NOTHING;
 }
 
-flow lower_group_lookup(planner *p, flow left, index_list probes, const node *aggregate,
-                        id_set needed) {
+flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed) {
+    const node *aggregate = join->right;
     call_list calls = calls_needed(p, aggregate->calls, needed);
     const node *window;
     held_window holds = window_to_hold(p, aggregate, calls, &window);
@@ -188,11 +188,13 @@ flow lower_group_lookup(planner *p, flow left, index_list probes, const node *ag
         right = (flow){right.op, right.ids, .in_order = true};
     words w = words_for(p, right.ids);
     group_lookup_params params = {make_params(aggregate, calls, right, &w), types_of(p, right.ids),
-                                  positions(p, probes, left.ids), holds};
+                                  positions(p, join->keys, left.ids), join->join.null_matches,
+                                  holds};
     if (holds)
         params.group.window = describe_window(window, &w);
     w.ids = left.ids;
-    say_columns(&w, "for ", probes);
+    say_columns(&w, "for ", join->keys);
+    buffer_printf(&w.key, " %d", params.null_matches);
     return flow_then(p, left, &right, stage_of(&w, &group_lookup_class, KEEP(p, params)),
                      list_append(p, left.ids, calls_results(p, calls)));
 }

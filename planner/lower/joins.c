@@ -1,61 +1,11 @@
 /* joins.c: lowering the nodes that have two inputs. */
-#include "planner/lower/flow.h"
-#include "relops/join/join.h"
+#include "planner/lower/condition.h"
 #include "relops/rowwise.h"
 
-/* A join's condition, as equal keys and the rest. */
-typedef struct {
-    index_list keys[2];
-    definition_list computed[2]; /* The keys that are no plain columns. */
-    bool *null_matches;
-    int key_count;
-    expr_list rest;
-} split_condition;
-
-/* Which argument of the equality `e` reads the right side alone, if the other reads the left. */
-static int right_argument(planner *p, const node *n, const expr *e) {
-    if (e->op != EXPR_EQUAL && e->op != EXPR_IS)
-        return -1;
-    id_set reads[2] = {set_read_by(p, e->args[0]), set_read_by(p, e->args[1])};
-    for (int right = 0; right < 2; right++) {
-        if (e->args[right]->mixed && e->args[right]->type == TYPE_TEXT)
-            return -1;
-        if (set_meets(reads[right], n->right->columns) &&
-            set_within(reads[right], n->right->columns) &&
-            set_meets(reads[!right], n->left->columns) &&
-            set_within(reads[!right], n->left->columns))
-            return e->args[!right]->mixed && e->args[!right]->type == TYPE_TEXT ? -1 : right;
-    }
-    return -1;
-}
-
-static void add_key(planner *p, split_condition *c, const expr *e, int right) {
-    value_type type = type_common(e->args[0]->type, e->args[1]->type);
-    for (int side = 0; side < 2; side++) {
-        const expr *key = expr_cast(&p->maker, e->args[side ? right : !right], type);
-        int id = key && key->op == EXPR_COLUMN
-                     ? key->column
-                     : define_column(p, &c->computed[side], "key", (term){.e = key});
-        PUSH(p, c->keys[side].at, c->keys[side].count, id);
-    }
-    PUSH(p, c->null_matches, c->key_count, e->op == EXPR_IS);
-    /* Two integers may round to one real. */
-    if (e->args[0]->type != e->args[1]->type && type == TYPE_REAL)
-        add_conjuncts(p, &c->rest, e);
-}
-
-static split_condition split(planner *p, const node *n) {
-    split_condition c = {0};
-    expr_list conjuncts = {0};
-    add_conjuncts(p, &conjuncts, n->condition);
-    for (int i = 0; i < conjuncts.count; i++) {
-        int right = right_argument(p, n, conjuncts.items[i]);
-        if (right < 0)
-            add_conjuncts(p, &c.rest, conjuncts.items[i]);
-        else
-            add_key(p, &c, conjuncts.items[i], right);
-    }
-    return c;
+static const node *beneath_rowwise(const node *n) {
+    while (node_is_rowwise(n))
+        n = n->left;
+    return n;
 }
 
 /* ---- A lookup in an aggregate ---- */
@@ -85,19 +35,18 @@ static const node *as_aggregate(planner *p, const node *n) {
  *     becomes   select ... from (left, looking up k in T's groups) where ...
  * Gives NULL unless every key is looked up. */
 static const node *fuse_lookup(planner *p, const node *n) {
-    const node *bottom = n->right;
-    while (node_is_rowwise(bottom))
-        bottom = bottom->left;
+    const node *bottom = beneath_rowwise(n->right);
     const node *aggregate = as_aggregate(p, bottom);
     if (aggregate->kind != NODE_AGGREGATE || aggregate->fixed)
         return NULL;
-    split_condition c = split(p, n);
+    split_condition c = split_keys(p, n);
     node fused = {NODE_JOIN, node_map(p, n->left, c.computed[0]), aggregate,
                   .join = {MATCH_INNER, true}};
     for (int i = 0; i < aggregate->keys.count; i++) {
         int key = list_find(c.keys[1], aggregate->keys.at[i]);
-        if (key < 0 || failed(p) || c.null_matches[key])
+        if (key < 0 || failed(p) || (i && c.null_matches[key] != fused.join.null_matches))
             return NULL;
+        fused.join.null_matches = c.null_matches[key];
         PUSH(p, fused.keys.at, fused.keys.count, c.keys[0].at[key]);
     }
     const expr *rest = c.key_count > fused.keys.count ? n->condition : conjunction(p, c.rest);
@@ -106,7 +55,7 @@ static const node *fuse_lookup(planner *p, const node *n) {
 
 static flow lower_fused(planner *p, const node *n, id_set needed, wants above) {
     flow left = lower(p, n->left, set_union(p, needed, set_of_list(p, n->keys)), above);
-    flow out = lower_group_lookup(p, left, n->keys, n->right, needed);
+    flow out = lower_group_lookup(p, left, n, needed);
     definition_list keys = {0};
     for (int i = 0; i < n->keys.count; i++) {
         definition key = {n->right->keys.at[i], column_expr(p, n->keys.at[i])};
@@ -126,13 +75,19 @@ static stage describe_join(planner *p, const node *n, const split_condition *c, 
         say_columns(&w, i ? "and " : "on ", (index_list){1, &c->keys[0].at[i]});
         say_columns(&w, c->null_matches[i] ? "is " : "= ", (index_list){1, &c->keys[1].at[i]});
     }
+    for (int i = 0; i < c->bound_count; i++) {
+        join_bound b = c->bounds[i];
+        say_columns(&w, i || c->key_count ? "and " : "on ", (index_list){1, &b.columns[b.lesser]});
+        say_columns(&w, b.strict ? "< " : "<= ", (index_list){1, &b.columns[!b.lesser]});
+    }
     if (params->condition) {
         say(&w, " where ");
         say_expr(&w, conjunction(p, c->rest));
     }
     for (int i = 0; i < params->output.count; i++)
         buffer_printf(&w.key, " %d", params->output.at[i]);
-    buffer_printf(&w.key, " %d%d", params->sides[0].in_order, params->sides[1].in_order);
+    buffer_printf(&w.key, " %d%d%d%d", params->sides[0].in_order, params->sides[1].in_order,
+                  c->sorted_by[0], c->sorted_by[1]);
     return stage_of(&w, &hash_join_class, KEEP(p, *params));
 }
 
@@ -151,26 +106,39 @@ static flow join_properties(const planner *p, const node *n, const flow *sides, 
     return out;
 }
 
-static flow lower_hash_join(planner *p, const node *n, id_set needed, wants above) {
-    split_condition c = split(p, n);
+/* Lowers one input, and fills in its part of `params`. */
+static flow lower_side(planner *p, const node *n, int side, const split_condition *c, id_set read,
+                       wants above, join_params *params) {
+    id_set keys = set_of_list(p, c->keys[side]);
+    read = set_union(p, read, keys);
+    for (int b = 0; b < c->bound_count; b++)
+        read = set_with(p, read, c->bounds[b].columns[side]);
+    const node *input = node_map(p, side ? n->right : n->left, c->computed[side]);
+    wants below =
+        side ? (wants){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
+    flow in = flow_narrow(p, lower(p, input, read, below), read);
+    bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
+    params->sides[side] =
+        (join_input){types_of(p, in.ids), positions(p, c->keys[side], in.ids), preserved,
+                     flow_leaves_in_order(p, in, keys), c->sorted_by[side]};
+    for (int b = 0; b < c->bound_count; b++)
+        params->bounds[b].columns[side] = list_find(in.ids, c->bounds[b].columns[side]);
+    return in;
+}
+
+static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set needed,
+                            wants above) {
     const expr *rest = conjunction(p, c.rest);
     bool inner = n->join.kind == MATCH_INNER;
     id_set carried = set_union(p, needed, set_read_by(p, rest));
     join_params params = {.null_matches = c.null_matches,
+                          .bound_count = c.bound_count,
                           .marks = n->join.kind == MATCH_MARK,
                           .lookup = above.lookup};
+    memcpy(params.bounds, c.bounds, sizeof params.bounds);
     flow sides[2];
-    for (int side = 0; side < 2; side++) {
-        id_set keys = set_of_list(p, c.keys[side]);
-        id_set read = set_union(p, carried, keys);
-        const node *input = node_map(p, side ? n->right : n->left, c.computed[side]);
-        wants below =
-            side ? (wants){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
-        sides[side] = flow_narrow(p, lower(p, input, read, below), read);
-        params.sides[side] = (join_input){
-            types_of(p, sides[side].ids), positions(p, c.keys[side], sides[side].ids),
-            side ? n->join.kind == MATCH_FULL : !inner, flow_leaves_in_order(p, sides[side], keys)};
-    }
+    for (int side = 0; side < 2; side++)
+        sides[side] = lower_side(p, n, side, &c, carried, above, &params);
     index_list pair = list_append(p, sides[0].ids, sides[1].ids);
     index_list written = params.marks ? list_append(p, sides[0].ids, n->outputs) : pair;
     index_list ids = set_members(p, inner ? carried : needed);
@@ -182,12 +150,39 @@ static flow lower_hash_join(planner *p, const node *n, id_set needed, wants abov
     return flow_filter(p, out, inner ? rest : NULL);
 }
 
+static bool is_one_row_a_key(planner *p, const node *n, index_list keys) {
+    n = as_aggregate(p, beneath_rowwise(n));
+    return n->kind == NODE_AGGREGATE && set_within(set_of_list(p, n->keys), set_of_list(p, keys));
+}
+
+/* where x > (select avg(y) ...)   is   where exists (select ... having x > avg(y))
+ *
+ * As a join, each new average would retract and repeat every row above it. As a mark it changes
+ * only the rows that it passes. That needs one right row to a key, and no use for its columns. */
+static const node *as_mark(planner *p, const node *n) {
+    node mark = {NODE_JOIN, n->left, n->right, n->condition, .join.kind = MATCH_MARK};
+    int id = new_column(p, "passes", TYPE_BOOL, (origin_list){0});
+    PUSH(p, mark.outputs.at, mark.outputs.count, id);
+    return node_filter(p, node_new(p, mark), column_expr(p, id));
+}
+
 flow lower_join(planner *p, const node *n, id_set needed, wants above) {
     if (n->join.fused)
         return lower_fused(p, n, needed, above);
     bool may_fuse = above.lookup && n->join.kind == MATCH_INNER && !inputs_are_live(p);
     const node *fused = may_fuse ? fuse_lookup(p, n) : NULL;
-    return fused ? lower(p, fused, needed, above) : lower_hash_join(p, n, needed, above);
+    if (fused)
+        return lower(p, fused, needed, above);
+    split_condition c = split_keys(p, n);
+    /* Against one row that comes once, or is only looked up, sorting would cost more than it saves.
+     */
+    bool one_row = is_one_row_a_key(p, n->right, c.keys[1]);
+    if (p->options->incremental && !(one_row && (above.final || above.lookup || n->right->fixed)))
+        split_bounds(p, n, &c);
+    if (one_row && n->join.kind == MATCH_INNER && c.bound_count == 1 && !c.rest.count &&
+        !set_meets(needed, n->right->columns))
+        return lower(p, as_mark(p, n), needed, above);
+    return lower_hash_join(p, n, c, needed, above);
 }
 
 /* ---- Unions ---- */

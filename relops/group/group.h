@@ -55,7 +55,8 @@ typedef enum {
 typedef struct {
     group_params group;
     schema grouped;     /* Of input 1. */
-    column_list probes; /* The columns of input 0 that equal the keys. A NULL equals nothing. */
+    column_list probes; /* The columns of input 0 that equal the keys. */
+    bool null_matches;  /* Whether NULL equals NULL. */
     held_window holds;
 } group_lookup_params;
 

@@ -58,7 +58,7 @@ static status find_groups(step *s, lookup_script *ls) {
         return OK;
     TRY(keytable_find_rows(&g->groups, ls->probes, params->probes, s->scratch, &ids));
     ls->probe_ids = ids;
-    for (int k = 0; k < params->probes.count; k++) {
+    for (int k = 0; !params->null_matches && k < params->probes.count; k++) {
         const uint8_t *valid = ls->probes->columns[params->probes.at[k]].valid;
         for (uint32_t i = 0; valid && i < ls->probes->rows; i++)
             ids[i] = valid[i] ? ids[i] : NO_ROW;

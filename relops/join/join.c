@@ -64,14 +64,30 @@ ALWAYS_INLINE status match(const join_state *st, writer *w, const change *c, uin
     return had_match && met->matches ? OK : put_flip(st, w, c, id);
 }
 
+/* The stored rows that a change may match: its key's, and of those only the ones within bounds. */
+ALWAYS_INLINE uint32_t first_candidate(const join_store *store, const change *c,
+                                       sorted_cursor *at) {
+    if (!store->params->bound_count)
+        return row_list_first(&join_key_at(store, c->key)->rows[!c->side]);
+    *at = (sorted_cursor){join_store_sorted(store, !c->side, c->key), .probe = c->row};
+    return sorted_first(at);
+}
+
+ALWAYS_INLINE uint32_t next_candidate(const join_store *store, const change *c, sorted_cursor *at,
+                                      uint32_t id) {
+    return store->params->bound_count ? sorted_next(at)
+                                      : row_list_next(&store->rows[!c->side].pool, id);
+}
+
 /* Tests the condition on all the pairs at once, as one small batch. */
 static status match_where(const join_state *st, writer *w, const change *c, arena *scratch,
                           int64_t *matches) {
     const row_pool *pool = &st->store.rows[!c->side].pool;
     uint32_t *ids = NULL;
     int count = 0;
-    uint32_t id = row_list_first(&join_key_at(&st->store, c->key)->rows[!c->side]);
-    for (; id != NO_ROW; id = row_list_next(pool, id))
+    sorted_cursor at;
+    for (uint32_t id = first_candidate(&st->store, c, &at); id != NO_ROW;
+         id = next_candidate(&st->store, c, &at, id))
         TRY(APPEND(scratch, ids, count, id));
     size_t words = (size_t)st->pair.words;
     int left_words = st->store.rows[0].pool.layout.words;
@@ -95,15 +111,15 @@ static status match_where(const join_state *st, writer *w, const change *c, aren
 }
 
 ALWAYS_INLINE status meet(const join_state *st, writer *w, const change *c, int64_t *matches) {
-    const row_pool *pool = &st->store.rows[!c->side].pool;
-    uint32_t id = row_list_first(&join_key_at(&st->store, c->key)->rows[!c->side]);
+    sorted_cursor at;
+    uint32_t id = first_candidate(&st->store, c, &at);
     if (id != NO_ROW && st->store.params->condition) {
         arena scratch = {.mem = w->step->batch_mem};
         status result = match_where(st, w, c, &scratch, matches);
         arena_free(&scratch);
         return result;
     }
-    for (; id != NO_ROW; id = row_list_next(pool, id))
+    for (; id != NO_ROW; id = next_candidate(&st->store, c, &at, id))
         TRY(match(st, w, c, id, matches));
     return OK;
 }
@@ -127,14 +143,32 @@ ALWAYS_INLINE status store_change(join_state *st, step *s, const change *c, int6
                         : join_store_remove(&st->store, c->side, c->key, id);
 }
 
+/* Under one bound, only the loosest right row matters. A change flips just the left rows that it
+ * admits and no other does: those between the old threshold and the new. */
+static status move_threshold(join_state *st, writer *w, const change *c) {
+    if (c->weight < 0)
+        TRY(store_change(st, w->step, c, 0));
+    sorted_cursor at = {join_store_sorted(&st->store, 0, c->key), c->row,
+                        .unless = sorted_loosest(join_store_sorted(&st->store, 1, c->key))};
+    for (uint32_t id = sorted_first(&at); id != NO_ROW; id = sorted_next(&at))
+        TRY(put_flip(st, w, c, id));
+    return c->weight > 0 ? store_change(st, w->step, c, 0) : OK;
+}
+
+static bool has_any_match(const join_store *store, const change *c) {
+    sorted_cursor at;
+    return store->params->bound_count ? first_candidate(store, c, &at) != NO_ROW
+                                      : join_key_at(store, c->key)->right_count > 0;
+}
+
 ALWAYS_INLINE status apply(join_state *st, writer *w, const change *c, bool stored) {
     const join_params *params = st->store.params;
-    bool counted = params->marks && !params->condition;
+    bool one_will_do = params->marks && !params->condition && params->bound_count < 2;
     int64_t matches = 0;
-    if (c->key != NO_ROW && counted && c->side)
-        return count_right_row(st, w, c);
-    if (c->key != NO_ROW && counted)
-        matches = join_key_at(&st->store, c->key)->right_count > 0;
+    if (c->key != NO_ROW && one_will_do && c->side)
+        return params->bound_count ? move_threshold(st, w, c) : count_right_row(st, w, c);
+    if (c->key != NO_ROW && one_will_do)
+        matches = has_any_match(&st->store, c);
     else if (c->key != NO_ROW)
         TRY(meet(st, w, c, &matches));
     if (params->sides[c->side].preserved && (params->marks || !matches)) {
@@ -155,15 +189,13 @@ typedef struct {
     bool adds_keys;
 } input_rows;
 
-static status drop_null_keys(join_store *store, int side, input_rows *in) {
-    column_list keys = store->params->sides[side].keys;
-    for (int k = 0; k < keys.count; k++) {
-        const uint8_t *valid = in->item->columns[keys.at[k]].valid;
-        for (uint32_t i = 0; valid && !store->params->null_matches[k] && i < in->item->rows; i++) {
-            if (!valid[i] && in->keys[i] != NO_ROW) {
-                TRY(join_store_note(store, in->keys[i]));
-                in->keys[i] = NO_ROW;
-            }
+/* A row with a NULL in this column matches nothing. */
+static status drop_nulls(join_store *store, input_rows *in, int column) {
+    const uint8_t *valid = in->item->columns[column].valid;
+    for (uint32_t i = 0; valid && i < in->item->rows; i++) {
+        if (!valid[i] && in->keys[i] != NO_ROW) {
+            TRY(join_store_note(store, in->keys[i]));
+            in->keys[i] = NO_ROW;
         }
     }
     return OK;
@@ -179,7 +211,12 @@ static status prepare_input(join_store *store, int side, input_rows *in, arena *
     TRY(in->adds_keys
             ? keytable_add_rows(&store->keys, item, keys, 0, item->rows, scratch, &in->keys)
             : keytable_find_rows(&store->keys, item, keys, scratch, &in->keys));
-    return drop_null_keys(store, side, in);
+    for (int k = 0; k < keys.count; k++)
+        if (!store->params->null_matches[k])
+            TRY(drop_nulls(store, in, keys.at[k]));
+    for (int b = 0; b < store->params->bound_count; b++)
+        TRY(drop_nulls(store, in, store->params->bounds[b].columns[side]));
+    return OK;
 }
 
 ALWAYS_INLINE change next_change(const join_state *st, input_rows *in, int side) {

@@ -3,17 +3,22 @@
 status join_store_open(join_store *st, step *s) {
     st->params = s->params;
     const join_input *sides = st->params->sides;
+    size_t sorted = st->params->bound_count > 0;
     row_layout layout;
     TRY(layout_of_columns(&layout, sides[0].types, sides[0].keys, s->lasting));
-    keytable_init(&st->keys, &layout, sizeof(join_key), s->mem);
+    keytable_init(&st->keys, &layout, sizeof(join_key) + sorted * sizeof(tree[2]), s->mem);
     for (int side = 0; side < 2; side++) {
         TRY(layout_make(&layout, sides[side].types, s->lasting));
-        keytable_init(&st->rows[side], &layout, sizeof(join_row), s->mem);
+        keytable_init(&st->rows[side], &layout, sizeof(join_row) + sorted * sizeof(sorted_row *),
+                      s->mem);
     }
     return OK;
 }
 
 void join_store_release(join_store *st) {
+    for (uint32_t key = 0; key < st->keys.pool.used && st->params->bound_count; key++)
+        for (int side = 0; side < 2 && st->keys.pool.live[key]; side++)
+            sorted_clear(&join_key_at(st, key)->sorted[side]);
     keytable_free(&st->keys);
     keytable_free(&st->rows[0]);
     keytable_free(&st->rows[1]);
@@ -42,6 +47,8 @@ status join_store_forget_left(join_store *st, arena *scratch) {
             continue;
         TRY(key_of_left_row(st, id, scratch, &key));
         join_key_at(st, key)->rows[0] = (row_list){0};
+        if (st->params->bound_count)
+            sorted_clear(&join_key_at(st, key)->sorted[0]);
         TRY(join_store_note(st, key));
     }
     keytable_clear(&st->rows[0]);

@@ -6,17 +6,19 @@
 
 #include "core/keytable.h"
 #include "core/ring.h"
-#include "relops/join/join.h"
+#include "relops/join/sorted.h"
 
 typedef struct {
     row_list rows[2];
     int64_t right_count; /* Stands for the right rows when only their existence matters. */
+    tree sorted[];       /* For each side, if the join has bounds. */
 } join_key;
 
 typedef struct {
     row_links links;
-    int64_t copies;  /* Equal rows share an entry only on a side that has an index. */
-    int64_t matches; /* Kept up to date only where the output depends on it. */
+    int64_t copies;       /* Equal rows share an entry only on a side that has an index. */
+    int64_t matches;      /* Kept up to date only where the output depends on it. */
+    sorted_row *sorted[]; /* One, if the join has bounds. */
 } join_row;
 
 typedef struct {
@@ -38,6 +40,13 @@ ALWAYS_INLINE join_row *join_row_at(const join_store *st, int side, uint32_t id)
     return keytable_payload(&st->rows[side], id);
 }
 
+static inline sorted_side join_store_sorted(const join_store *st, int side, uint32_t key) {
+    return (sorted_side){st->params,
+                         side,
+                         {&st->rows[0].pool, &st->rows[1].pool},
+                         &join_key_at(st, key)->sorted[side]};
+}
+
 ALWAYS_INLINE status join_store_add(join_store *st, int side, uint32_t key, const uint64_t *row,
                                     int64_t matches) {
     keytable *rows = &st->rows[side];
@@ -53,7 +62,9 @@ ALWAYS_INLINE status join_store_add(join_store *st, int side, uint32_t key, cons
     }
     *join_row_at(st, side, id) = (join_row){.copies = 1, .matches = matches};
     row_list_append(&join_key_at(st, key)->rows[side], &rows->pool, id);
-    return OK;
+    if (!st->params->bound_count)
+        return OK;
+    return sorted_add(join_store_sorted(st, side, key), id, join_row_at(st, side, id)->sorted);
 }
 
 /* The stored row that equals `row`, or NO_ROW. */
@@ -83,6 +94,8 @@ ALWAYS_INLINE status join_store_note(join_store *st, uint32_t key) {
 ALWAYS_INLINE status join_store_remove(join_store *st, int side, uint32_t key, uint32_t id) {
     if (--join_row_at(st, side, id)->copies)
         return OK;
+    if (st->params->bound_count)
+        sorted_remove(&join_key_at(st, key)->sorted[side], *join_row_at(st, side, id)->sorted);
     row_list_unlink(&join_key_at(st, key)->rows[side], &st->rows[side].pool, id);
     if (st->params->sides[side].in_order)
         row_pool_remove(&st->rows[side].pool, id);

@@ -15,6 +15,14 @@ GROUPED = "select k, max(x) as a, sum(x) filter (where x > 3) as b from s {} gro
 
 # Each query, and words of the operator that it must get.
 CHEAPER_FORMS = {
+    "rstream(select x from s [now] o where x > (select avg(x) from t [range 99] where k = o.k))": (
+        "AggregateLookup"
+    ),
+    "select k from s [rows 40] where x > (select 1.5 * avg(x) from t [rows 9])": "mark on bound < x",
+    "select x from s [rows 90] o where x <= (select min(x) from t [rows 50] where k = o.k)": "mark",
+    "select a.x from s [range 30] a left join t [range 30] b on a.x between b.x - 1 and b.x": (
+        "left on bound <= x and x <= x"
+    ),
     "select k, median(x), count(distinct x) from s [range 700 slide 700] group by k": "Panes",
     "select k, first(x), last(x), stddev(x) from s [range 900 slide 200] group by k": "Panes",
     "select name, sum(x) from s [range 500 slide 500] join names using (k) group by 1": "Panes",
