@@ -41,7 +41,7 @@ static const node *fuse_lookup(planner *p, const node *n) {
         return NULL;
     split_condition c = split_keys(p, n);
     node fused = {NODE_JOIN, node_map(p, n->left, c.computed[0]), aggregate,
-                  .join = {MATCH_INNER, true}};
+                  .join = {MATCH_INNER, .fused = true}};
     for (int i = 0; i < aggregate->keys.count; i++) {
         int key = list_find(c.keys[1], aggregate->keys.at[i]);
         if (key < 0 || failed(p) || (i && c.null_matches[key] != fused.join.null_matches))
