@@ -41,8 +41,10 @@ static status prepare_staging(table_writer *t, failure *err) {
     char *marks = arena_alloc(&t->arena, 2 * (size_t)t->columns.count);
     if (!marks)
         return ERR_MEMORY;
-    for (int i = 0; i < t->columns.count; i++)
-        memcpy(marks + 2 * i, i + 1 < t->columns.count ? "?," : "?", 2);
+    for (int i = 0; i < t->columns.count; i++) {
+        marks[2 * i] = '?';
+        marks[2 * i + 1] = i + 1 < t->columns.count ? ',' : '\0';
+    }
     TRY(database_run(&t->db, err, "create temp table staged (%s)", t->definition));
     return database_prepare(&t->db, &t->insert, err, "insert into temp.staged values (%s)", marks);
 }

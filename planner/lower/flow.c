@@ -112,7 +112,7 @@ flow flow_project(planner *p, flow in, index_list ids, definition_list definitio
         params.items[i] = source_of(p, ids.at[i], definitions, &detail);
     }
     const char *text = keep_text(p, &detail);
-    if (failed(p))
+    if (!params.items || failed(p))
         return in;
     placing from = {p, in.ids, NULL};
     const stage *before = &in.op->function;

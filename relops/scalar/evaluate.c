@@ -184,7 +184,7 @@ static status evaluate_logic(const expr *e, const frame *f, operand *out) {
     for (uint32_t i = 0, rows = f->rows; i < rows; i++) {
         out->v.i64[i] = decisive;
         open[count] = i;
-        count += (operand_integer(&left, i) != decisive) | vector_is_null(&left.v, i);
+        count += (int)(operand_integer(&left, i) != decisive) | vector_is_null(&left.v, i);
     }
     TRY(evaluate_on(e->args[1], f, open, count, &right));
     for (uint32_t i = 0; i < count; i++)
