@@ -45,7 +45,6 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
 say = $(if $(V),,@echo '  $1 $@';)
 
 .DELETE_ON_ERROR:
-.SECONDARY:
 .SECONDEXPANSION:
 .PHONY: all objects demo test check bench lint format clean
 
