@@ -220,6 +220,19 @@ status executor_run(executor *x) {
     return machine_explain(x, run(x, false));
 }
 
+int executor_in_flight(const executor *x) {
+    int most = 0;
+    for (int i = 0; i < x->fission_count; i++)
+        most = MAX(most, x->fissions[i].count);
+    return most;
+}
+
+status executor_gather(executor *x) {
+    fission *f = next_to_gather(x, true);
+    TRY(machine_explain(x, f ? gather(x, f) : OK));
+    return executor_run(x);
+}
+
 status executor_drain(executor *x) {
     return machine_explain(x, run(x, true));
 }

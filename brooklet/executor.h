@@ -28,6 +28,10 @@ status executor_push(executor *x, int queue, batch *item);
 /* Fires until every queue is empty, or waits only for other threads. Then, if enough items are
  * in flight to keep all threads busy, works or waits until there is room for another. */
 status executor_run(executor *x);
+/* The most items that any fission has dealt and not yet gathered; 0 once the program is drained. */
+int executor_in_flight(const executor *x);
+/* Waits for one of those, then does as executor_run. */
+status executor_gather(executor *x);
 /* Fires until every queue is empty. */
 status executor_drain(executor *x);
 

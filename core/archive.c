@@ -89,6 +89,20 @@ void archive_count(archive *a, size_t *count) {
         *count = 0;
 }
 
+void archive_buffer(archive *a, buffer *b) {
+    size_t length = b->length;
+    archive_count(a, &length);
+    if (a->loading)
+        b->length = 0;
+    if (length && !a->loading)
+        put_bytes(a, b->data, length);
+    const char *bytes = length && a->loading ? take_bytes(a, length) : NULL;
+    if (bytes) {
+        buffer_append(b, bytes, length);
+        archive_check(a, buffer_status(b));
+    }
+}
+
 void archive_text(archive *a, text_ref *t) {
     size_t length = a->loading ? 0 : t->length;
     archive_count(a, &length);

@@ -26,6 +26,7 @@ void archive_bool(archive *a, bool *x);
 /* A number of things that follow, each of at least one byte: checked against what is left. */
 void archive_count(archive *a, size_t *count);
 void archive_text(archive *a, text_ref *t);
+void archive_buffer(archive *a, buffer *b);
 /* `x->type` is set by the caller, in both directions. */
 void archive_value(archive *a, value *x);
 void archive_progress(archive *a, progress *p);

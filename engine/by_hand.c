@@ -22,10 +22,9 @@ static status note_statements(run *r) {
 static status new_output(run *r, const run_query *whole, const result_shape *shape,
                          run_query **out) {
     TRY(run_new_query(r, out));
-    (*out)->shape = shape;
     for (int i = 0; i < whole->input_count; i++)
         TRY(APPEND(&r->arena, (*out)->inputs, (*out)->input_count, whole->inputs[i]));
-    return OK;
+    return run_set_shape(r, *out, shape);
 }
 
 static status build(run *r, const ast_brooklet_script *parsed, listener to) {

@@ -6,9 +6,10 @@
  * Callbacks run on the calling thread, inside the call that causes them, and may use the handle
  * only through cql_interrupt and the functions that take it as const.
  *
- * Text is UTF-8. Arguments are copied. A pointer that the library returns is valid until the next
- * call that takes the handle as non-const, or the end of the callback. Structs that the library
- * hands out by pointer may gain fields at the end, and enums may gain values. */
+ * Text is UTF-8. Arguments are copied, and may be NULL only where that is said. A pointer that the
+ * library returns is valid until the next call that takes the handle as non-const, or the end of
+ * the callback. Structs that the library hands out by pointer may gain fields at the end, and enums
+ * may gain values. */
 #ifndef CQL_H
 #define CQL_H
 
@@ -41,7 +42,7 @@ typedef enum {
     CQL_STOPPED     /* A callback or CQL_ABANDON stopped the call. There is no message. */
 } cql_status;
 
-/* NULL if there is no memory. */
+/* NULL if there is no memory, or no free file descriptor. */
 cql *cql_open(void);
 /* Abandons standing queries with no further callback. Closing NULL is harmless. */
 void cql_close(cql *db);
@@ -160,7 +161,8 @@ cql_status cql_execute(cql *db, const char *text, const char *file, cql_callback
 
 /* Like cql_execute, but a query over a followed file, or over a stream declared with no source,
  * is left standing. It goes on reporting to `callback` during later calls, until its inputs end
- * or it is stopped. If it fails, the call in which it does gives the error. */
+ * or it is stopped. If it fails, the call in which it does gives the error. A query over a pipe
+ * does not stand, nor does any while "state" is set: standing queries are kept by cql_save. */
 cql_status cql_register(cql *db, const char *text, const char *file, cql_callback *callback,
                         void *context);
 
@@ -192,7 +194,8 @@ cql_status cql_pump(cql *db, int fd, int milliseconds);
 
 /* The next four feed a stream that was declared with columns and no source, as `insert` does, and
  * deliver the results before they return. While no standing query reads the stream, its rows are
- * kept for the queries to come. cql_push and cql_push_csv also add to a table.
+ * kept for the queries to come. cql_push and cql_push_csv also add to a table. Any other name gives
+ * CQL_ERR_USAGE.
  *
  * `values` holds `rows` rows, each with a value for every declared column. Values are converted
  * to the declared types; if one cannot be, no row is added. */
@@ -215,7 +218,8 @@ cql_status cql_restore(cql *db, const void *bytes, size_t size);
 /* ---- Watching a run ---- */
 
 /* Gets what the cql program prints on stderr: rejected rows, warnings, "stats". A notice is one
- * or more lines, with no final newline. It may quote input, control codes included. */
+ * or more lines, with no final newline. It may quote input, control codes included. With NULL, the
+ * default, notices are dropped. */
 void cql_on_notice(cql *db, void (*notice)(void *context, const char *text), void *context);
 
 typedef struct {

@@ -94,6 +94,8 @@ static bool script_gives_source(const script *in, const char *name) {
 typedef struct {
     bool needed;       /* One of them can mean nothing else. */
     bool has_own_file; /* One of them could also mean a file. */
+    bool windowed;     /* One that could has a window, */
+    bool own_window;   /* or the name itself has. */
 } rivals;
 
 static status weigh_rival(const cql *db, const script *in, const ast_from *from, arena *a,
@@ -107,6 +109,7 @@ static status weigh_rival(const cql *db, const script *in, const ast_from *from,
     TRY(find_file(&search, a, &path));
     found->needed |= !path;
     found->has_own_file |= path != NULL;
+    found->windowed |= from->window != NULL;
     return OK;
 }
 
@@ -117,9 +120,12 @@ static status find_rivals(const cql *db, const script *in, const char *name, are
         found->needed |= s->kind == STATEMENT_CREATE && path_is_stdin(s->path);
         survey read;
         TRY(survey_query(s->query, &db->catalog, a, &read));
-        for (int n = 0; n < read.name_count; n++)
+        for (int n = 0; n < read.name_count; n++) {
             if (strcasecmp(read.names[n]->name, name) != 0)
                 TRY(weigh_rival(db, in, read.names[n], a, found));
+            else
+                found->own_window |= read.names[n]->window != NULL;
+        }
     }
     return OK;
 }
@@ -146,11 +152,28 @@ status origin_resolve(cql *db, script *in, const char *name, span at, arena *a, 
     rivals others = {0};
     if (*path && !db->stdin_name)
         TRY(find_rivals(db, in, name, a, &others));
-    if (others.needed || (*path && script_gives_source(in, name)))
+    /* A name with no window, beside one that has, is more likely a table to look things up in. */
+    if (others.needed || (others.windowed && !others.own_window) ||
+        (*path && script_gives_source(in, name)))
         return OK;
     if (others.has_own_file)
         handle_notice(db, "reading \"%s\" from standard input; NAME=- chooses another", name);
     *path = "-";
+    return OK;
+}
+
+status origin_explain_no_rows(cql *db, const char *name, arena *a) {
+    nearest_name search = {.word = name};
+    const char *path = NULL;
+    if (!db->settings.use_stdin)
+        return OK;
+    TRY(find_file(&search, a, &path));
+    if (path)
+        handle_notice(db, "\"%s\" is declared with no source, so it is empty; add from '%s'", name,
+                      path);
+    else if (stdin_is_offered(db, name))
+        handle_notice(db, "\"%s\" is declared with no source, so it is empty; add from stdin",
+                      name);
     return OK;
 }
 

@@ -21,6 +21,10 @@ static inline bool origin_is_free(const origin *o) {
 /* Finds the path for a free name that `in` uses, or fails. The path may live in `a`. */
 status origin_resolve(cql *db, script *in, const char *name, span at, arena *a, const char **path);
 
+/* For a stream that is read to its end and never had a row: a notice, if it seems that the user
+ * meant it to read a file or standard input. */
+status origin_explain_no_rows(cql *db, const char *name, arena *a);
+
 /* The options with which the origin is read, but for its name and place. */
 status origin_options(cql *db, const origin *o, source_options *out);
 

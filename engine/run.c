@@ -21,7 +21,8 @@ status run_open(cql *db, script *from, run_kind kind, run **out) {
     if (!r)
         return ERR_MEMORY;
     r->db = db;
-    r->arena.mem = r->saved_bytes.mem = &db->mem;
+    r->arena.mem = r->saved_bytes.mem = r->fallback.snapshot.mem = &db->mem;
+    r->edition = PLAN_EDITION;
     r->script = from;
     r->kind = kind;
     r->settings = db->settings;
@@ -59,6 +60,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .context = arena_copy(&r->arena, &context, sizeof context),
         .defs = {arena_copy(&r->arena, c->defs, c->def_count * sizeof *c->defs), (int)c->def_count},
         .emit = r->settings.emit,
+        .edition = r->edition,
         .incremental = r->settings.incremental,
         .pre_aggregate = r->settings.fission && r->settings.threads >= PRE_AGGREGATE_THREADS,
     };
@@ -66,13 +68,37 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
     return options.context && options.defs.defs && *out ? OK : ERR_MEMORY;
 }
 
+/* A resumed run keeps the plan that it had over finished files, even if they are now followed.
+ * Not every such plan gives results before its inputs end. */
+status run_set_shape(run *r, run_query *q, const result_shape *planned) {
+    int followed = 0;
+    for (int i = 0; i < q->input_count; i++) {
+        followed += source_is_newly_followed(q->inputs[i]->source);
+        q->inputs[i]->must_not_pause |= q->plan && plan_needs_whole_instants(q->plan);
+    }
+    q->shape = planned;
+    if (!followed)
+        return OK;
+    if ((planned->kind == RESULT_FINAL && r->settings.emit == EMIT_AUTO) ||
+        (q->plan && !planned->timed && followed > 1)) {
+        fail(&r->db->err, ERR_DATA,
+             "%s was saved without --follow, by a query that needs its input to end",
+             r->saved_name);
+        failure_hint(&r->db->err, "Leave out --follow, or remove the state to start again.");
+        return ERR_DATA;
+    }
+    result_shape live = *planned;
+    live.live = true;
+    q->shape = arena_copy(&r->arena, &live, sizeof live);
+    return q->shape ? OK : ERR_MEMORY;
+}
+
 status run_plan(run *r, const ast_query *query, run_query **out) {
     const plan_options *options = NULL;
     TRY(run_new_query(r, out));
     TRY(run_plan_options(r, *out, &options));
     TRY(plan_query(query, options, &r->arena, &(*out)->plan, &r->db->err));
-    (*out)->shape = plan_result((*out)->plan);
-    return OK;
+    return run_set_shape(r, *out, plan_result((*out)->plan));
 }
 
 void run_find_queues(run *r, run_query *q) {
@@ -241,7 +267,7 @@ status run_start(run *r) {
     run_update_counters(r);
     TRY(start_outputs(r));
     r->has_run = r->undrained = r->unflushed = true;
-    return r->state && !run_is_resumed(r) ? run_checkpoint(r) : OK;
+    return r->state && (!run_is_resumed(r) || r->fell_back) ? run_checkpoint(r) : OK;
 }
 
 static status discard(void *context, const char *bytes, size_t size, failure *err) {
@@ -311,6 +337,7 @@ void run_close(run *r) {
     if (r->reporter.keep_rejects)
         close(r->reporter.rejects_fd);
     buffer_free(&r->saved_bytes);
+    buffer_free(&r->fallback.snapshot);
     arena_free(&r->arena);
     mem_free(r);
 }

@@ -11,6 +11,7 @@
 #include <poll.h>
 
 #include "brooklet/executor.h"
+#include "engine/fallback.h"
 #include "engine/origin.h"
 #include "engine/result.h"
 #include "engine/state_file.h"
@@ -21,10 +22,11 @@ typedef struct {
     int64_t version;   /* Of a pushed object, when its rows were taken. */
     const char *table; /* The SQLite table that was asked for, if any. */
     source *source;
-    bool started;
+    bool started, followed;
     bool open_ended; /* A pushed stream to which more may come. */
     int queue;       /* -1 if the program does not read it. */
     int reader_count;
+    bool must_not_pause;
     /* These change as the run goes. */
     bool dry;           /* It had nothing to give when it was last asked. */
     int64_t last_chunk; /* By source_clock. */
@@ -81,6 +83,7 @@ struct run {
     bool unreported; /* since the host heard of progress, */
     bool unsaved;    /* and since the last checkpoint. */
     bool stopping;   /* The inputs were told to end. */
+    int64_t chunks;  /* Given to the executor. */
     int done_count;
     int64_t rows_written; /* Counted when the sinks close. */
 
@@ -90,7 +93,10 @@ struct run {
     snapshot saved; /* What the run goes on from; it has no parts in a fresh run. */
     const char *saved_name;
     int64_t saved_rejects; /* The length of the file of rejected rows. */
+    int edition;           /* Of its plans. */
     state_file *state;
+    fallback fallback;
+    bool fell_back;
     int64_t next_checkpoint, checkpoints, checkpoint_micros;
 };
 
@@ -102,6 +108,8 @@ status run_open(cql *db, script *from, run_kind kind, run **out);
 status run_plan(run *r, const ast_query *query, run_query **out);
 /* A query that has a shape and no plan; the caller builds its operators. */
 status run_new_query(run *r, run_query **out);
+/* Gives `q`, whose inputs are known, the shape that was planned for it. */
+status run_set_shape(run *r, run_query *q, const result_shape *planned);
 /* Options whose `find` opens inputs for `q`. */
 status run_plan_options(run *r, run_query *q, const plan_options **out);
 /* Learns the queues of those inputs, once the operators that read them are in the program. */
@@ -165,6 +173,8 @@ status run_settle(run *r);
 /* Syncs the outputs of a settled run, and appends a snapshot to `out`. */
 status run_save(run *r, buffer *out);
 status run_checkpoint(run *r);
+/* Call it just before an input ends while others go on: see fallback.h. */
+status run_keep_fallback(run *r, const run_input *ending);
 
 static inline bool run_is_resumed(const run *r) {
     return r->saved.count > 0;

@@ -103,6 +103,7 @@ static status open_input(run *r, const char *name, const origin *o, span at, run
     TRY(origin_options(db, o, &options));
     TRY(place(r, in, at, &options));
     in->table = options.table;
+    in->followed = options.follow;
     options.name = name;
     options.interrupt = &db->interrupted;
     options.interrupt_fd = db->wake_fd;
@@ -140,6 +141,9 @@ static status start_input(run *r, run_input *in, span at) {
         TRY(store_push(&in->origin.declared->rows, in->source, err));
         if (!in->open_ended)
             source_stop(in->source);
+        const object *declared = in->origin.declared;
+        if (r->kind == RUN_PLAIN && object_is(declared, OBJECT_STREAM) && !declared->version)
+            TRY(origin_explain_no_rows(r->db, in->name, &r->arena));
     } else if (r->kind != RUN_STANDING && path_is_fifo(in->origin.path)) {
         TRY(open_other_fifos(r, at));
     }

@@ -65,6 +65,7 @@ static int count_open_inputs(run_input *const *inputs, int count) {
 
 static status push(run *r, const run_input *in, batch *chunk) {
     r->undrained = r->unflushed = r->unreported = r->unsaved = true;
+    r->chunks++;
     TRY(executor_push(r->executor, in->queue, chunk));
     return executor_run(r->executor);
 }
@@ -72,8 +73,10 @@ static status push(run *r, const run_input *in, batch *chunk) {
 /* The last checkpoint comes before the end closes the windows, so that the same command can go
  * on from there when its file has grown. */
 static status checkpoint_before_end(run *r, const run_input *in) {
-    if (!source_at_end(in->source) || count_open_inputs(r->inputs, r->input_count) > 1)
+    if (!source_at_end(in->source))
         return OK;
+    if (count_open_inputs(r->inputs, r->input_count) > 1)
+        return run_keep_fallback(r, in);
     TRY(run_checkpoint(r));
     r->next_checkpoint = TIME_NEVER;
     return OK;
@@ -103,6 +106,14 @@ static status feed(run *r, int64_t now, bool *fed) {
 static status drain(run *r) {
     r->undrained = false;
     return executor_drain(r->executor);
+}
+
+/* A part of a drain, so that progress can be shown while threads work off their chunks. */
+static status gather(run *r) {
+    TRY(executor_gather(r->executor));
+    r->undrained = executor_in_flight(r->executor) > 0;
+    r->unreported = true;
+    return OK;
 }
 
 static void mark_awaited_inputs(const run *r) {
@@ -163,10 +174,13 @@ void run_update_counters(run *r) {
     c->late = r->reporter.late;
     c->rejected = r->reporter.rejected;
     c->bytes = r->reporter.bytes;
+    /* What threads have yet to work through does not count as read. */
+    if (r->executor && r->chunks)
+        c->bytes -= c->bytes / r->chunks * MIN(executor_in_flight(r->executor), r->chunks);
     c->total_bytes = 0;
     for (int i = 0; i < r->input_count && !r->live; i++)
         if (r->inputs[i]->queue >= 0)
-            c->total_bytes += source_describe(r->inputs[i]->source)->size;
+            c->total_bytes += source_size(r->inputs[i]->source);
     print_clock(r);
     r->db->met_bad_rows |= c->late || c->rejected;
     if (r->kind != RUN_STANDING)
@@ -209,9 +223,7 @@ static status finish_what_has_ended(run *r) {
     bool all_ended = true;
     for (int i = 0; i < r->query_count; i++)
         all_ended &= !is_reading(r->queries[i]);
-    bool inputs_ended = count_open_inputs(r->inputs, r->input_count) == 0;
-    if (inputs_ended)
-        TRY(drain(r));
+    bool inputs_ended = !r->undrained && count_open_inputs(r->inputs, r->input_count) == 0;
     /* A finished sink cannot be saved, so under checkpoints all finish together. */
     return !r->state || all_ended || inputs_ended ? finish_queries(r, inputs_ended) : OK;
 }
@@ -227,8 +239,8 @@ status run_turn(run *r, bool *busy) {
     *busy = fed || r->undrained;
     bool ticks = now >= r->next_tick;
     if (!fed && r->undrained) {
-        /* Positions are exact only after this, so the inputs are asked once more. */
-        TRY(drain(r));
+        /* Positions are exact only once it is drained, so the inputs are asked again. */
+        TRY(gather(r));
     } else if (!fed || (ticks && r->live)) {
         TRY(rest(r));
     }

@@ -20,6 +20,7 @@ typedef struct {
     buffer key;
     archive archive;
     size_t start;
+    int variables;
 } transfer;
 
 static status fail_different(run *r, const char *what) {
@@ -40,7 +41,7 @@ static status begin_part(transfer *t, const char *kind, const char *name) {
     }
     const snapshot_part *part = snapshot_find(&t->run->saved, t->key.data);
     if (!part)
-        return fail_different(t->run, "statements, or without --follow");
+        return fail_different(t->run, "statements");
     t->archive = archive_for_loading(part->bytes, part->size);
     return OK;
 }
@@ -71,14 +72,25 @@ static status with_transfer(run *r, buffer *out, status (*parts)(transfer *t, vo
     return outcome;
 }
 
-/* These switches change which variables there are and what they hold, so a resumed run keeps the
- * saved settings. */
+/* These decide which variables there are and what they hold, so a resumed run keeps them. */
 static status transfer_plan_form(transfer *t, void *unused) {
     (void)unused;
+    int64_t edition = t->run->edition;
     TRY(begin_part(t, "plan", ""));
+    archive_i64(&t->archive, &edition);
+    if (edition > PLAN_EDITION)
+        return fail(&t->run->db->err, ERR_DATA, "%s was saved by a newer cql", t->run->saved_name);
+    t->run->edition = (int)edition;
     archive_bool(&t->archive, &t->run->settings.incremental);
     archive_bool(&t->archive, &t->run->settings.share);
     archive_bool(&t->archive, &t->run->settings.reorder);
+    return end_part(t);
+}
+
+static status transfer_fallback(transfer *t, void *unused) {
+    (void)unused;
+    TRY(begin_part(t, "fallback", ""));
+    fallback_persist(&t->run->fallback, &t->archive, &t->run->arena);
     return end_part(t);
 }
 
@@ -109,6 +121,7 @@ static status transfer_input(transfer *t, void *context) {
 
 static status transfer_variable(void *context, const char *key, variable_ref *v) {
     transfer *t = context;
+    t->variables++;
     TRY(begin_part(t, "$", key));
     variable_persist(v, &t->archive);
     return end_part(t);
@@ -118,6 +131,10 @@ static status transfer_program(transfer *t, void *unused) {
     (void)unused;
     run *r = t->run;
     TRY(executor_visit_variables(r->executor, transfer_variable, t));
+    /* A variable that the plan has no place for must not be lost in silence. */
+    for (int i = 0; !t->out && i < r->saved.count; i++)
+        if (r->saved.parts[i].key[0] == '$' && t->variables-- == 0)
+            return fail_different(r, "statements");
     for (int i = 0; i < r->query_count; i++) {
         TRY(begin_numbered_part(t, "output ", i));
         sink_persist(r->queries[i]->sink, &t->archive);
@@ -139,6 +156,8 @@ static status transfer_all(transfer *t, void *unused) {
         TRY(end_part(t));
     }
     TRY(transfer_plan_form(t, unused));
+    if (r->fallback.snapshot.length)
+        TRY(transfer_fallback(t, unused));
     for (int i = 0; i < r->input_count; i++)
         if (r->inputs[i]->started)
             TRY(transfer_input(t, r->inputs[i]));
@@ -152,6 +171,9 @@ status run_load_input(run *r, run_input *input) {
 status run_load(run *r) {
     TRY(with_transfer(r, NULL, transfer_program, NULL));
     buffer_free(&r->saved_bytes);
+    for (int i = 0; i < r->input_count; i++)
+        if (source_is_newly_followed(r->inputs[i]->source))
+            source_turn_live(r->inputs[i]->source, !r->inputs[i]->must_not_pause);
     return OK;
 }
 
@@ -191,13 +213,34 @@ status run_resume(run *r, const char *bytes, size_t size) {
     return take_saved_bytes(r);
 }
 
+static status consider_fallback(run *r) {
+    fallback *f = &r->fallback;
+    if (!snapshot_find(&r->saved, "fallback"))
+        return OK;
+    TRY(with_transfer(r, NULL, transfer_fallback, NULL));
+    bool usable = fallback_is_usable(f);
+    if (usable && !fallback_has_grown(f) && !settings_for_input(&r->settings, INPUT_STREAM).follow)
+        return OK;
+    buffer earlier = f->snapshot;
+    *f = (fallback){.snapshot.mem = earlier.mem};
+    r->fell_back = usable;
+    buffer_free(usable ? &r->saved_bytes : &earlier);
+    if (!usable)
+        return OK;
+    r->saved_bytes = earlier;
+    return take_saved_bytes(r);
+}
+
 status run_open_state(run *r) {
     r->saved_name = arena_printf(&r->arena, "%s", r->settings.state);
     if (!r->saved_name)
         return ERR_MEMORY;
     TRY(state_file_open(r->saved_name, &r->saved_bytes, &r->state, &r->db->err));
     r->next_checkpoint = source_clock() + r->settings.checkpoint_interval;
-    return r->saved_bytes.length ? take_saved_bytes(r) : OK;
+    if (!r->saved_bytes.length)
+        return OK;
+    TRY(take_saved_bytes(r));
+    return consider_fallback(r);
 }
 
 /* A snapshot holds no queued chunks, so pushed rows go through the program first. */
@@ -242,8 +285,33 @@ status run_save(run *r, buffer *out) {
     return snapshot_end(out, first);
 }
 
+status run_keep_fallback(run *r, const run_input *ending) {
+    bool wanted =
+        !r->fallback.snapshot.length && ending->origin.path && !source_is_fixed(ending->source);
+    for (int i = 0; i < r->input_count; i++)
+        wanted &= !r->inputs[i]->followed;
+    if (!wanted)
+        return OK;
+    TRY(run_settle(r));
+    buffer bytes = {.mem = &r->db->mem};
+    status outcome = run_save(r, &bytes);
+    r->fallback.snapshot = bytes;
+    return outcome;
+}
+
+static status mark_files(run *r) {
+    for (int i = 0; i < r->input_count && r->fallback.snapshot.length; i++) {
+        const run_input *in = r->inputs[i];
+        if (in->origin.path && !source_is_fixed(in->source))
+            TRY(fallback_mark(&r->fallback, in->origin.path, source_size(in->source),
+                              source_ended(in->source), &r->arena));
+    }
+    return OK;
+}
+
 status run_checkpoint(run *r) {
     TRY(run_settle(r));
+    TRY(mark_files(r));
     int64_t began = source_clock();
     buffer bytes = {.mem = &r->db->mem};
     status outcome = run_save(r, &bytes);

@@ -92,6 +92,11 @@ bool source_at_end(const source *s);
  * already read, then the last chunk. For pushed input, this is its ordinary end. */
 void source_stop(source *s);
 
+/* The bytes of a file when it was opened. */
+int64_t source_size(const source *s);
+/* Whether it is read only as a fixed table. */
+bool source_is_fixed(const source *s);
+
 /* How far the slowest reader has come, in microseconds. It is TIME_START before the first row and
  * for fixed tables, and TIME_NEVER after the end. Untimed readers go by their `base`. */
 int64_t source_reached(const source *s);
@@ -124,3 +129,7 @@ void source_push_pause(source *s);
  * loads them, in place of source_start. A file that was renamed since is finished first if it is
  * in the same folder; otherwise a warning reports the gap. */
 status source_persist(source *s, archive *a, failure *err);
+/* A loaded source describes itself as it was first planned. If it was finished then and is
+ * followed now, turn it live once all its readers are added; a fixed table stays finished. */
+bool source_is_newly_followed(const source *s);
+void source_turn_live(source *s, bool may_pause);

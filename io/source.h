@@ -33,7 +33,7 @@ typedef struct {
     int column_count;
     bool live;
     bool changing; /* It has `_time` and `_op`, so its rows have weights. */
-    int64_t size;  /* In bytes, if it is finished; else 0. */
+    int64_t size;  /* In bytes when it was first planned, if it is finished; else 0. */
 } source_info;
 
 const source_info *source_describe(const source *s);

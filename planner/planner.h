@@ -18,6 +18,11 @@ typedef struct {
 
 typedef enum { EMIT_AUTO, EMIT_FINAL, EMIT_CHANGES } emit_mode;
 
+/* Saved state fits one plan. A change that gives any query other operators with state, or other
+ * contents in them, raises this number, and applies only when plan_options.edition has reached it.
+ */
+enum { PLAN_EDITION = 1 };
+
 typedef struct {
     /* Resolves a name, or a quoted path. It is called many times, and must give the same source
      * for the same name throughout a program. */
@@ -26,6 +31,7 @@ typedef struct {
     void *context;
     def_list defs;
     emit_mode emit;
+    int edition; /* PLAN_EDITION, or that of the state which the run goes on from. */
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
     bool pre_aggregate; /* There are threads to aggregate apart. */
@@ -37,6 +43,8 @@ typedef struct plan plan;
 status plan_query(const ast_query *query, const plan_options *options, arena *a, plan **out,
                   failure *err);
 const result_shape *plan_result(const plan *p);
+/* Whether the plan is right only if no pause splits an instant, as in finished files. */
+bool plan_needs_whole_instants(const plan *p);
 /* The S2R, R2R and R2S nodes as an indented tree, then how each `def` is evaluated. */
 void plan_print(const plan *p, buffer *out);
 

@@ -28,13 +28,14 @@ static status open_bytes(source *s, failure *err) {
     }
     if (!is_database(s)) {
         s->info.live = !from->regular || from->follow;
-        s->info.size = s->info.live ? 0 : from->size - from->start;
+        s->size = from->size - from->start;
         return OK;
     }
     if (!o->path || !from->regular)
         return fail(err, ERR_IO, "cannot read %s: a SQLite database must be given by its path",
                     from->label);
-    s->info.size = from->size;
+    s->info.live = false;
+    s->size = from->size;
     return table_reader_open(o->path, o->table, s->mem, &s->intake.table, &s->table_columns, err);
 }
 
@@ -46,7 +47,8 @@ static status open_parts(source *s, failure *err) {
     s->info = (source_info){.name = o->name, .live = !o->finished};
     if (!s->pushed)
         TRY(open_bytes(s, err));
-    s->report.live = s->info.live;
+    s->report.live = s->planned_live = s->info.live;
+    s->info.size = s->info.live ? 0 : s->size;
     return OK;
 }
 
@@ -115,17 +117,6 @@ status refuse_long_line(const source *s, int64_t line, failure *err) {
 
 /* ---- Saving and loading ---- */
 
-void archive_buffer(archive *a, buffer *b) {
-    text_ref text = text_borrow(b->data, b->length);
-    archive_text(a, &text);
-    if (!a->loading)
-        return;
-    b->length = 0;
-    if (text.length)
-        buffer_append(b, text_data(&text), text.length);
-    archive_check(a, buffer_status(b));
-}
-
 static status report_gap(source *s) {
     report_say(&s->report, REPORT_WARNING,
                "%s is not the file that was being read, and that one is not in its folder: "
@@ -156,20 +147,47 @@ static status persist_place(source *s, archive *a, failure *err) {
 
 /* The program has had the end of this input, and can be given nothing more of it. */
 static void persist_end(source *s, archive *a) {
-    int64_t size = s->info.size;
+    int64_t size = s->size;
     archive_i64(a, &size);
-    if (size != s->info.size && !s->info.live && a->status == OK)
+    if (size != s->size && a->status == OK)
         report_say(&s->report, REPORT_WARNING,
                    "%s has changed since it was read to its end, and is not read again",
                    s->report.label);
 }
 
+/* Plans depend on inputs' sizes and on which are live, so those are told as they first were. */
+static void persist_first_sight(source *s, archive *a) {
+    archive_bool(a, &s->planned_live);
+    archive_i64(a, &s->info.size);
+    if (a->loading) {
+        s->newly_followed = s->info.live && !s->planned_live && !s->ended;
+        s->info.live = s->planned_live;
+    }
+}
+
+bool source_is_fixed(const source *s) {
+    for (const reader *r = s->readers; r; r = r->next)
+        if (r->timing != TIMING_FIXED)
+            return false;
+    return true;
+}
+
+bool source_is_newly_followed(const source *s) {
+    return s->newly_followed;
+}
+
+void source_turn_live(source *s, bool may_pause) {
+    s->info.live = s->intake.origin.follow = !source_is_fixed(s);
+    s->never_pauses = !may_pause;
+}
+
+int64_t source_size(const source *s) {
+    return s->size;
+}
+
 status source_persist(source *s, archive *a, failure *err) {
-    /* Plans depend on which inputs are live, so one that was followed stays so, though it ends. */
-    bool was_live = s->info.live;
-    archive_bool(a, &was_live);
-    s->info.live |= was_live;
     archive_bool(a, &s->ended);
+    persist_first_sight(s, a);
     layout_persist(&s->layout, a, &s->layout_arena);
     archive_i64(a, &s->position);
     archive_i64(a, &s->lines_before);

@@ -24,6 +24,8 @@ struct source {
     arena layout_arena;
     layout layout;
     source_info info;
+    int64_t size; /* Of a file, when it was opened. */
+    bool planned_live, newly_followed, never_pauses;
     reader *readers;
     int distinct_readers;
     bool by_column, by_arrival; /* How some reader is timed. */
@@ -62,8 +64,6 @@ status source_read_chunk(const source *s, const chunk *c, char *to, failure *err
 /* Settles what source_describe gives, once the layout's fields are known. */
 status source_name_columns(source *s, failure *err);
 status refuse_long_line(const source *s, int64_t line, failure *err);
-/* Saves or loads the bytes of a buffer. */
-void archive_buffer(archive *a, buffer *b);
 
 static inline void source_count_rows(source *s, int64_t rows) {
     s->report.to->rows += MAX(rows - s->rows, 0);

@@ -8,6 +8,11 @@ static const node *beneath_rowwise(const node *n) {
     return n;
 }
 
+/* Whether no pause can split an instant; if so, the plan relies on it from now on. */
+static bool counts_on_whole_instants(planner *p) {
+    return p->whole_instants = !inputs_are_live(p);
+}
+
 /* ---- A lookup in an aggregate ---- */
 
 /* The same filters and maps as lead from `top` down to `bottom`, over `input`. */
@@ -91,12 +96,12 @@ static stage describe_join(planner *p, const node *n, const split_condition *c, 
     return stage_of(&w, &hash_join_class, KEEP(p, *params));
 }
 
-static flow join_properties(const planner *p, const node *n, const flow *sides, bool lookup) {
+static flow join_properties(planner *p, const node *n, const flow *sides, bool lookup) {
     flow out = sides[0];
     /* All of a fixed table comes before the rows that meet it, and so does all of an instant
      * before a lookup's rows, unless a pause splits the instant. */
     bool settled =
-        n->join.kind != MATCH_FULL && (n->right->fixed || (lookup && !inputs_are_live(p)));
+        n->join.kind != MATCH_FULL && (n->right->fixed || (lookup && counts_on_whole_instants(p)));
     out.append_only &= settled || (n->join.kind == MATCH_INNER && sides[1].append_only);
     out.in_order &= settled && !sides[0].append_only;
     if (n->join.kind == MATCH_INNER)
@@ -169,7 +174,7 @@ static const node *as_mark(planner *p, const node *n) {
 flow lower_join(planner *p, const node *n, id_set needed, wants above) {
     if (n->join.fused)
         return lower_fused(p, n, needed, above);
-    bool may_fuse = above.lookup && n->join.kind == MATCH_INNER && !inputs_are_live(p);
+    bool may_fuse = above.lookup && n->join.kind == MATCH_INNER && counts_on_whole_instants(p);
     const node *fused = may_fuse ? fuse_lookup(p, n) : NULL;
     if (fused)
         return lower(p, fused, needed, above);

@@ -68,7 +68,7 @@ static void a_value_that_does_not_fit_adds_no_row(void **state) {
     cql_value rows[] = {integer(1), integer(5), integer(2), {.type = CQL_REAL, .real = 0.5}};
     open_with(&h, STREAM "select v from s");
     assert_refused(&h, cql_push(h.db, "s", rows, 2), CQL_ERR_DATA, "cannot hold \"0.5\"");
-    assert_refused(&h, cql_push(h.db, "t", rows, 1), CQL_ERR_QUERY, "no stream or table \"t\"");
+    assert_refused(&h, cql_push(h.db, "t", rows, 1), CQL_ERR_USAGE, "no stream or table \"t\"");
     push(&h, "3,7\n");
     assert_printed(&h, "v\n7\n");
     host_close(&h);

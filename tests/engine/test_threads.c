@@ -1,16 +1,23 @@
 /* Handles and threads. ThreadSanitizer runs this, so cmocka is used on the main thread only. */
+#include <glob.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "tests/support/host.h"
 
-enum { HANDLES = 4, ROWS = 150000 };
+enum { HANDLES = 4, ROWS = 100000, JSON_ROWS = 40000 };
 
 static const char SCRIPT[] =
     "select k, count(*), sum(v), max(v) from t group by k order by k;"
     "select k, avg(v), min(v) from t [range 9000 slide 3000] group by k order by k;"
     "select ts, upper(k), v / 4 from t where v > 98;"
-    "istream(select max(v) from t [rows 20]);";
+    "istream(select max(v) from t [rows 20]);"
+    "select k, sum(v) from t where k regexp '1\\d$' and strftime('%S', to_timestamp(ts)) < '30'"
+    " group by k order by k;"
+    "def top(xs: Vec[f64]): f64 = { var s = 0.0; for x in xs { s += x * x; } s }"
+    "select top(v) from t [range 9000 slide 3000];"
+    "select k, count(*) from t join names using (k) group by k order by k;"
+    "select sum(n), max(word) from j;";
 
 typedef struct {
     host host;
@@ -40,6 +47,11 @@ static void write_rows(void) {
         buffer_printf(&rows, "%d,\"key, number %d\",%d.5\n", i, key, random_below(&random, 100));
     }
     file_write("t.csv", rows.data);
+    file_write("names.csv", "k\n\"key, number 7\"\n");
+    text_clear(&rows);
+    for (int i = 0; i < JSON_ROWS; i++)
+        buffer_printf(&rows, "{\"n\":%d,\"word\":\"one that is not inline, %d\"}\n", i, i % 99);
+    file_write("j.csv", rows.data);
     buffer_free(&rows);
 }
 
@@ -55,10 +67,42 @@ static void handles_on_threads_give_one_answer(void **state) {
     for (int i = HANDLES - 1; i >= 0; i--) {
         host *h = &workers[i].host;
         assert_ok(h, workers[i].outcome);
-        assert_int_equal(cql_count(h->db, 0)->rows, ROWS);
+        assert_int_equal(cql_count(h->db, 0)->rows, ROWS + JSON_ROWS + 1);
         assert_true(h->out.length > 10000);
         assert_string_equal(h->out.data, workers[0].host.out.data);
         host_close(h);
+    }
+}
+
+static void count_threads(size_t *most) {
+    glob_t tasks;
+    assert_int_equal(glob("/proc/self/task/*", 0, NULL, &tasks), 0);
+    *most = MAX(*most, tasks.gl_pathc);
+    globfree(&tasks);
+}
+
+typedef struct {
+    size_t before, most;
+} census;
+
+static int take_census(void *context, cql_event event, const cql_result *result) {
+    (void)result;
+    census *c = context;
+    count_threads(event == CQL_BEGIN ? &c->before : &c->most);
+    return 0;
+}
+
+/* A sanitizer may have a thread of its own, so the count is compared with that at the start. */
+static void threads_start_only_when_asked_for(void **state) {
+    (void)state;
+    write_rows();
+    for (int asked = 0; asked < 2; asked++) {
+        host h;
+        census c = {0};
+        host_open(&h, asked ? "threads=4" : "");
+        assert_ok(&h, cql_execute(h.db, "select sum(v) from t", NULL, take_census, &c));
+        assert_int_equal(c.most > c.before, asked);
+        host_close(&h);
     }
 }
 
@@ -79,6 +123,7 @@ static void another_thread_can_interrupt(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(threads_start_only_when_asked_for),
         SCRATCH_TEST(handles_on_threads_give_one_answer),
         SCRATCH_TEST(another_thread_can_interrupt),
     };
