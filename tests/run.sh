@@ -16,7 +16,7 @@ run_one() {
     local log command=("$1")
     log=$logs/$(name_of "$1")
     [[ $1 == *.sh ]] && command=(bash "$1")
-    [[ $1 == *.py ]] && command=(python3 -B "$1")
+    [[ $1 == *.py ]] && command=(env PYTHONPATH=tests/support python3 -B "$1")
     env -u MAKEFLAGS -u MAKELEVEL timeout 300 "${command[@]}" >"$log" 2>&1 </dev/null ||
         echo "$?" >"$log.failed"
 }

@@ -1,13 +1,9 @@
 """Brooklet programs written by hand: their meaning, rewrites, state and faults."""
 
-import os
 import random
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-CQL = Path(os.environ.get("CQL", "build/cql")).resolve()
+from program import Case, main, settings
+
 FILES = {
     "a.csv": "ts,name,n\n1,007,1\n3,x,2\n3,a name that is not inline,3\n7,y,4\n",
     "b.csv": "ts,name,size\n2,p,10\n3,q,20\n9,r,\n",
@@ -26,36 +22,24 @@ def Pair(r, last) = { [{n: r.n, last: last.name}] }
 """
 
 
-class ByHand(unittest.TestCase):
+class ByHand(Case):
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         for name, text in FILES.items():
-            (self.folder / name).write_text(text)
-
-    def run_cql(self, program: str, *options: str) -> subprocess.CompletedProcess[str]:
-        (self.folder / "p.brooklet").write_text(program)
-        return subprocess.run(
-            [str(CQL), "-f", "p.brooklet", *options],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=60,
-            check=False,
-        )
+            self.write(name, text)
 
     def printed(self, program: str, *options: str) -> str:
-        done = self.run_cql(program, *options)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        return done.stdout
+        self.write("p.brooklet", program)
+        return self.output("-f", "p.brooklet", *options)
+
+    def fault(self, program: str) -> str:
+        self.write("p.brooklet", program)
+        return self.run_cql(1, "-f", "p.brooklet")[1]
 
     def check(self, program: str, *lines: str) -> None:
-        for settings in REWRITES:
-            options = [word for setting in settings.split() for word in ("--set", setting)]
-            printed = self.printed(program, "--threads", "3", *options)
-            self.assertEqual(printed.splitlines(), list(lines), settings)
+        for rewrites in REWRITES:
+            printed = self.printed(program, "--threads", "3", *settings(*rewrites.split()))
+            self.assertEqual(printed.splitlines(), list(lines), rewrites)
 
     def test_inputs_take_turns_by_time_then_by_declaration(self) -> None:
         program = """output out; input b, a, c, fixed; (out) <- Tag(a, b, c, fixed);
@@ -139,17 +123,15 @@ class ByHand(unittest.TestCase):
               ([{count: all.len(), third: all[2].0.the_name_of_it, first: all[0].1}], all)
             }"""
         self.printed(program, "--state", "saved")
-        with (self.folder / "a.csv").open("a") as file:
-            file.write("8,z,5\n")
+        self.write("a.csv", "8,z,5\n", "a")
         last = self.printed(program, "--state", "saved").splitlines()[-2:]
         self.assertEqual(last[-1], "5,a name that is not inline,1")
         self.assertNotIn("4,a name that is not inline,1", last)
 
     def test_merged_inputs_are_saved(self) -> None:
         self.printed(LAST_SEEN, "--state", "saved")
-        for name, line in (("a.csv", "10,z,5\n"), ("b.csv", "11,s,1\n")):
-            with (self.folder / name).open("a") as file:
-                file.write(line)
+        self.write("a.csv", "10,z,5\n", "a")
+        self.write("b.csv", "11,s,1\n", "a")
         self.assertEqual(self.printed(LAST_SEEN, "--state", "saved").splitlines()[-1], "5,r")
 
     def test_faults_have_a_place(self) -> None:
@@ -168,18 +150,15 @@ class ByHand(unittest.TestCase):
             ("output o; input a; (o) <- F($v);", "1:27", "reads no queue"),
         ]
         for program, place, words in cases:
-            done = self.run_cql(f"{program}\n{defs}\n")
-            self.assertEqual(done.returncode, 1, program)
-            self.assertIn(f"p.brooklet:{place}: ", done.stderr)
-            self.assertIn(words, done.stderr)
+            message = self.fault(f"{program}\n{defs}\n")
+            self.assertIn(f"p.brooklet:{place}: ", message)
+            self.assertIn(words, message)
 
     def test_a_fault_that_only_a_value_shows(self) -> None:
         program = """output o; input a; (o) <- F(a);
             def F(r) = { val x = if r.n < 3 { 1 } else { [1] }; [x * 2] }"""
-        done = self.run_cql(program)
-        self.assertEqual(done.returncode, 1)
-        self.assertIn('"*" cannot take a list and a number', done.stderr)
+        self.assertIn('"*" cannot take a list and a number', self.fault(program))
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -1,14 +1,12 @@
 """The rewrites and the cheaper forms: that each is chosen, and changes no answer."""
 
-import os
 import random
 import re
-import subprocess
 import tempfile
-import unittest
 from pathlib import Path
 
-CQL = Path(os.environ.get("CQL", "build/cql")).resolve()
+from program import Case, main, settings
+
 ROWS = 20_000
 LOOKUP = "rstream(select n.k, w.a, w.b from s [now] n, ({}) w where n.k = w.k)"
 GROUPED = "select k, max(x) as a, sum(x) filter (where x > 3) as b from s {} group by k"
@@ -51,9 +49,7 @@ BOUNDED = [
 ]
 
 
-class Plans(unittest.TestCase):
-    folder: Path
-
+class Plans(Case):
     @classmethod
     def setUpClass(cls) -> None:
         folder = tempfile.TemporaryDirectory()
@@ -72,30 +68,19 @@ class Plans(unittest.TestCase):
         rows = "".join(f"{i},an id that is used once {i:040},{i % 13}\n" for i in range(8 * ROWS))
         (cls.folder / "u.csv").write_text("ts,id,x\n" + rows)
 
-    def printed(self, query: str, *options: str) -> str:
-        done = subprocess.run(
-            [str(CQL), *options, query],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=False,
-        )
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stdout
+    def setUp(self) -> None:
+        """The tests only read, so they share one folder."""
 
-    def functions(self, query: str, *settings: str, threads: int = 1) -> list[str]:
-        options = [word for setting in settings for word in ("--set", setting)]
-        text = self.printed(f"explain brooklet {query}", "--threads", str(threads), *options)
+    def functions(self, query: str, *pairs: str, threads: int = 1) -> list[str]:
+        text = self.output(f"explain brooklet {query}", f"--threads={threads}", *settings(*pairs))
         return re.findall(r"<- (\w+)\(", text)
 
     def test_cheaper_forms_equal_the_general_ones(self) -> None:
         for query, words in CHEAPER_FORMS.items():
             with self.subTest(query):
-                self.assertIn(words, self.printed(f"explain {query}"))
-                cheap = sorted(self.printed(query).splitlines())
-                general = sorted(self.printed(query, "--set", "incremental=off").splitlines())
+                self.assertIn(words, self.output(f"explain {query}"))
+                cheap = sorted(self.output(query).splitlines())
+                general = sorted(self.output(query, "--set", "incremental=off").splitlines())
                 self.assertGreater(len(cheap), 50)
                 self.assertTrue(cheap == general)
 
@@ -107,8 +92,8 @@ class Plans(unittest.TestCase):
         ]:
             with self.subTest(query):
                 self.assertIn("PreAggregate", " ".join(self.functions(query, threads=8)))
-                alone = self.printed(query, "--threads", "1")
-                self.assertTrue(alone == self.printed(query, "--threads", "8"))
+                alone = self.output(query, "--threads", "1")
+                self.assertTrue(alone == self.output(query, "--threads", "8"))
 
     def test_fusion_joins_operators(self) -> None:
         query = "istream(select x + 1 from s [range 2] where x > 1)"
@@ -138,7 +123,7 @@ class Plans(unittest.TestCase):
         self.assertEqual(self.functions(query, "fusion=off", "share=off").count("Rows"), 2)
 
     def test_a_comma_list_makes_no_needless_cross_product(self) -> None:
-        plan = self.printed(
+        plan = self.output(
             "explain select 1 from s [rows 2] a, s [rows 3] b, t [rows 4] c"
             " where a.k = c.k and c.x = b.x"
         )
@@ -147,8 +132,8 @@ class Plans(unittest.TestCase):
     def test_state_is_freed_when_its_rows_expire(self) -> None:
         for query in BOUNDED:
             with self.subTest(query):
-                self.printed(f"copy ({query}) to '/dev/null'", "--threads", "1", "--memory", "8M")
+                self.output(f"copy ({query}) to '/dev/null'", "--threads", "1", "--memory", "8M")
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -17,8 +17,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-CQL = Path(os.environ.get("CQL", "build/cql")).resolve()
-SECONDS = 60
+from program import CQL, PATIENCE
 
 
 @dataclass
@@ -74,10 +73,10 @@ def run(command: str, folder: Path) -> tuple[int, list[str]]:
         start_new_session=True,
     ) as shell:
         try:
-            printed = shell.communicate(timeout=SECONDS)[0]
+            printed = shell.communicate(timeout=PATIENCE)[0]
         except subprocess.TimeoutExpired:
             os.killpg(shell.pid, signal.SIGKILL)
-            printed = f"(no end in {SECONDS} s)"
+            printed = f"(no end in {PATIENCE} s)"
     return shell.returncode, printed.splitlines()
 
 

@@ -34,3 +34,27 @@ copy (select k from events [range 9] except select k from events [rows 2] order 
 copy (select lag(v) over w, sum(v) over (partition by k order by ts rows 3 preceding) from events
       window w as (order by ts)) to 'out.over.csv';
 copy (select k, sum(v) from events [range 50 slide 50] group by k order by k) to 'out.totals.db';
+copy (rstream(select e.k, top, mean from events [now] e
+              join (select k, max(v) as top, avg(v) as mean from events [range 25] group by k) t
+              using (k) order by 1)) to 'out.lookup-range.csv';
+copy (rstream(select e.k, low from events [now] e
+              join (select k, min(v) as low from events [rows 9] group by k) t using (k) order by 1))
+      to 'out.lookup-rows.csv';
+copy (rstream(select e.k, q.v from events [now] e join events [partition by k rows 1] q using (k)
+              order by 1)) to 'out.as-of.csv';
+copy (select first(v), last(v) from (select v from events [range 12] where v > 9
+      union all select v from events [rows 3])) to 'out.numbered.csv';
+copy (select distinct k, round(v / 20) as band from events) to 'out.distinct.csv';
+copy (select k, v from events limit 70) to 'out.limit.csv';
+copy (select k, median(v) from events [range 20 slide 5] group by k order by k)
+      to 'out.median.csv';
+copy (select k, v from events [partition by k rows 3 slide 2] order by 1, 2) to 'out.rows.tsv';
+copy (select k, v from events [range 20 slide 15] order by 1, 2) to 'out.slide.csv';
+copy (rstream(select k, v, rank() over (partition by k order by v) as place from events [range 8]
+              order by 1, 2)) to 'out.ranks.csv';
+
+-- Only the end is wanted.
+copy (select k, v from events order by v, k) to 'out.sorted.csv';
+copy (select k, count(*), avg(v), corr(v, ts), arg_max(ts, v) from events group by k order by k)
+      to 'out.total.csv';
+copy (select v from events where v not in (select v + 1 from events where v > 0)) to 'out.final.csv';

@@ -1,16 +1,20 @@
 """state_fixture.py FOLDER: makes a state file, with all that is needed to go on from it.
 
-Run it once for each version of the format, into tests/engine/fixtures/state-N, and never again:
-test_state.py resumes each of those folders with the cql of the day."""
+Run it once for each version of the format or edition of the plans, into
+tests/engine/fixtures/state-N, and never again: test_state.py resumes each of those folders with
+the cql of the day.
 
-import os
+    PYTHONPATH=tests/support python3 -B tests/engine/state_fixture.py FOLDER
+"""
+
 import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-CQL = Path(os.environ.get("CQL", "build/cql")).resolve()
+from program import CQL
+
 EVERY_STATE = Path(__file__).resolve().with_name("every_state.cql")
 HEADER = "ts,k,v\n"
 
@@ -27,14 +31,16 @@ def event_lines(count: int) -> list[str]:
 
 
 def make_fixture(folder: Path) -> None:
-    """A run over events.csv, and in rest.txt the lines that come after it."""
+    """Two runs over events.csv, and in rest.txt the lines that come after it."""
     lines = event_lines(80)
     folder.mkdir(parents=True)
-    shutil.copy(EVERY_STATE, folder / "job.cql")
     (folder / "events.csv").write_text(HEADER + "".join(lines[:50]))
     (folder / "rest.txt").write_text("".join(lines[50:]))
-    command: list[str | Path] = [CQL, "--state", "run.state", "-f", "job.cql"]
-    subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
+    for name, suffix in (("queries", ".cql"), ("program", ".brooklet")):
+        shutil.copy(EVERY_STATE.with_suffix(suffix), folder / f"{name}{suffix}")
+        command = [str(CQL), "--state", f"{name}.state", "-f", f"{name}{suffix}"]
+        quiet = subprocess.DEVNULL
+        subprocess.run(command, cwd=folder, stdin=quiet, stdout=quiet, check=True)
 
 
 if __name__ == "__main__":

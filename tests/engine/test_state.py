@@ -2,25 +2,26 @@
 
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
-import tempfile
 import time
-import unittest
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from state_fixture import CQL, EVERY_STATE, HEADER, event_lines, make_fixture
+from program import PATIENCE, Case, main
+from state_fixture import EVERY_STATE, HEADER, event_lines, make_fixture
 
 FIXTURES = Path(__file__).resolve().with_name("fixtures")
 KILLS = 50
 BARS = "copy (select sum(v) as total from events [range 10 slide 10]) to 'out.csv'"
+JOIN = """copy (istream(select v, w from events [range 9] left join other [rows 2] using (k)
+    order by 1, 2)) to 'out.csv'"""
+AS_OF = """copy (rstream(select name, w from events [now] join other [partition by k rows 1]
+    using (k) join names using (k))) to 'out.csv'"""
 STATE = ("--state", "run.state")
 
 
@@ -35,54 +36,19 @@ def outputs(folder: Path) -> dict[str, object]:
     return found
 
 
-class StateTest(unittest.TestCase):
-    maxDiff = 2000
-
+class State(Case):
     def setUp(self) -> None:
-        self.root = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.root)
-        self.folder = self.root / "run"
-        self.folder.mkdir()
+        super().setUp()
         self.append(HEADER)
 
     def append(self, text: str) -> None:
-        with (self.folder / "events.csv").open("a") as file:
-            file.write(text)
-
-    def start(self, *arguments: str, **options: Any) -> "subprocess.Popen[str]":  # noqa: ANN401
-        pipe = subprocess.PIPE
-        options = {"cwd": self.folder, "stdin": subprocess.DEVNULL, **options}
-        process = subprocess.Popen(
-            [CQL, *arguments], stdout=pipe, stderr=pipe, text=True, **options
-        )
-        self.addCleanup(process.kill)
-        return process
-
-    def finish(self, process: "subprocess.Popen[str]", status: int = 0) -> tuple[str, str]:
-        out, err = process.communicate(timeout=60)
-        self.assertEqual(process.returncode, status, err)
-        return out, err
-
-    def cql(self, *arguments: str) -> str:
-        out, err = self.finish(self.start(*arguments))
-        self.assertEqual(err, "")
-        return out
-
-    def wait_for(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 30
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.005)
-
-    def written(self) -> str:
-        path = self.folder / "out.csv"
-        return path.read_text() if path.exists() else ""
+        self.write("events.csv", text, "a")
 
     def follow_bars(self) -> "subprocess.Popen[str]":
         """A run that has written its first bar, and has its second open."""
         self.append("1,a,1\n12,a,2\n")
         process = self.start("--follow", *STATE, BARS)
-        self.wait_for(lambda: self.written() == "_time,total\n10,1\n")
+        self.wait_for(lambda: self.read("out.csv") == "_time,total\n10,1\n")
         return process
 
     def suspend(self, process: "subprocess.Popen[str]") -> None:
@@ -90,25 +56,35 @@ class StateTest(unittest.TestCase):
         self.finish(process)
 
     def assert_as_one_clean_run(self, *arguments: str) -> None:
-        clean = Path(tempfile.mkdtemp(dir=self.root))
-        shutil.copy(self.folder / "events.csv", clean)
+        clean = self.new_folder()
+        for path in self.folder.glob("*.csv"):
+            if not path.name.startswith("out."):
+                shutil.copy(path, clean)
         self.finish(self.start(*arguments, cwd=clean))
         self.assertTrue(outputs(clean) and all(outputs(clean).values()))
-        self.assertEqual(outputs(self.folder), outputs(clean))
+        ours, theirs = outputs(self.folder), outputs(clean)
+        self.assertEqual([name for name in ours | theirs if ours.get(name) != theirs.get(name)], [])
 
     def assert_refused(self, words: str, *arguments: str, status: int = 1, **options: int) -> None:
         before = {path: path.read_bytes() for path in self.folder.iterdir()}
         self.assertIn(words, self.finish(self.start(*arguments, **options), status)[1])
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
+    def await_time(self, due: int) -> None:
+        def times() -> list[str]:
+            return re.findall(r"^(\d+),", self.read("out.range.csv"), re.M)
+
+        self.wait_for(lambda: any(int(last) >= due for last in times()[-1:]))
+
     def test_kills_lose_and_repeat_nothing(self) -> None:
         rng = random.Random(os.environ.get("SEED", "1"))
-        job = ("-f", str(EVERY_STATE))
+        self.write("job.cql", EVERY_STATE.read_text().split("-- Only the end")[0])
+        job = ("-f", str(self.folder / "job.cql"))
         # Each time is one row's, so that a pause cannot split an instant into two steps.
         lines = list({line.split(",")[0]: line for line in event_lines(4000)}.values())
         text, at = "".join(lines[20:]), 0
         self.append("".join(lines[:20]))
-        for _ in range(KILLS):
+        for kill in range(1, KILLS + 1):
             threads = ("--threads", rng.choice(["1", "2", "4"]))
             process = self.start("--follow", *STATE, "--set", "checkpoint=5ms", *threads, *job)
             for _ in range(rng.randint(1, 8)):
@@ -116,31 +92,33 @@ class StateTest(unittest.TestCase):
                 self.append(text[at : at + size])
                 at += size
                 time.sleep(rng.random() * 0.04)
+            # However slow the machine, some kills meet a run that has caught up.
+            if kill % 10 == 0:
+                self.await_time(int(text[:at].splitlines()[-20].split(",")[0]))
             process.kill()
             self.finish(process, -signal.SIGKILL)
-        self.assertGreater(len((self.folder / "out.range.csv").read_text().splitlines()), 1000)
         self.append(text[at:])
-        self.cql(*STATE, *job)
+        self.output(*STATE, *job)
         self.assert_as_one_clean_run(*job)
 
     def test_a_signal_suspends_and_leaves_windows_open(self) -> None:
         self.suspend(self.follow_bars())
-        self.assertEqual(self.written(), "_time,total\n10,1\n")
+        self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n")
         self.append("13,a,4\n")
-        self.cql(*STATE, BARS)
-        self.assertEqual(self.written(), "_time,total\n10,1\n20,6\n")
+        self.output(*STATE, BARS)
+        self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n20,6\n")
 
     def test_a_finished_run_goes_on_when_its_file_has_grown(self) -> None:
         for lines in ("1,a,1\n12,a,2\n", "", "13,a,4\n25,a,8", "0\n"):
             self.append(lines)
-            self.cql(*STATE, BARS)
+            self.output(*STATE, BARS)
             self.assert_as_one_clean_run(BARS)
 
     def test_a_table_that_was_read_is_not_read_again(self) -> None:
         query = "select v / total as share from events, (select sum(n) as total from parts)"
         (self.folder / "parts.csv").write_text("n\n1\n3\n")
         self.append("1,a,1\n")
-        self.cql(*STATE, "--emit", "changes", query)
+        self.output(*STATE, "--emit", "changes", query)
         (self.folder / "parts.csv").write_text("n\n1\n3\n4\n")
         self.append("2,a,2\n")
         out, err = self.finish(self.start(*STATE, "--emit", "changes", query))
@@ -149,9 +127,9 @@ class StateTest(unittest.TestCase):
 
     def test_stdout_goes_on_from_the_checkpoint(self) -> None:
         self.append("1,a,1\n")
-        self.assertEqual(self.cql(*STATE, "select k from events"), "k\na\n")
+        self.assertEqual(self.output(*STATE, "select k from events"), "k\na\n")
         self.append("2,b,1\n")
-        self.assertEqual(self.cql(*STATE, "select k from events"), "k\nb\n")
+        self.assertEqual(self.output(*STATE, "select k from events"), "k\nb\n")
 
     def test_a_file_rotated_meanwhile_is_finished(self) -> None:
         self.suspend(self.follow_bars())
@@ -159,16 +137,16 @@ class StateTest(unittest.TestCase):
         (self.folder / "events.csv").rename(self.folder / "events.csv.1")
         self.append(HEADER + "14,a,8\n21,a,0\n")
         process = self.start("--follow", *STATE, BARS)
-        self.wait_for(lambda: "\n20," in self.written())
+        self.wait_for(lambda: "\n20," in self.read("out.csv"))
         self.suspend(process)
-        self.assertEqual(self.written(), "_time,total\n10,1\n20,14\n")
+        self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n20,14\n")
 
     def test_a_file_removed_meanwhile_is_reported(self) -> None:
         self.suspend(self.follow_bars())
         (self.folder / "events.csv").unlink()
         self.append(HEADER + "14,b,8\n")
-        self.assertIn("events.csv", self.start(*STATE, BARS).communicate(timeout=60)[1])
-        self.assertEqual(self.written(), "_time,total\n10,1\n20,10\n")
+        self.assertIn("events.csv", self.start(*STATE, BARS).communicate(timeout=PATIENCE)[1])
+        self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n20,10\n")
 
     def test_other_statements_or_options_are_refused(self) -> None:
         self.suspend(self.follow_bars())
@@ -179,7 +157,7 @@ class StateTest(unittest.TestCase):
         first = self.follow_bars()
         self.assertIn("in use by another", self.finish(self.start(*STATE, BARS), 1)[1])
         self.suspend(first)
-        self.assertEqual(self.written(), "_time,total\n10,1\n")
+        self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n")
 
     def test_a_pipe_is_refused(self) -> None:
         reading, writing = os.pipe()
@@ -215,25 +193,91 @@ class StateTest(unittest.TestCase):
                 self.setUp()
                 job = f"copy ({query}) to 'out.csv'"
                 self.append("1,a,1\n")
-                self.cql(*STATE, job)
+                self.output(*STATE, job)
                 self.append("".join(f"{n},key number {n},1\n" for n in range(2, 9000)))
                 self.finish(self.start(*STATE, job, preexec_fn=fill_disk), 1)
-                self.cql(*STATE, job)
+                self.output(*STATE, job)
                 self.assert_as_one_clean_run(job)
 
+    def test_each_of_several_files_may_grow(self) -> None:
+        self.write("other.csv", "ts,k,w\n")
+        for ours, theirs in [
+            ("1,a,1\n4,b,2\n", "2,a,5\n9,b,6\n31,a,1\n"),
+            ("", "33,b,2\n"),
+            ("8,a,3\n32,a,4\n", ""),
+            ("35,b,1\n60,a,1\n", "41,a,7\n"),
+            ("", ""),
+            ("", "59,a,9\n70,a,1\n"),
+        ]:
+            self.append(ours)
+            self.write("other.csv", theirs, "a")
+            self.output(*STATE, JOIN)
+            self.assert_as_one_clean_run(JOIN)
+
+    def test_an_ended_file_is_not_taken_up_if_another_cannot_be_read_again(self) -> None:
+        self.append("1,a,1\n")
+        self.write("other.csv", "ts,k,w\n2,a,5\n9,a,6\n")
+        self.output(*STATE, JOIN)
+        before = self.read("out.csv")
+        self.append("10,a,3\n")
+        (self.folder / "other.csv").rename(self.folder / "other.csv.1")
+        self.write("other.csv", "ts,k,w\n")
+        self.assertIn("events.csv has changed", self.run_cql(0, *STATE, JOIN)[1])
+        self.assertEqual(self.read("out.csv"), before)
+
+    def test_the_plan_does_not_follow_the_sizes_of_growing_files(self) -> None:
+        job = "copy (select k, sum(n * m) as s from a join b using (k) group by k) to 'out.csv'"
+        self.write("a.csv", "k,n\nx,1\n")
+        self.write("b.csv", "k,m\nx,2\nx,3\n")
+        self.output(*STATE, job)
+        self.write("a.csv", "x,100\n" * 9, "a")
+        self.write("b.csv", "x,4\n", "a")
+        self.assertIn("a.csv has changed", self.run_cql(0, *STATE, job)[1])
+        self.assertEqual(self.read("out.csv"), "k,s\nx,9\n")
+
+    def test_follow_may_be_added(self) -> None:
+        self.append("2,a,1\n5,b,2\n")
+        self.write("other.csv", "ts,k,w\n1,a,5\n3,b,6\n")
+        self.write("names.csv", "k,name\na,Ann\nb,Bo\n")
+        self.output(*STATE, AS_OF)
+        process = self.start("--follow", *STATE, AS_OF)
+        self.append("7,a,3\n9,b,4\n")
+        self.write("other.csv", "7,a,8\n10,b,1\n", "a")
+        self.wait_for(lambda: "7,Ann,8" in self.read("out.csv"))
+        self.suspend(process)
+        self.output(*STATE, AS_OF)
+        self.assert_as_one_clean_run(AS_OF)
+
+    def test_follow_is_refused_where_only_the_end_gives_a_result(self) -> None:
+        self.append("1,a,1\n")
+        self.output(*STATE, "select sum(v) from events")
+        self.assert_refused("without --follow", "--follow", *STATE, "select sum(v) from events")
+
+    def test_the_fixture_has_every_operator_with_state(self) -> None:
+        make_fixture(self.folder / "new")
+        saved = b"".join(path.read_bytes() for path in self.folder.glob("new/*.state"))
+        sources = "".join(path.read_text() for path in Path().glob("[!b]*/**/*.c"))
+        classes = re.findall(r'operator_class \w+ = {\s*\.name = "(\w+)",[^;]*?\.state = ', sources)
+        self.assertGreater(len(classes), 15)
+        # These two are saved under other names: as a Reader, and as an output.
+        for name in set(classes) - {"Sequence", "Write"}:
+            self.assertTrue(re.search(rb"\$q\d+\.%b\d" % name.encode(), saved), name)
+
     def test_state_files_of_every_version_resume(self) -> None:
-        make_fixture(self.root / "current")
-        for fixture in (self.root / "current", *FIXTURES.glob("state-*")):
+        current = self.new_folder() / "current"
+        make_fixture(current)
+        for fixture in (current, *FIXTURES.glob("state-*")):
             with self.subTest(fixture.name):
-                self.folder = shutil.copytree(fixture, self.root / f"copy of {fixture.name}")
+                self.folder = shutil.copytree(fixture, self.new_folder() / "copy")
                 self.append((fixture / "rest.txt").read_text())
-                job = ("-f", str(fixture / "job.cql"))
-                self.cql(*STATE, *job)
-                self.assert_as_one_clean_run(*job)
+                self.output("--state", "queries.state", "-f", "queries.cql")
+                self.assert_as_one_clean_run("-f", str(fixture / "queries.cql"))
+                resumed = self.output("--state", "program.state", "-f", "program.brooklet")
+                header, *rows = resumed.splitlines()
+                whole = self.output("-f", "program.brooklet").splitlines()
+                self.assertGreater(len(rows), 20)
+                self.assertEqual([header, *rows], [whole[0], *whole[-len(rows) :]])
 
 
 if __name__ == "__main__":
-    result = unittest.main(exit=False).result
-    failed = len(result.failures) + len(result.errors)
-    print(f"state: {result.testsRun - failed} passed, {failed} failed", file=sys.stderr)
-    sys.exit(bool(failed))
+    main()

@@ -3,41 +3,21 @@
 import gzip
 import os
 import sqlite3
-import subprocess
 from contextlib import closing
 
-from harness import CQL, PATIENCE, Case, main
+from program import TradesCase, main
 
 COUNT = "select count(*) as n from trades"
 CELLS = "select 'a,b' as t, '' as e, null as n, '=1+1' as f, -1.5 as r, true as b"
 TWO_ROWS = "select ticker, shares + 0 as shares from trades limit 2"
 
 
-class Program(Case):
-    def run_cql(
-        self, *arguments: str, stdin: str | None = None, stdout: int = subprocess.PIPE
-    ) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [CQL, *arguments],
-            cwd=self.folder,
-            input=stdin,
-            stdin=subprocess.DEVNULL if stdin is None else None,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            timeout=PATIENCE,
-        )
-
-    def output(self, *arguments: str, stdin: str | None = None) -> str:
-        run = self.run_cql(*arguments, stdin=stdin)
-        self.assertEqual((run.returncode, run.stderr), (0, ""))
-        return run.stdout
-
+class Program(TradesCase):
     def refuses(self, status: int, message: str, *arguments: str) -> None:
         with self.subTest(arguments=arguments):
-            run = self.run_cql(*arguments)
-            self.assertEqual((run.returncode, run.stdout), (status, ""))
-            self.assertIn(message, run.stderr)
+            out, err = self.run_cql(status, *arguments)
+            self.assertEqual(out, "")
+            self.assertIn(message, err)
 
 
 class Arguments(Program):
@@ -57,6 +37,23 @@ class Arguments(Program):
         self.assertEqual(self.output(*query, stdin=two), "n\n2\n")
         self.assertEqual(self.output(*query), "n\n125\n")
 
+    def test_of_two_names_with_files_the_pipe_is_the_one_with_a_window(self) -> None:
+        self.write("names.csv", "ticker,name\nX,Ex\n")
+        query = "istream(select name from names join trades [rows 1] using (ticker))"
+        out = self.run_cql(0, query, stdin="ticker\nX\n")[0]
+        self.assertEqual(out, "_time,name\n1,Ex\n")
+
+    def test_a_stream_that_was_given_no_source_says_why_it_is_empty(self) -> None:
+        script = "create stream {0} (price real); select price from {0}"
+        self.assertIn("add from 'trades.csv'", self.run_cql(0, script.format("trades"))[1])
+        self.assertIn("add from stdin", self.run_cql(0, script.format("s"), stdin="1\n")[1])
+
+    def test_the_end_of_stdin_ends_only_streams_with_no_source(self) -> None:
+        script = """create stream a from 'trades.csv'; create stream s (ts int, v int);
+            select sum(v) as v from s [range 10 slide 10];
+            insert into s values (1, 2);"""
+        self.assertEqual(self.output(stdin=script), "_time,v\n10,2\n")
+
     def test_statements_come_from_a_file_or_from_stdin(self) -> None:
         script = f"{COUNT};\nselect 1\n as one"
         self.write("job.cql", script)
@@ -64,9 +61,9 @@ class Arguments(Program):
         self.assertEqual(self.output(stdin=script), "n\n125\n\none\n1\n")
 
     def test_stdin_goes_on_after_an_error_and_names_its_line(self) -> None:
-        run = self.run_cql(stdin=".mode jsonl\n\nselec 1;\nselect 2 as n;\n")
-        self.assertEqual((run.returncode, run.stdout), (1, '{"n":2}\n'))
-        self.assertRegex(run.stderr, r"\Astdin:3:1: ")
+        out, err = self.run_cql(1, stdin=".mode jsonl\n\nselec 1;\nselect 2 as n;\n")
+        self.assertEqual(out, '{"n":2}\n')
+        self.assertRegex(err, r"\Astdin:3:1: ")
 
     def test_a_command_may_stand_for_the_query(self) -> None:
         self.assertRegex(self.output(".schema", "trades.csv"), r"\nts +timestamp +time")
@@ -97,11 +94,11 @@ class Statuses(Program):
 
     def test_a_rejected_row_is_3_or_with_strict_1(self) -> None:
         self.write("s.csv", "k,v\na,1\nb,two\nc,4\n")
-        run = self.run_cql("--rejects", "bad.txt", "select sum(v) as v from s")
-        self.assertEqual((run.returncode, run.stdout), (3, "v\n5\n"))
-        self.assertIn("s.csv:3:", run.stderr)
+        out, err = self.run_cql(3, "--rejects", "bad.txt", "select sum(v) as v from s")
+        self.assertEqual(out, "v\n5\n")
+        self.assertIn("s.csv:3:", err)
         self.assertEqual(self.read("bad.txt"), "b,two\n")
-        self.assertEqual(self.run_cql("--strict", "select sum(v) from s").returncode, 1)
+        self.run_cql(1, "--strict", "select sum(v) from s")
 
     def test_a_closed_stdout_ends_the_run_quietly(self) -> None:
         reading, writing = os.pipe()
@@ -109,14 +106,12 @@ class Statuses(Program):
         self.addCleanup(os.close, writing)
         for name in ("csv", "table"):
             arguments = ("--follow", "--format", name, "select * from trades")
-            run = self.run_cql(*arguments, stdout=writing)
-            self.assertEqual((run.returncode, run.stderr), (0, ""))
+            self.assertEqual(self.finish(self.start(*arguments, stdout=writing))[1], "")
 
     def test_a_full_disk_is_1(self) -> None:
         with open("/dev/full", "wb") as full:
-            run = self.run_cql(COUNT, stdout=full.fileno())
-        self.assertEqual(run.returncode, 1)
-        self.assertIn("cannot write to standard output", run.stderr)
+            err = self.finish(self.start(COUNT, stdout=full), 1)[1]
+        self.assertIn("cannot write to standard output", err)
 
 
 class Output(Program):
@@ -151,6 +146,10 @@ class Output(Program):
             rows = database.execute("select * from result").fetchall()
         self.assertEqual(rows, [("AAPL", 1600), ("FNM", 1400)])
 
+    def test_a_stream_in_a_database_is_finished(self) -> None:
+        script = f"copy ({TWO_ROWS}) to 'o.db'; select sum(shares) as n from 'o.db'"
+        self.assertEqual(self.output(script), "n\n3000\n")
+
     def test_copy_options(self) -> None:
         self.output(f"copy ({TWO_ROWS}) to 'o.txt' with (delimiter = '|', header = false)")
         self.assertEqual(self.read("o.txt"), "AAPL|1600\nFNM|1400\n")
@@ -169,4 +168,4 @@ class Output(Program):
 
 
 if __name__ == "__main__":
-    main("command line")
+    main()

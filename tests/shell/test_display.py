@@ -3,13 +3,14 @@
 import signal
 import time
 
-from harness import Case, Terminal, main
+from program import main
+from terminal import Terminal, TerminalCase
 
 TOTALS = "select k, sum(v) as total from s [range 10] group by k"
 COLOUR = r"\x1b\[[0-9;]*m"
 
 
-class Display(Case):
+class Display(TerminalCase):
     def live(self, *arguments: str, **environment: str) -> Terminal:
         terminal = self.terminal(*(arguments or [TOTALS]), piped=True, **environment)
         terminal.pipe("ts,k,v\n1,a,1\n2,東京,20.5\n")
@@ -135,4 +136,4 @@ class Display(Case):
 
 
 if __name__ == "__main__":
-    main("display")
+    main()

@@ -2,7 +2,8 @@
 
 import signal
 
-from harness import Case, Terminal, main
+from program import main
+from terminal import Terminal, TerminalCase
 
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
 PROMPT = r"^cql>\Z"
@@ -22,7 +23,7 @@ def enter(shell: Terminal, line: str, answer: str = "") -> None:
     await_editor(shell)
 
 
-class Shell(Case):
+class Shell(TerminalCase):
     def shell(self, *arguments: str) -> Terminal:
         shell = self.terminal(*arguments)
         shell.see(PROMPT)
@@ -125,4 +126,4 @@ class Shell(Case):
 
 
 if __name__ == "__main__":
-    main("shell")
+    main()

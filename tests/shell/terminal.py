@@ -1,26 +1,20 @@
-"""What the tests of the program share: a folder to work in, and a terminal to watch."""
+"""cql on a pseudo-terminal, and what its screen shows."""
 
 import codecs
 import fcntl
 import os
 import re
 import select
-import shutil
 import struct
 import subprocess
-import sys
-import tempfile
 import termios
 import time
 import unicodedata
-import unittest
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-CQL = Path(os.environ.get("CQL", "build/cql")).resolve()
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-PATIENCE = 30  # Seconds; only a test that fails waits this long.
+from program import CQL, PATIENCE, TradesCase
 
 CODE = re.compile(r"\x1b\[(\??)([0-9;]*)([@-~])")
 
@@ -167,29 +161,8 @@ class Terminal:
         return self.process.returncode
 
 
-class Case(unittest.TestCase):
-    """Each test has a new folder that holds trades.csv."""
-
-    def setUp(self) -> None:
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-        shutil.copy(EXAMPLES / "trades.csv", self.folder)
-
-    def write(self, name: str, text: str, mode: str = "w") -> None:
-        with (self.folder / name).open(mode, encoding="utf-8") as file:
-            file.write(text)
-
-    def read(self, name: str) -> str:
-        return (self.folder / name).read_text(encoding="utf-8")
-
+class TerminalCase(TradesCase):
     def terminal(self, *arguments: str, piped: bool = False, **environment: str) -> Terminal:
         terminal = Terminal(arguments, self.folder, piped, environment)
         self.addCleanup(terminal.close)
         return terminal
-
-
-def main(name: str) -> NoReturn:
-    result = unittest.main(exit=False).result
-    failed = len(result.failures) + len(result.errors)
-    print(f"{name}: {result.testsRun - failed} passed, {failed} failed", file=sys.stderr)
-    sys.exit(bool(failed))
