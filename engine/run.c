@@ -72,10 +72,8 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
  * Not every such plan gives results before its inputs end. */
 status run_set_shape(run *r, run_query *q, const result_shape *planned) {
     int followed = 0;
-    for (int i = 0; i < q->input_count; i++) {
+    for (int i = 0; i < q->input_count; i++)
         followed += source_is_newly_followed(q->inputs[i]->source);
-        q->inputs[i]->must_not_pause |= q->plan && plan_needs_whole_instants(q->plan);
-    }
     q->shape = planned;
     if (!followed)
         return OK;

@@ -26,7 +26,6 @@ typedef struct {
     bool open_ended; /* A pushed stream to which more may come. */
     int queue;       /* -1 if the program does not read it. */
     int reader_count;
-    bool must_not_pause;
     /* These change as the run goes. */
     bool dry;           /* It had nothing to give when it was last asked. */
     int64_t last_chunk; /* By source_clock. */

@@ -173,7 +173,7 @@ status run_load(run *r) {
     buffer_free(&r->saved_bytes);
     for (int i = 0; i < r->input_count; i++)
         if (source_is_newly_followed(r->inputs[i]->source))
-            source_turn_live(r->inputs[i]->source, !r->inputs[i]->must_not_pause);
+            source_turn_live(r->inputs[i]->source);
     return OK;
 }
 

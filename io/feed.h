@@ -132,4 +132,4 @@ status source_persist(source *s, archive *a, failure *err);
 /* A loaded source describes itself as it was first planned. If it was finished then and is
  * followed now, turn it live once all its readers are added; a fixed table stays finished. */
 bool source_is_newly_followed(const source *s);
-void source_turn_live(source *s, bool may_pause);
+void source_turn_live(source *s);

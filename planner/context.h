@@ -51,8 +51,6 @@ typedef struct {
     int64_t grain;       /* Every instant is a multiple of this. */
     int depth;
     int query_count; /* With views counted at each use. */
-
-    bool whole_instants; /* Lowering has counted on there being no pauses. */
 } planner;
 
 static inline bool failed(const planner *p) {

@@ -144,10 +144,6 @@ status plan_query(const ast_query *query, const plan_options *options, arena *a,
     return p->maker.status;
 }
 
-bool plan_needs_whole_instants(const plan *p) {
-    return p->planner.whole_instants;
-}
-
 const result_shape *plan_result(const plan *p) {
     return &p->result;
 }

@@ -43,8 +43,6 @@ typedef struct plan plan;
 status plan_query(const ast_query *query, const plan_options *options, arena *a, plan **out,
                   failure *err);
 const result_shape *plan_result(const plan *p);
-/* Whether the plan is right only if no pause splits an instant, as in finished files. */
-bool plan_needs_whole_instants(const plan *p);
 /* The S2R, R2R and R2S nodes as an indented tree, then how each `def` is evaluated. */
 void plan_print(const plan *p, buffer *out);
 

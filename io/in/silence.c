@@ -55,7 +55,7 @@ void source_set_awaited(source *s) {
 }
 
 static int64_t pause_time(const source *s) {
-    return s->by_column && !s->never_pauses ? s->pause_due : TIME_NEVER;
+    return s->by_column ? s->pause_due : TIME_NEVER;
 }
 
 static bool has_heartbeat(const source *s) {
@@ -103,7 +103,7 @@ status source_idle(source *s, batch **item, failure *err) {
     read_wall_clock(s, c, now);
     if (has_heartbeat(s))
         c->silence = MAX(now - s->heard - s->options.heartbeat, 0);
-    c->pause = now >= pause_time(s) || (c->silence && !s->never_pauses);
+    c->pause = now >= pause_time(s) || c->silence;
     if (c->pause)
         s->pause_due = TIME_NEVER;
     return OK;

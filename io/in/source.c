@@ -176,9 +176,8 @@ bool source_is_newly_followed(const source *s) {
     return s->newly_followed;
 }
 
-void source_turn_live(source *s, bool may_pause) {
+void source_turn_live(source *s) {
     s->info.live = s->intake.origin.follow = !source_is_fixed(s);
-    s->never_pauses = !may_pause;
 }
 
 int64_t source_size(const source *s) {

@@ -25,7 +25,7 @@ struct source {
     layout layout;
     source_info info;
     int64_t size; /* Of a file, when it was opened. */
-    bool planned_live, newly_followed, never_pauses;
+    bool planned_live, newly_followed;
     reader *readers;
     int distinct_readers;
     bool by_column, by_arrival; /* How some reader is timed. */

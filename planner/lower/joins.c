@@ -8,11 +8,6 @@ static const node *beneath_rowwise(const node *n) {
     return n;
 }
 
-/* Whether no pause can split an instant; if so, the plan relies on it from now on. */
-static bool counts_on_whole_instants(planner *p) {
-    return p->whole_instants = !inputs_are_live(p);
-}
-
 /* ---- A lookup in an aggregate ---- */
 
 /* The same filters and maps as lead from `top` down to `bottom`, over `input`. */
@@ -61,6 +56,7 @@ static const node *fuse_lookup(planner *p, const node *n) {
 static flow lower_fused(planner *p, const node *n, id_set needed, wants above) {
     flow left = lower(p, n->left, set_union(p, needed, set_of_list(p, n->keys)), above);
     flow out = lower_group_lookup(p, left, n, needed);
+    out.append_only = out.in_order = false;
     definition_list keys = {0};
     for (int i = 0; i < n->keys.count; i++) {
         definition key = {n->right->keys.at[i], column_expr(p, n->keys.at[i])};
@@ -96,12 +92,10 @@ static stage describe_join(planner *p, const node *n, const split_condition *c, 
     return stage_of(&w, &hash_join_class, KEEP(p, *params));
 }
 
-static flow join_properties(planner *p, const node *n, const flow *sides, bool lookup) {
+static flow join_properties(const node *n, const flow *sides) {
     flow out = sides[0];
-    /* All of a fixed table comes before the rows that meet it, and so does all of an instant
-     * before a lookup's rows, unless a pause splits the instant. */
-    bool settled =
-        n->join.kind != MATCH_FULL && (n->right->fixed || (lookup && counts_on_whole_instants(p)));
+    /* All of a fixed table comes before the rows that meet it. */
+    bool settled = n->join.kind != MATCH_FULL && n->right->fixed;
     out.append_only &= settled || (n->join.kind == MATCH_INNER && sides[1].append_only);
     out.in_order &= settled && !sides[0].append_only;
     if (n->join.kind == MATCH_INNER)
@@ -151,7 +145,7 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     params.condition = inner ? NULL : by_position(p, rest, pair);
     stage function = describe_join(p, n, &c, pair, &params);
     function.wrap = above.wrap;
-    flow out = flow_then(p, join_properties(p, n, sides, above.lookup), &sides[1], function, ids);
+    flow out = flow_then(p, join_properties(n, sides), &sides[1], function, ids);
     return flow_filter(p, out, inner ? rest : NULL);
 }
 
@@ -174,7 +168,7 @@ static const node *as_mark(planner *p, const node *n) {
 flow lower_join(planner *p, const node *n, id_set needed, wants above) {
     if (n->join.fused)
         return lower_fused(p, n, needed, above);
-    bool may_fuse = above.lookup && n->join.kind == MATCH_INNER && counts_on_whole_instants(p);
+    bool may_fuse = above.lookup && n->join.kind == MATCH_INNER;
     const node *fused = may_fuse ? fuse_lookup(p, n) : NULL;
     if (fused)
         return lower(p, fused, needed, above);

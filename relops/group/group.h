@@ -50,8 +50,8 @@ typedef enum {
 } held_window;
 
 /* Aggregates input 1, and gives each row of input 0 followed by its group's results as they are at
- * that instant, if it has a group. Results that nobody asks for are never worked out. Input 0 is
- * append-only, and nothing pauses. */
+ * that instant, if it has a group. Results that nobody asks for are never worked out. As in any
+ * lookup, an answer is retracted only within its own instant, after a pause. */
 typedef struct {
     group_params group;
     schema grouped;     /* Of input 1. */

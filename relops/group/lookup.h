@@ -17,9 +17,17 @@ typedef struct {
     ring rows; /* Only for a window that is partitioned by the keys. */
 } held_group;
 
+/* The probes of an instant that a pause has left open, and what they gave. If their groups change
+ * within that instant, they must be answered again. */
+typedef struct {
+    batch *probes, *answers; /* NULL for none. */
+    bool stale;
+} open_instant;
+
 typedef struct {
     grouping grouping;
     held_rows held;
+    open_instant open;
 } lookup_state;
 
 /* One call's work. A script's rows are the arrivals, and then those that left. */

@@ -91,6 +91,8 @@ static status match_where(const join_state *st, writer *w, const change *c, aren
         TRY(APPEND(scratch, ids, count, id));
     if (!ids)
         return OK;
+    if (!ids)
+        return OK;
     size_t words = (size_t)st->pair.words;
     int left_words = st->store.rows[0].pool.layout.words;
     uint64_t *pairs = ARENA_ARRAY(scratch, uint64_t, (size_t)count * words);
