@@ -71,7 +71,9 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *   format   "rows" (the default), "table" and "chart" give CQL_ROW events, for the host to draw.
  *            "csv", "tsv", "jsonl" and "excel" give CQL_BYTES events.
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
- *   stdin    A switch, off by default: whether a name in FROM may stand for standard input. */
+ *   stdin    A switch, off by default: whether a name in FROM may stand for standard input.
+ *   stdout   A switch, off by default, for a host that prints results there: once the reader of
+ *            standard output has gone, a call that waits for input stops as on CQL_ABANDON. */
 cql_status cql_set(cql *db, const char *option, const char *text);
 
 /* Makes `name` stand for a file, or for standard input if `path` is "-". A NULL name is taken

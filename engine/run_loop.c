@@ -5,6 +5,7 @@
  * one that owes rows to the other. An idle run has no timers but those of its sources. */
 #include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "core/calendar.h"
 #include "engine/run.h"
@@ -282,22 +283,36 @@ static int timeout_until(int64_t deadline) {
     return deadline <= now ? 0 : (int)MIN((deadline - now + 999) / 1000, INT_MAX);
 }
 
+static bool is_printing(const run *r) {
+    for (int i = 0; i < r->query_count; i++)
+        if (r->queries[i]->prints && !r->queries[i]->done)
+            return true;
+    return false;
+}
+
 status runs_wait(cql *db, run *const *runs, size_t count, int fd, int64_t deadline, bool *woken) {
-    size_t room = 2;
-    for (size_t i = 0; i < count; i++)
+    enum { HOST, WAKE, OUTPUT, INPUTS };
+    size_t room = INPUTS;
+    bool watches_output = false;
+    for (size_t i = 0; i < count; i++) {
         room += runs[i]->input_count;
+        watches_output |= db->settings.watch_stdout && is_printing(runs[i]);
+    }
     struct pollfd *fds = mem_alloc(&db->mem, room * sizeof *fds);
     if (!fds)
         return ERR_MEMORY;
-    fds[0] = (struct pollfd){.fd = fd, .events = POLLIN};
-    fds[1] = (struct pollfd){.fd = db->wake_fd, .events = POLLIN};
-    size_t used = 2;
+    fds[HOST] = (struct pollfd){.fd = fd, .events = POLLIN};
+    fds[WAKE] = (struct pollfd){.fd = db->wake_fd, .events = POLLIN};
+    fds[OUTPUT] = (struct pollfd){.fd = watches_output ? STDOUT_FILENO : -1};
+    size_t used = INPUTS;
     for (size_t i = 0; i < count; i++)
         used += list_waits(runs[i], fds + used, &deadline);
     int cause = poll(fds, used, timeout_until(deadline)) < 0 ? errno : 0;
-    *woken = cause || fds[0].revents || fds[1].revents;
-    if (fds[1].revents)
+    *woken = cause || fds[HOST].revents || fds[WAKE].revents;
+    if (fds[WAKE].revents)
         handle_clear_wake(db);
+    if (fds[OUTPUT].revents)
+        cql_interrupt(db, CQL_ABANDON);
     mem_free(fds);
     if (cause && cause != EINTR)
         return fail(&db->err, ERR_IO, "cannot wait for input: %s", strerror(cause));

@@ -309,7 +309,24 @@ static status mark_files(run *r) {
     return OK;
 }
 
+/* What was guessed of a file with no rows must not bind the run that will find some in it. */
+static bool rests_on_empty_file(const run *r) {
+    for (int i = 0; i < r->input_count && !r->live && !run_is_resumed(r); i++) {
+        const source_info *info = source_describe(r->inputs[i]->source);
+        bool known = r->inputs[i]->origin.pushed || source_is_fixed(r->inputs[i]->source);
+        for (int c = 0; c < info->column_count; c++)
+            known |= info->columns[c].type != TYPE_NULL;
+        if (!known)
+            return true;
+    }
+    return false;
+}
+
 status run_checkpoint(run *r) {
+    if (rests_on_empty_file(r)) {
+        r->unsaved = false;
+        return OK;
+    }
     TRY(run_settle(r));
     TRY(mark_files(r));
     int64_t began = source_clock();

@@ -41,6 +41,7 @@ static const struct {
     {"simd", offsetof(settings, simd)},
     {"stats", offsetof(settings, stats)},
     {"stdin", offsetof(settings, use_stdin)},
+    {"stdout", offsetof(settings, watch_stdout)},
 };
 
 static size_t default_memory_limit(void) {

@@ -16,7 +16,7 @@ typedef struct {
     bool random;
     uint64_t seed;
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
-    bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin;
+    bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
     char *rejects, *state;
     char *input[INPUT_SETTINGS]; /* As they were typed; NULL if not set. */
 } settings;

@@ -22,7 +22,10 @@ static bool names_stdin(const char *script) {
     return strcasestr(script, "stdin");
 }
 
-static void run(session *s, const job *todo) {
+static void run(session *s, job *todo) {
+    /* State belongs to a whole script, so piped statements are not run one by one. */
+    if (s->has_state && !todo->query && !todo->file && !isatty(STDIN_FILENO))
+        todo->file = "-";
     bool is_shell = !todo->query && !todo->file;
     bool script_on_stdin = is_shell || (todo->file && strcmp(todo->file, "-") == 0);
     if (script_on_stdin && todo->binds_stdin) {

@@ -130,6 +130,11 @@ bool session_bind(session *s, const char *argument) {
     return session_check(s, status);
 }
 
+/* So that `cql ... | head` ends, though no further row comes to be written. */
+static void watch_stdout(session *s, bool is_output) {
+    (void)cql_set(s->db, "stdout", is_output && !isatty(STDOUT_FILENO) ? "on" : "off");
+}
+
 bool session_redirect(session *s, const char *path) {
     int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : STDOUT_FILENO;
     if (fd < 0)
@@ -140,6 +145,7 @@ bool session_redirect(session *s, const char *path) {
         written = session_fail(s, EXIT_FAILURE, "cannot write to %s: %s", s->output_path.bytes,
                                strerror(errno));
     screen_direct(out, fd);
+    watch_stdout(s, !path);
     s->display.has_printed = false;
     text_truncate(&s->output_path, 0);
     text_put(&s->output_path, path ? path : "");
@@ -235,7 +241,10 @@ bool session_wait(session *s, int fd) {
     struct pollfd wanted = {.fd = fd, .events = POLLIN};
     signals_set_request(s->interactive ? CQL_ABANDON : CQL_FINISH);
     on_progress(s);
-    session_check(s, cql_pump(s->db, fd, -1));
+    cql_status status = cql_pump(s->db, fd, -1);
+    session_check(s, status);
+    /* With no signal, it is the output that has stopped it. */
+    s->quitting |= status == CQL_STOPPED && !signals_stop() && !s->interactive;
     return !signals_stop() && poll(&wanted, 1, 0) > 0;
 }
 
@@ -244,6 +253,7 @@ void session_open(session *s) {
     display_open(&s->display, s->db);
     cql_on_notice(s->db, on_notice, s);
     cql_on_progress(s->db, on_progress, s);
+    watch_stdout(s, true);
 }
 
 int session_close(session *s) {

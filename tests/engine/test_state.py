@@ -199,6 +199,22 @@ class State(Case):
                 self.output(*STATE, job)
                 self.assert_as_one_clean_run(job)
 
+    def test_a_file_may_be_empty_at_first(self) -> None:
+        job = "copy (select count(*) as n from events) to 'out.csv'"
+        self.write("events.csv", "")
+        self.run_cql(0, *STATE, job)
+        self.append(HEADER)
+        self.output(*STATE, job)
+        self.append("1,a,1\n")
+        self.output(*STATE, job)
+        self.assertEqual(self.read("out.csv"), "n\n1\n")
+
+    def test_piped_statements_are_one_script(self) -> None:
+        self.append("1,a,1\n")
+        script = f"{BARS};\nselect k from events;\n"
+        self.assertEqual(self.output(*STATE, stdin=script), "k\na\n")
+        self.assertEqual(self.output(*STATE, stdin=script), "k\n")
+
     def test_each_of_several_files_may_grow(self) -> None:
         self.write("other.csv", "ts,k,w\n")
         for ours, theirs in [

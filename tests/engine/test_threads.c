@@ -106,6 +106,32 @@ static void threads_start_only_when_asked_for(void **state) {
     }
 }
 
+typedef struct {
+    cql *db;
+    int64_t bytes;
+} watcher;
+
+static void note_progress(void *context) {
+    watcher *w = context;
+    const cql_counters *read = cql_count(w->db, 0);
+    /* Rows are counted as they reach the query, and none is longer than 40 bytes. */
+    assert_in_range(read->bytes, 0, 40 * (read->rows + 20000));
+    w->bytes = read->bytes;
+    usleep(100000); /* The next report is then due at once. */
+}
+
+static void progress_leaves_out_what_threads_have_not_done(void **state) {
+    (void)state;
+    host h;
+    write_rows();
+    host_open(&h, "threads=16");
+    watcher w = {h.db, 0};
+    cql_on_progress(h.db, note_progress, &w);
+    assert_ok(&h, host_execute(&h, "select sum(v) from t"));
+    assert_true(w.bytes > 0);
+    host_close(&h);
+}
+
 static void another_thread_can_interrupt(void **state) {
     (void)state;
     write_rows();
@@ -125,6 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(threads_start_only_when_asked_for),
         SCRATCH_TEST(handles_on_threads_give_one_answer),
+        SCRATCH_TEST(progress_leaves_out_what_threads_have_not_done),
         SCRATCH_TEST(another_thread_can_interrupt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from contextlib import closing
 
-from program import TradesCase, main
+from program import PATIENCE, TradesCase, main
 
 COUNT = "select count(*) as n from trades"
 CELLS = "select 'a,b' as t, '' as e, null as n, '=1+1' as f, -1.5 as r, true as b"
@@ -107,6 +107,16 @@ class Statuses(Program):
         for name in ("csv", "table"):
             arguments = ("--follow", "--format", name, "select * from trades")
             self.assertEqual(self.finish(self.start(*arguments, stdout=writing))[1], "")
+
+    def test_a_closed_stdout_is_noticed_while_input_is_silent(self) -> None:
+        self.write("job.cql", "select ticker from trades where shares = 1600;")
+        for arguments in (["-f", "job.cql"], []):
+            with (self.folder / "job.cql").open() as script:
+                process = self.start("--follow", "trades.csv", *arguments, stdin=script)
+            assert process.stdout
+            self.assertEqual(process.stdout.readline() + process.stdout.readline(), "ticker\nAAPL\n")
+            process.stdout.close()
+            self.assertEqual(process.wait(PATIENCE), 0)
 
     def test_a_full_disk_is_1(self) -> None:
         with open("/dev/full", "wb") as full:
