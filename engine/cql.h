@@ -2,7 +2,8 @@
  *
  * A handle holds options, declared names and standing queries. One thread at a time may use a
  * handle; separate handles are independent. The library never prints, exits or installs a signal
- * handler. It starts no thread and leaves standard input alone unless an option says otherwise.
+ * handler, so a host that lets `copy` write to a pipe should ignore SIGPIPE. The library starts no
+ * thread and leaves standard input alone unless an option says otherwise.
  * Callbacks run on the calling thread, inside the call that causes them, and may use the handle
  * only through cql_interrupt and the functions that take it as const.
  *

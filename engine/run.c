@@ -294,20 +294,6 @@ status run_explain(run *r, ast_explain how, buffer *text) {
     return OK;
 }
 
-static void report_stats(const run *r) {
-    double seconds = (double)(source_clock() - r->started_at) / 1e6;
-    const source_reporter *read = &r->reporter;
-    handle_notice(r->db,
-                  "read %lld rows (%.1f MB), %lld late and %lld rejected; wrote %lld rows; "
-                  "%.3f s, %.0f rows a second; peak memory %.1f MB",
-                  (long long)read->rows, (double)read->bytes / 1e6, (long long)read->late,
-                  (long long)read->rejected, (long long)r->rows_written, seconds,
-                  seconds > 0 ? (double)read->rows / seconds : 0, (double)r->db->mem.peak / 1e6);
-    if (r->state)
-        handle_notice(r->db, "%lld checkpoints took %.3f s", (long long)r->checkpoints,
-                      (double)r->checkpoint_micros / 1e6);
-}
-
 void run_end_results(run *r) {
     if (r->executor) {
         executor_close(r->executor);
@@ -330,7 +316,7 @@ void run_close(run *r) {
     for (int i = 0; i < r->input_count; i++)
         source_close(r->inputs[i]->source);
     if (r->has_run && r->settings.stats)
-        report_stats(r);
+        run_report_stats(r);
     state_file_close(r->state);
     if (r->reporter.keep_rejects)
         close(r->reporter.rejects_fd);

@@ -4,8 +4,7 @@
  *     standing query stands), run_close
  *
  * No file changes before run_start. After an error only run_close may be called, except that a
- * failed run_plan leaves the run as it was. run.c builds a run, run_inputs.c opens its sources,
- * run_loop.c feeds it, and run_state.c saves and resumes it. */
+ * failed run_plan leaves the run as it was. */
 #pragma once
 
 #include <poll.h>
@@ -148,18 +147,33 @@ bool run_is_done(const run *r);
 /* Ends the inputs where they stand. */
 void run_stop_inputs(run *r);
 status run_to_end(run *r);
-void run_update_counters(run *r);
 
 /* Sleeps until one of the idle `runs` may have work, or until `deadline`, an interrupt, a signal
  * or input on `fd` (-1 for none). `*woken` tells whether it was one of the last three. */
 status runs_wait(cql *db, run *const *runs, size_t count, int fd, int64_t deadline, bool *woken);
 
-/* ---- run_state.c ---- */
+/* ---- run_counters.c ---- */
+
+void run_update_counters(run *r);
+/* Gives the notice of the "stats" option. */
+void run_report_stats(const run *r);
+
+/* ---- run_checkpoint.c ---- */
 
 /* Opens the state file, and takes its checkpoint if it has one. */
 status run_open_state(run *r);
+status run_checkpoint(run *r);
+/* Call it just before an input ends while others go on: see fallback.h. */
+status run_keep_fallback(run *r, const run_input *ending);
+
+/* ---- run_state.c ---- */
+
 /* Makes the run go on from a snapshot, which is copied. Call it before run_plan. */
 status run_resume(run *r, const char *bytes, size_t size);
+/* The same, from the snapshot in `saved_bytes`. */
+status run_take_saved_bytes(run *r);
+/* Fills in `fallback`, if the snapshot has one. */
+status run_load_fallback(run *r);
 /* Records a fact; if the run is resumed, fails unless the saved one is the same. */
 status run_note_fact(run *r, const char *key, const char *text, size_t length);
 /* Notes the first two facts: `text`, and the options. It then reuses `text`. */
@@ -171,9 +185,6 @@ status run_load(run *r);
 status run_settle(run *r);
 /* Syncs the outputs of a settled run, and appends a snapshot to `out`. */
 status run_save(run *r, buffer *out);
-status run_checkpoint(run *r);
-/* Call it just before an input ends while others go on: see fallback.h. */
-status run_keep_fallback(run *r, const run_input *ending);
 
 static inline bool run_is_resumed(const run *r) {
     return r->saved.count > 0;

@@ -16,7 +16,9 @@ CHEAPER_FORMS = {
     "rstream(select x from s [now] o where x > (select avg(x) from t [range 99] where k = o.k))": (
         "AggregateLookup"
     ),
-    "select k from s [rows 40] where x > (select 1.5 * avg(x) from t [rows 9])": "mark on bound < x",
+    "select k from s [rows 40] where x > (select 1.5 * avg(x) from t [rows 9])": (
+        "mark on bound < x"
+    ),
     "select x from s [rows 90] o where x <= (select min(x) from t [rows 50] where k = o.k)": "mark",
     "select a.x from s [range 30] a left join t [range 30] b on a.x between b.x - 1 and b.x": (
         "left on bound <= x and x <= x"

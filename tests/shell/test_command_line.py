@@ -114,7 +114,7 @@ class Statuses(Program):
             with (self.folder / "job.cql").open() as script:
                 process = self.start("--follow", "trades.csv", *arguments, stdin=script)
             assert process.stdout
-            self.assertEqual(process.stdout.readline() + process.stdout.readline(), "ticker\nAAPL\n")
+            self.assertEqual(process.stdout.read(12), "ticker\nAAPL\n")
             process.stdout.close()
             self.assertEqual(process.wait(PATIENCE), 0)
 

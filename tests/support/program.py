@@ -24,6 +24,7 @@ class Case(unittest.TestCase):
     """Each test has a new folder, in which cql runs."""
 
     maxDiff = 2000
+    folder: Path
 
     def setUp(self) -> None:
         self.folder = self.new_folder()
