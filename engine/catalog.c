@@ -205,7 +205,8 @@ status catalog_drop(catalog *c, const ast_statement *drop, failure *err) {
     return OK;
 }
 
-status catalog_define(catalog *c, script *from, const ast_def *def) {
+status catalog_define(catalog *c, script *from, const ast_def *def, failure *err) {
+    TRY(def_check_alone(def, c->mem, err));
     TRY(RESERVE(c->mem, c->defs, c->def_capacity, c->def_count + 1));
     TRY(RESERVE(c->mem, c->def_scripts, c->def_script_capacity, c->def_count + 1));
     from->references++;

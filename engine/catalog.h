@@ -36,7 +36,7 @@ void catalog_free(catalog *c);
 status catalog_bind(catalog *c, const char *name, const char *path, failure *err);
 status catalog_create(catalog *c, script *from, const ast_statement *create, failure *err);
 status catalog_drop(catalog *c, const ast_statement *drop, failure *err);
-status catalog_define(catalog *c, script *from, const ast_def *def);
+status catalog_define(catalog *c, script *from, const ast_def *def, failure *err);
 
 /* A name may be both declared and bound. These give NULL if it is not. */
 object *catalog_declared(const catalog *c, const char *name);

@@ -252,7 +252,8 @@ static status execute_statement(session *s, const ast_statement *statement) {
     case STATEMENT_CREATE: return execute_create(s, statement);
     case STATEMENT_INSERT: return execute_insert(s, statement);
     case STATEMENT_DROP: return catalog_drop(&s->db->catalog, statement, &s->db->err);
-    case STATEMENT_DEF: return catalog_define(&s->db->catalog, s->script, statement->def);
+    case STATEMENT_DEF:
+        return catalog_define(&s->db->catalog, s->script, statement->def, &s->db->err);
     case STATEMENT_NOTHING: break;
     }
     return OK;

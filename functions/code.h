@@ -57,6 +57,8 @@ typedef struct {
     def_function **functions;
     field_name *fields; /* Every field that any of them reads, from whatever record. */
     int function_count, field_count;
+    /* With `partial`, a def that is not in the list may yet come, and a call of it gives null. */
+    bool partial, calls_unknown;
 } def_module;
 
 /* The last `def` of that name, or NULL. */

@@ -19,12 +19,6 @@ ALWAYS_INLINE status operand(const frame *f, const code *c, datum *room, const d
     return *out == room ? run(f, c, room) : OK;
 }
 
-static bool is_decided_by(operation op, const datum *x) {
-    return op == DO_COALESCE ? x->kind != KIND_NULL
-           : op == DO_AND    ? !datum_is_true(x)
-                             : op == DO_OR && datum_is_true(x);
-}
-
 static status run_operation(const frame *f, const code *c, datum *out) {
     datum x, room;
     const datum *y = &x;
@@ -32,7 +26,7 @@ static status run_operation(const frame *f, const code *c, datum *out) {
         x = f->slots[c->args[0]->slot];
     else
         TRY(run(f, c->args[0], &x));
-    if (c->count > 1 && !is_decided_by(c->op, &x))
+    if (c->count > 1 && !operation_is_decided(c->op, &x))
         TRY(operand(f, c->args[1], &room, &y));
     if (x.kind == KIND_REAL && y->kind == KIND_REAL && c->op >= DO_ADD && c->op <= DO_DIVIDE) {
         *out = datum_real(operation_on_reals(c->op, x.f64, y->f64));

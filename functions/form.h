@@ -4,6 +4,8 @@
 #include "functions/code.h"
 
 typedef struct def_form {
+    def_list defs;
+    bool may_derive;
     const def_function *function;
     const text_ref *keys;         /* Of the fields, if it takes rows. */
     const struct derived *folded; /* NULL if it is recomputed. */

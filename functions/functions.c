@@ -9,6 +9,10 @@ typedef struct {
     survey survey;
     def_aggregate *def;
     def_form *form;
+    /* If it is adapted: as it was before, and which of the fields that it had then are text. */
+    const def_aggregate *earlier;
+    const bool *is_text;
+    const shape *result;
 } preparation;
 
 static bool type_is(const char *written, const char *name) {
@@ -34,6 +38,13 @@ static status declared_type(const def_type *written, value_type *type, failure *
     return ERR_QUERY;
 }
 
+static value_type type_if_open(const preparation *p, const text_ref *key) {
+    for (int i = 0; p->earlier && i < p->earlier->field_count; i++)
+        if (p->is_text[i] && text_equal(&p->earlier->form->keys[i], key))
+            return TYPE_TEXT;
+    return TYPE_REAL;
+}
+
 /* The planner alone knows the columns, so a row is taken to have every field that is mentioned. */
 static const shape *row_shape(preparation *p) {
     const def_module *m = &p->module;
@@ -43,19 +54,21 @@ static const shape *row_shape(preparation *p) {
         s->status = ERR_MEMORY;
         return &shape_nothing;
     }
-    surveyed_column column = {
-        .natural = TYPE_REAL, .if_only_equated = TYPE_TEXT, .if_only_carried = TYPE_REAL};
-    for (int i = 0; i < m->field_count; i++)
+    for (int i = 0; i < m->field_count; i++) {
+        value_type open = type_if_open(p, &m->fields[i].key);
+        surveyed_column column = {
+            .natural = open, .if_only_equated = TYPE_TEXT, .if_only_carried = open};
         parts[i] =
             (shape_part){survey_add_column(s, column), m->fields[i].name.name, m->fields[i].key};
+    }
     return shape_of_parts(s, KIND_RECORD, (shape_parts){parts, m->field_count});
 }
 
 static status check_result(preparation *p, const shape *element) {
     survey *s = &p->survey;
     const def_function *f = p->form->function;
-    value_type declared;
-    TRY(declared_type(&f->def->result, &declared, s->err));
+    value_type declared = TYPE_NULL;
+    TRY(p->module.partial ? OK : declared_type(&f->def->result, &declared, s->err));
     bool numeric = declared == TYPE_INT || declared == TYPE_REAL;
     unsigned kinds = numeric ? NUMBER_KINDS : KIND_BIT(declared);
     const shape *rows = shape_of_list(s, element);
@@ -64,8 +77,10 @@ static status check_result(preparation *p, const shape *element) {
         survey_meet(s, def_check(s, f, &rows), shape_of_kinds(s, kinds));
     } while (s->changed && s->status == OK);
     s->settled = s->strict = true;
-    const shape *result = def_check(s, f, &rows);
-    TRY(s->status);
+    const shape *result = p->result = def_check(s, f, &rows);
+    /* Until a query calls it, it may be a helper, which can give anything. */
+    if (s->status != OK || p->module.partial)
+        return s->status;
     p->def->type = declared != TYPE_NULL ? declared : shape_column_type(s, result);
     if (shape_kinds(s, result) && p->def->type != TYPE_NULL &&
         (declared == TYPE_NULL || !survey_rules_out(s, result, kinds)))
@@ -86,12 +101,19 @@ static status list_fields(preparation *p, arena *a) {
     p->def->fields = fields;
     p->form->keys = keys;
     for (int i = 0; i < m->field_count; i++) {
-        if (!p->survey.columns[i].read)
+        const surveyed_column *c = &p->survey.columns[i];
+        int returned = p->result->column;
+        if (!c->read)
             continue;
         def_name name = m->fields[i].name;
         keys[p->def->field_count] = m->fields[i].key;
-        fields[p->def->field_count++] =
-            (def_field){name.name, name.at, survey_column_type(&p->survey, i + 1)};
+        fields[p->def->field_count++] = (def_field){
+            name.name,
+            name.at,
+            survey_column_type(&p->survey, i + 1),
+            .open = !c->uses || (c->uses | USED_IN_EQUALITY) == (USED_IN_ORDER | USED_IN_EQUALITY),
+            .compared = c->uses & USED_IN_ORDER,
+            .returned = returned && p->survey.columns[returned - 1].group == c->group};
     }
     return OK;
 }
@@ -100,6 +122,8 @@ static status check_aggregate(preparation *p, arena *a) {
     const def_parameter *parameter = p->form->function->def->parameters;
     const char *element = parameter->type.element;
     p->def->takes_rows = !type_is(element, "f64") && !type_is(element, "i64");
+    if (p->def->takes_rows && p->module.partial)
+        return OK; /* A helper's elements need not be rows. */
     if (p->def->takes_rows) {
         TRY(check_result(p, row_shape(p)));
         return list_fields(p, a);
@@ -119,10 +143,44 @@ static status choose_form(preparation *p, bool incremental, arena *a) {
         buffer_puts(&text, "recomputed: the derivation is switched off");
     if (chosen == OK)
         chosen = buffer_status(&text);
+    p->form->may_derive = incremental;
     p->def->incremental = p->form->folded;
     p->def->explanation = arena_strndup(a, text.data, text.length);
     buffer_free(&text);
     return p->def->explanation ? chosen : ERR_MEMORY;
+}
+
+static bool is_aggregate(const ast_def *def) {
+    return def->parameter_count == 1 && type_is(def->parameters->type.name, "Vec") &&
+           def->parameters->type.element;
+}
+
+/* `p` has its module, and what it is adapted from. */
+static status check_def(preparation *p, const ast_def *source, failure *err) {
+    arena *a = p->module.arena;
+    p->def = ARENA_NEW(a, def_aggregate);
+    p->form = ARENA_NEW(a, def_form);
+    if (!p->def || !p->form)
+        return ERR_MEMORY;
+    *p->def = (def_aggregate){.name = source->name, .form = p->form};
+    p->form->defs = p->module.defs;
+    TRY(module_resolve(&p->module, (def_name){source->name, source->name_at}, -1,
+                       &p->form->function, err));
+    if (!is_aggregate(source) || p->module.calls_unknown)
+        return OK;
+    arena shapes = {.mem = a->mem};
+    p->survey = (survey){.arena = &shapes, .err = err};
+    status checked = check_aggregate(p, a);
+    arena_free(&shapes);
+    return checked;
+}
+
+status def_check_alone(const ast_def *def, memory *mem, failure *err) {
+    arena scratch = {.mem = mem};
+    preparation p = {.module = {{&def, 1}, &scratch, .partial = true}};
+    status checked = check_def(&p, def, err);
+    arena_free(&scratch);
+    return checked;
 }
 
 status def_aggregate_prepare(def_list defs, const char *name, span at, bool incremental, arena *a,
@@ -131,25 +189,29 @@ status def_aggregate_prepare(def_list defs, const char *name, span at, bool incr
     *out = NULL;
     if (!source)
         return OK;
-    if (source->parameter_count != 1 || !type_is(source->parameters->type.name, "Vec") ||
-        !source->parameters->type.element) {
+    if (!is_aggregate(source)) {
         fail_at(err, ERR_QUERY, at, "the def \"%s\" is not an aggregate", source->name);
         failure_hint(err, "A query can call a def that has one parameter, such as xs: Vec[f64].");
         return ERR_QUERY;
     }
-    arena shapes = {.mem = a->mem};
-    preparation p = {{.defs = defs, .arena = a},
-                     {.arena = &shapes, .err = err},
-                     ARENA_NEW(a, def_aggregate),
-                     ARENA_NEW(a, def_form)};
-    if (!p.def || !p.form)
-        return ERR_MEMORY;
-    *p.def = (def_aggregate){.name = source->name, .form = p.form};
-    TRY(module_resolve(&p.module, (def_name){name, at}, 1, &p.form->function, err));
-    status checked = check_aggregate(&p, a);
-    arena_free(&shapes);
-    TRY(checked);
+    preparation p = {.module = {defs, a}};
+    TRY(check_def(&p, source, err));
     TRY(choose_form(&p, incremental, a));
+    *out = p.def;
+    return OK;
+}
+
+status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena *a,
+                           const def_aggregate **out, failure *err) {
+    bool fits = true;
+    for (int i = 0; i < def->field_count; i++)
+        fits &= !def->fields[i].open || is_text[i] == (def->fields[i].type == TYPE_TEXT);
+    *out = def;
+    if (fits)
+        return OK;
+    preparation p = {.module = {def->form->defs, a}, .earlier = def, .is_text = is_text};
+    TRY(check_def(&p, def->form->function->def, err));
+    TRY(choose_form(&p, def->form->may_derive, a));
     *out = p.def;
     return OK;
 }

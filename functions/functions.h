@@ -15,6 +15,9 @@ typedef struct {
     const char *name; /* NULL when the `def` takes an expression. */
     span at;          /* Where it is first read. */
     value_type type;  /* TYPE_REAL, TYPE_INT or TYPE_TEXT: what the column must be given as. */
+    /* It is only carried, or compared with other fields, so it can be a real or text. */
+    bool open, compared;
+    bool returned; /* The result may be its value. */
 } def_field;
 
 typedef struct {
@@ -29,9 +32,17 @@ typedef struct {
     const struct def_form *form;
 } def_aggregate;
 
+/* Finds the faults that a `def` has whatever its arguments, and whatever the others that it calls.
+ */
+status def_check_alone(const ast_def *def, memory *mem, failure *err);
+
 /* Sets `*out` to NULL if no `def` has that name; fails if one has, and is no aggregate. */
 status def_aggregate_prepare(def_list defs, const char *name, span at, bool incremental, arena *a,
                              const def_aggregate **out, failure *err);
+/* The same `def`, with each open field text or real as `is_text` says; `def` if it is so already.
+ */
+status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena *a,
+                           const def_aggregate **out, failure *err);
 /* The arguments are the fields, in order. */
 status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
                           const aggregate **out);

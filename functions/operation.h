@@ -68,6 +68,13 @@ static inline bool operation_gives_boolean(operation op) {
     return op == DO_NOT || (op >= DO_EQUAL && op <= DO_OR);
 }
 
+/* Whether the first operand alone gives the result, so that the second is not evaluated. */
+static inline bool operation_is_decided(operation op, const datum *x) {
+    return op == DO_COALESCE ? x->kind != KIND_NULL
+           : op == DO_AND    ? !datum_is_true(x)
+                             : op == DO_OR && datum_is_true(x);
+}
+
 /* One of the two parts of log2 |x|. The high part has so few bits that sums of it are exact. */
 double operation_log_part(double x, bool high);
 

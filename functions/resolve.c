@@ -146,6 +146,12 @@ static status add_store(resolver *r, code *block, code_kind kind, int slot, cons
 }
 
 static status link_call(resolver *r, code *c) {
+    def_module *m = r->module;
+    if (m->partial && !def_list_find(m->defs, c->source->name)) {
+        m->calls_unknown = true;
+        c->kind = CODE_CONSTANT;
+        return OK;
+    }
     c->kind = CODE_CALL;
     TRY(resolve_function(r->module, (def_name){c->source->name, c->source->name_at}, c->count,
                          r->depth, &c->callee, r->err));
@@ -159,7 +165,8 @@ static status apply_fun(resolver *r, const def_node *fun, const code *const *arg
     code *block;
     TRY(start_code(r, CODE_BLOCK, fun, &block));
     *out = block;
-    if (fun->kind == DEF_NAME && def_list_find(r->module->defs, fun->name)) {
+    if (fun->kind == DEF_NAME &&
+        (r->module->partial || def_list_find(r->module->defs, fun->name))) {
         for (int i = 0; i < count; i++)
             TRY(add_code(r, block, args[i]));
         return link_call(r, block);

@@ -37,6 +37,9 @@ typedef struct {
 } source_info;
 
 const source_info *source_describe(const source *s);
+/* For a name that is no column. It may still be a key of JSON Lines that the first rows lack; if
+ * so it is added as a hidden column, after the others. */
+status source_seek_column(source *s, const char *name, bool *added, failure *err);
 
 typedef struct {
     /* TIMING_COLUMN; TIMING_ROW or TIMING_ARRIVAL if the user asked for it; else TIMING_NONE. */

@@ -8,13 +8,15 @@
 
 /* ---- Planning ---- */
 
-static status gather_defs(by_hand *h, def_list outer, arena *a) {
+static status gather_defs(by_hand *h, def_list outer, arena *a, failure *err) {
     const ast_brooklet *text = h->text;
     const ast_def **defs = ARENA_ARRAY(a, const ast_def *, outer.count + text->def_count);
     if (!defs)
         return ERR_MEMORY;
     for (int i = 0; i < outer.count + text->def_count; i++)
         defs[i] = i < outer.count ? outer.defs[i] : text->defs[i - outer.count];
+    for (int i = 0; i < text->def_count; i++)
+        TRY(def_check_alone(text->defs[i], a->mem, err));
     h->module = (def_module){{defs, outer.count + text->def_count}, .arena = a};
     return OK;
 }
@@ -99,7 +101,7 @@ status by_hand_plan(const ast_brooklet *text, const plan_options *options, arena
     h->outputs = arena_zalloc(a, text->output_count * sizeof *h->outputs);
     if (!h->operators || !h->inputs || !h->outputs)
         return ERR_MEMORY;
-    TRY(gather_defs(h, options->defs, a));
+    TRY(gather_defs(h, options->defs, a, err));
     TRY(hand_check_wiring(h, a, err));
     TRY(find_inputs(h, options, a, err));
     return hand_check_shapes(h, a, err);

@@ -36,6 +36,25 @@ plan_input *input_for(planner *p, const catalog_entry *entry, span at) {
     return PUSH(p, p->inputs, p->input_count, in) ? in : NULL;
 }
 
+bool inputs_seek_column(planner *p, const char *name) {
+    for (int i = 0; i < p->input_count && !failed(p); i++) {
+        plan_input *in = p->inputs[i];
+        bool added = false;
+        if (!check(p, source_seek_column(in->source, name, &added, p->maker.err)) || !added)
+            continue;
+        int count = in->info->column_count;
+        input_column *columns = NEW_ARRAY(p, input_column, count);
+        if (!columns)
+            return false;
+        memcpy(columns, in->columns, (size_t)(count - 1) * sizeof *columns);
+        columns[count - 1].info = &in->info->columns[count - 1];
+        in->columns = columns;
+        p->unsettled = true;
+        return true;
+    }
+    return false;
+}
+
 bool inputs_are_live(const planner *p) {
     for (int i = 0; i < p->input_count; i++)
         if (p->inputs[i]->info->live && p->inputs[i]->timing != TIMING_FIXED)

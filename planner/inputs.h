@@ -45,6 +45,8 @@ struct plan_input {
 };
 
 plan_input *input_for(planner *p, const catalog_entry *entry, span at);
+/* Whether some input turns out to have this column, which the next binding will then find. */
+bool inputs_seek_column(planner *p, const char *name);
 value_type input_column_type(const input_column *column);
 bool inputs_are_live(const planner *p);
 int inputs_streaming(const planner *p);

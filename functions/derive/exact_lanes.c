@@ -53,13 +53,13 @@ static void add_monomials(const term *t, const dyadic *atoms, dyadic *total) {
     }
 }
 
-static status give_integer(const lane_set *s, const dyadic *total, datum *out) {
+static bool to_integer(const dyadic *total, datum *out) {
     uint64_t size = total->length ? total->limbs[0] : 0;
     if (total->length > 1 || (total->length && total->low) ||
         size > (uint64_t)INT64_MAX + total->negative)
-        return code_fail_overflow(s->def->name_at, s->err);
+        return false;
     *out = datum_int((int64_t)(total->negative ? 0 - size : size));
-    return OK;
+    return true;
 }
 
 static status evaluate_any(const lane_set *s, const term *t, double *reals, datum *boxed) {
@@ -72,12 +72,13 @@ static status evaluate_any(const lane_set *s, const term *t, double *reals, datu
             finite = read_exactly(s, t->args[i], row, &atoms[i]);
         if (finite)
             add_monomials(t, atoms, &total);
-        if (reals)
+        if (reals) {
             reals[row] = finite ? scaled_value(dyadic_round(&total)) : evaluate_roughly(s, t, row);
-        else if (finite)
-            TRY(give_integer(s, &total, &boxed[row]));
-        else
-            boxed[row] = (datum){0};
+            continue;
+        }
+        boxed[row] = (datum){0};
+        if (finite && !to_integer(&total, &boxed[row]))
+            TRY(lanes_note_overflow(s, t, row, &s->def->name_at));
     }
     return OK;
 }

@@ -32,6 +32,7 @@ typedef struct {
 
 static status keep_where_true(const pass *p, const term *guard, vector *mask) {
     TRY(lanes_evaluate(&p->lifted, guard));
+    TRY(lanes_check(&p->lifted, guard, p->complete));
     const double *holds = p->lifted.lanes[guard->id].reals;
     mask->valid = arena_alloc(p->lifted.arena, p->lifted.rows);
     if (!mask->valid)
@@ -41,17 +42,27 @@ static status keep_where_true(const pass *p, const term *guard, vector *mask) {
     return OK;
 }
 
+static status valid_in_all(const pass *p, vector *columns, int count, const uint8_t **valid) {
+    aggregate_run masks = {.args = columns, .arg_rows = p->lifted.rows, .out = p->lifted.arena};
+    return script_complete_rows(&masks, count, valid);
+}
+
 /* Fills in the arguments of a fold's part. `args` is zeroed, with two to spare. */
 static status lift(const pass *p, const term *fold, vector *args) {
-    int first = fold->kind != TERM_EXTREME, count = fold->count - first;
+    int first = fold->kind != TERM_EXTREME, used = fold->count - first, count = used;
     for (int i = 0; i < count; i++)
         TRY(lanes_to_column(&p->lifted, fold->args[first + i], &args[i]));
     args[count++].valid = (uint8_t *)p->complete;
     if (first && !term_is_true(fold->args[0]))
         TRY(keep_where_true(p, fold->args[0], &args[count++]));
-    aggregate_run masks = {.args = args, .arg_rows = p->lifted.rows, .out = p->lifted.arena};
     const uint8_t *valid;
-    TRY(script_complete_rows(&masks, count, &valid));
+    for (int i = first; i < fold->count; i++) {
+        if (!p->lifted.lanes[fold->args[i]->id].overflows)
+            continue;
+        TRY(valid_in_all(p, args + used, count - used, &valid));
+        TRY(lanes_check(&p->lifted, fold->args[i], valid));
+    }
+    TRY(valid_in_all(p, args, count, &valid));
     args[0].valid = (uint8_t *)valid;
     return OK;
 }
@@ -82,12 +93,16 @@ static status lower(const pass *p) {
     TRY(vector_allow_nulls(&run->result, s->rows, run->out));
     vector result = run->result;
     const double *counts = s->lanes[d->folds[0]->id].reals;
-    const double *reals = result.type == TYPE_REAL ? s->lanes[d->result->id].reals : NULL;
+    const span **overflows = s->lanes[d->result->id].overflows;
+    const double *reals =
+        result.type == TYPE_REAL && !overflows ? s->lanes[d->result->id].reals : NULL;
     for (uint32_t row = 0, rows = s->rows; row < rows; row++) {
         if (LIKELY(reals && counts[row] > 0 && reals[row] == reals[row])) {
             result.f64[row] = reals[row];
             continue;
         }
+        if (overflows && overflows[row] && counts[row] > 0)
+            return code_fail_overflow(*overflows[row], run->err);
         datum x = counts[row] > 0 ? lanes_get(s, d->result, row) : (datum){0};
         TRY(def_store_result(s->def, &x, &run->result, row, run->out, run->err));
     }

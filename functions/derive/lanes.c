@@ -34,6 +34,46 @@ static inline void put(new_lane l, uint32_t row, datum x) {
         l.reals[row] = x.kind == KIND_NULL ? NAN : datum_to_real(&x);
 }
 
+/* ---- Overflow ---- */
+
+status lanes_note_overflow(const lane_set *s, const term *t, uint32_t row, const span *at) {
+    lane *l = &s->lanes[t->id];
+    if (!l->overflows && !(l->overflows = arena_zalloc(s->arena, s->rows * sizeof(span *))))
+        return ERR_MEMORY;
+    if (!l->overflows[row])
+        l->overflows[row] = at;
+    return OK;
+}
+
+/* Whether a run of the function would evaluate that arg of `t`. */
+static bool is_reached(const lane_set *s, const term *t, int arg, uint32_t row) {
+    if (!arg || (t->kind != TERM_IF && t->kind != TERM_OPERATION))
+        return true;
+    datum first = lanes_get(s, t->args[0], row);
+    return t->kind == TERM_IF ? datum_is_true(&first) == (arg == 1)
+                              : !operation_is_decided(t->op, &first);
+}
+
+static status inherit_overflows(const lane_set *s, const term *t) {
+    for (int i = 0; i < t->count && t->kind != TERM_SUM; i++) {
+        const span **overflows = s->lanes[t->args[i]->id].overflows;
+        for (uint32_t row = 0; overflows && row < s->rows; row++)
+            if (overflows[row] && is_reached(s, t, i, row))
+                TRY(lanes_note_overflow(s, t, row, overflows[row]));
+    }
+    return OK;
+}
+
+status lanes_check(const lane_set *s, const term *t, const uint8_t *rows) {
+    const span **overflows = s->lanes[t->id].overflows;
+    for (uint32_t row = 0; overflows && row < s->rows; row++)
+        if (overflows[row] && (!rows || rows[row]))
+            return code_fail_overflow(*overflows[row], s->err);
+    return OK;
+}
+
+/* ---- Evaluation ---- */
+
 ALWAYS_INLINE void map_reals(operation op, const double *x, const double *y, double *restrict out,
                              uint32_t rows) {
     for (uint32_t i = 0; i < rows; i++)
@@ -70,9 +110,11 @@ static status evaluate_operation(const lane_set *s, const term *t, new_lane out)
     for (uint32_t row = 0; row < s->rows; row++) {
         datum x = lanes_get(s, left, row), y = lanes_get(s, right, row);
         operation_fault fault = operation_apply(t->op, &x, &y, s->arena, &x);
+        if (fault == FAULT_MEMORY)
+            return ERR_MEMORY;
         if (fault != FAULT_NONE)
-            return fault == FAULT_MEMORY ? ERR_MEMORY : code_fail_overflow(t->origin->at, s->err);
-        put(out, row, x);
+            TRY(lanes_note_overflow(s, t, row, &t->origin->at));
+        put(out, row, fault == FAULT_NONE ? x : (datum){0});
     }
     return OK;
 }
@@ -115,6 +157,7 @@ status lanes_evaluate(const lane_set *s, const term *t) {
     for (int i = 0; i < t->count && t->kind != TERM_SUM; i++)
         if (t->kind != TERM_EXACT || t->args[i]->kind != TERM_SUM)
             TRY(lanes_evaluate(s, t->args[i]));
+    TRY(inherit_overflows(s, t));
     new_lane out;
     TRY(start_lane(s, t, &out));
     switch (t->kind) {

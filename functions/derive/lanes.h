@@ -10,6 +10,9 @@ typedef struct {
     const double *reals;
     const datum *boxed;
     const char *sums; /* A TERM_SUM's exact_sums, from which `reals` is made if it is wanted. */
+    /* For each row, where an integer overflowed on the way to its value; NULL if none did. Both
+     * branches of an `if` are evaluated, so that is a fault only once the value is used. */
+    const span **overflows;
 } lane;
 
 typedef struct {
@@ -31,6 +34,9 @@ static inline int sum_degree(const term *sum) {
 
 /* Fills in s->lanes[t->id]. */
 status lanes_evaluate(const lane_set *s, const term *t);
+/* Fails if the value of an evaluated term overflowed in one of the `rows`; NULL means all. */
+status lanes_check(const lane_set *s, const term *t, const uint8_t *rows);
+status lanes_note_overflow(const lane_set *s, const term *t, uint32_t row, const span *at);
 /* One value of an evaluated term. */
 datum lanes_get(const lane_set *s, const term *t, uint32_t row);
 /* Evaluates `t` to a column of lanes_column_type. */

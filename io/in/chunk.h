@@ -21,6 +21,7 @@ typedef struct {
     int64_t silence; /* By how many microseconds the input's silence has passed its heartbeat. */
     int64_t promise; /* No later row is earlier, in microseconds; TIME_START for no promise. */
     bool pause;
-    bool too_long; /* A line that is past the limit. */
+    bool drops_quote; /* A quote that is open has held back the rows after it for long enough. */
+    bool too_long;    /* A line that is past the limit. */
     bool ends_file, ends_input;
 } chunk;

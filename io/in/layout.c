@@ -107,6 +107,7 @@ static status find_keyed(layout *l, const sample *s, arena *a, failure *err) {
     for (int i = 0; l->format == FORMAT_JSON_LINES && i < given_count; i++)
         if (find_field(l, given[i]) < 0)
             TRY(add_field(l, given[i], a));
+    l->width = l->field_count;
     return OK;
 }
 
@@ -191,6 +192,7 @@ status layout_name_columns(layout *l, const source_options *o, const char *label
                            failure *err) {
     l->pattern = o->pattern;
     l->time_format = o->time_format;
+    l->column_count = 0;
     l->columns = ARENA_ARRAY(a, source_column, l->field_count + o->declared_count);
     l->field_of = ARENA_ARRAY(a, int, l->field_count + o->declared_count);
     if (!l->columns || !l->field_of)
@@ -203,7 +205,7 @@ status layout_name_columns(layout *l, const source_options *o, const char *label
         add_column(l, field, (source_column){declared->name, true, declared->type, false});
     }
     for (int i = 0; !o->declared_count && i < l->field_count; i++)
-        add_column(l, i, undeclared_column(&l->fields[i], false));
+        add_column(l, i, undeclared_column(&l->fields[i], i >= l->width));
 
     l->time_column = reveal(l, layout_time_field(l, o));
     int stamp = reveal(l, layout_field(l, "_time"));

@@ -1,7 +1,7 @@
 /* layout.h: how an input is written, as found from its options and its first lines.
  *
  * A field is a place in a record; a column is what a query sees. They differ when columns are
- * declared. A layout does not change once a reader is attached, so any thread may use it. */
+ * declared. A layout does not change once a reader runs, so any thread may use it. */
 #pragma once
 
 #include "core/calendar.h"
@@ -31,7 +31,8 @@ typedef struct {
     char delimiter;
     field_layout *fields;
     int field_count;
-    /* Delimited records have from `field_count` to `width` fields; the extra ones are empty. */
+    /* Delimited records have from `field_count` to `width` fields; the extra ones are empty.
+     * In JSON Lines, the fields from `width` on are keys that the first rows lack. */
     int width;
     const char *header_key; /* As csv_is_header takes it; NULL if no line is a header. */
     date_order order;

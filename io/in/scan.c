@@ -60,10 +60,14 @@ static status convert_record(scanner *s, const record *r) {
     return draft_accept(d, 1, r->lines);
 }
 
+static bool is_never_closed(const scanner *s) {
+    return s->in.final || (s->in.drops_quote && !s->at);
+}
+
 static const char *explain_record(const scanner *s, const record *r) {
     if (r->kind == RECORD_OPEN)
-        return s->in.final ? "a quote is never closed"
-                           : "a quote is not closed within the limit of 16 MiB for a record";
+        return is_never_closed(s) ? "a quote is never closed"
+                                  : "a quote is not closed within the limit of 16 MiB for a record";
     if (r->why)
         return r->why;
     return arena_printf(&s->draft->batch->arena, "the row has %d field%s, not %d", r->count,
@@ -79,7 +83,7 @@ static status take_record(scanner *s) {
     record r;
     size_t left = s->in.length - s->at;
     TRY(splitter_next(&s->splitter, s->in.text + s->at, left, &s->draft->batch->arena, &r));
-    s->stuck = r.kind == RECORD_OPEN && !s->in.final && left <= MAX_RECORD;
+    s->stuck = r.kind == RECORD_OPEN && !is_never_closed(s) && left <= MAX_RECORD;
     if (s->stuck)
         return OK;
     if (r.kind == RECORD_NOISE)

@@ -8,8 +8,9 @@ extern const operator_class scan_class;
 typedef struct {
     const char *text; /* Whole lines, followed by ARENA_PADDING bytes; a record starts here. */
     size_t length;
-    bool final;   /* Nothing follows, so a quote that is open never closes. */
-    bool general; /* Take no fast path. */
+    bool final;       /* Nothing follows, so a quote that is open never closes. */
+    bool drops_quote; /* The same, for the first record alone. */
+    bool general;     /* Take no fast path. */
 } scan_input;
 
 /* Adds the records of the text to the draft. */

@@ -321,6 +321,16 @@ static bool stays_quoted(const char *text, size_t length) {
     return true;
 }
 
+bool sequence_holds_rows(const sequence *q) {
+    const layout *l = q->reader->layout;
+    const buffer *open = &q->open_record;
+    size_t last = open->length ? whole_lines(open->data, open->length - 1) : 0;
+    if (!last)
+        return false;
+    record_extent line = csv_extent(open->data + last, open->length - last, l->delimiter);
+    return line.shape == SHAPE_WHOLE && line.fields >= l->field_count && line.fields <= l->width;
+}
+
 /* Adds the chunk to the open record, and scans them together unless it cannot have closed. */
 static status scan_again(step *s, draft *d, const chunk *c) {
     buffer *open = &((sequence *)s->state)->open_record;
@@ -330,14 +340,16 @@ static status scan_again(step *s, draft *d, const chunk *c) {
         return ERR_MEMORY;
     TRY(source_read_chunk(d->reader->source, c, added, s->err));
     open->length += c->length;
-    if (c->ends_file || open->length > MAX_RECORD || !stays_quoted(added, c->length)) {
+    if (c->ends_file || c->drops_quote || open->length > MAX_RECORD ||
+        !stays_quoted(added, c->length)) {
         buffer text = *open;
         *open = (buffer){.mem = text.mem};
         char *copy = arena_copy(&d->batch->arena, text.data, text.length + ARENA_PADDING);
         mem_free(text.data);
         if (!copy)
             return ERR_MEMORY;
-        TRY(scan_text(d, (scan_input){copy, text.length, .final = c->ends_file}, s->scratch));
+        scan_input in = {copy, text.length, .final = c->ends_file, .drops_quote = c->drops_quote};
+        TRY(scan_text(d, in, s->scratch));
     }
     return draft_finish(d, position);
 }

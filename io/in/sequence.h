@@ -23,3 +23,6 @@ typedef struct sequence {
     bool paused;
     reorder held;
 } sequence;
+
+/* Whether a quote is open, and the last line within it would be a row if it were not. */
+bool sequence_holds_rows(const sequence *q);

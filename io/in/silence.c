@@ -10,7 +10,9 @@ enum {
     FAST_FOR = 2000000,
     /* How often a followed file is looked at, with and without the kernel's notifications. */
     WATCHED_LOOK = 500000,
-    UNWATCHED_LOOK = 50000
+    UNWATCHED_LOOK = 50000,
+    /* How long an open quote may hold back what look like rows. */
+    QUOTE_MICROS = 300000
 };
 
 static int64_t read_micros(clockid_t clock) {
@@ -82,6 +84,24 @@ static int64_t notice_time(const source *s) {
     return earns_one && !is_ahead_of_another(s) ? s->heard + NOTICE_MICROS : TIME_NEVER;
 }
 
+/* Only the end of input proves that a quote never closes, and a live one may have no end. */
+static void watch_quote(source *s, int64_t now) {
+    const sequence *q = s->pushed ? NULL : s->sequences;
+    while (q && !sequence_holds_rows(q))
+        q = q->next;
+    if (!q) {
+        s->quote_due = TIME_NEVER;
+    } else if (s->quote_due == TIME_NEVER || s->quote_line != q->serial) {
+        s->quote_due = now + QUOTE_MICROS;
+        s->quote_line = q->serial;
+    }
+}
+
+/* When source_idle next has a chunk to give. */
+static int64_t signal_time(const source *s) {
+    return MIN(MIN(pause_time(s), tick_time(s)), s->quote_due);
+}
+
 status source_idle(source *s, batch **item, failure *err) {
     (void)err;
     *item = NULL;
@@ -95,7 +115,8 @@ status source_idle(source *s, batch **item, failure *err) {
                    "with --heartbeat, time would pass without one",
                    s->options.name);
     }
-    if (now < MIN(pause_time(s), tick_time(s)))
+    watch_quote(s, now);
+    if (now < signal_time(s))
         return OK;
     chunk *c;
     if (!(*item = chunk_new(s, &c)))
@@ -106,6 +127,12 @@ status source_idle(source *s, batch **item, failure *err) {
     c->pause = now >= pause_time(s) || c->silence;
     if (c->pause)
         s->pause_due = TIME_NEVER;
+    c->drops_quote = now >= s->quote_due;
+    if (c->drops_quote) {
+        /* The rows that it frees open an instant, and may have another such quote among them. */
+        s->pause_due = now + PAUSE_MICROS;
+        s->quote_due = now + QUOTE_MICROS;
+    }
     return OK;
 }
 
@@ -117,7 +144,7 @@ int64_t source_deadline(const source *s) {
     if (!s->info.live || s->ended)
         return TIME_NEVER;
     int64_t look = s->intake.origin.follow ? s->next_look : TIME_NEVER;
-    return MIN(MIN(pause_time(s), tick_time(s)), MIN(notice_time(s), look));
+    return MIN(signal_time(s), MIN(notice_time(s), look));
 }
 
 int64_t source_reached(const source *s) {

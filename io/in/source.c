@@ -67,6 +67,7 @@ status source_open(const source_options *options, source_reporter *reporter, mem
                   .next = reporter->sources,
                   .heard = source_clock(),
                   .pause_due = TIME_NEVER,
+                  .quote_due = TIME_NEVER,
                   .first_time = TIME_NEVER};
     reporter->sources = s;
     status opened = open_parts(s, err);
@@ -134,7 +135,7 @@ static status report_gap(source *s) {
 
 /* What was read and not yet given is read again. */
 static status persist_place(source *s, archive *a, failure *err) {
-    int64_t offset = s->intake.position - (int64_t)(s->text.length - s->given);
+    int64_t offset = source_offset(s);
     bool found = true;
     archive_i64(a, &offset);
     archive_bool(a, &s->intake.cr_lines);

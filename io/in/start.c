@@ -1,76 +1,18 @@
-/* start.c: reading enough of an input to know its layout.
- *
- * Nothing is consumed but the header: what has been read stays in `text` for the first chunks. */
-#include <errno.h>
-#include <limits.h>
-#include <poll.h>
-
+/* start.c: settles an input's layout from its first rows. Nothing is consumed but the header. */
+#include "io/in/lookahead.h"
 #include "io/in/options.h"
-#include "io/in/state.h"
 #include "io/in/survey.h"
 
-enum { SAMPLE_LINES = FIRST_ROWS + 100, SAMPLE_BLOCK = 64 << 10, LOOK_MICROS = 100000 };
+enum { SAMPLE_LINES = FIRST_ROWS + 100 };
 
 typedef struct {
     source *source;
     failure *err;
+    lookahead ahead;
     arena scratch; /* The survey's. */
     survey survey;
     preamble above;
-    size_t lines;
-    bool dry;
 } starter;
-
-static bool is_interrupted(const source *s) {
-    return s->options.interrupt && atomic_load(s->options.interrupt);
-}
-
-static status read_more(starter *t) {
-    source *s = t->source;
-    size_t before = s->text.length;
-    flow state;
-    if (is_interrupted(s))
-        return ERR_STOPPED;
-    TRY(intake_read(&s->intake, &s->text, SAMPLE_BLOCK, &state, t->err));
-    t->dry = state == FLOW_DRY;
-    s->flow = t->dry ? FLOW_MORE : state;
-    if (s->text.length == before)
-        return OK;
-    if (!t->lines && memchr(s->text.data + before - (before > 0), '\r', s->text.length - before)) {
-        intake_sniff_line_ends(&s->intake, &s->text);
-        before = 0;
-    }
-    t->lines += count_lines(s->text.data + before, s->text.length - before);
-    return OK;
-}
-
-static status await(const starter *t, int64_t deadline) {
-    const source *s = t->source;
-    int64_t wait = deadline == TIME_NEVER ? TIME_NEVER : MAX(deadline - source_clock(), 0);
-    if (s->intake.origin.follow)
-        wait = MIN(wait, LOOK_MICROS);
-    struct pollfd fds[] = {{.fd = s->options.interrupt_fd, .events = POLLIN},
-                           {.fd = origin_poll_fd(&s->intake.origin), .events = POLLIN}};
-    int millis = wait == TIME_NEVER ? -1 : (int)MIN((wait + 999) / 1000, INT_MAX);
-    if (poll(fds, COUNT_OF(fds), millis) < 0 && errno != EINTR)
-        return fail(t->err, ERR_IO, "cannot wait for %s: %s", s->report.label, strerror(errno));
-    return fds[0].revents ? ERR_STOPPED : OK;
-}
-
-/* Pads the text, and gives the length of its whole lines. A last line that has no line end is lent
- * one from the padding. */
-static status pad_text(source *s, size_t *length) {
-    char *end = buffer_reserve(&s->text, 1 + ARENA_PADDING);
-    if (!end)
-        return ERR_MEMORY;
-    memset(end, 0, 1 + ARENA_PADDING);
-    *length = whole_lines(s->text.data, s->text.length);
-    if (s->flow != FLOW_MORE && *length < s->text.length) {
-        *end = '\n';
-        *length = s->text.length + 1;
-    }
-    return OK;
-}
 
 /* Finds the fields, and surveys the rows, in what has been read so far. */
 static status look(starter *t) {
@@ -79,7 +21,7 @@ static status look(starter *t) {
     arena_free(&s->layout_arena);
     sample first = {&s->options, s->report.label,
                     .table = s->intake.table ? &s->table_columns : NULL};
-    TRY(pad_text(s, &first.length));
+    TRY(lookahead_pad(s, &first.length));
     first.text = s->text.data;
     if ((first.length ? line_length(first.text, first.length) : s->text.length) > MAX_RECORD)
         return refuse_long_line(s, 1, t->err);
@@ -102,79 +44,51 @@ static bool needs_no_rows(const source *s) {
     return o->declared_count && time_known;
 }
 
-/* Reads until there are enough lines, or the input ends, or it is dry past `deadline`. */
-static status fill(starter *t, size_t lines, int64_t deadline) {
-    source *s = t->source;
-    while (t->lines < lines && s->text.length <= MAX_RECORD && s->flow == FLOW_MORE) {
-        TRY(read_more(t));
-        if (t->dry && source_clock() >= deadline)
-            break;
-        if (t->dry)
-            TRY(await(t, deadline));
-    }
-    return OK;
-}
-
-/* A file is as it is, but the writer of a pipe gets a pause's time to send more. */
-static int64_t patience(const source *s) {
-    return s->intake.origin.regular ? 0 : source_clock() + PAUSE_MICROS;
-}
-
 static status await_line(starter *t) {
     source *s = t->source;
-    size_t lines = t->lines + 1;
+    size_t lines = t->ahead.lines + 1;
     if (s->options.path && !s->noticed) {
-        TRY(fill(t, lines, s->heard + NOTICE_MICROS));
-        if (t->lines >= lines || !t->dry)
+        TRY(lookahead_fill(&t->ahead, lines, s->heard + NOTICE_MICROS));
+        if (t->ahead.lines >= lines || !t->ahead.dry)
             return OK;
         s->noticed = true;
         report_say(&s->report, REPORT_NOTICE,
                    "waiting for the first row of %s; with --heartbeat, its header is enough",
                    s->report.label);
     }
-    return fill(t, lines, TIME_NEVER);
+    return lookahead_fill(&t->ahead, lines, TIME_NEVER);
 }
 
 static status read_first_rows(starter *t) {
     source *s = t->source;
     for (;;) {
         TRY(await_line(t));
-        TRY(fill(t, SAMPLE_LINES, patience(s)));
+        TRY(lookahead_fill(&t->ahead, SAMPLE_LINES, lookahead_deadline(s)));
         TRY(look(t));
-        if (t->survey.rows || s->flow == FLOW_END || t->lines >= SAMPLE_LINES ||
-            s->text.length > MAX_RECORD || (t->lines && needs_no_rows(s)))
+        if (t->survey.rows || s->flow == FLOW_END || t->ahead.lines >= SAMPLE_LINES ||
+            s->text.length > MAX_RECORD || (t->ahead.lines && needs_no_rows(s)))
             return OK;
         if (s->flow == FLOW_FILE_END && s->text.length > t->above.length)
             return OK;
         if (s->flow == FLOW_FILE_END) {
             intake_advance(&s->intake);
             s->flow = FLOW_MORE;
-            s->text.length = t->lines = 0;
+            s->text.length = t->ahead.lines = 0;
         }
     }
 }
 
-/* Surveys later rows while a date or a number has two meanings. A finished file is read to its end
- * if need be, and then again; other input, as far as it can be held. */
-static status settle_doubts(starter *t, bool *must_rewind) {
+/* Surveys later rows while a date or a number has two meanings. */
+static status settle_doubts(starter *t) {
     source *s = t->source;
-    bool can_rewind = !s->info.live && !s->intake.table;
-    int64_t deadline = patience(s);
-    size_t done;
-    TRY(pad_text(s, &done));
-    while (survey_in_doubt(&t->survey) && s->flow == FLOW_MORE && done <= s->text.length) {
-        if (can_rewind) {
-            memmove(s->text.data, s->text.data + done, s->text.length -= done);
-            done = 0;
-            *must_rewind = true;
-        }
-        size_t length;
-        TRY(fill(t, t->lines + FIRST_ROWS, deadline));
-        TRY(pad_text(s, &length));
-        if (length == done)
+    int64_t deadline = lookahead_deadline(s);
+    size_t from, to;
+    TRY(lookahead_pad(s, &to));
+    while (survey_in_doubt(&t->survey)) {
+        TRY(lookahead_further(&t->ahead, deadline, &from, &to));
+        if (from == to)
             break;
-        TRY(survey_read(&t->survey, s->text.data + done, length - done, s->mem));
-        done = length;
+        TRY(survey_read(&t->survey, s->text.data + from, to - from, s->mem));
     }
     return OK;
 }
@@ -201,19 +115,13 @@ static void conclude(const starter *t) {
 
 static status start_reading(starter *t) {
     source *s = t->source;
-    bool must_rewind = false;
     TRY(read_first_rows(t));
     s->lines_before = count_lines(s->text.data, t->above.length);
     size_t skipped = MIN(t->above.length, s->text.length);
-    TRY(settle_doubts(t, &must_rewind));
+    TRY(settle_doubts(t));
     conclude(t);
     s->report.to->bytes += s->intake.packing == CODING_APPLIED ? 0 : (int64_t)skipped;
-    if (!must_rewind) {
-        s->given = s->searched = skipped;
-        return OK;
-    }
-    s->flow = FLOW_MORE;
-    return intake_seek(&s->intake, (int64_t)skipped, &s->text, t->err);
+    return lookahead_return(&t->ahead, (int64_t)skipped);
 }
 
 /* The first number among pushed rows gives the unit of their times, as it does in text. */
@@ -247,7 +155,7 @@ static status start_pushed(starter *t) {
 status source_start(source *s, failure *err) {
     if (s->started)
         return OK;
-    starter t = {.source = s, .err = err, .scratch.mem = s->mem};
+    starter t = {s, err, {s, .err = err}, .scratch.mem = s->mem};
     status outcome = s->pushed ? start_pushed(&t) : start_reading(&t);
     arena_free(&t.scratch);
     return outcome == OK ? source_name_columns(s, err) : outcome;

@@ -48,6 +48,8 @@ struct source {
     int64_t next_tick;  /* Of the heartbeat or the arrival clock. */
     int64_t next_look;  /* At a followed file. */
     int64_t pause_due;  /* TIME_NEVER if no instant is open. */
+    int64_t quote_due;  /* When an open quote is given up; TIME_NEVER if none holds rows back. */
+    int64_t quote_line; /* That quote's, by serial number. */
     int64_t arrival;    /* The last reading of the wall clock that was given. */
     int64_t first_time; /* Of a row, in microseconds; TIME_NEVER before there is one. */
     bool awaited, noticed;
@@ -64,6 +66,11 @@ status source_read_chunk(const source *s, const chunk *c, char *to, failure *err
 /* Settles what source_describe gives, once the layout's fields are known. */
 status source_name_columns(source *s, failure *err);
 status refuse_long_line(const source *s, int64_t line, failure *err);
+
+/* Where in the input's text the next chunk starts. */
+static inline int64_t source_offset(const source *s) {
+    return s->intake.position - (int64_t)(s->text.length - s->given);
+}
 
 static inline void source_count_rows(source *s, int64_t rows) {
     s->report.to->rows += MAX(rows - s->rows, 0);

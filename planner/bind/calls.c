@@ -84,9 +84,46 @@ static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node
     }
 }
 
-static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *call) {
+static bool holds_timestamps(term x) {
+    return (x.e && x.e->type == TYPE_TIME) ||
+           (x.origins.count && x.origins.items[0]->info->type == TYPE_TIME);
+}
+
+/* Lets the fields that can be of either type follow their columns. */
+static void adapt_def(planner *p, call_node *call, const term *columns) {
+    const def_aggregate *def = call->def;
+    bool *is_text = NEW_ARRAY(p, bool, def->field_count);
+    for (int i = 0; i < def->field_count && !failed(p); i++) {
+        const def_field *field = &def->fields[i];
+        if (field->open && field->compared)
+            demand(p, columns[i].origins, DEMAND_ORDER);
+        is_text[i] =
+            holds_timestamps(columns[i]) ? !field->compared : columns[i].e->type == TYPE_TEXT;
+    }
+    if (failed(p) ||
+        !check(p, def_aggregate_adapt(def, is_text, p->arena, &call->def, p->maker.err)))
+        return;
+    for (int i = 0; i < p->def_count; i++)
+        if (p->defs[i] == def)
+            p->defs[i] = call->def;
+}
+
+/* A row's timestamp is a number of seconds to a def that computes with it. */
+static term as_field(planner *p, term x, const def_field *field, const ast_expr *call) {
+    if (field->type == TYPE_TEXT)
+        return (term){expr_cast(&p->maker, x.e, TYPE_TEXT), x.origins};
+    if (field->name && holds_timestamps(x)) {
+        demand(p, x.origins, DEMAND_TIME);
+        x = (term){.e = expr_call(&p->maker, "epoch", &x.e, 1, field->at)};
+    }
+    return as_number(p, x, field->type, call);
+}
+
+static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *call,
+                               column_facts *result) {
     planner *p = s->place.planner;
     const def_aggregate *def = call->def;
+    term *columns = NEW_ARRAY(p, term, def->field_count);
     if (!has_arguments(p, e, 1, 1))
         return;
     const ast_expr *arg = e->args[0];
@@ -95,14 +132,17 @@ static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *ca
         refuse(p, arg->at, "To take an expression, declare the parameter as Vec[f64].",
                "%s takes rows, so its argument must be a name from FROM", e->name);
     for (int i = 0; i < def->field_count && !failed(p); i++) {
-        const def_field *field = &def->fields[i];
-        ast_expr column = {AST_COLUMN, field->at, .table = arg->name, .name = field->name};
-        term x = bind_expr(s, def->takes_rows ? &column : arg);
-        if (field->type == TYPE_TEXT)
-            x.e = expr_cast(&p->maker, x.e, TYPE_TEXT);
-        else
-            x = as_number(p, x, field->type, e);
-        add_argument(s, call, x, def->takes_rows ? field->at : arg->at);
+        ast_expr column = {AST_COLUMN, def->fields[i].at, .table = arg->name,
+                           .name = def->fields[i].name};
+        columns[i] = bind_expr(s, def->takes_rows ? &column : arg);
+    }
+    adapt_def(p, call, columns);
+    for (int i = 0; i < def->field_count && !failed(p); i++) {
+        const def_field *field = &call->def->fields[i];
+        if (field->open && field->returned && !holds_timestamps(columns[i]))
+            result->origins = origins_union(p, result->origins, columns[i].origins);
+        add_argument(s, call, as_field(p, columns[i], field, e),
+                     def->takes_rows ? field->at : arg->at);
     }
 }
 
@@ -115,7 +155,7 @@ bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call,
         return false;
     *result = (column_facts){0};
     if (call->def)
-        bind_def_arguments(s, e, call);
+        bind_def_arguments(s, e, call, result);
     else
         bind_builtin_arguments(s, e, call, result);
     if (e->filter)

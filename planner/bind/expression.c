@@ -62,6 +62,8 @@ static bool reads_as_string(const ast_expr *word, term other) {
 term bind_beside(select_state *s, const ast_expr *e, term other) {
     if (!other.e || !is_unknown_quoted(s, e) || !reads_as_string(e, other))
         return bind_expr(s, e);
+    if (other.e->op == EXPR_CONSTANT && inputs_seek_column(s->place.planner, e->name))
+        return bind_expr(s, e);
     value text = {.type = TYPE_TEXT, .text = text_borrow(e->name, strlen(e->name))};
     return plain(expr_constant(&s->place.planner->maker, text));
 }

@@ -104,6 +104,9 @@ static void refuse_column(const select_state *s, const ast_expr *e) {
         refuse(p, e->at, "Only a stream's rows have times. Make one with istream(...).",
                "there is no \"_time\" here");
     } else {
+        inputs_seek_column(p, e->name);
+        if (failed(p))
+            return;
         refuse(p, e->at, NULL, "there is no column \"%s\"", e->name);
         hint_columns(s, e, p->maker.err);
     }

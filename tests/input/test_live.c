@@ -68,6 +68,25 @@ static void a_stop_drops_the_half_line(void **state) {
     feeder_free(&f);
 }
 
+static void an_open_quote_does_not_hold_rows_back(void **state) {
+    (void)state;
+    feeder f;
+    int fd = open_pipe(&f, TIMING_COLUMN, "ts,v,note\n1,1,a\n2,2,\"b\n3,3,c\n");
+    assert_int_equal(feeder_open(&f), OK);
+    feeder_await(&f, "1@1\n3@3\n");
+    assert_contains(f.messages.data, ":3: a quote is never closed");
+    /* Lines that are not like rows may take as long as they like. */
+    send_text(fd, "4,4,\"two\nlines\n");
+    assert_int_equal(feeder_pump(&f), OK);
+    await_frontier(&f, 3 * SECOND, true);
+    while (source_deadline(f.source) != TIME_NEVER)
+        feeder_wait(&f);
+    send_text(fd, "\"\n");
+    close_pipe(&f, fd);
+    assert_string_equal(f.rows.data, "1@1\n3@3\n4@4\n");
+    feeder_free(&f);
+}
+
 static void a_heartbeat_moves_the_clock(void **state) {
     (void)state;
     feeder f;
@@ -225,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(half_lines_wait_and_pauses_close_instants),
         SCRATCH_TEST(a_stop_drops_the_half_line),
+        SCRATCH_TEST(an_open_quote_does_not_hold_rows_back),
         SCRATCH_TEST(a_heartbeat_moves_the_clock),
         SCRATCH_TEST(arrival_time_runs_by_itself),
         SCRATCH_TEST(a_lost_header_is_borrowed),
