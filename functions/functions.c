@@ -194,7 +194,7 @@ status def_aggregate_prepare(def_list defs, const char *name, span at, bool incr
         failure_hint(err, "A query can call a def that has one parameter, such as xs: Vec[f64].");
         return ERR_QUERY;
     }
-    preparation p = {.module = {defs, a}};
+    preparation p = {.module = {defs, .arena = a}};
     TRY(check_def(&p, source, err));
     TRY(choose_form(&p, incremental, a));
     *out = p.def;
@@ -209,7 +209,7 @@ status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena 
     *out = def;
     if (fits)
         return OK;
-    preparation p = {.module = {def->form->defs, a}, .earlier = def, .is_text = is_text};
+    preparation p = {.module = {def->form->defs, .arena = a}, .earlier = def, .is_text = is_text};
     TRY(check_def(&p, def->form->function->def, err));
     TRY(choose_form(&p, def->form->may_derive, a));
     *out = p.def;

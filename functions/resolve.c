@@ -3,7 +3,7 @@
 
 #include "functions/code.h"
 
-enum { MAX_DEPTH = 1000 };
+enum { MAX_DEPTH = 1000, MAX_NAMES = 4096 };
 
 _Static_assert(DEF_COALESCE - DEF_NEGATE == DO_COALESCE, "operations follow the syntax");
 
@@ -76,13 +76,22 @@ static status add_all(resolver *r, code *c) {
 
 /* ---- Locals ---- */
 
+/* Names are searched one by one, so their number is bounded. */
+static status fail_too_many_names(span at, failure *err) {
+    return fail_at(err, ERR_QUERY, at, "this passes the limit of 4,096 names in a def or a record");
+}
+
 static status declare(resolver *r, local added) {
+    if (added.slot >= MAX_NAMES)
+        return fail_too_many_names(r->function->def->name_at, r->err);
     added.outer = r->scope;
     r->scope = arena_copy(r->module->arena, &added, sizeof added);
     return r->scope ? OK : ERR_MEMORY;
 }
 
 static status check_distinct(const def_name *names, int count, bool ignore_case, failure *err) {
+    if (count > MAX_NAMES)
+        return fail_too_many_names(names[MAX_NAMES].at, err);
     for (int i = 0; i < count; i++)
         for (int j = 0; j < i && strcmp(names[i].name, "_") != 0; j++)
             if (!(ignore_case ? strcasecmp : strcmp)(names[i].name, names[j].name))
@@ -104,9 +113,7 @@ static status declare_pattern(resolver *r, code *c) {
 
 static status resolve_local(resolver *r, code *c) {
     const def_node *node = c->source;
-    nearest_name nearest = {.word = node->name};
     for (const local *l = r->scope; l; l = l->outer) {
-        nearest_name_offer(&nearest, l->name);
         if (strcmp(l->name, node->name) != 0)
             continue;
         c->slot = l->slot;
@@ -117,6 +124,9 @@ static status resolve_local(resolver *r, code *c) {
         failure_hint(r->err, "Only what is declared with var can be assigned to.");
         return ERR_QUERY;
     }
+    nearest_name nearest = {.word = node->name};
+    for (const local *l = r->scope; l; l = l->outer)
+        nearest_name_offer(&nearest, l->name);
     fail_at(r->err, ERR_QUERY, node->name_at, "unknown name \"%s\"", node->name);
     if (nearest.best)
         failure_hint(r->err, "Did you mean \"%s\"?", nearest.best);

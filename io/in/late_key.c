@@ -40,12 +40,15 @@ static status survey_field(search *k, const char *text, size_t length, arena *sc
     return OK;
 }
 
+/* An object is found by the keys inside it. */
 static status look_in(search *k, const char *text, size_t length, arena *scratch) {
     record_columns keys;
     TRY(json_lines_format.find_columns(NULL, text, length, scratch, &keys, k->ahead.err));
     for (int i = 0; i < keys.count; i++) {
-        if (!strcasecmp(keys.names[i], k->name)) {
-            k->field = (field_layout){k->name, .type = keys.types[i]};
+        size_t size = strlen(k->name);
+        const char *rest = strncasecmp(keys.names[i], k->name, size) ? NULL : keys.names[i] + size;
+        if (rest && (!*rest || *rest == '.')) {
+            k->field = (field_layout){k->name, .type = *rest ? TYPE_NULL : keys.types[i]};
             return survey_field(k, text, length, scratch);
         }
     }

@@ -7,6 +7,8 @@
 #include "io/in/options.h"
 #include "io/in/utf8.h"
 
+enum { SNIFFED_LINES = 20 };
+
 const line_format *layout_line_format(const layout *l) {
     if (l->format == FORMAT_JSON_LINES)
         return &json_lines_format;
@@ -117,26 +119,49 @@ static char first_mark(const sample *s, size_t *at) {
     return *at < s->length ? s->text[(*at)++] : '\0';
 }
 
-/* The length of the comments, and any Markdown fence, at the top. */
-static size_t skip_remarks(const sample *s) {
+size_t remarks_length(const char *text, size_t length) {
     size_t at = 0;
-    while (at < s->length && (s->text[at] == '#' || s->text[at] == '\n' ||
-                              !strncmp(s->text + at, "//", 2) || !strncmp(s->text + at, "```", 3)))
-        at += line_length(s->text + at, s->length - at);
+    while (at < length && (text[at] == '#' || text[at] == '\n' || !strncmp(text + at, "\r\n", 2) ||
+                           !strncmp(text + at, "//", 2) || !strncmp(text + at, "```", 3)))
+        at += line_length(text + at, length - at);
     return at;
 }
 
-static status sniff_format(layout *l, const sample *s, failure *err) {
-    size_t at = skip_remarks(s);
+static bool starts_object(const sample *s, size_t at) {
     char first = first_mark(s, &at);
     char second = first_mark(s, &at);
+    return first == '{' && (second == '"' || second == '}');
+}
+
+/* A log may start with a banner, or with the torn end of a line, so later lines have a say too. */
+static bool is_json_lines(const sample *s, size_t at) {
+    if (starts_object(s, at))
+        return true;
+    int lines = 0, objects = 0;
+    for (size_t size; at < s->length && lines < SNIFFED_LINES; at += size, lines++) {
+        size = line_length(s->text + at, s->length - at);
+        record_field line = field_trim((record_field){s->text + at, (uint32_t)size - 1});
+        objects += line.length && line.bytes[line.length - 1] == '}' && starts_object(s, at);
+    }
+    return 2 * objects > lines;
+}
+
+static status sniff_format(layout *l, const sample *s, failure *err) {
+    size_t top = remarks_length(s->text, s->length), at = top;
     if (!options_format(s->options, &l->format))
-        l->format =
-            first == '{' && (second == '"' || second == '}') ? FORMAT_JSON_LINES : FORMAT_DELIMITED;
-    if (l->format == FORMAT_PATTERN || first != '[' || second != '{')
+        l->format = is_json_lines(s, top) ? FORMAT_JSON_LINES : FORMAT_DELIMITED;
+    char first = first_mark(s, &at);
+    size_t after_first = at;
+    char second = first_mark(s, &at);
+    bool is_array = first == '[' && second == '{';
+    bool is_spread =
+        first == '{' && second == '"' && memchr(s->text + after_first, '\n', at - after_first);
+    if (l->format == FORMAT_PATTERN || !(is_array || is_spread))
         return OK;
-    fail(err, ERR_DATA, "%s is one JSON array, not JSON Lines", s->label);
-    failure_hint(err, "Put each object on a line of its own, as jq -c '.[]' does.");
+    fail(err, ERR_DATA, "%s is %s, not JSON Lines", s->label,
+         is_array ? "one JSON array" : "JSON with several lines to an object");
+    failure_hint(err, "Put each object on a line of its own, as jq -c %s does.",
+                 is_array ? "'.[]'" : ".");
     return ERR_DATA;
 }
 
@@ -149,7 +174,7 @@ status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above,
     }
     TRY(sniff_format(l, s, err));
     if (l->format == FORMAT_JSON_LINES)
-        above->length = skip_remarks(s);
+        above->length = remarks_length(s->text, s->length);
     return layout_line_format(l) ? find_keyed(l, s, a, err) : find_delimited(l, s, a, above, err);
 }
 

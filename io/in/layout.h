@@ -60,6 +60,8 @@ typedef struct {
     bool borrowed; /* There was no header, so that of ./NAME.csv is used. */
 } preamble;
 
+/* The length of the comments, blank lines and any Markdown fence at the top of whole lines. */
+size_t remarks_length(const char *text, size_t length);
 /* Finds the format, the delimiter and the fields' names. All of `l` lives in `a`. */
 status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above, failure *err);
 /* Lists the columns. The fields' types must be settled first (survey.h). */

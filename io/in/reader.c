@@ -7,7 +7,6 @@
 #include "io/in/scan.h"
 #include "io/in/state.h"
 
-
 static const field_layout *field_of_column(const layout *l, int column) {
     return &l->fields[l->field_of[column]];
 }
@@ -153,7 +152,11 @@ static status add_clock(reader *r, int column, arena *a) {
         }
     }
     TRY(add_target(r, field, clock, &r->clock, a));
-    return other < 0 ? OK : add_target(r, other, clock, &r->date, a);
+    if (other < 0)
+        return OK;
+    TRY(add_target(r, other, clock, &r->date, a));
+    r->targets[r->layout->fields[field].time_of_day ? r->date : r->clock].is_date = true;
+    return OK;
 }
 
 static status add_targets(reader *r, const reader_spec *spec, arena *a) {

@@ -59,11 +59,27 @@ static status await_line(starter *t) {
     return lookahead_fill(&t->ahead, lines, TIME_NEVER);
 }
 
+/* However many comments and blank lines stand at the top, they are no part of the sample. */
+static status fill_sample(starter *t) {
+    source *s = t->source;
+    int64_t deadline = lookahead_deadline(s);
+    size_t length = 0;
+    for (size_t remarks = 0, known = SIZE_MAX; remarks != known;) {
+        known = remarks;
+        TRY(lookahead_fill(&t->ahead, remarks + SAMPLE_LINES, deadline));
+        const char *rest = s->text.data ? s->text.data + length : "";
+        size_t more = remarks_length(rest, whole_lines(rest, s->text.length - length));
+        remarks += count_lines(rest, more);
+        length += more;
+    }
+    return OK;
+}
+
 static status read_first_rows(starter *t) {
     source *s = t->source;
     for (;;) {
         TRY(await_line(t));
-        TRY(lookahead_fill(&t->ahead, SAMPLE_LINES, lookahead_deadline(s)));
+        TRY(fill_sample(t));
         TRY(look(t));
         if (t->survey.rows || s->flow == FLOW_END || t->ahead.lines >= SAMPLE_LINES ||
             s->text.length > MAX_RECORD || (t->ahead.lines && needs_no_rows(s)))

@@ -82,6 +82,15 @@ static fault number_to_micros(const target *t, const number *n, int64_t *out) {
     return cause;
 }
 
+/* 20100121, which anywhere but beside a time of day is a number. */
+static fault read_compact_date(record_field f, int64_t *out) {
+    parsed_time date;
+    if (f.length != strlen("20100121") || !parse_timestamp_as("%Y%m%d", f.bytes, f.length, &date))
+        return FAULT_TYPE;
+    *out = date.micros;
+    return FAULT_NONE;
+}
+
 static fault read_micros(const target *t, record_field f, int64_t *out) {
     const layout *l = t->layout;
     parsed_time time;
@@ -92,6 +101,8 @@ static fault read_micros(const target *t, record_field f, int64_t *out) {
         *out = time.micros;
         return time.ambiguous ? FAULT_DATE_ORDER : FAULT_NONE;
     }
+    if (t->is_date && f.length <= strlen("20100121"))
+        return read_compact_date(f, out);
     if (t->field->time_type == TYPE_TIME || read_number(t, f, &n))
         return FAULT_TYPE;
     return number_to_micros(t, &n, out);

@@ -20,6 +20,7 @@ typedef struct {
     const layout *layout;
     const field_layout *field;
     bool declared;
+    bool is_date;     /* It is the part of a clock to which a time of day is added. */
     time_scale scale; /* For a clock. */
 } target;
 

@@ -86,6 +86,10 @@ static void refuse_table(const select_state *s, const ast_expr *e) {
            "there is no \"%s\" in FROM", e->table);
     if (search.best)
         failure_hint(p->maker.err, "Did you mean \"%s\"?", search.best);
+    const char *nested = arena_printf(p->arena, "%s.%s", e->table, e->name);
+    if (nested && find_column(p, &s->from, NULL, nested, e->at))
+        failure_hint(p->maker.err, "A nested key is one name: write \"%s\", in double quotes.",
+                     nested);
 }
 
 static void refuse_column(const select_state *s, const ast_expr *e) {

@@ -36,6 +36,16 @@ static void check(example e) {
     check_file("in.csv", &e);
 }
 
+static void a_header_below_many_comments(void **state) {
+    (void)state;
+    buffer text = text_new();
+    for (int i = 0; i < 20000; i++)
+        buffer_puts(&text, "# a remark\n\n");
+    buffer_puts(&text, "k,v\na,1\n");
+    check((example){text.data, "v:real", .rows = "1\n"});
+    buffer_free(&text);
+}
+
 static void spellings_of_one_table(void **state) {
     (void)state;
     static const char *const files[] = {

@@ -49,6 +49,9 @@ class LateKeys(unittest.TestCase):
     def test_it_is_no_part_of_star(self) -> None:
         self.check('select * from log where "cause.code" = 9', "ts,level\n9000,bad\n")
 
+    def test_an_object_is_its_text(self) -> None:
+        self.check("select length(cause) n from log where ts = 9000", "n\n24\n")
+
     def test_queries_that_share_the_input_each_add_their_own(self) -> None:
         queries = [f"select count({c}) n from log" for c in ("ts", '"cause.who"', '"cause.code"')]
         self.check(";".join(queries), "n\n9002\n\nn\n2\n\nn\n2\n")
