@@ -41,10 +41,14 @@ static inline bool is_letter(char c) {
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
+static inline char ascii_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
 /* Whether `text` is the start of `word`, or all of it, in any case. `word` is lower-case ASCII. */
 static inline bool abbreviates(const char *text, size_t length, const char *word) {
     for (size_t i = 0; i < length; i++)
-        if (!word[i] || (is_letter(text[i]) ? text[i] | 0x20 : text[i]) != word[i])
+        if (!word[i] || ascii_lower(text[i]) != word[i])
             return false;
     return true;
 }

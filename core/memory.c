@@ -211,3 +211,12 @@ status mem_grow(memory *mem, void *items, size_t *capacity, size_t wanted, size_
     *capacity = grown;
     return OK;
 }
+
+void *mem_alloc_callback(size_t size, void *mem) {
+    return mem_alloc(mem, size);
+}
+
+void mem_free_callback(void *block, void *mem) {
+    (void)mem;
+    mem_free(block);
+}

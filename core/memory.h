@@ -41,3 +41,7 @@ status mem_grow(memory *mem, void *items, size_t *capacity, size_t wanted, size_
     (LIKELY((size_t)(wanted) <= (capacity))                                                        \
          ? OK                                                                                      \
          : mem_grow(mem, (void *)&(items), &(capacity), wanted, sizeof *(items)))
+
+/* mem_alloc and mem_free, in the form in which PCRE2 takes an allocator. */
+void *mem_alloc_callback(size_t size, void *mem);
+void mem_free_callback(void *block, void *mem);

@@ -13,13 +13,11 @@ script *script_new(const char *text, memory *mem) {
 }
 
 status script_parse(script *s, failure *err) {
-    for (size_t offset = 0;;) {
-        const ast_statement *statement = NULL;
-        TRY(parse_statement(s->text, &offset, &s->arena, &statement, err));
-        if (!statement)
-            return OK;
-        TRY(APPEND(&s->arena, s->statements, s->count, statement));
-    }
+    ast_script parsed;
+    status outcome = parse_script(s->text, &s->arena, &parsed, err);
+    s->statements = parsed.statements;
+    s->count = parsed.count;
+    return outcome;
 }
 
 void script_release(script *s) {

@@ -40,6 +40,9 @@ const source_info *source_describe(const source *s);
 /* For a name that is no column. It may still be a key of JSON Lines that the first rows lack; if
  * so it is added as a hidden column, after the others. */
 status source_seek_column(source *s, const char *name, bool *added, failure *err);
+/* For a column whose type matters to the query. If the first rows have no values for it, looks
+ * for later ones, and puts their type in source_info. */
+status source_type_column(source *s, int column, bool is_sorted, failure *err);
 
 typedef struct {
     /* TIMING_COLUMN; TIMING_ROW or TIMING_ARRIVAL if the user asked for it; else TIMING_NONE. */

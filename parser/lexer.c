@@ -5,10 +5,6 @@
 
 enum { LONGEST_SHOWN = 40 };
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static int hex_digit(char c) {
     c = ascii_lower(c);
     if (c >= 'a' && c <= 'f')
@@ -195,10 +191,6 @@ static bool same_letters(const char *text, const char *lower, size_t length) {
         if (ascii_lower(text[i]) != lower[i])
             return false;
     return true;
-}
-
-bool spells(const char *text, size_t length, const char *lower) {
-    return same_letters(text, lower, length) && !lower[length];
 }
 
 bool token_is(const token *t, const char *lower) {

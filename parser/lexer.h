@@ -4,6 +4,7 @@
  * SQL follows SQLite's lexical rules, except that `[` after a FROM item opens a window. */
 #pragma once
 
+#include "core/digits.h"
 #include "core/failure.h"
 #include "core/value.h"
 
@@ -55,12 +56,6 @@ static inline bool tokens_touch(const token *first, const token *second) {
 #define SPAN_ARGS(at) span_shown(at), span_text(at)
 int span_shown(span at);
 
-static inline char ascii_lower(char c) {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
-/* Whether the bytes spell `lower`, in any case. */
-bool spells(const char *text, size_t length, const char *lower);
 /* Whether `t` is that symbol, or that word in any case. */
 bool token_is(const token *t, const char *lower);
 /* Whether it is one of the words or symbols of a list that spaces separate. */

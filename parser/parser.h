@@ -17,6 +17,7 @@ typedef struct {
     int count;
 } ast_script;
 
+/* After an error, `out` has the statements before it. */
 status parse_script(const char *script, arena *a, ast_script *out, failure *err);
 
 /* Whether `text` has a statement, and ends where one ends: at a semicolon or a `def`'s closing

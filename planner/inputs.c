@@ -47,7 +47,8 @@ bool inputs_seek_column(planner *p, const char *name) {
         if (!columns)
             return false;
         memcpy(columns, in->columns, (size_t)(count - 1) * sizeof *columns);
-        columns[count - 1].info = &in->info->columns[count - 1];
+        for (int c = 0; c < count; c++)
+            columns[c].info = &in->info->columns[c];
         in->columns = columns;
         p->unsettled = true;
         return true;
@@ -162,12 +163,27 @@ static void choose_scales(planner *p) {
     }
 }
 
+/* A column that is only sorted, or compared with a string, is what its values are. */
+static status type_empty_columns(planner *p, const plan_input *in, failure *err) {
+    for (int c = 0; c < in->info->column_count; c++) {
+        unsigned demands = in->columns[c].demands;
+        if (!demands || demands & ~(DEMAND_ORDER | DEMAND_LITERAL))
+            continue;
+        value_type before = in->columns[c].info->type;
+        TRY(source_type_column(in->source, c, demands & DEMAND_ORDER, err));
+        p->unsettled |= in->columns[c].info->type != before;
+    }
+    return OK;
+}
+
 /* A file is fixed or not by its own time column, and not by one that a window over a join would
  * settle for. So the search is made twice. */
 status inputs_settle(planner *p, failure *err) {
     for (int i = 0; i < p->input_count; i++)
         TRY(source_find_time(p->inputs[i]->source, p->inputs[i]->seeks_time, &p->inputs[i]->found,
                              err));
+    for (int i = 0; i < p->input_count; i++)
+        TRY(type_empty_columns(p, p->inputs[i], err));
     choose_fixed(p);
     for (int i = 0; i < p->input_count; i++) {
         plan_input *in = p->inputs[i];

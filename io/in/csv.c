@@ -1,5 +1,7 @@
 #include "io/in/csv.h"
 
+#include "core/digits.h"
+
 static const char *skip_padding(const char *p, char delimiter) {
     while (is_padding(*p) && *p != delimiter)
         p++;
@@ -107,10 +109,6 @@ static bool counts_in_key(char c, char delimiter) {
     return c == delimiter || ((unsigned char)c > ' ' && c != '"');
 }
 
-static char fold_case(char c) {
-    return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
-}
-
 const char *csv_header_key(const record_field *fields, int count, char delimiter, arena *a) {
     size_t size = 1;
     for (int i = 0; i < count; i++)
@@ -122,7 +120,7 @@ const char *csv_header_key(const record_field *fields, int count, char delimiter
             *out++ = delimiter;
         for (uint32_t at = 0; at < fields[i].length; at++)
             if (counts_in_key(fields[i].bytes[at], delimiter))
-                *out++ = fold_case(fields[i].bytes[at]);
+                *out++ = ascii_lower(fields[i].bytes[at]);
     }
     return key;
 }
@@ -131,7 +129,7 @@ bool csv_is_header(const char *text, const char *key, char delimiter) {
     if (text[0] == '\xEF' && text[1] == '\xBB' && text[2] == '\xBF')
         text += 3; /* Files joined by cat keep their byte-order marks. */
     for (; *text != '\n'; text++)
-        if (counts_in_key(*text, delimiter) && fold_case(*text) != *key++)
+        if (counts_in_key(*text, delimiter) && ascii_lower(*text) != *key++)
             return false;
     return !*key;
 }

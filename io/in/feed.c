@@ -136,7 +136,7 @@ static status hand_over(source *s, batch *item, size_t length) {
     return OK;
 }
 
-static status cut_lines(source *s, batch **item) {
+status source_cut_lines(source *s, batch **item) {
     size_t length = next_cut(s);
     size_t left = s->text.length - s->given;
     bool too_long = (length ? length : left) > MAX_RECORD + 1;
@@ -153,7 +153,7 @@ static status cut_lines(source *s, batch **item) {
     return hand_over(s, *item, length);
 }
 
-static void drop_given(source *s) {
+void source_drop_given(source *s) {
     if (!s->given)
         return;
     memmove(s->text.data, s->text.data + s->given, s->text.length -= s->given);
@@ -221,7 +221,7 @@ static status cut_end(source *s, bool ends_input, batch **item) {
 }
 
 static status read_text(source *s, flow *state, failure *err) {
-    drop_given(s);
+    source_drop_given(s);
     size_t wanted = chunk_size(s);
     int64_t offset = s->intake.origin.offset;
     if (!buffer_reserve(&s->text, wanted + ARENA_PADDING))
@@ -240,7 +240,7 @@ static status next_chunk(source *s, batch **item, failure *err) {
         if (!*item && s->at_top)
             TRY(pass_top(s, err));
         if (!*item)
-            TRY(cut_lines(s, item));
+            TRY(source_cut_lines(s, item));
         if (*item || state == FLOW_DRY)
             return OK;
         if (state == FLOW_END) {
@@ -292,49 +292,4 @@ bool source_at_end(const source *s) {
 
 void source_stop(source *s) {
     s->stopped = true;
-}
-
-/* ---- Pushed input ---- */
-
-status source_push_rows(source *s, batch *rows, failure *err) {
-    if (rows->column_count != s->options.declared_count)
-        return fail(err, ERR_USAGE, "%s takes rows of %d columns", s->report.label,
-                    s->options.declared_count);
-    if (!rows->rows)
-        return OK;
-    chunk *c;
-    batch *item = chunk_new(s, &c);
-    if (!item || batch_borrow(item, rows) != OK) {
-        batch_release(item);
-        return ERR_MEMORY;
-    }
-    c->rows = rows;
-    s->position += (int64_t)rows->rows;
-    return source_queue(s, item);
-}
-
-status source_push_bytes(source *s, const void *bytes, size_t size, failure *err) {
-    (void)err;
-    buffer_append(&s->text, bytes, size);
-    TRY(buffer_status(&s->text));
-    for (;;) {
-        batch *item = NULL;
-        status outcome = cut_lines(s, &item);
-        if (outcome != OK || !item) {
-            batch_release(item);
-            drop_given(s);
-            return outcome;
-        }
-        TRY(source_queue(s, item));
-    }
-}
-
-status source_push_time(source *s, int64_t time, failure *err) {
-    (void)err;
-    chunk *c;
-    batch *item = chunk_new(s, &c);
-    if (item)
-        c->promise = time;
-    s->pause_due = 0;
-    return source_queue(s, item);
 }

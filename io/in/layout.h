@@ -24,6 +24,7 @@ typedef struct {
     bool time_of_day;
     int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
     bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
+    bool searched;            /* Later rows have been searched for its values. Nor is this. */
 } field_layout;
 
 typedef struct {

@@ -78,6 +78,7 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
     int column = l->time_column;
     if (option.timing == TIMING_COLUMN && l->field_count && !any_input_has(s, option.column))
         return refuse_time_option(s, option.column, err);
+    TRY(source_type_time(s, err));
     if (column < 0 && option.timing == TIMING_NONE && needs_durations)
         TRY(find_only_timestamps(s, &column, err));
     if (column >= 0)

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "core/calendar.h"
+#include "io/out/file.h"
 
 enum { LISTED_REJECTS = 10, LONGEST_MESSAGE = 1024, SAID_REJECTED = 1, SAID_LATE = 2 };
 
@@ -44,16 +44,9 @@ static status note(report *r, place at, char what, bool *is_news) {
 }
 
 static status keep_reject(int fd, const char *text, size_t length, failure *err) {
-    while (length) {
-        ssize_t written = write(fd, text, length);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return fail(err, ERR_IO, "cannot write the rejected rows: %s", strerror(errno));
-        text += written;
-        length -= (size_t)written;
-    }
-    return OK;
+    if (write_fully(fd, text, length))
+        return OK;
+    return fail(err, ERR_IO, "cannot write the rejected rows: %s", strerror(errno));
 }
 
 status report_reject(report *r, place at, const char *why, const char *text, size_t length,

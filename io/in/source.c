@@ -204,6 +204,7 @@ status source_persist(source *s, archive *a, failure *err) {
     TRY(a->status);
     if (!a->loading)
         return OK;
+    s->resumed = true;
     if (s->rows && !s->pushed)
         s->pause_due = source_clock() + PAUSE_MICROS;
     return source_name_columns(s, err);

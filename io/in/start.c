@@ -1,4 +1,6 @@
 /* start.c: settles an input's layout from its first rows. Nothing is consumed but the header. */
+#include <unistd.h>
+
 #include "io/in/lookahead.h"
 #include "io/in/options.h"
 #include "io/in/survey.h"
@@ -47,14 +49,15 @@ static bool needs_no_rows(const source *s) {
 static status await_line(starter *t) {
     source *s = t->source;
     size_t lines = t->ahead.lines + 1;
-    if (s->options.path && !s->noticed) {
+    if (!s->noticed && !isatty(s->intake.origin.fd)) {
         TRY(lookahead_fill(&t->ahead, lines, s->heard + NOTICE_MICROS));
         if (t->ahead.lines >= lines || !t->ahead.dry)
             return OK;
         s->noticed = true;
-        report_say(&s->report, REPORT_NOTICE,
-                   "waiting for the first row of %s; with --heartbeat, its header is enough",
-                   s->report.label);
+        report_say(
+            &s->report, REPORT_NOTICE,
+            "waiting for the first row of %s; with --heartbeat, other inputs need not wait for it",
+            s->report.label);
     }
     return lookahead_fill(&t->ahead, lines, TIME_NEVER);
 }

@@ -20,7 +20,7 @@ struct source {
     source *next; /* Of the same run. */
 
     /* Set by source_start, and by the planner. */
-    bool started;
+    bool started, resumed;
     arena layout_arena;
     layout layout;
     source_info info;
@@ -61,10 +61,16 @@ batch *chunk_new(source *s, chunk **out);
 void source_stamp(source *s, chunk *c);
 /* Appends a chunk to `queued`, taking over the reference. NULL gives ERR_MEMORY. */
 status source_queue(source *s, batch *item);
+/* Leaves in `*item` a chunk of the next whole lines of `text`, if there are any. */
+status source_cut_lines(source *s, batch **item);
+/* Removes from `text` what is already in chunks. */
+void source_drop_given(source *s);
 /* Copies a chunk's text and its padding. Safe on any thread. */
 status source_read_chunk(const source *s, const chunk *c, char *to, failure *err);
 /* Settles what source_describe gives, once the layout's fields are known. */
 status source_name_columns(source *s, failure *err);
+/* Finds out how the times are written, if live input has started with no row. */
+status source_type_time(source *s, failure *err);
 status refuse_long_line(const source *s, int64_t line, failure *err);
 
 /* Where in the input's text the next chunk starts. */

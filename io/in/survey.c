@@ -37,7 +37,8 @@ static date_order order_of_format(const char *format) {
 }
 
 status survey_open(survey *v, layout *l, const source_options *o, arena *a) {
-    *v = (survey){.layout = l, .options = o, .time_field = layout_time_field(l, o)};
+    *v = (survey){
+        .layout = l, .options = o, .time_field = layout_time_field(l, o), .only_field = -1};
     l->order = order_of_format(o->time_format);
     const char **names = ARENA_ARRAY(a, const char *, l->field_count);
     v->evidence = arena_zalloc(a, (size_t)l->field_count * sizeof *v->evidence);
@@ -178,7 +179,8 @@ static status read_records(survey *v, const char *text, size_t length, arena *ke
         if (r.kind != RECORD_ROW)
             continue;
         for (int i = 0; i < v->layout->field_count; i++)
-            note_field(v, i, r.fields[i]);
+            if (v->only_field < 0 || v->only_field == i)
+                note_field(v, i, r.fields[i]);
         v->rows++;
         v->bytes += (int64_t)r.length;
     }

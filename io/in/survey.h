@@ -18,6 +18,7 @@ typedef struct {
     splitter splitter;
     struct evidence *evidence; /* For each field. */
     int time_field;
+    int only_field; /* The others are passed over; -1, as it is opened, for all. */
     int64_t rows, bytes;
 } survey;
 

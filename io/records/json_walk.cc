@@ -1,7 +1,6 @@
 /* json_walk.cc: simdjson's On Demand interface, which leaves numbers as they were written.
  *
- * It checks only what it is asked to look at, so every value is visited, wanted or not. YAJL, the
- * packaged parser in plain C, reads log lines half as fast. */
+ * It checks only what it is asked to look at, so every value is visited, wanted or not. */
 #include "io/records/json_walk.h"
 
 #include <cstring>

@@ -23,15 +23,6 @@ typedef struct {
     int field_count;
 } matcher;
 
-static void *pcre_alloc(size_t size, void *mem) {
-    return mem_alloc(mem, size);
-}
-
-static void pcre_free(void *block, void *mem) {
-    (void)mem;
-    mem_free(block);
-}
-
 static void free_matcher(void *object) {
     matcher *m = object;
     pcre2_match_data_free(m->match);
@@ -65,7 +56,8 @@ static status list_groups(matcher *m, arena *a) {
 static status compile(const char *pattern, arena *a, matcher **out, failure *err) {
     matcher *m = *out = ARENA_NEW(a, matcher);
     if (!m || arena_defer(a, free_matcher, m) != OK ||
-        !(m->allocator = pcre2_general_context_create(pcre_alloc, pcre_free, a->mem)) ||
+        !(m->allocator =
+              pcre2_general_context_create(mem_alloc_callback, mem_free_callback, a->mem)) ||
         !(m->compiling = pcre2_compile_context_create(m->allocator)))
         return ERR_MEMORY;
     int code;

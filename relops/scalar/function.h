@@ -1,6 +1,7 @@
 /* function.h: what a scalar function is. Each file of them ends with its table. */
 #pragma once
 
+#include "core/digits.h"
 #include "relops/scalar/kernel.h"
 
 /* One run of a function over a frame. */
@@ -71,10 +72,6 @@ static inline size_t character_width(const char *at, const char *end) {
         while (at + width < end && (at[width] & 0xc0) == 0x80)
             width++;
     return width;
-}
-
-static inline char ascii_lower(char c) {
-    return c >= 'A' && c <= 'Z' ? (char)(c + ('a' - 'A')) : c;
 }
 
 /* The constant text in an argument of `e`; NULL if the argument is anything else. */

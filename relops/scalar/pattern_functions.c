@@ -67,15 +67,6 @@ static status like_row(const call *c, uint32_t row) {
     return OK;
 }
 
-static void *regex_alloc(size_t size, void *mem) {
-    return mem_alloc(mem, size);
-}
-
-static void regex_free(void *block, void *mem) {
-    (void)mem;
-    mem_free(block);
-}
-
 static void free_code(void *code) {
     pcre2_code_free(code);
 }
@@ -90,7 +81,8 @@ static status refuse_pattern(const expr *e, const text_ref *pattern, int problem
 
 static status compile(const expr *e, const text_ref *pattern, memory *mem, failure *err,
                       pcre2_code **code) {
-    pcre2_general_context *general = pcre2_general_context_create(regex_alloc, regex_free, mem);
+    pcre2_general_context *general =
+        pcre2_general_context_create(mem_alloc_callback, mem_free_callback, mem);
     pcre2_compile_context *context = general ? pcre2_compile_context_create(general) : NULL;
     int problem = PCRE2_ERROR_HEAP_FAILED;
     PCRE2_SIZE offset;
@@ -129,7 +121,7 @@ typedef struct {
 } matcher;
 
 static status matcher_start(matcher *m, memory *mem) {
-    if (!(m->general = pcre2_general_context_create(regex_alloc, regex_free, mem)) ||
+    if (!(m->general = pcre2_general_context_create(mem_alloc_callback, mem_free_callback, mem)) ||
         !(m->limits = pcre2_match_context_create(m->general)))
         return ERR_MEMORY;
     pcre2_set_match_limit(m->limits, MATCH_STEP_LIMIT);

@@ -1,6 +1,4 @@
 /* time_functions.c: formatting, truncating and converting timestamps, all in UTC. */
-#include <strings.h>
-
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 
@@ -132,14 +130,10 @@ static status strftime_column(const call *c) {
     return result;
 }
 
-static bool spells(slice text, const char *word) {
-    return text.length == strlen(word) && !strncasecmp(text.bytes, word, text.length);
-}
-
 /* A number is always taken as seconds since 1970, so SQLite's modifier for that changes nothing. */
 static status check_strftime(expr *e, arena *a, failure *err) {
     const text_ref *modifier = e->count > 2 ? constant_text(e, 2) : NULL;
-    if (e->count > 2 && !(modifier && spells(slice_of(modifier), "unixepoch"))) {
+    if (e->count > 2 && !(modifier && spells(text_data(modifier), modifier->length, "unixepoch"))) {
         fail_at(err, ERR_QUERY, e->at, "strftime() takes no modifier but 'unixepoch'");
         failure_hint(err, "Use date_trunc(), or add an interval: ts + interval '1' day.");
         return ERR_QUERY;
@@ -181,7 +175,8 @@ static const time_unit *unit_find(slice name) {
         {"millennium", "millennia", .months = 12000},
     };
     for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (spells(name, units[i].name) || spells(name, units[i].plural))
+        if (spells(name.bytes, name.length, units[i].name) ||
+            spells(name.bytes, name.length, units[i].plural))
             return &units[i];
     return NULL;
 }

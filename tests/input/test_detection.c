@@ -220,6 +220,7 @@ static void records_have_a_limit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_table),
+        cmocka_unit_test(a_header_below_many_comments),
         cmocka_unit_test(packed_and_wide_files),
         cmocka_unit_test(a_database_table),
         cmocka_unit_test(quotes_and_nulls),
