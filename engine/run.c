@@ -126,6 +126,7 @@ status run_print_to(run *r, run_query *q, listener to, span at, sink_options *op
         }
     }
     q->prints = true;
+    options->held |= r->held;
     options->context = &q->result;
     if (options->format == OUTPUT_AUTO)
         options->take = result_take;
@@ -242,7 +243,7 @@ static status open_rejects(run *r) {
 }
 
 static status start_outputs(run *r) {
-    for (int i = 0; i < r->query_count; i++) {
+    for (int i = 0; i < r->query_count && !r->held; i++) {
         run_query *q = r->queries[i];
         if (q->prints) {
             TRY(result_begin(&q->result));

@@ -62,6 +62,8 @@ struct run {
     settings settings; /* As they were at run_open. Their strings last until run_start. */
     int number;        /* Of a standing query, */
     const char *text;  /* and its text. */
+    bool takes_pushes; /* More rows may come to its streams that have no source. */
+    bool held;         /* Its result is kept back, since an earlier run's is still open. */
 
     program program;
     translation translation;

@@ -68,7 +68,7 @@ static bool would_wait(const char *path, const source_options *options) {
 static status place(run *r, run_input *in, span at, source_options *options) {
     const char *path = in->origin.path;
     if (in->origin.pushed) {
-        in->open_ended = r->kind == RUN_STANDING && object_is(in->origin.declared, OBJECT_STREAM);
+        in->open_ended = r->takes_pushes && object_is(in->origin.declared, OBJECT_STREAM);
         in->version = in->origin.declared->version;
         options->finished = !in->open_ended;
         return OK;

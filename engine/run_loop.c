@@ -160,7 +160,7 @@ static void report_progress(run *r) {
 /* Finishes the queries that have ended. Those that print do so in the script's order: the first
  * that is not done is the only one whose result is open. */
 static status finish_queries(run *r, bool inputs_ended) {
-    bool may_print = true;
+    bool may_print = !r->held;
     for (int i = 0; i < r->query_count; i++) {
         run_query *q = r->queries[i];
         if (q->done || (q->prints && !may_print))

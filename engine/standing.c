@@ -117,6 +117,7 @@ status standing_conclude(cql *db, int last, status outcome) {
         for (int n = 0; n < r->input_count; n++)
             if (r->inputs[n]->open_ended)
                 source_stop(r->inputs[n]->source);
+        r->held = false;
         if (outcome == OK)
             outcome = run_to_end(r);
         retire(db, i);

@@ -20,6 +20,7 @@ typedef struct {
     arena scratch;  /* For that statement. */
     run *pending;
     bool printed; /* A result has been begun, so the next is set off from it. */
+    bool holds;   /* Under cql_execute, a result waits for inserts, and later ones for it. */
 } session;
 
 static status run_pending(session *s) {
@@ -148,6 +149,9 @@ static status plan_standing(session *s, const ast_statement *statement, const qu
                             sink_options *options, run **r) {
     run_query *q = NULL;
     TRY(standing_open(s->db, s->script, statement->at, r));
+    (*r)->takes_pushes = traits->stands;
+    (*r)->held = s->holds && !options->path;
+    s->holds |= !s->registers && !options->path;
     TRY(note_facts(s, *r));
     TRY(run_plan(*r, statement->query, &q));
     q->timed_window = traits->timed_window;
@@ -171,7 +175,7 @@ static status execute_query(session *s, const ast_statement *statement) {
     sink_options options;
     TRY(weigh_query(s, statement->query, &traits));
     TRY(choose_destination(s, statement, &options));
-    if (traits.stands && !s->db->settings.state)
+    if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
     bool rewrites =
         s->pending && options.path && run_writes(s->pending, options.path, options.table);

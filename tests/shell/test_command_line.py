@@ -54,6 +54,11 @@ class Arguments(Program):
             insert into s values (1, 2);"""
         self.assertEqual(self.output(stdin=script), "_time,v\n10,2\n")
 
+    def test_results_that_wait_for_inserts_come_one_after_another(self) -> None:
+        script = f"""create stream s (v int); select v from s; {COUNT}; select -v as w from s;
+            insert into s values (1); select 7 as n; insert into s values (2);"""
+        self.assertEqual(self.output(script), "v\n1\n2\n\nn\n125\n\nw\n-1\n-2\n\nn\n7\n")
+
     def test_statements_come_from_a_file_or_from_stdin(self) -> None:
         script = f"{COUNT};\nselect 1\n as one"
         self.write("job.cql", script)
