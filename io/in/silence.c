@@ -95,6 +95,9 @@ static void watch_quote(source *s, int64_t now) {
         s->quote_due = now + QUOTE_MICROS;
         s->quote_line = q->serial;
     }
+    /* A flood is read as a file is: it will soon close the quote, or reach a record's limit. */
+    if (q && q->open_record.length > LARGEST_CHUNK)
+        s->quote_due = s->heard + QUOTE_MICROS;
 }
 
 /* When source_idle next has a chunk to give. */
