@@ -12,8 +12,8 @@ static const char *const RIGHT_SIDES[] = {
     "(select k, max(x) as x from t [range 4] group by k) w where n.k = w.k",
     "(select k, sum(x) as x from t [partition by k rows 3] group by k) w where n.k = w.k",
     "(select min(x) as x from s [rows 5]) w where n.x > w.x",
-    "t [partition by k rows 1] v, (select k, count(*) as x from s [rows 6] group by k) w"
-    " where n.k = v.k and n.k = w.k and v.x < 3",
+    ("t [partition by k rows 1] v, (select k, count(*) as x from s [rows 6] group by k) w"
+     " where n.k = v.k and n.k = w.k and v.x < 3"),
 };
 
 static void stand(host *h, const char *right_side) {
