@@ -212,7 +212,8 @@ static void agrees_with_recomputation(void **state) {
             t.args[arg] = random_column(types[arg], &t.random, &f->arena);
         }
         t.context = &p;
-        t.subject = make(f, cases[c].name, (aggregate_request){{t.arg_count, types}, t.leave, .parameter = p});
+        t.subject = make(f, cases[c].name,
+                         (aggregate_request){{t.arg_count, types}, t.leave, .parameter = p});
         trial_run(&t);
         arena_free(&f->arena);
     }
