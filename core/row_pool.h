@@ -11,7 +11,8 @@
 typedef struct {
     row_layout layout;
     memory *mem;
-    size_t stride;     /* Words in an entry: the row, then its payload. */
+    size_t stride; /* Words in an entry: the row, then its payload. */
+    char *block;
     uint64_t *entries; /* A free entry's first word is the next free number. */
     bool *live;
     uint32_t count;
