@@ -9,7 +9,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { PIPE_CAPACITY = 1 << 20 };
+enum { PIPE_CAPACITY = 1 << 20, LARGE_READ = 32 << 10 };
 
 static status cannot(const origin *o, const char *verb, failure *err) {
     return fail(err, ERR_IO, "cannot %s %s: %s", verb, o->label, strerror(errno));
@@ -47,6 +47,7 @@ static status inspect(origin *o, failure *err) {
         o->size = file.st_size;
         (void)posix_fadvise(o->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
     } else if (S_ISFIFO(file.st_mode)) {
+        o->is_fifo = true;
         (void)fcntl(o->fd, F_SETPIPE_SZ, PIPE_CAPACITY);
     }
     return OK;
@@ -70,6 +71,8 @@ status origin_open(origin *o, const char *path, int fd, const char *label, bool 
 }
 
 void origin_close(origin *o) {
+    for (int end = 0; o->has_relay && end < 2; end++)
+        close(o->relay[end]);
     if (!o->path)
         return;
     for (int i = 0; i < o->successor_count; i++)
@@ -167,17 +170,37 @@ static status read_file(origin *o, char *to, size_t *size, flow *state, failure 
     return OK;
 }
 
+/* A pipe is locked while bytes are copied out of it, which stalls its writer. Moving its pages to
+ * a pipe of our own takes no copy, so the writer can go on while we copy from that. */
+static ssize_t read_through_relay(const origin *o, char *to, size_t wanted) {
+    ssize_t moved = splice(o->fd, NULL, o->relay[1], NULL, wanted, SPLICE_F_NONBLOCK);
+    if (moved <= 0)
+        return moved < 0 && errno != EAGAIN ? read(o->fd, to, wanted) : moved;
+    for (ssize_t done = 0, got; done < moved; done += MAX(got, 0))
+        if ((got = read(o->relay[0], to + done, (size_t)(moved - done))) < 0 && errno != EINTR)
+            return got;
+    return moved;
+}
+
+static void open_relay(origin *o) {
+    o->has_relay = pipe2(o->relay, O_CLOEXEC) == 0;
+    if (o->has_relay)
+        (void)fcntl(o->relay[1], F_SETPIPE_SZ, PIPE_CAPACITY);
+}
+
 /* Polls first, because a descriptor that others share must not be made non-blocking. */
-static status read_pipe(const origin *o, char *to, size_t *size, flow *state, failure *err) {
+static status read_pipe(origin *o, char *to, size_t *size, flow *state, failure *err) {
     size_t wanted = *size;
     *size = 0;
     *state = FLOW_DRY;
     struct pollfd ready = {.fd = o->fd, .events = POLLIN};
     if (poll(&ready, 1, 0) <= 0)
         return OK;
-    ssize_t got = read(o->fd, to, wanted);
+    ssize_t got = o->has_relay ? read_through_relay(o, to, wanted) : read(o->fd, to, wanted);
     if (got < 0)
         return errno == EINTR || errno == EAGAIN ? OK : cannot(o, "read", err);
+    if (got >= LARGE_READ && o->is_fifo && !o->has_relay)
+        open_relay(o);
     *size = (size_t)got;
     *state = got ? FLOW_MORE : FLOW_END;
     return OK;

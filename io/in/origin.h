@@ -31,6 +31,9 @@ typedef struct {
     char head[ORIGIN_HEAD];
     size_t head_length;
 
+    bool is_fifo, has_relay;
+    int relay[2]; /* A pipe of our own, for a FIFO that is written fast. */
+
     int successors[ORIGIN_SUCCESSORS];
     int successor_count;
 } origin;
