@@ -131,7 +131,7 @@ tidy/%: $(PARSERS)
 		-D_GNU_SOURCE -fno-caret-diagnostics $(WARNINGS)
 
 format:
-	@clang-format -i $(FILES)
+	@clang-format -i $(filter %.c %.h %.cc,$(FILES))
 
 clean:
 	$(RM) -r $(BUILD)

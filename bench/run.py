@@ -69,19 +69,17 @@ def section_peers(b: Bench) -> None:
 
 
 def section_rewrites(b: Bench) -> None:
-    late_filter = """
-        select host, score
-        from (select host, ln(ms) * pow(bytes, 0.3) as score, upper(agent) as a from requests)
-        where host = 'web-007'"""
+    late_filter = "istream(select max(ms) from requests [range 1 minute] where host = 'web-007')"
     three = "; ".join(
-        f"copy ({WORKLOADS[name].cql}) to '{os.devnull}'" for name in ("total", "tumble", "hop")
+        f"copy ({WORKLOADS['hop'].cql} having count(*) > {least}) to '{os.devnull}'"
+        for least in (700, 750, 800)
     )
     cases = [
         ("fusion", "filter", WORKLOADS["filter"].cql),
         ("fission", "filter", WORKLOADS["filter"].cql),
         ("fission", "tumble", WORKLOADS["tumble"].cql),
-        ("reorder", "a filter after a costly projection", late_filter),
-        ("share", "total, tumble and hop in one batch", three),
+        ("reorder", "a filter after a range window", late_filter),
+        ("share", "hop with three different `having`s, in one batch", three),
         ("simd", "total", WORKLOADS["total"].cql),
     ]
 
