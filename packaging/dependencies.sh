@@ -15,6 +15,7 @@ build libsqlite3-dev         <sqlite3.h>
 build libpcre2-dev           <pcre2.h>
 build libsimdjson-dev        <simdjson.h>
 build zlib1g-dev             <zlib.h>
+build libxxhash-dev          <xxhash.h>
 build libedit-dev            <histedit.h>
 build libfast-float-dev      <fast_float/fast_float.h>
 build libdragonbox-dev       <dragonbox-1.1.3/dragonbox/dragonbox.h>
