@@ -81,6 +81,7 @@ struct select_state {
     bound_key *bound_keys;
     int bound_key_count;
     call_list aggregates;
+    bool has_bare_columns; /* Neither grouped nor aggregated. */
     over_use *overs;
     int over_count;
 };
@@ -97,6 +98,9 @@ int materialise(select_state *s, term value, span at);
 const node *apply_layer(planner *p, const node *input, const layer *l);
 /* The position that an `order by` or `group by` term gives, from 0; or -1 if it is no number. */
 int term_position(planner *p, const ast_expr *e, int columns, const char *clause);
+
+/* grouping.c */
+const node *apply_grouping(select_state *s, const node *input, const relation *out);
 
 /* from.c */
 from_result bind_from(place at, const ast_from *from);

@@ -191,64 +191,6 @@ static void bind_keys(select_state *s, item_list list) {
     }
 }
 
-static void require_grouped(select_state *s, int id) {
-    planner *p = s->place.planner;
-    if (set_has(s->from.node->columns, id) && list_find(s->keys, id) < 0)
-        refuse(p, p->columns[id].used_at,
-               strcmp(p->names[id], "_time")
-                   ? "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...)."
-                   : "Leave it out: a window's results are printed with their time. For the "
-                     "times of its rows, use min(_time) or max(_time).",
-               "\"%s\" is neither grouped nor aggregated", p->names[id]);
-}
-
-static void require_all_grouped(select_state *s, id_set ids) {
-    index_list list = set_members(s->place.planner, ids);
-    for (int i = 0; i < list.count; i++)
-        require_grouped(s, list.at[i]);
-}
-
-static const expr *regroup_part(void *context, const expr *part) {
-    select_state *s = context;
-    planner *p = s->place.planner;
-    const definition_list *computed = &s->layers[BEFORE_GROUPING].definitions;
-    const expr *plain = expr_cast(&p->maker, part, part->type);
-    for (int i = 0; i < computed->count; i++)
-        if (expr_equal(computed->items[i].e, plain) &&
-            list_find(s->keys, computed->items[i].id) >= 0)
-            return column_expr(p, computed->items[i].id);
-    if (part->op == EXPR_COLUMN)
-        require_grouped(s, part->column);
-    return part;
-}
-
-/* Makes the expressions after `group by` read its keys, not what the keys were computed from. */
-static void regroup_layer(select_state *s, layer *l) {
-    expr_maker *m = &s->place.planner->maker;
-    l->condition = expr_substitute(m, l->condition, regroup_part, s);
-    for (int i = 0; i < l->definitions.count; i++)
-        l->definitions.items[i].e = expr_substitute(m, l->definitions.items[i].e, regroup_part, s);
-    for (int i = 0; i < l->subquery_count; i++) {
-        l->subqueries[i].operand = expr_substitute(m, l->subqueries[i].operand, regroup_part, s);
-        require_all_grouped(s, l->subqueries[i].query->free);
-    }
-}
-
-static const node *apply_grouping(select_state *s, const node *input, const relation *out) {
-    planner *p = s->place.planner;
-    for (int i = 0; i < out->columns.count; i++)
-        require_grouped(s, out->columns.at[i]);
-    require_all_grouped(s, ordering_columns(p, out->order));
-    for (over_use *use = s->overs; use < s->overs + s->over_count; use++) {
-        require_all_grouped(s, set_of_list(p, use->partition));
-        require_all_grouped(s, ordering_columns(p, use->order));
-        require_all_grouped(s, calls_read(p, (call_list){&use->call, 1}));
-    }
-    regroup_layer(s, &s->layers[BEFORE_OVER]);
-    regroup_layer(s, &s->layers[AFTER_OVER]);
-    return node_group(p, input, s->keys, s->aggregates);
-}
-
 /* ---- The whole ---- */
 
 static void bind_clauses(select_state *s, relation *out) {
