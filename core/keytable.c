@@ -13,6 +13,14 @@ void keytable_init(keytable *t, const row_layout *layout, size_t payload_size, m
     row_pool_init(&t->pool, layout, payload_size, mem);
 }
 
+status keytable_init_columns(keytable *t, schema types, column_list columns, size_t payload_size,
+                             memory *mem, arena *a) {
+    row_layout layout;
+    TRY(layout_of_columns(&layout, types, columns, a));
+    keytable_init(t, &layout, payload_size, mem);
+    return OK;
+}
+
 void keytable_free(keytable *t) {
     row_pool_free(&t->pool);
     mem_free(t->slots);

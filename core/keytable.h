@@ -16,6 +16,9 @@ typedef struct {
 
 /* A table of all zeros may be freed without having been set up. */
 void keytable_init(keytable *t, const row_layout *layout, size_t payload_size, memory *mem);
+/* The same, with keys made of `columns` of `types`. Their layout is kept in `a`. */
+status keytable_init_columns(keytable *t, schema types, column_list columns, size_t payload_size,
+                             memory *mem, arena *a);
 void keytable_free(keytable *t);
 void keytable_clear(keytable *t);
 

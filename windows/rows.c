@@ -74,9 +74,8 @@ static status rows_slide_fire(step *s, batch *item, int port) {
 static status rows_open(step *s) {
     const window_params *params = s->params;
     rows_state *st = s->state;
-    row_layout key;
-    TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
-    keytable_init(&st->partitions, &key, sizeof(partition), s->mem);
+    TRY(keytable_init_columns(&st->partitions, s->input, params->partition, sizeof(partition),
+                              s->mem, s->lasting));
     return layout_make(&st->layout, s->input, s->lasting);
 }
 

@@ -97,9 +97,8 @@ static status session_close(step *s, int64_t time) {
 static status session_open(step *s) {
     const window_params *params = s->params;
     session_state *st = s->state;
-    row_layout key;
-    TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
-    keytable_init(&st->sessions, &key, sizeof(session), s->mem);
+    TRY(keytable_init_columns(&st->sessions, s->input, params->partition, sizeof(session), s->mem,
+                              s->lasting));
     st->last_closing = TIME_START;
     return layout_make(&st->layout, s->input, s->lasting);
 }

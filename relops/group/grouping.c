@@ -11,10 +11,8 @@ static status open_seen(grouping *g, int index, schema input, memory *mem, arena
     for (int i = 0; i < keys.count + args.count; i++)
         at[i] = i < keys.count ? keys.at[i] : args.at[i - keys.count];
     g->seen_columns[index] = (column_list){keys.count + args.count, at};
-    row_layout layout;
-    TRY(layout_of_columns(&layout, input, g->seen_columns[index], lasting));
-    keytable_init(&g->seen[index], &layout, sizeof(int64_t), mem);
-    return OK;
+    return keytable_init_columns(&g->seen[index], input, g->seen_columns[index], sizeof(int64_t),
+                                 mem, lasting);
 }
 
 status grouping_open(grouping *g, const group_params *params, schema input, size_t own_size,
@@ -29,9 +27,8 @@ status grouping_open(grouping *g, const group_params *params, schema input, size
         if (params->calls[i].distinct)
             TRY(open_seen(g, i, input, mem, lasting));
     }
-    row_layout key;
-    TRY(layout_of_columns(&key, input, params->keys, lasting));
-    keytable_init(&g->groups, &key, g->set.size + own_size, mem);
+    TRY(keytable_init_columns(&g->groups, input, params->keys, g->set.size + own_size, mem,
+                              lasting));
     uint32_t only;
     return params->keys.count ? OK : keytable_add(&g->groups, &(uint64_t){0}, &only);
 }

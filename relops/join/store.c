@@ -4,10 +4,10 @@ status join_store_open(join_store *st, step *s) {
     st->params = s->params;
     const join_input *sides = st->params->sides;
     size_t sorted = st->params->bound_count > 0;
-    row_layout layout;
-    TRY(layout_of_columns(&layout, sides[0].types, sides[0].keys, s->lasting));
-    keytable_init(&st->keys, &layout, sizeof(join_key) + sorted * sizeof(tree[2]), s->mem);
+    TRY(keytable_init_columns(&st->keys, sides[0].types, sides[0].keys,
+                              sizeof(join_key) + sorted * sizeof(tree[2]), s->mem, s->lasting));
     for (int side = 0; side < 2; side++) {
+        row_layout layout;
         TRY(layout_make(&layout, sides[side].types, s->lasting));
         keytable_init(&st->rows[side], &layout, sizeof(join_row) + sorted * sizeof(sorted_row *),
                       s->mem);

@@ -168,10 +168,8 @@ static status over_open(step *s) {
         offset += c->method->size + (call->function == OVER_AGGREGATE ? call->aggregate->size : 0);
         st->frees_keys &= c->method == &over_time_frame && call->from != OVER_UNBOUNDED;
     }
-    row_layout key;
-    TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
-    keytable_init(&st->keys, &key, offset, s->mem);
-    return OK;
+    return keytable_init_columns(&st->keys, s->input, params->partition, offset, s->mem,
+                                 s->lasting);
 }
 
 static void over_release(void *variable) {

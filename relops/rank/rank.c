@@ -151,10 +151,10 @@ static status rank_close(step *s, int64_t time) {
 static status rank_open(step *s) {
     const rank_params *params = s->params;
     rank_state *st = s->state;
-    row_layout input, key;
+    row_layout input;
     TRY(layout_make(&input, s->input, s->lasting));
-    TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
-    keytable_init(&st->partitions, &key, sizeof(rank_partition), s->mem);
+    TRY(keytable_init_columns(&st->partitions, s->input, params->partition, sizeof(rank_partition),
+                              s->mem, s->lasting));
     keytable_init(&st->rows, &input, sizeof(equal_rows), s->mem);
     st->entries.mem = s->mem;
     st->time = TIME_START;

@@ -140,10 +140,9 @@ static status sort_close(step *s, int64_t time) {
 static status sort_open(step *s) {
     const rank_params *params = s->params;
     sort_state *st = s->state;
-    row_layout input, key;
+    row_layout input;
     TRY(layout_make(&input, s->input, s->lasting));
-    TRY(layout_of_columns(&key, s->input, params->partition, s->lasting));
-    keytable_init(&st->partitions, &key, 0, s->mem);
+    TRY(keytable_init_columns(&st->partitions, s->input, params->partition, 0, s->mem, s->lasting));
     row_pool_init(&st->rows, &input, sizeof(uint32_t), s->mem);
     st->time = TIME_START;
     return rank_order_init(&st->order, s, &st->rows);
