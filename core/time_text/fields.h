@@ -1,0 +1,72 @@
+/* fields.h: the parts that a written time is made of, for the two ways of reading one.
+ *
+ * Both ways fill in the fields of a `reading`, and `settle` alone checks them and makes a time.
+ * A `take_` function that returns false has moved nothing; a `read_` function may have. */
+#pragma once
+
+#include "core/calendar.h"
+#include "core/digits.h"
+
+typedef struct {
+    const char *p, *end;
+    civil_date date;
+    int day_of_year; /* From 1, in place of the month and the day; else 0. */
+    int hour, minute, second, nanos;
+    int offset; /* Seconds east of UTC. */
+    enum { CLOCK_24, CLOCK_AM, CLOCK_PM } half;
+    int64_t epoch; /* Seconds that %s gave. */
+    parsed_time found;
+} reading;
+
+static inline reading start_reading(const char *text, size_t length) {
+    return (reading){.p = text, .end = text + length, .date = {1970, 1, 1}};
+}
+
+static inline char peek(const reading *r) {
+    return r->p < r->end ? *r->p : '\0';
+}
+
+static inline bool take(reading *r, char c) {
+    bool found = r->p < r->end && *r->p == c;
+    r->p += found;
+    return found;
+}
+
+/* Newer systems put a narrow no-break space before AM and PM. */
+static inline bool take_spaces(reading *r) {
+    const char *start = r->p;
+    while (take(r, ' ') || take(r, '\t'))
+        continue;
+    if (r->end - r->p >= 3 && !memcmp(r->p, "\u202f", 3))
+        r->p += 3;
+    return r->p > start;
+}
+
+/* Takes up to `most` digits, and returns how many there were. */
+static inline int take_digits(reading *r, int most, int *x) {
+    int count = 0, sum = 0;
+    for (; count < most && is_digit(peek(r)); count++)
+        sum = sum * 10 + (*r->p++ - '0');
+    *x = sum;
+    return count;
+}
+
+static inline int full_year(int two_digits) {
+    return two_digits + (two_digits < 69 ? 2000 : 1900);
+}
+
+size_t word_length(const reading *r);
+bool take_word(reading *r, const char *word);
+bool take_month_name(reading *r);
+bool take_day_name(reading *r);
+/* AM or PM. */
+bool take_half(reading *r);
+/* Digits after the ninth are dropped. */
+bool take_fraction_digits(reading *r);
+/* The same after a point or a comma, if there is one. */
+void take_fraction(reading *r);
+/* An offset, a name, or GMT+0100. */
+bool take_zone(reading *r);
+
+/* Checks the fields. 24:00:00 and a leap second run on into what follows. */
+bool settle(const reading *r, parsed_time *out);
