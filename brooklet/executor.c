@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 enum {
     FULL_QUEUE = 2,    /* Emitting into a longer queue runs its reader. */

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "brooklet/program.h"
-#include "core/ring.h"
+#include "core/rows/ring.h"
 
 typedef struct {
     ring batches;  /* Pointers, each a reference. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 typedef struct {
     step *step;

@@ -5,8 +5,8 @@
  * little-endian varints, so nothing depends on the machine or on a layout in memory. */
 #pragma once
 
-#include "core/batch.h"
 #include "core/buffer.h"
+#include "core/rows/batch.h"
 
 typedef struct {
     bool loading;

@@ -1,6 +1,6 @@
 #include "core/script.h"
 
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 
 status script_complete_rows(const aggregate_run *run, int count, const uint8_t **valid) {
     *valid = NULL;

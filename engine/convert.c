@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 enum { PRINTED_MAX = MAX((int)NUMBER_TEXT_MAX, (int)TIME_TEXT_MAX) };
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "engine/convert.h"
 #include "engine/standing.h"
 

@@ -1,7 +1,7 @@
 #include "engine/result.h"
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 enum { PRINTED_MAX = MAX((int)NUMBER_TEXT_MAX, (int)TIME_TEXT_MAX) };
 

@@ -1,5 +1,5 @@
 /* run_counters.c: what a run tells the host of how far it has come. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "engine/run.h"
 
 static void print_clock(run *r) {

@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 enum { MAX_THREADS = 256, MAX_BATCH_ROWS = 1 << 20 };
 

@@ -8,7 +8,7 @@
 
 #include "core/buffer.h"
 #include "core/failure.h"
-#include "core/value.h"
+#include "core/type/value.h"
 
 enum { SNAPSHOT_VERSION = 1 };
 

@@ -4,7 +4,7 @@
  * a table filled a row at a time is read in batches of ordinary size. */
 #pragma once
 
-#include "core/batch.h"
+#include "core/rows/batch.h"
 #include "io/feed.h"
 
 /* Start from {.mem = account}. */

@@ -1,7 +1,7 @@
 #include "functions/datum.h"
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 _Static_assert(KIND_TEXT == (int)TYPE_TEXT && KIND_REAL == (int)TYPE_REAL, "kinds extend types");
 

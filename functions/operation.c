@@ -2,8 +2,8 @@
  * Comparisons are true or false: null equals only null, and is neither less nor greater. */
 #include "functions/operation.h"
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 const operation_info operations[DO_COUNT] = {
     [DO_NEGATE] = {"-", 1, 8},

@@ -1,7 +1,7 @@
 /* recomputed.c: the general form of a `def` aggregate. A `lower` costs O(rows).
  *
  * A state is a ring of rows, oldest first. A row is one datum for each field, and owns its text. */
-#include "core/ring.h"
+#include "core/rows/ring.h"
 #include "core/script.h"
 #include "functions/evaluate.h"
 #include "functions/form.h"

@@ -1,7 +1,7 @@
 /* result.h: the shape of a query's result, which is all that an output needs to know of it. */
 #pragma once
 
-#include "core/clock.h"
+#include "core/time/clock.h"
 
 typedef enum {
     RESULT_STREAM,  /* Rows, as they come. */

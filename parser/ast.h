@@ -5,7 +5,7 @@
  * count of 0. No tree is deeper than MAX_NESTING, so a pass over one may recurse. */
 #pragma once
 
-#include "core/value.h"
+#include "core/type/value.h"
 #include "parser/ast_def.h"
 
 enum { MAX_NESTING = 1000, MAX_STATEMENT_BYTES = 1 << 20 };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/failure.h"
-#include "core/value.h"
+#include "core/type/value.h"
 
 typedef struct {
     const char *name;

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <strings.h>
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 #include "parser/build.h"
 #include "parser/terminals.h"
 

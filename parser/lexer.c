@@ -1,6 +1,6 @@
 #include "parser/lexer.h"
 
-#include "core/number.h"
+#include "core/number/number.h"
 #include "parser/ast.h"
 
 enum { LONGEST_SHOWN = 40 };

@@ -4,9 +4,9 @@
  * SQL follows SQLite's lexical rules, except that `[` after a FROM item opens a window. */
 #pragma once
 
-#include "core/digits.h"
 #include "core/failure.h"
-#include "core/value.h"
+#include "core/number/digits.h"
+#include "core/type/value.h"
 
 typedef enum {
     TOKEN_END,

@@ -4,7 +4,7 @@
  * could, as with `cast` or `window`, the neighbouring tokens decide, here. */
 #include "parser/terminals.h"
 
-#include "core/number.h"
+#include "core/number/number.h"
 #include "parser/parser.h"
 
 static const terminal keywords[] = {

@@ -2,7 +2,7 @@
  *
  * `Records` turns a reader's rows into items, and `Rows` an output's items into rows. The inputs
  * of an ordered program must take turns by time, so they go through Merge, Records and Deal. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "functions/effects.h"
 #include "planner/hand/hand.h"
 

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 
 /* Untimed inputs are read one after another, each in a stretch of time of its own. */
 #define FIRST_BASE (-(INT64_C(1) << 62))

@@ -10,7 +10,7 @@
 
 #include "core/buffer.h"
 #include "core/failure.h"
-#include "core/value.h"
+#include "core/type/value.h"
 
 typedef enum {
     EXPR_COLUMN,

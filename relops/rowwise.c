@@ -1,7 +1,7 @@
 #include "relops/rowwise.h"
 
 #include "brooklet/writer.h"
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 
 enum { PICKS_PADDING = 8 };
 

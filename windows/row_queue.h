@@ -2,7 +2,7 @@
 #pragma once
 
 #include "brooklet/writer.h"
-#include "core/ring.h"
+#include "core/rows/ring.h"
 
 ALWAYS_INLINE size_t row_queue_stride(const row_layout *l) {
     return (size_t)l->words + 1;

@@ -2,7 +2,7 @@
  *
  * Invariant: a partition's queue holds the rows that are in the window, then those of the current
  * slide that will enter when it is complete. */
-#include "core/keytable.h"
+#include "core/rows/keytable.h"
 #include "windows/row_queue.h"
 #include "windows/window.h"
 

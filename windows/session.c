@@ -2,7 +2,7 @@
  *
  * Invariant: the open sessions are listed by the time of their last row, which is the order in
  * which they close. A closed session's rows move to one queue, and leave it one unit later. */
-#include "core/keytable.h"
+#include "core/rows/keytable.h"
 #include "windows/row_queue.h"
 #include "windows/window.h"
 

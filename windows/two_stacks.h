@@ -5,7 +5,7 @@
  * whole is two states combined, and each operation takes amortised O(1) combines. */
 #pragma once
 
-#include "core/ring.h"
+#include "core/rows/ring.h"
 #include "windows/aggregate_set.h"
 
 /* All zeros is empty. */

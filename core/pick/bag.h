@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/pick/entry.h"
-#include "core/tree.h"
+#include "core/rows/tree.h"
 
 /* A bag is a `tree` of these. It owns their text, and none has a count of 0. */
 typedef struct {

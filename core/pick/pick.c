@@ -7,7 +7,7 @@
 #include "core/pick/bag.h"
 #include "core/pick/extreme.h"
 #include "core/pick/latest.h"
-#include "core/ring.h"
+#include "core/rows/ring.h"
 #include "core/script.h"
 
 typedef struct {

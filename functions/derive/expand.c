@@ -5,7 +5,7 @@
  * With m = sum(x) / count, which is a polynomial too, that becomes sum(x^2) - sum(x)^2 / count. */
 #include <stdlib.h>
 
-#include "core/exact.h"
+#include "core/number/exact.h"
 #include "functions/derive/factored.h"
 #include "functions/derive/steps.h"
 

@@ -1,7 +1,7 @@
 /* explain.c: a derived form as three functions, in the syntax of `def`s. */
 #include <stdlib.h>
 
-#include "core/number.h"
+#include "core/number/number.h"
 #include "functions/derive/steps.h"
 
 enum { LONGEST_QUOTE = 100 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/dyadic.h"
+#include "core/number/dyadic.h"
 
 /* How many doubles are multiplied in `m`. */
 static int factors_in(const algebra *g, const monomial *m) {

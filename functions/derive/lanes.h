@@ -2,7 +2,7 @@
  * states that a batch asks for, for `lower`. Each term is evaluated once. */
 #pragma once
 
-#include "core/exact.h"
+#include "core/number/exact.h"
 #include "functions/derive/term.h"
 
 /* A term's values. Text and large integers are boxed; the rest is as for operation_on_reals. */

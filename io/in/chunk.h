@@ -3,7 +3,7 @@
  * Text is cut at line ends, on the guess that no quoted field spans the cut. */
 #pragma once
 
-#include "core/batch.h"
+#include "core/rows/batch.h"
 
 typedef struct {
     /* Whole lines, followed by ARENA_PADDING zeros. If `text` is NULL they are still in the file,

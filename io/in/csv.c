@@ -1,6 +1,6 @@
 #include "io/in/csv.h"
 
-#include "core/digits.h"
+#include "core/number/digits.h"
 
 static const char *skip_padding(const char *p, char delimiter) {
     while (is_padding(*p) && *p != delimiter)

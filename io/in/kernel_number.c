@@ -3,7 +3,7 @@
  * The characters are shifted to the top of a word, so that zeros lead them; those before the mark
  * move up over it. A real is then the quotient of two exact reals, and so is correctly rounded.
  * With AVX2, four fields of up to eight characters are read at once. */
-#include "core/float_text.h"
+#include "core/number/float_text.h"
 #include "io/in/kernels.h"
 #include "io/in/words.h"
 

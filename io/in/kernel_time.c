@@ -3,8 +3,8 @@
  * 2010-01-21T09:30 :00.000855Z is a minute and an ending. The last minute is remembered, and for
  * each length one pattern of ending, in which only the digits of the seconds may vary. So this
  * file knows nothing of calendars or zones. With AVX2, four rows are matched at once. */
-#include "core/calendar.h"
-#include "core/digits.h"
+#include "core/number/digits.h"
+#include "core/time/calendar.h"
 #include "io/in/kernels.h"
 #include "io/in/words.h"
 

@@ -5,7 +5,7 @@
  * ARENA_PADDING bytes from the start of any field. */
 #pragma once
 
-#include "core/value.h"
+#include "core/type/value.h"
 #include "io/in/simd.h"
 
 /* Field i lies strictly between the offsets marks[i * stride] and marks[i * stride + 1]. */

@@ -4,8 +4,8 @@
  * declared. A layout does not change once a reader runs, so any thread may use it. */
 #pragma once
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 #include "io/feed.h"
 #include "io/records/format.h"
 

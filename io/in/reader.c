@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/digits.h"
+#include "core/number/digits.h"
 #include "io/in/options.h"
 #include "io/in/scan.h"
 #include "io/in/state.h"

@@ -3,8 +3,8 @@
  * Rows that come in order queue in a ring, at O(1) each. Only the others go in a heap. */
 #pragma once
 
-#include "core/ring.h"
-#include "core/rows.h"
+#include "core/rows/ring.h"
+#include "core/rows/rows.h"
 
 typedef struct {
     row_layout layout;

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "io/out/file.h"
 
 enum { LISTED_REJECTS = 10, LONGEST_MESSAGE = 1024, SAID_REJECTED = 1, SAID_LATE = 2 };

@@ -1,7 +1,7 @@
 /* state.h: a source, as the files of this folder share it. */
 #pragma once
 
-#include "core/ring.h"
+#include "core/rows/ring.h"
 #include "io/in/chunk.h"
 #include "io/in/intake.h"
 #include "io/in/report.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/digits.h"
+#include "core/number/digits.h"
 #include "io/in/options.h"
 
 typedef struct evidence {

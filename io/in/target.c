@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/digits.h"
+#include "core/number/digits.h"
 #include "io/in/survey.h"
 #include "io/in/utf8.h"
 

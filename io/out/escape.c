@@ -1,7 +1,7 @@
 #include "io/out/escape.h"
 
-#include "core/digits.h"
-#include "core/number.h"
+#include "core/number/digits.h"
+#include "core/number/number.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';

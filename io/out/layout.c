@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 #include "io/out/columns.h"
 #include "io/out/escape.h"
 

@@ -1,7 +1,7 @@
 #include "io/out/options.h"
 
-#include "core/digits.h"
-#include "core/number.h"
+#include "core/number/digits.h"
+#include "core/number/number.h"
 
 #define DEFAULT_TABLE "result"
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "io/database.h"
 #include "io/out/columns.h"
 

@@ -1,8 +1,8 @@
 /* table.h: a result as a table of a SQLite database. */
 #pragma once
 
-#include "core/batch.h"
 #include "core/failure.h"
+#include "core/rows/batch.h"
 #include "io/result.h"
 
 typedef struct table_writer table_writer;

@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/failure.h"
-#include "core/value.h"
+#include "core/type/value.h"
 
 /* The text of one value: a JSON string unescaped, and any other JSON value as it was written. */
 typedef struct {

@@ -4,7 +4,7 @@
  * the last one found. */
 #include <strings.h>
 
-#include "core/number.h"
+#include "core/number/number.h"
 #include "io/records/format.h"
 #include "io/records/json_walk.h"
 

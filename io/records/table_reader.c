@@ -3,7 +3,7 @@
  * Each read starts at the rowid after the last one, and no lock is held between reads, so the same
  * run can write another table of the database. What has no rowid is first copied to a table that
  * does. */
-#include "core/number.h"
+#include "core/number/number.h"
 #include "io/database.h"
 #include "io/records/format.h"
 

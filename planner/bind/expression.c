@@ -2,7 +2,7 @@
  * made, since with their provisional types it may not be possible to make it at all. */
 #include <ctype.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "planner/bind/binder.h"
 
 static term plain(const expr *e) {

@@ -1,5 +1,5 @@
 /* window.c: the window of a FROM item, and what it asks of the inputs beneath it. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "planner/bind/binder.h"
 
 static plan_input *largest_file(const node *n, plan_input *best) {

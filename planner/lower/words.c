@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "planner/lower/flow.h"
 
 words words_for(planner *p, index_list ids) {

@@ -2,7 +2,7 @@
  *
  * The textbook n * sum(xy) - sum(x) * sum(y) is useless in doubles, but here nothing is rounded
  * before it has cancelled. Welford's method would not forget a huge value that has left. */
-#include "core/exact.h"
+#include "core/number/exact.h"
 #include "core/script.h"
 #include "relops/aggregate/makers.h"
 

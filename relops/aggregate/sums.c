@@ -1,6 +1,6 @@
 /* sums.c: count, sum and avg. Each is exact and has an inverse, so one form serves every way that
  * rows leave. Integers are summed in 128 bits, and only a result that is asked for can overflow. */
-#include "core/exact.h"
+#include "core/number/exact.h"
 #include "core/script.h"
 #include "relops/aggregate/makers.h"
 

@@ -2,7 +2,7 @@
  *
  * A batch becomes a script: its rows in turn, and at the end of each instant a lowering of the
  * groups that the instant touched. So the work is in proportion to the changes. */
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 #include "relops/group/shown.h"
 
 enum { SCRIPT_ROOM = 2 * LOWERED_AT_ONCE };

@@ -1,6 +1,6 @@
 #include "relops/group/grouping.h"
 
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 
 static status open_seen(grouping *g, int index, schema input, memory *mem, arena *lasting) {
     column_list keys = g->params->keys;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "brooklet/writer.h"
-#include "core/keytable.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/ring.h"
 #include "relops/group/group.h"
 #include "windows/aggregate_set.h"
 

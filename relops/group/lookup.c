@@ -3,7 +3,7 @@
  * The merged rows of the two inputs become the script: a row of input 1 is added, a row that
  * leaves the window is removed, and a row of input 0 lowers its group. */
 #include "relops/group/lookup.h"
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 
 status lookup_make_room(lookup_script *ls, size_t entries, arena *scratch) {
     ls->slot = ARENA_ARRAY(scratch, uint32_t, entries + 1);

@@ -1,9 +1,9 @@
 /* number.c: tells apart rows that are equal in all that an aggregate reads of them.
  *
  * Invariant: each distinct row has the numbers of its copies, oldest first. */
-#include "core/keytable.h"
-#include "core/missing_row.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/missing_row.h"
+#include "core/rows/ring.h"
 #include "relops/group/group.h"
 
 typedef struct {

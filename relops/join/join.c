@@ -4,7 +4,7 @@
  * left side of a lookup. There the right side's changes come first within an instant, so left
  * rows need keeping only when a pause has left their instant open. */
 #include "brooklet/writer.h"
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 #include "relops/join/store.h"
 
 enum { PICKS_PADDING = 8 };

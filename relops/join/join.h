@@ -2,7 +2,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
-#include "core/rows.h"
+#include "core/rows/rows.h"
 #include "relops/expr.h"
 
 typedef struct {

@@ -5,8 +5,8 @@
  * rows that satisfy them all are one stretch, found in O(log n). */
 #pragma once
 
-#include "core/row_pool.h"
-#include "core/tree.h"
+#include "core/rows/row_pool.h"
+#include "core/rows/tree.h"
 #include "relops/join/join.h"
 
 typedef struct {

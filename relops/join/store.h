@@ -4,8 +4,8 @@
  * Each key lists each side's rows, oldest first. */
 #pragma once
 
-#include "core/keytable.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/ring.h"
 #include "relops/join/sorted.h"
 
 typedef struct {

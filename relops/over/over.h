@@ -6,7 +6,7 @@
 
 #include "brooklet/operator.h"
 #include "core/aggregate.h"
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 typedef enum {
     OVER_AGGREGATE,

@@ -4,8 +4,8 @@
  * payload to itself. */
 #pragma once
 
-#include "core/keytable.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/ring.h"
 #include "relops/over/over.h"
 
 typedef struct over_state over_state;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "brooklet/writer.h"
-#include "core/row_pool.h"
-#include "core/tree.h"
+#include "core/rows/row_pool.h"
+#include "core/rows/tree.h"
 #include "relops/rank/rank.h"
 
 enum { RANK_FUNCTIONS = 3 };

@@ -1,6 +1,6 @@
 /* rank.c: the rank operator: applies each change to its partition's ranking, in O(log n), and
  * notes where the output may have to follow. See state.h. */
-#include "core/missing_row.h"
+#include "core/rows/missing_row.h"
 #include "relops/rank/state.h"
 
 status rank_entry_new(rank_state *st, const uint64_t *row, uint64_t prefix, rank_entry **out) {

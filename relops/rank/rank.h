@@ -5,7 +5,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 typedef enum { RANK_ROW_NUMBER, RANK_RANK, RANK_DENSE_RANK } rank_function;
 

@@ -3,7 +3,7 @@
  * comparison sort of each run of equal prefixes. A tree would miss the cache at every level. */
 #include <stdlib.h>
 
-#include "core/keytable.h"
+#include "core/rows/keytable.h"
 #include "relops/rank/order.h"
 
 typedef struct {

@@ -7,8 +7,8 @@
  * the output after each change instead would take quadratic time in a large instant. */
 #pragma once
 
-#include "core/keytable.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/ring.h"
 #include "relops/rank/order.h"
 
 typedef struct {

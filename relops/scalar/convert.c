@@ -4,7 +4,7 @@
  * types, so that a kernel meets only the types that it was written for. */
 #include <math.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 

@@ -1,7 +1,7 @@
 /* function.h: what a scalar function is. Each file of them ends with its table. */
 #pragma once
 
-#include "core/digits.h"
+#include "core/number/digits.h"
 #include "relops/scalar/kernel.h"
 
 /* One run of a function over a frame. */

@@ -4,8 +4,8 @@
  * with one value for each row of the frame. A result may be borrowed, so it is never changed. */
 #pragma once
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 #include "relops/expr.h"
 
 typedef struct {

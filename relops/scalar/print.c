@@ -2,7 +2,7 @@
  *
  * Invariant: unequal trees print differently, because plans are compared by their text. So a
  * constant shows its type, and an operator inside another is always in parentheses. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "relops/scalar/function.h"
 
 static const char *const infix[EXPR_CALL + 1] = {

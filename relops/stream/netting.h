@@ -2,7 +2,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 /* Works on one batch of whole instants, in a step's scratch space. */
 typedef struct {

@@ -3,9 +3,9 @@
  * It is a bag whose distinct rows are listed in the order they came, so that the output's order
  * does not depend on hashing or on a restart. */
 #include "brooklet/writer.h"
-#include "core/keytable.h"
-#include "core/missing_row.h"
-#include "core/ring.h"
+#include "core/rows/keytable.h"
+#include "core/rows/missing_row.h"
+#include "core/rows/ring.h"
 #include "relops/stream/netting.h"
 #include "relops/stream/streams.h"
 

@@ -1,5 +1,5 @@
 /* Numbers, one to a line: against strtod, through printing and back, and through the kernels. */
-#include "core/number.h"
+#include "core/number/number.h"
 #include "tests/fuzz/scanners.h"
 #include "tests/fuzz/targets.h"
 

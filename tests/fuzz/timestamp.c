@@ -1,6 +1,6 @@
 /* Timestamps, one to a line: through printing and back, and through the kernels. A line with a tab
  * in it is also a format and a text. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "tests/fuzz/scanners.h"
 #include "tests/fuzz/targets.h"
 

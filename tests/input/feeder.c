@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "core/calendar.h"
-#include "core/number.h"
+#include "core/number/number.h"
+#include "core/time/calendar.h"
 
 static void print_value(buffer *out, value x) {
     char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];

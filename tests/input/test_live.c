@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 #include "tests/input/feeder.h"
 
 #define SECOND MICROS_PER_SECOND

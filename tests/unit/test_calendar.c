@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 
 #define TEXT(s) s, strlen(s)
 

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "core/exact.h"
+#include "core/number/exact.h"
 #include "tests/unit/aggregate_trial.h"
 
 #include <cmocka.h>

@@ -1,5 +1,5 @@
 /* The hash table against a plain list, through its one-key and its many-key calls. */
-#include "core/keytable.h"
+#include "core/rows/keytable.h"
 #include "tests/support/testing.h"
 
 enum { KEYS = 40000, ROWS = 300, ROUNDS = 400, MOST_COLUMNS = 4 };

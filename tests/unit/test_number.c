@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "core/float_text.h"
-#include "core/number.h"
+#include "core/number/float_text.h"
+#include "core/number/number.h"
 
 #define TEXT(s) s, strlen(s)
 

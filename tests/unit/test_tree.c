@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "core/tree.h"
+#include "core/rows/tree.h"
 
 enum { KEYS = 200, STEPS = 4000 };
 

@@ -4,7 +4,7 @@
  * once it is emitted, and counts its references from any thread. An empty one is a heartbeat. */
 #pragma once
 
-#include "core/clock.h"
+#include "core/time/clock.h"
 
 typedef struct batch {
     uint32_t rows;

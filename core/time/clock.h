@@ -4,7 +4,7 @@
  * needs them. Row number n counts as n seconds. */
 #pragma once
 
-#include "core/value.h"
+#include "core/type/value.h"
 
 #define TIME_START (INT64_MIN + 1) /* Before every instant: when fixed tables' rows arrive. */
 #define TIME_LAST (INT64_MAX - 1)  /* After every instant: when a final value is given. */

@@ -1,4 +1,4 @@
-#include "core/row_pool.h"
+#include "core/rows/row_pool.h"
 
 enum { CACHE_LINE = 64 };
 

@@ -1,5 +1,5 @@
 /* by_shape.c: text to timestamps, where the text's own shape tells how it is written. */
-#include "core/time_text/fields.h"
+#include "core/time/fields.h"
 
 /* An offset may be followed by its name, which adds nothing: CET, (CET) or [Europe/Paris]. */
 static void take_zone_remark(reading *r) {

@@ -4,7 +4,7 @@
  * that take many keys overlap those. NULL is a key like any other. */
 #pragma once
 
-#include "core/row_pool.h"
+#include "core/rows/row_pool.h"
 
 typedef struct {
     row_pool pool;

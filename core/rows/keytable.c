@@ -1,4 +1,4 @@
-#include "core/keytable.h"
+#include "core/rows/keytable.h"
 
 enum {
     FIRST_SIZE = 16,

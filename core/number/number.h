@@ -4,7 +4,7 @@
  * text: the caller trims spaces. No parser yields NaN. */
 #pragma once
 
-#include "core/value.h"
+#include "core/type/value.h"
 
 typedef enum {
     NUMBER_NONE,        /* Not a number. */

@@ -1,4 +1,4 @@
-#include "core/float_text.h"
+#include "core/number/float_text.h"
 
 #include <fast_float/fast_float.h>
 

@@ -1,4 +1,4 @@
-#include "core/batch.h"
+#include "core/rows/batch.h"
 
 batch *batch_new(memory *mem, int column_count) {
     arena a = {.mem = mem};

@@ -1,6 +1,6 @@
 /* dyadic.c: schoolbook arithmetic on sign and magnitude. Exponents count whole limbs, so only
  * the conversions shift bits. Numbers here are a few limbs long, where nothing cleverer pays. */
-#include "core/dyadic.h"
+#include "core/number/dyadic.h"
 
 #include <assert.h>
 

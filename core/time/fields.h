@@ -4,8 +4,8 @@
  * A `take_` function that returns false has moved nothing; a `read_` function may have. */
 #pragma once
 
-#include "core/calendar.h"
-#include "core/digits.h"
+#include "core/number/digits.h"
+#include "core/time/calendar.h"
 
 typedef struct {
     const char *p, *end;

@@ -4,7 +4,7 @@
  * take a pointer and a length, read nothing outside them, and accept only the whole text. */
 #pragma once
 
-#include "core/clock.h"
+#include "core/time/clock.h"
 
 #define MICROS_PER_SECOND INT64_C(1000000)
 #define NANOS_PER_SECOND INT64_C(1000000000)

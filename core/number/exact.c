@@ -1,6 +1,6 @@
 /* exact.c: the general path of exact sums. Whatever does not fit the fixed point is done in the
  * same three steps: unpack the sum, change it, and pack it in the form that now suits it. */
-#include "core/exact.h"
+#include "core/number/exact.h"
 
 enum { PLUS_INFINITY, MINUS_INFINITY, UNDEFINED, INFINITE_KINDS };
 

@@ -2,10 +2,10 @@
  *
  * Dates are counted in years that start on 1 March, so that a leap day is the last of its year,
  * and in eras of 400 such years, after which the calendar repeats. */
-#include "core/calendar.h"
+#include "core/time/calendar.h"
 
-#include "core/digits.h"
-#include "core/number.h"
+#include "core/number/digits.h"
+#include "core/number/number.h"
 
 enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
 

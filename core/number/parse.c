@@ -1,12 +1,12 @@
-/* number_parse.c: text to numbers.
+/* parse.c: text to numbers.
  *
  * One scanner reads the plain spelling. Other styles are rewritten to it, so that every number is
  * rounded in one place. */
 #include <math.h>
 
-#include "core/digits.h"
-#include "core/float_text.h"
-#include "core/number.h"
+#include "core/number/digits.h"
+#include "core/number/float_text.h"
+#include "core/number/number.h"
 
 #define EXACT_LIMIT (UINT64_C(1) << 53)
 

@@ -1,4 +1,4 @@
-#include "core/ring.h"
+#include "core/rows/ring.h"
 
 status ring_grow(ring *r, size_t words, size_t most, memory *mem) {
     size_t capacity = MIN((size_t)r->capacity + r->capacity / 2 + 2, most);

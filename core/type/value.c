@@ -1,4 +1,4 @@
-#include "core/value.h"
+#include "core/type/value.h"
 
 #include <strings.h>
 

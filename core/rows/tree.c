@@ -1,6 +1,6 @@
 /* tree.c: an AVL tree. The heights of a node's subtrees differ by at most one, and its total is
  * its own count plus theirs. Nodes are relinked, never copied, so users' pointers stay good. */
-#include "core/tree.h"
+#include "core/rows/tree.h"
 
 static int height_of(const tree_node *n) {
     return n ? n->height : 0;

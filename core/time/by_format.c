@@ -1,5 +1,5 @@
 /* by_format.c: text to timestamps, by a format of strptime's codes. */
-#include "core/time_text/fields.h"
+#include "core/time/fields.h"
 
 static bool read_format(reading *r, const char *format, bool has_fraction);
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/archive.h"
-#include "core/dyadic.h"
+#include "core/number/dyadic.h"
 
 enum {
     EXACT_MAX_DEGREE = 8,

@@ -1,13 +1,13 @@
-/* number_format.c: numbers to text.
+/* format.c: numbers to text.
  *
  * Real data mixes short and long numbers at random, so a branch on a number's length is usually
  * mispredicted. The common paths write a fixed number of digits, and work out where the text ends.
  */
 #include <math.h>
 
-#include "core/digits.h"
-#include "core/float_text.h"
-#include "core/number.h"
+#include "core/number/digits.h"
+#include "core/number/float_text.h"
+#include "core/number/number.h"
 
 #define TEN_TO_8 UINT64_C(100000000)
 #define TEN_TO_16 (TEN_TO_8 * TEN_TO_8)

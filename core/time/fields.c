@@ -1,4 +1,4 @@
-#include "core/time_text/fields.h"
+#include "core/time/fields.h"
 
 static const char *const month_names[] = {"january",   "february", "march",    "april",
                                           "may",       "june",     "july",     "august",

@@ -4,7 +4,7 @@
  * pointers. */
 #pragma once
 
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 #define NO_ROW UINT32_MAX
 

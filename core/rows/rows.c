@@ -1,4 +1,4 @@
-#include "core/rows.h"
+#include "core/rows/rows.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
