@@ -146,7 +146,7 @@ static status deal(executor *x, fission *f, batch *item) {
     e->copy = f->copy;
     e->item = batch_retain(item);
     /* Where the order of steps matters, no item may overtake an errand. */
-    if (!x->program->ordered && (item->payload || item->rows >= WORTH_SENDING)) {
+    if (!x->program->ordered && (item->payload_kind || item->rows >= WORTH_SENDING)) {
         pool_submit(&x->pool, &e->job);
         return OK;
     }

@@ -1,5 +1,7 @@
 #include "engine/store.h"
 
+static const payload_kind raw_bytes_payload = {"pushed bytes"};
+
 enum { SETTLED_ROWS = 1024, MOST_LOOSE_PARTS = 64 };
 
 typedef struct {
@@ -16,12 +18,12 @@ batch *part_of_bytes(memory *mem, const char *bytes, size_t size) {
     }
     raw->size = size;
     memcpy(raw->bytes, bytes, size);
-    part->payload = raw;
+    batch_set_payload(part, &raw_bytes_payload, raw);
     return part;
 }
 
 status part_push(batch *part, source *to, failure *err) {
-    const raw_bytes *raw = part->payload;
+    const raw_bytes *raw = batch_payload(part, &raw_bytes_payload);
     return raw ? source_push_bytes(to, raw->bytes, raw->size, err)
                : source_push_rows(to, part, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
 /* A part that holds a copy of `bytes`; NULL if there is no memory. */
 batch *part_of_bytes(memory *mem, const char *bytes, size_t size);
 static inline bool part_is_bytes(const batch *part) {
-    return part->payload != NULL;
+    return part->payload_kind != NULL;
 }
 status part_push(batch *part, source *to, failure *err);
 

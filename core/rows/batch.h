@@ -4,7 +4,14 @@
  * once it is emitted, and counts its references from any thread. An empty one is a heartbeat. */
 #pragma once
 
+#include <assert.h>
+
 #include "core/time/clock.h"
+
+/* Tags a payload. Each kind is one constant, declared beside its type and known by its address. */
+typedef struct {
+    const char *name;
+} payload_kind;
 
 typedef struct batch {
     uint32_t rows;
@@ -18,8 +25,9 @@ typedef struct batch {
     uint32_t tick_count;
     progress progress;
     /* Whatever else two operators agree on: raw input, formatted output, partial aggregates.
-     * It lives in `arena`, or is freed by an arena_defer. */
-    void *payload;
+     * It lives in `arena`, or is freed by an arena_defer. Both are NULL if there is none. */
+    const payload_kind *payload_kind;
+    void *payload_data;
     arena arena; /* Everything above that the batch does not borrow. */
     atomic_int references;
 } batch;
@@ -45,6 +53,18 @@ batch *batch_concat(memory *mem, batch *const *parts, size_t count);
 
 /* How many leading rows have a time of at most `time`. */
 uint32_t batch_rows_through(const batch *b, int64_t time);
+
+/* Returns `data`, which is NULL if its allocation failed. */
+static inline void *batch_set_payload(batch *b, const payload_kind *kind, void *data) {
+    b->payload_kind = data ? kind : NULL;
+    return b->payload_data = data;
+}
+
+/* NULL if it has none. A payload of another kind is a bug. */
+static inline void *batch_payload(const batch *b, const payload_kind *kind) {
+    assert(!b->payload_kind || b->payload_kind == kind);
+    return b->payload_data;
+}
 
 static inline int batch_weight(const batch *b, size_t row) {
     return b->weight ? b->weight[row] : 1;

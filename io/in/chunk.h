@@ -25,3 +25,5 @@ typedef struct {
     bool too_long;    /* A line that is past the limit. */
     bool ends_file, ends_input;
 } chunk;
+
+extern const payload_kind chunk_payload;

@@ -8,6 +8,8 @@
 #include "io/in/record.h"
 #include "io/in/state.h"
 
+const payload_kind chunk_payload = {"chunk"};
+
 enum { CHUNK_ROWS = 4096, SMALLEST_CHUNK = 16 << 10, PROBE = 1024, TOP_LINES = 64 };
 
 /* As many rows as suit a batch, if their bytes fit the second-level cache. */
@@ -26,7 +28,7 @@ batch *chunk_new(source *s, chunk **out) {
     **out =
         (chunk){.position = s->position, .lines_before = s->lines_before, .promise = TIME_START};
     s->lines_before = 0;
-    item->payload = *out;
+    batch_set_payload(item, &chunk_payload, *out);
     return item;
 }
 
@@ -108,7 +110,7 @@ static size_t next_cut(source *s) {
 
 /* Gives the chunk the next `length` bytes: the buffer itself, unless they are few. */
 static status hand_over(source *s, batch *item, size_t length) {
-    chunk *c = item->payload;
+    chunk *c = batch_payload(item, &chunk_payload);
     buffer *text = &s->text;
     size_t end = s->given + length;
     char *bytes;
@@ -276,7 +278,7 @@ status source_next(source *s, batch **item, failure *err) {
         batch_release(*item);
         *item = NULL;
     }
-    source_stamp(s, *item ? (*item)->payload : NULL);
+    source_stamp(s, *item ? batch_payload(*item, &chunk_payload) : NULL);
     return outcome;
 }
 

@@ -2,6 +2,8 @@
 
 #include "io/in/utf8.h"
 
+const payload_kind piece_payload = {"scanned chunk"};
+
 uint32_t piece_line_of(const piece *p, uint32_t row) {
     int low = 0;
     for (int high = p->jump_count; low < high;) {
@@ -18,7 +20,7 @@ status draft_open(draft *d, const reader *r, const chunk *c, memory *mem) {
     *d = (draft){.reader = r, .batch = batch_new(mem, r->target_count)};
     if (!d->batch || !(d->piece = ARENA_NEW(&d->batch->arena, piece)))
         return ERR_MEMORY;
-    d->batch->payload = d->piece;
+    batch_set_payload(d->batch, &piece_payload, d->piece);
     d->piece->chunk = c;
     d->vectors = d->batch->columns;
     return OK;

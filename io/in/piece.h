@@ -63,3 +63,5 @@ status draft_accept(draft *d, uint32_t rows, uint32_t lines);
 status draft_reject(draft *d, reject bad, uint32_t lines);
 /* Gives the batch its columns, weights and times. */
 status draft_finish(draft *d, int64_t position);
+
+extern const payload_kind piece_payload;

@@ -34,7 +34,7 @@ static status scan_pushed_row(draft *d, const batch *rows, uint32_t row) {
 }
 
 static status scan_chunk(draft *d, batch *item, step *s) {
-    const chunk *c = item->payload;
+    const chunk *c = batch_payload(item, &chunk_payload);
     TRY(batch_borrow(d->batch, item));
     if (c->rows) {
         TRY(draft_reserve(d, c->rows->rows));
@@ -51,7 +51,7 @@ static status scan_chunk(draft *d, batch *item, step *s) {
 static status scan(step *s, batch *item, int port) {
     (void)port;
     draft d;
-    status outcome = draft_open(&d, s->params, item->payload, s->batch_mem);
+    status outcome = draft_open(&d, s->params, batch_payload(item, &chunk_payload), s->batch_mem);
     if (outcome == OK)
         outcome = scan_chunk(&d, item, s);
     if (outcome == OK)

@@ -296,7 +296,7 @@ static status take_piece(step *s, batch *scanned, const chunk *c) {
     int64_t old_frontier = q->frontier;
     passage p = {.step = s,
                  .sequence = q,
-                 .piece = scanned->payload,
+                 .piece = batch_payload(scanned, &piece_payload),
                  .rows = batch_slice(scanned, 0, scanned->rows),
                  .settled = least_serial(q->reader->source)};
     status verdict = p.rows ? judge(&p) : ERR_MEMORY;
@@ -368,7 +368,7 @@ static status take_rescanned(step *s, const chunk *c) {
 static status fire(step *s, batch *item, int port) {
     (void)port;
     sequence *q = s->state;
-    const chunk *c = ((const piece *)item->payload)->chunk;
+    const chunk *c = ((const piece *)batch_payload(item, &piece_payload))->chunk;
     q->line += c->lines_before;
     TRY(q->open_record.length && !c->rows ? take_rescanned(s, c) : take_piece(s, item, c));
     if (c->too_long)

@@ -161,7 +161,7 @@ static status start_pushed(starter *t) {
     TRY(layout_find_fields(&s->layout, &none, &s->layout_arena, &t->above, t->err));
     TRY(survey_open(&t->survey, &s->layout, &s->options, &t->scratch));
     for (size_t i = 0; i < s->queued.count; i++) {
-        const chunk *c = (*(batch **)ring_at(&s->queued, 1, i))->payload;
+        const chunk *c = batch_payload(*(batch **)ring_at(&s->queued, 1, i), &chunk_payload);
         if (c->rows)
             survey_pushed_rows(s, c->rows);
         else

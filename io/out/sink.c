@@ -10,6 +10,8 @@
 #include "io/out/spool.h"
 #include "io/out/table.h"
 
+static const payload_kind lines_payload = {"formatted lines"};
+
 /* Lines gather until there are this many bytes of them. */
 enum { WRITE_SIZE = 32 << 10 };
 
@@ -119,7 +121,7 @@ static status format_rows(step *now, const batch *rows, batch *out) {
     if (!lines)
         return ERR_MEMORY;
     lines->mem = now->batch_mem;
-    out->payload = lines;
+    batch_set_payload(out, &lines_payload, lines);
     TRY(arena_defer(&out->arena, free_lines, lines));
     return layout_print_rows(now->params, rows, now->scratch, lines);
 }
@@ -146,7 +148,7 @@ static status fire_write(step *now, batch *item, int port) {
         return s->held ? hold_batch(s, item, now->err) : deliver_batch(s, item, now->err);
     if (!item->rows)
         return OK;
-    const buffer *lines = item->payload;
+    const buffer *lines = batch_payload(item, &lines_payload);
     return s->held ? spool_add(&s->spool, lines->data, lines->length, now->err)
                    : deliver_lines(s, lines->data, lines->length, now->err);
 }

@@ -65,7 +65,7 @@ static status add_items(step *s, int output, const datum *list, batch **out) {
     for (uint32_t i = 0; list->kind == KIND_LIST && i < list->count; i++) {
         if (!*out && !(*out = bundle_new(s->batch_mem)))
             return ERR_MEMORY;
-        bundle *b = (*out)->payload;
+        bundle *b = batch_payload(*out, &bundle_payload);
         datum item = list->items[i];
         TRY(datum_keep(&item, &(*out)->arena));
         TRY(APPEND(&(*out)->arena, b->items, b->count, item));
@@ -97,7 +97,7 @@ static status call_once(step *s, const datum *item, int port, batch **outputs, a
 
 static status call(step *s, batch *item, int port) {
     const hand_operator *op = s->params;
-    const bundle *in = item->payload;
+    const bundle *in = batch_payload(item, &bundle_payload);
     int output_count = op->wiring.outputs.count;
     batch **outputs = arena_zalloc(s->scratch, output_count * sizeof *outputs);
     if (!outputs)

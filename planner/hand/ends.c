@@ -2,9 +2,11 @@
  * items become rows. Progress stops at the first: a program with a cycle could not pass it on. */
 #include "planner/hand/hand.h"
 
+const payload_kind bundle_payload = {"items"};
+
 batch *bundle_new(memory *mem) {
     batch *b = batch_new(mem, 0);
-    if (b && !(b->payload = ARENA_NEW(&b->arena, bundle))) {
+    if (b && !batch_set_payload(b, &bundle_payload, ARENA_NEW(&b->arena, bundle))) {
         batch_release(b);
         return NULL;
     }
@@ -17,13 +19,14 @@ static status emit_one(step *s, int port, batch *lender, int index, int input) {
         batch_release(one);
         return ERR_MEMORY;
     }
-    *(bundle *)one->payload = (bundle){((bundle *)lender->payload)->items + index, 1, input};
+    *(bundle *)batch_payload(one, &bundle_payload) =
+        (bundle){((bundle *)batch_payload(lender, &bundle_payload))->items + index, 1, input};
     one->rows = 1;
     return step_emit(s, port, one);
 }
 
 status bundle_emit(step *s, int port, batch *b, bool singly) {
-    int count = ((bundle *)b->payload)->count;
+    int count = ((bundle *)batch_payload(b, &bundle_payload))->count;
     b->rows = count;
     if (!singly || count == 1)
         return step_emit(s, port, batch_retain(b));
@@ -109,7 +112,7 @@ static status make_record(const records_params *p, const batch *rows, uint32_t r
 
 static status emit_records(step *s, batch *rows, batch *out) {
     const records_params *p = s->params;
-    bundle *b = out->payload;
+    bundle *b = batch_payload(out, &bundle_payload);
     *b = (bundle){ARENA_ARRAY(&out->arena, datum, rows->rows), .count = (int)rows->rows};
     TRY(b->items ? batch_borrow(out, rows) : ERR_MEMORY);
     for (uint32_t row = 0; row < rows->rows; row++)
@@ -135,7 +138,8 @@ const operator_class hand_records_class = {.name = "Records", .fire = records};
 
 static status deal(step *s, batch *item, int port) {
     (void)port;
-    return step_emit(s, ((const bundle *)item->payload)->input, batch_retain(item));
+    return step_emit(s, ((const bundle *)batch_payload(item, &bundle_payload))->input,
+                     batch_retain(item));
 }
 
 const operator_class hand_deal_class = {.name = "Deal", .fire = deal};
@@ -172,7 +176,8 @@ static status rows_of(step *s, batch *item, int port) {
     (void)port;
     const hand_output *output = s->params;
     batch *out = batch_alloc(s->batch_mem, output->shape.types, item->rows);
-    return emit_filled(s, out, out ? fill_rows(s, item->payload, out) : ERR_MEMORY);
+    return emit_filled(s, out,
+                       out ? fill_rows(s, batch_payload(item, &bundle_payload), out) : ERR_MEMORY);
 }
 
 const operator_class hand_rows_class = {.name = "Rows", .fire = rows_of};

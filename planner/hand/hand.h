@@ -91,3 +91,5 @@ extern const operator_class hand_records_class;
 /* Sends each merged item to the queue of its input. */
 extern const operator_class hand_deal_class;
 extern const operator_class hand_rows_class; /* Its parameters are a hand_output. */
+
+extern const payload_kind bundle_payload;

@@ -61,3 +61,5 @@ typedef struct {
 } group_lookup_params;
 
 extern const operator_class group_lookup_class;
+
+extern const payload_kind partials_payload;

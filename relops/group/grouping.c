@@ -198,7 +198,7 @@ status grouping_lower(const grouping *g, step *s, const uint32_t *slot, uint32_t
 status grouping_add(grouping *g, step *s, const batch *item, uint32_t first, uint32_t count,
                     uint32_t **ids) {
     TRY(keytable_add_rows(&g->groups, item, g->params->keys, first, count, s->scratch, ids));
-    const char *partial = g->params->partials ? item->payload : NULL;
+    const char *partial = g->params->partials ? batch_payload(item, &partials_payload) : NULL;
     for (uint32_t i = 0; partial && i < count; i++)
         TRY(aggregate_set_combine(&g->set, keytable_payload(&g->groups, (*ids)[i]),
                                   partial + (first + i) * g->set.size, s->mem));

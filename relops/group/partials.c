@@ -4,6 +4,8 @@
 #include "relops/group/grouping.h"
 #include "windows/slide.h"
 
+const payload_kind partials_payload = {"partial aggregates"};
+
 enum { LEAST_SHRINKING = 3 };
 
 typedef struct {
@@ -43,12 +45,12 @@ static status number_groups(grouping *g, step *s, const batch *item, uint32_t *s
 static status fill_partials(grouping *g, step *s, const batch *item, const uint32_t *slot,
                             batch *out) {
     partial_states *p = ARENA_NEW(&out->arena, partial_states);
-    out->payload = arena_zalloc(&out->arena, out->rows * g->set.size);
-    if (!p || !out->payload)
+    batch_set_payload(out, &partials_payload, arena_zalloc(&out->arena, out->rows * g->set.size));
+    if (!p || !batch_payload(out, &partials_payload))
         return ERR_MEMORY;
     for (int i = 0; i < g->set.count; i++)
         TRY(aggregate_set_add(&p->set, g->set.members[i].function, &out->arena));
-    p->states = out->payload;
+    p->states = batch_payload(out, &partials_payload);
     p->count = out->rows;
     TRY(arena_defer(&out->arena, release_partials, p));
     script_rows rows;

@@ -14,7 +14,8 @@ void print_field(buffer *out, const char *bytes, size_t length) {
 }
 
 static void print_row(const batch *b, uint32_t row, buffer *out, buffer *texts) {
-    buffer_printf(out, "\n%u@%" PRId64, piece_line_of(b->payload, row), b->time[row]);
+    buffer_printf(out, "\n%u@%" PRId64, piece_line_of(batch_payload(b, &piece_payload), row),
+                  b->time[row]);
     for (int c = 0; c < b->column_count; c++) {
         value x = vector_get(&b->columns[c], row);
         buffer_printf(out, " %d %" PRIx64, x.null, x.text.words[0]);
