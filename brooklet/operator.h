@@ -17,6 +17,9 @@ typedef struct {
     void (*release)(void *variable);
     /* Saves the variable, or loads it just after `open`. `s` is NULL for a shared variable. */
     void (*persist)(step *s, void *variable, archive *a);
+    /* How many times the saved bytes have changed since the first release. `persist` loads every
+     * earlier version too, which it finds in the archive. */
+    int version;
 } variable_class;
 
 typedef enum {

@@ -61,6 +61,7 @@ typedef struct {
     const char *share_key;
     /* Names the variable in saved state. It must not depend on the rewrites or the threads. */
     const char *state_key;
+    const char *format1_key; /* The whole name of its part in a snapshot of format 1, or NULL. */
     bool costly; /* Worth a hand-over to another thread. */
     /* Each item that it emits is followed to the end before the next, so they wait in a queue:
      * its reader is never fused with it. */

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool loading;
+    int version;            /* When loading: that of the class that saved these bytes. */
     buffer *out;            /* When saving. */
     const char *next, *end; /* When loading. Loaded text borrows from these bytes. */
     status status;          /* ERR_DATA for damaged bytes; the caller words the failure. */

@@ -63,10 +63,10 @@ typedef struct {
     int time_column;
     time_scale scale; /* At the statement's resolution. */
     int64_t base;     /* TIMING_NONE: times lie from here to base + 2^48. */
-    const char *state_key;
+    const char *state_key, *format1_key; /* Of its variable: see `stage`. */
 } reader_spec;
 
 /* Adds a reader of the chunks in `*queue`, and leaves its stream of rows in `*queue`: in time
  * order, with ticks and progress, and last of all progress_ended. Readers with equal specs have
- * equal share keys. `spec` is copied. */
+ * equal share keys. `spec` is copied, but for its keys. */
 status source_add_reader(source *s, const reader_spec *spec, program *p, int *queue, failure *err);

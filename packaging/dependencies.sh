@@ -14,6 +14,7 @@ build libcsv-dev             <csv.h>
 build libsqlite3-dev         <sqlite3.h>
 build libpcre2-dev           <pcre2.h>
 build libsimdjson-dev        <simdjson.h>
+build libcctz-dev            <cctz/time_zone.h>
 build zlib1g-dev             <zlib.h>
 build libxxhash-dev          <xxhash.h>
 build libedit-dev            <histedit.h>

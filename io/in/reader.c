@@ -290,9 +290,9 @@ status source_add_reader(source *s, const reader_spec *spec, program *p, int *qu
                    .params = r,
                    .detail = describe_timing(&s->layout, spec, p->arena),
                    .share_key = r->key,
-                   .state_key =
-                       spec->state_key ? arena_printf(p->arena, "%s", spec->state_key) : NULL};
-    if (!scan.detail || !order.detail || (spec->state_key && !order.state_key))
+                   .state_key = spec->state_key,
+                   .format1_key = spec->format1_key};
+    if (!scan.detail || !order.detail)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN)
         mention_day_numbers(s, spec->time_column);
