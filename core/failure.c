@@ -73,6 +73,14 @@ status fail_at(failure *err, status code, span at, const char *format, ...) {
     return code;
 }
 
+status with_hint(failure *err, status code, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->hint, sizeof err->hint, format, args);
+    va_end(args);
+    return code;
+}
+
 void failure_hint(failure *err, const char *format, ...) {
     va_list args;
     va_start(args, format);
