@@ -21,7 +21,7 @@ LIBS = -lcsv -lsqlite3 -lpcre2-8 -lz -lsimdjson -lcctz -lstdc++ -lm -pthread
 VERSION := $(shell sed -n 's/^.define CQL_VERSION "\(.*\)".*/\1/p' engine/cql.h)
 SONAME = libcql.so.0
 
-FOLDERS = core brooklet windows relops io parser functions planner engine
+FOLDERS = core brooklet windows relops io checkpoint parser functions planner engine
 SOURCES = $(wildcard $(foreach f,$(FOLDERS),$f/*.c $f/*/*.c $f/*.cc $f/*/*.cc))
 GRAMMARS = $(wildcard parser/*.y)
 PARSERS = $(GRAMMARS:%.y=$(BUILD)/%.c)

@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A ARROWS=(
-    [engine]='planner' [planner]='functions relops io' [functions]='parser' [parser]='core'
+    [engine]='planner checkpoint' [checkpoint]='brooklet'
+    [planner]='functions relops io' [functions]='parser' [parser]='core'
     [relops]='windows' [windows]='brooklet' [io]='brooklet' [brooklet]='core' [core]='' [shell]=''
 )
 

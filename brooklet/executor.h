@@ -35,11 +35,21 @@ status executor_gather(executor *x);
 /* Fires until every queue is empty. */
 status executor_drain(executor *x);
 
-/* Calls `visit` for each variable of a drained program, with its state_key (or its name, if it
- * is shared). `visit` calls variable_persist to save it or, before any push, to load it. */
-typedef struct variable_ref variable_ref;
-status executor_visit_variables(executor *x,
-                                status (*visit)(void *context, const char *key, variable_ref *v),
+/* A variable of a running program. */
+typedef struct {
+    const char *key, *format1_key; /* See `stage`. */
+    const char *class;
+    int version;
+    /* The rest is the executor's. */
+    executor *x;
+    const operator_decl *op;
+    struct stage_run *run; /* NULL for a shared variable. */
+    int shared;
+} variable_ref;
+
+/* Calls `visit` for each variable of a drained program. It calls variable_persist to save it or,
+ * before any push, to load it. */
+status executor_visit_variables(executor *x, status (*visit)(void *context, variable_ref *v),
                                 void *context);
 void variable_persist(variable_ref *v, archive *a);
 

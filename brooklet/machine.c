@@ -190,13 +190,6 @@ void executor_close(executor *x) {
 
 /* ---- Saving and loading ---- */
 
-struct variable_ref {
-    executor *x;
-    const operator_decl *op;
-    stage_run *run; /* NULL for a shared variable. */
-    int shared;
-};
-
 static void persist_stage(variable_ref *v, archive *a) {
     stage_run *run = v->run;
     const stage *decl = run->decl;
@@ -222,17 +215,21 @@ void variable_persist(variable_ref *v, archive *a) {
         v->x->program->variables[v->shared].class->persist(NULL, v->x->shared[v->shared], a);
 }
 
-status executor_visit_variables(executor *x,
-                                status (*visit)(void *context, const char *key, variable_ref *v),
+status executor_visit_variables(executor *x, status (*visit)(void *context, variable_ref *v),
                                 void *context) {
     const program *p = x->program;
-    for (int v = 0; v < p->variable_count; v++)
-        TRY(visit(context, p->variables[v].name, &(variable_ref){.x = x, .shared = v}));
+    for (int v = 0; v < p->variable_count; v++) {
+        const variable_decl *decl = &p->variables[v];
+        TRY(visit(context, &(variable_ref){decl->key, decl->key, "Variable", decl->class->version,
+                                           x, .shared = v}));
+    }
     for (operator_run *op = x->operators; op < x->operators + p->operator_count; op++) {
         for (int i = 0; op->stages && i < op->decl->stage_count; i++) {
-            stage_run *run = &op->stages[i];
-            if (stage_has_state(run->decl) && run->decl->state_key)
-                TRY(visit(context, run->decl->state_key, &(variable_ref){x, op->decl, run, 0}));
+            const stage *s = op->stages[i].decl;
+            if (stage_has_state(s) && s->state_key)
+                TRY(visit(context, &(variable_ref){s->state_key, s->format1_key, s->class->name,
+                                                   s->class->state.version, x, op->decl,
+                                                   &op->stages[i], 0}));
         }
     }
     return OK;

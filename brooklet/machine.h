@@ -5,7 +5,7 @@
 #include "brooklet/pool.h"
 #include "brooklet/wrappers.h"
 
-typedef struct {
+typedef struct stage_run {
     const stage *decl;
     void *state;
     wrapper_state *wrapper; /* NULL if the wrapper keeps nothing. */

@@ -27,8 +27,8 @@ status program_input(program *p, const char *name, int *queue) {
 
 status program_variable(program *p, const char *name, const variable_class *class, int *variable) {
     *variable = p->variable_count;
-    variable_decl added = {name, class};
-    return APPEND(p->arena, p->variables, p->variable_count, added);
+    variable_decl added = {name, arena_printf(p->arena, "$%s", name), class};
+    return added.key ? APPEND(p->arena, p->variables, p->variable_count, added) : ERR_MEMORY;
 }
 
 static status copy_list(program *p, index_list *list) {

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *name; /* Without the dollar sign. */
+    const char *key;  /* With it: the variable's name in saved state. */
     const variable_class *class;
 } variable_decl;
 
@@ -62,7 +63,7 @@ typedef struct {
     /* Names the variable in saved state. It must not depend on the rewrites or the threads. */
     const char *state_key;
     const char *format1_key; /* The whole name of its part in a snapshot of format 1, or NULL. */
-    bool costly; /* Worth a hand-over to another thread. */
+    bool costly;             /* Worth a hand-over to another thread. */
     /* Each item that it emits is followed to the end before the next, so they wait in a queue:
      * its reader is never fused with it. */
     bool paced;

@@ -3,10 +3,10 @@
 
 #include <sys/types.h>
 
+#include "checkpoint/snapshot.h"
 #include "engine/catalog.h"
 #include "engine/cql.h"
 #include "engine/settings.h"
-#include "engine/snapshot.h"
 
 typedef struct run run;
 

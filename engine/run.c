@@ -22,7 +22,6 @@ status run_open(cql *db, script *from, run_kind kind, run **out) {
         return ERR_MEMORY;
     r->db = db;
     r->arena.mem = r->saved_bytes.mem = r->fallback.snapshot.mem = &db->mem;
-    r->edition = PLAN_EDITION;
     r->script = from;
     r->kind = kind;
     r->settings = db->settings;
@@ -60,7 +59,6 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .context = arena_copy(&r->arena, &context, sizeof context),
         .defs = {arena_copy(&r->arena, c->defs, c->def_count * sizeof *c->defs), (int)c->def_count},
         .emit = r->settings.emit,
-        .edition = r->edition,
         .incremental = r->settings.incremental,
         .pre_aggregate = r->settings.fission && r->settings.threads >= PRE_AGGREGATE_THREADS,
     };

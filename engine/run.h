@@ -10,10 +10,10 @@
 #include <poll.h>
 
 #include "brooklet/executor.h"
-#include "engine/fallback.h"
+#include "checkpoint/fallback.h"
+#include "checkpoint/state_file.h"
 #include "engine/origin.h"
 #include "engine/result.h"
-#include "engine/state_file.h"
 
 typedef struct {
     const char *name;
@@ -93,7 +93,6 @@ struct run {
     snapshot saved; /* What the run goes on from; it has no parts in a fresh run. */
     const char *saved_name;
     int64_t saved_rejects; /* The length of the file of rejected rows. */
-    int edition;           /* Of its plans. */
     state_file *state;
     fallback fallback;
     bool fell_back;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "checkpoint/variables.h"
 #include "engine/run.h"
 
 /* One direction of travel. `out` is NULL when loading. */
@@ -17,41 +18,28 @@ typedef struct {
     buffer key;
     archive archive;
     size_t start;
-    int variables;
 } transfer;
-
-static status fail_different(run *r, const char *what) {
-    fail(&r->db->err, ERR_DATA, "%s was saved by a run with different %s", r->saved_name, what);
-    failure_hint(&r->db->err, "Run the same statements with the same inputs and options, or "
-                              "remove the state to start again from the beginning.");
-    return ERR_DATA;
-}
 
 static status begin_part(transfer *t, const char *kind, const char *name) {
     t->key.length = 0;
     buffer_printf(&t->key, "%s%s", kind, name);
     TRY(buffer_status(&t->key));
     if (t->out) {
-        t->start = snapshot_begin_part(t->out, t->key.data);
+        t->start = snapshot_begin_part(t->out, (snapshot_part){.key = t->key.data});
         t->archive = archive_for_saving(t->out);
         return OK;
     }
     const snapshot_part *part = snapshot_find(&t->run->saved, t->key.data);
     if (!part)
-        return fail_different(t->run, "statements");
-    t->archive = archive_for_loading(part->bytes, part->size);
-    return OK;
+        return snapshot_fail_different(&t->run->saved, "statements", &t->run->db->err);
+    return snapshot_open_part(&t->run->saved, part, 0, &t->archive, &t->run->db->err);
 }
 
 static status end_part(transfer *t) {
-    archive *a = &t->archive;
-    if (t->out)
-        snapshot_end_part(t->out, t->start);
-    else
-        archive_check(a, a->next == a->end ? OK : ERR_DATA);
-    if (a->status == ERR_DATA && !t->out)
-        return snapshot_fail_damaged(t->run->saved_name, &t->run->db->err);
-    return a->status;
+    if (!t->out)
+        return snapshot_close_part(&t->run->saved, &t->archive, &t->run->db->err);
+    snapshot_end_part(t->out, t->start);
+    return t->archive.status;
 }
 
 static status begin_numbered_part(transfer *t, const char *kind, int index) {
@@ -72,12 +60,9 @@ static status with_transfer(run *r, buffer *out, status (*parts)(transfer *t, vo
 /* These decide which variables there are and what they hold, so a resumed run keeps them. */
 static status transfer_plan_form(transfer *t, void *unused) {
     (void)unused;
-    int64_t edition = t->run->edition;
     TRY(begin_part(t, "plan", ""));
-    archive_i64(&t->archive, &edition);
-    if (edition > PLAN_EDITION)
-        return fail(&t->run->db->err, ERR_DATA, "%s was saved by a newer cql", t->run->saved_name);
-    t->run->edition = (int)edition;
+    if (!t->out && t->run->saved.version == 1)
+        archive_i64(&t->archive, &(int64_t){0}); /* The planner's edition, which was always 1. */
     archive_bool(&t->archive, &t->run->settings.incremental);
     archive_bool(&t->archive, &t->run->settings.share);
     archive_bool(&t->archive, &t->run->settings.reorder);
@@ -116,22 +101,11 @@ static status transfer_input(transfer *t, void *context) {
     return end_part(t);
 }
 
-static status transfer_variable(void *context, const char *key, variable_ref *v) {
-    transfer *t = context;
-    t->variables++;
-    TRY(begin_part(t, "$", key));
-    variable_persist(v, &t->archive);
-    return end_part(t);
-}
-
 static status transfer_program(transfer *t, void *unused) {
     (void)unused;
     run *r = t->run;
-    TRY(executor_visit_variables(r->executor, transfer_variable, t));
-    /* A variable that the plan has no place for must not be lost in silence. */
-    for (int i = 0; !t->out && i < r->saved.count; i++)
-        if (r->saved.parts[i].key[0] == '$' && t->variables-- == 0)
-            return fail_different(r, "statements");
+    TRY(t->out ? variables_save(r->executor, t->out)
+               : variables_load(r->executor, &r->saved, &r->db->err));
     for (int i = 0; i < r->query_count; i++) {
         TRY(begin_numbered_part(t, "output ", i));
         sink_persist(r->queries[i]->sink, &t->archive);
@@ -188,7 +162,7 @@ status run_note_fact(run *r, const char *key, const char *text, size_t length) {
     const snapshot_part *saved = snapshot_find(&r->saved, key);
     if (run_is_resumed(r) &&
         (!saved || saved->size != length || memcmp(saved->bytes, text, length) != 0))
-        return fail_different(r, key);
+        return snapshot_fail_different(&r->saved, key, &r->db->err);
     run_fact fact = {key, arena_strndup(&r->arena, text, length)};
     return fact.text ? APPEND(&r->arena, r->facts, r->fact_count, fact) : ERR_MEMORY;
 }

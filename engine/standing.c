@@ -211,7 +211,7 @@ static status save_queries(cql *db, buffer *out) {
     for (size_t i = 0; i < db->standing_count; i++) {
         char key[32];
         snprintf(key, sizeof key, "query %zu", i + 1);
-        size_t start = snapshot_begin_part(out, key);
+        size_t start = snapshot_begin_part(out, (snapshot_part){.key = key});
         status outcome = run_settle(db->standing[i]);
         if (outcome != OK) {
             retire(db, i);

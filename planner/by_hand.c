@@ -81,7 +81,8 @@ static status find_inputs(by_hand *h, const plan_options *options, arena *a, fai
         TRY(find_input(options, text->inputs[i], in, err));
         live |= source_describe(in->source)->live;
         in->spec.scale = untimed;
-        in->spec.state_key = arena_printf(a, "reader of %s", text->inputs[i].name);
+        in->spec.state_key = in->spec.format1_key =
+            arena_printf(a, "$reader of %s", text->inputs[i].name);
         if (!in->spec.state_key)
             return ERR_MEMORY;
     }
@@ -159,7 +160,8 @@ static status add_merge(const by_hand *h, int number, program *p, int later, int
         for (int c = 0; c < in->spec.count; c++)
             TRY(APPEND(p->arena, types, count, in->spec.types.types[c]));
     stage merge = {&hand_merge_class, arena_copy(p->arena, &number, sizeof number),
-                   .state_key = arena_printf(p->arena, "merge %d", number)};
+                   .state_key = arena_printf(p->arena, "$merge %d", number)};
+    merge.format1_key = merge.state_key;
     if (!merge.params || !merge.state_key)
         return ERR_MEMORY;
     TRY(program_queue(p, NULL, (schema){count, types}, queue));

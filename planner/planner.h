@@ -18,11 +18,6 @@ typedef struct {
 
 typedef enum { EMIT_AUTO, EMIT_FINAL, EMIT_CHANGES } emit_mode;
 
-/* Saved state fits one plan. A change that gives any query other operators with state, or other
- * contents in them, raises this number, and applies only when plan_options.edition has reached it.
- */
-enum { PLAN_EDITION = 1 };
-
 typedef struct {
     /* Resolves a name, or a quoted path. It is called many times, and must give the same source
      * for the same name throughout a program. */
@@ -31,7 +26,6 @@ typedef struct {
     void *context;
     def_list defs;
     emit_mode emit;
-    int edition; /* PLAN_EDITION, or that of the state which the run goes on from. */
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
     bool pre_aggregate; /* There are threads to aggregate apart. */

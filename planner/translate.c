@@ -24,7 +24,7 @@ static status name_state(translator *t, const char *name, const char **key) {
         i++;
     if (i == t->tally_count)
         TRY(APPEND(a, t->tallies, t->tally_count, ((tally){name, 0})));
-    *key = arena_printf(a, "q%d.%s%d", t->into->plan_count, name, ++t->tallies[i].count);
+    *key = arena_printf(a, "$q%d.%s%d", t->into->plan_count, name, ++t->tallies[i].count);
     return *key ? OK : ERR_MEMORY;
 }
 
@@ -52,6 +52,7 @@ static status add_reader(translator *t, const plan_input *in, int *queue, failur
                         .scale = in->scale,
                         .base = in->base};
     TRY(name_state(t, "Reader", &spec.state_key));
+    spec.format1_key = spec.state_key;
     TRY(translation_input(t->into, in->source, queue));
     return source_add_reader(in->source, &spec, t->into->program, queue, err);
 }
@@ -74,6 +75,7 @@ static status add_operation(translator *t, const operation *op, int *queue) {
     }
     if (stage_has_state(&function))
         TRY(name_state(t, function.class->name, &function.state_key));
+    function.format1_key = function.state_key;
     TRY(program_queue(p, NULL, op->types, queue));
     return program_add(
         p, &function,

@@ -27,7 +27,7 @@ static void persist_variable(step *s, void *state, archive *a) {
 }
 
 const variable_class hand_variable_class = {sizeof(variable), open_variable, release_variable,
-                                            persist_variable};
+                                            .persist = persist_variable};
 
 static bool is_untouched(const datum *old, const datum *now) {
     return old->kind >= KIND_LIST && old->kind == now->kind && old->items == now->items &&

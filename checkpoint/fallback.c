@@ -1,4 +1,4 @@
-#include "engine/fallback.h"
+#include "checkpoint/fallback.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

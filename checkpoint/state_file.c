@@ -1,4 +1,4 @@
-#include "engine/state_file.h"
+#include "checkpoint/state_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/snapshot.h"
+#include "checkpoint/snapshot.h"
 
 enum {
     APPLICATION_ID = 0x63716C73, /* "cqls" */
@@ -29,9 +29,9 @@ static status check(const state_file *f, int code, failure *err) {
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB: return snapshot_fail_damaged(f->path, err);
     case SQLITE_BUSY:
-        fail(err, ERR_IO, "the state file %s is in use by another process", f->path);
-        failure_hint(err, "Stop that run first, or give this one its own --state.");
-        return ERR_IO;
+        return with_hint(
+            err, fail(err, ERR_IO, "the state file %s is in use by another process", f->path),
+            "Stop that run first, or give this one its own --state.");
     default: break;
     }
     int cause = sqlite3_system_errno(f->db);
@@ -72,7 +72,7 @@ static status read_checkpoint(const state_file *f, buffer *saved, failure *err) 
     TRY(ask(f, "pragma user_version", &version, err));
     if (application != APPLICATION_ID)
         return snapshot_fail_damaged(f->path, err);
-    if (version > SNAPSHOT_VERSION)
+    if (version > SNAPSHOT_FORMAT)
         return snapshot_fail_newer(f->path, version, err);
     sqlite3_stmt *pieces = NULL;
     const char *sql = "select bytes from checkpoint order by piece";
@@ -129,7 +129,7 @@ status state_file_write(state_file *f, const char *bytes, size_t size, failure *
              "begin; pragma application_id = %d; pragma user_version = %d;"
              "create table if not exists checkpoint (piece integer primary key, bytes blob);"
              "delete from checkpoint",
-             APPLICATION_ID, SNAPSHOT_VERSION);
+             APPLICATION_ID, SNAPSHOT_FORMAT);
     TRY(execute(f, sql, err));
     TRY(write_pieces(f, bytes, size, err));
     return execute(f, "commit", err);

@@ -1,0 +1,45 @@
+#include "checkpoint/variables.h"
+
+static status save_variable(void *out, variable_ref *v) {
+    size_t start = snapshot_begin_part(
+        out, (snapshot_part){.key = v->key, .class = v->class, .version = v->version});
+    archive a = archive_for_saving(out);
+    variable_persist(v, &a);
+    snapshot_end_part(out, start);
+    return a.status;
+}
+
+status variables_save(executor *x, buffer *out) {
+    return executor_visit_variables(x, save_variable, out);
+}
+
+typedef struct {
+    const snapshot *saved;
+    int parts; /* How many have been loaded. */
+    failure *err;
+} loading;
+
+static bool is_variable(const snapshot *s, const snapshot_part *part) {
+    return s->version > 1 ? *part->class : part->key[0] == '$';
+}
+
+static status load_variable(void *context, variable_ref *v) {
+    loading *l = context;
+    const char *key = l->saved->version > 1 ? v->key : v->format1_key;
+    const snapshot_part *part = key ? snapshot_find(l->saved, key) : NULL;
+    if (!part)
+        return snapshot_fail_different(l->saved, "statements", l->err);
+    archive a;
+    TRY(snapshot_open_part(l->saved, part, v->version, &a, l->err));
+    variable_persist(v, &a);
+    l->parts += is_variable(l->saved, part);
+    return snapshot_close_part(l->saved, &a, l->err);
+}
+
+status variables_load(executor *x, const snapshot *saved, failure *err) {
+    loading l = {saved, .err = err};
+    TRY(executor_visit_variables(x, load_variable, &l));
+    for (int i = 0; i < saved->count; i++)
+        l.parts -= is_variable(saved, &saved->parts[i]);
+    return l.parts ? snapshot_fail_different(saved, "statements", err) : OK;
+}
