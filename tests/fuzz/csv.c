@@ -2,7 +2,7 @@
  * The first line is a delimiter and a letter for each column's type. */
 #include <csv.h>
 
-#include "io/in/csv.h"
+#include "io/delimited/csv.h"
 #include "tests/fuzz/scanners.h"
 #include "tests/fuzz/targets.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "io/in/scan.h"
-#include "io/in/state.h"
+#include "io/delimited/scan.h"
+#include "io/source/state.h"
 #include "tests/fuzz/targets.h"
 
 enum { MOST_COLUMNS = 6 };

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "io/database.h"
-#include "io/records/format.h"
+#include "io/text/line_format.h"
 
 #include <cmocka.h> /* Last, because it has a macro named fail. */
 

@@ -1,0 +1,273 @@
+#include "io/bytes/decoder.h"
+
+#include <errno.h>
+
+enum { PACKED_BLOCK = 64 << 10, LONGEST_MARK = 4, GZIP_WINDOW = 16 + MAX_WBITS };
+
+static bool starts_with(const buffer *b, const char *prefix, size_t length) {
+    return b->length >= length && !memcmp(b->data, prefix, length);
+}
+
+static void drop_front(buffer *b, size_t size) {
+    b->length -= size;
+    if (b->length)
+        memmove(b->data, b->data + size, b->length);
+}
+
+static status move_all(buffer *from, buffer *to) {
+    buffer_append(to, from->data, from->length);
+    buffer_free(from);
+    return buffer_status(to);
+}
+
+/* Whether the first bytes can be judged. A short first line must not wait for a second. */
+static bool can_judge(const buffer *b, flow state) {
+    return b->length >= LONGEST_MARK ||
+           (b->length && (state >= FLOW_FILE_END || memchr(b->data, '\n', b->length)));
+}
+
+/* ---- gzip ---- */
+
+static void *inflater_alloc(void *mem, uInt count, uInt size) {
+    return mem_alloc(mem, (size_t)count * size);
+}
+
+static void inflater_free(void *mem, void *block) {
+    (void)mem;
+    mem_free(block);
+}
+
+static status refuse_other_packing(const intake *in, failure *err) {
+    static const struct {
+        const char *magic, *kind, *advice;
+    } packings[] = {
+        {"PK\3\4", "a zip archive or a workbook", "Unpack it, or save the sheet as CSV."},
+        {"\xD0\xCF\x11\xE0", "a workbook", "Save the sheet as CSV."},
+        {"\x28\xB5\x2F\xFD", "compressed with zstd", "Pipe it through zstdcat."},
+        {"\3757zX", "compressed with xz", "Pipe it through xzcat."},
+        {"BZh9", "compressed with bzip2", "Pipe it through bzcat."},
+        {"PAR1\x15", "a Parquet file", "Convert it to CSV."},
+    };
+    for (size_t i = 0; i < COUNT_OF(packings); i++) {
+        if (starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic))) {
+            fail(err, ERR_IO, "cannot read %s: it is %s", in->origin.label, packings[i].kind);
+            failure_hint(err, "%s", packings[i].advice);
+            return ERR_IO;
+        }
+    }
+    return OK;
+}
+
+static status choose_packing(intake *in, buffer *out, failure *err) {
+    if (!starts_with(&in->packed, "\x1F\x8B", 2)) {
+        TRY(refuse_other_packing(in, err));
+        in->packing = CODING_NONE;
+        return move_all(&in->packed, out);
+    }
+    in->inflater = (z_stream){.next_in = (Bytef *)in->packed.data,
+                              .avail_in = (uInt)in->packed.length,
+                              .zalloc = inflater_alloc,
+                              .zfree = inflater_free,
+                              .opaque = in->packed.mem};
+    if (inflateInit2(&in->inflater, GZIP_WINDOW) != Z_OK)
+        return ERR_MEMORY;
+    in->packing = CODING_APPLIED;
+    return OK;
+}
+
+/* Inflates what has been read. A file may hold several members, and be padded with zeros. */
+static status inflate_some(intake *in, buffer *out, size_t wanted, failure *err) {
+    z_stream *z = &in->inflater;
+    for (; !in->in_member && z->avail_in && !*z->next_in; z->avail_in--)
+        z->next_in++;
+    in->in_member |= z->avail_in > 0;
+    if (!in->in_member)
+        return OK;
+    z->next_out = (Bytef *)buffer_reserve(out, wanted);
+    z->avail_out = (uInt)wanted;
+    int code = z->next_out ? inflate(z, Z_NO_FLUSH) : Z_MEM_ERROR;
+    if (code == Z_MEM_ERROR)
+        return ERR_MEMORY;
+    out->length += wanted - z->avail_out;
+    if (code == Z_STREAM_END) {
+        in->in_member = false;
+        code = inflateReset(z);
+    }
+    if (code != Z_OK && code != Z_BUF_ERROR)
+        return fail(err, ERR_IO, "cannot read %s: its gzip data is damaged", in->origin.label);
+    return OK;
+}
+
+static status read_gzip(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+    size_t before = out->length;
+    *state = FLOW_MORE;
+    TRY(inflate_some(in, out, wanted, err));
+    if (out->length > before || in->inflater.avail_in)
+        return OK;
+    in->packed.length = 0;
+    TRY(origin_read(&in->origin, &in->packed, PACKED_BLOCK, state, err));
+    in->inflater.next_in = (Bytef *)in->packed.data;
+    in->inflater.avail_in = (uInt)in->packed.length;
+    if (*state >= FLOW_FILE_END && in->in_member)
+        return fail(err, ERR_IO, "cannot read %s: its gzip data is truncated", in->origin.label);
+    return OK;
+}
+
+static status read_unpacked(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+    if (in->packing == CODING_NONE)
+        return origin_read(&in->origin, out, wanted, state, err);
+    if (in->packing == CODING_APPLIED)
+        return read_gzip(in, out, wanted, state, err);
+    TRY(origin_read(&in->origin, &in->packed, MIN(wanted, PACKED_BLOCK), state, err));
+    if (!can_judge(&in->packed, *state))
+        return OK;
+    *state = FLOW_MORE;
+    return choose_packing(in, out, err);
+}
+
+/* ---- Encodings ---- */
+
+/* The encoding that a byte-order mark, or the zero in a first ASCII character, gives away. */
+static const char *wide_encoding(const buffer *b) {
+    if (starts_with(b, "\xFF\xFE\0\0", 4) || starts_with(b, "\0\0\xFE\xFF", 4))
+        return "UTF-32";
+    if (starts_with(b, "\xFF\xFE", 2) || starts_with(b, "\xFE\xFF", 2))
+        return "UTF-16";
+    if (b->length < 4 || !b->data[0] == !b->data[1] || !b->data[0] != !b->data[2] ||
+        !b->data[1] != !b->data[3])
+        return NULL;
+    return b->data[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
+static status choose_encoding(intake *in, buffer *out, failure *err) {
+    const char *name = wide_encoding(&in->wide);
+    if (!name) {
+        in->encoding = CODING_NONE;
+        drop_front(&in->wide, starts_with(&in->wide, "\xEF\xBB\xBF", 3) ? 3 : 0);
+        return move_all(&in->wide, out);
+    }
+    in->decoder = iconv_open("UTF-8", name);
+    if ((intptr_t)in->decoder == -1)
+        return fail(err, ERR_IO, "cannot read %s: this system cannot decode %s", in->origin.label,
+                    name);
+    in->encoding = CODING_APPLIED;
+    return OK;
+}
+
+static status decode(intake *in, buffer *out, flow state, failure *err) {
+    char *from = in->wide.data;
+    size_t left = in->wide.length;
+    size_t room = 2 * left;
+    char *to = buffer_reserve(out, room);
+    if (!to)
+        return ERR_MEMORY;
+    bool stuck = left && iconv(in->decoder, &from, &left, &to, &room) == (size_t)-1;
+    if (stuck && (errno != EINVAL || state >= FLOW_FILE_END))
+        return fail(err, ERR_IO, "cannot read %s: it starts as UTF-16 or UTF-32, but is damaged",
+                    in->origin.label);
+    out->length = (size_t)(to - out->data);
+    drop_front(&in->wide, in->wide.length - left);
+    return OK;
+}
+
+static status read_decoded(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+    if (in->encoding == CODING_NONE)
+        return read_unpacked(in, out, wanted, state, err);
+    TRY(read_unpacked(in, &in->wide, wanted, state, err));
+    if (in->encoding == CODING_UNKNOWN && can_judge(&in->wide, *state)) {
+        *state = FLOW_MORE;
+        TRY(choose_encoding(in, out, err));
+    }
+    return in->encoding == CODING_APPLIED ? decode(in, out, *state, err) : OK;
+}
+
+/* ---- Line ends ---- */
+
+static void rewrite_line_ends(buffer *text, size_t from) {
+    for (size_t i = from; i < text->length; i++)
+        if (text->data[i] == '\r')
+            text->data[i] = '\n';
+}
+
+void intake_sniff_line_ends(intake *in, buffer *text) {
+    size_t end = 0;
+    while (end < text->length && text->data[end] != '\r' && text->data[end] != '\n')
+        end++;
+    while (end < text->length && text->data[end] == '\r')
+        end++;
+    if (in->table || end == text->length || text->data[end] == '\n')
+        return;
+    in->cr_lines = true;
+    rewrite_line_ends(text, 0);
+}
+
+/* ---- The whole ---- */
+
+status intake_read(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+    size_t before = out->length;
+    if (in->table) {
+        TRY(table_reader_read(in->table, wanted, out, err));
+        *state = out->length > before ? FLOW_MORE : FLOW_END;
+    } else {
+        TRY(read_decoded(in, out, wanted, state, err));
+    }
+    if (in->cr_lines)
+        rewrite_line_ends(out, before);
+    in->position += (int64_t)(out->length - before);
+    return OK;
+}
+
+static void start_afresh(intake *in) {
+    if (in->packing == CODING_APPLIED)
+        inflateEnd(&in->inflater);
+    if (in->encoding == CODING_APPLIED)
+        iconv_close(in->decoder);
+    buffer_free(&in->packed);
+    buffer_free(&in->wide);
+    in->packing = in->encoding = CODING_UNKNOWN;
+    in->in_member = false;
+    in->position = 0;
+}
+
+void intake_advance(intake *in) {
+    start_afresh(in);
+    origin_advance(&in->origin);
+}
+
+void intake_close(intake *in) {
+    start_afresh(in);
+    if (in->table)
+        table_reader_close(in->table);
+    origin_close(&in->origin);
+}
+
+bool intake_is_verbatim(const intake *in) {
+    return in->origin.regular && in->packing == CODING_NONE && in->encoding == CODING_NONE &&
+           !in->cr_lines;
+}
+
+void intake_skip(intake *in, int64_t size) {
+    in->position += size;
+    in->origin.offset += size;
+}
+
+status intake_seek(intake *in, int64_t position, buffer *rest, failure *err) {
+    if (!in->table) {
+        start_afresh(in);
+        in->origin.offset = in->origin.start;
+    }
+    rest->length = 0;
+    while (in->position < position) {
+        flow state;
+        rest->length = 0;
+        if (intake_is_verbatim(in)) {
+            intake_skip(in, position - in->position);
+            break;
+        }
+        TRY(intake_read(in, rest, PACKED_BLOCK, &state, err));
+        if (state != FLOW_MORE)
+            return fail(err, ERR_IO, "%s is shorter than it was", in->origin.label);
+    }
+    drop_front(rest, rest->length - (size_t)(in->position - position));
+    return OK;
+}

@@ -1,0 +1,44 @@
+/* decoder.h: an input as text whose lines end in LF: unpacked, decoded and with no byte-order mark.
+ *
+ * Bytes that are not UTF-16 pass as they are. Whether they are UTF-8 or Windows-1252 is settled
+ * for each value (utf8.h), since the first byte that tells may come at any point. */
+#pragma once
+
+#include <iconv.h>
+#include <zlib.h>
+
+#include "io/bytes/raw_input.h"
+#include "io/text/line_format.h"
+
+typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
+
+typedef struct {
+    origin origin;
+    table_reader *table; /* Stands in for `origin` if the file is a database. */
+    bool cr_lines;       /* Lines end in CR alone. */
+
+    /* The rest starts afresh with each file. */
+    coding packing, encoding;
+    z_stream inflater;
+    bool in_member; /* A gzip member has begun and not ended. */
+    iconv_t decoder;
+    buffer packed, wide; /* What waits for the inflater, and for the decoder. */
+    int64_t position;    /* How much text has been given. */
+} intake;
+
+/* Start from zeros, with `origin` opened and the buffers' accounts set. */
+void intake_close(intake *in);
+/* Appends about `wanted` bytes at most. Text comes only with FLOW_MORE, and perhaps none then. */
+status intake_read(intake *in, buffer *out, size_t wanted, flow *state, failure *err);
+/* After FLOW_FILE_END. */
+void intake_advance(intake *in);
+/* Turns to `position` of a regular file's text; of a database's, only forward. What had to be
+ * read beyond that place replaces the content of `rest`. */
+status intake_seek(intake *in, int64_t position, buffer *rest, failure *err);
+
+/* Sets `cr_lines`, and rewrites `text`, if its first line ends in CR alone. */
+void intake_sniff_line_ends(intake *in, buffer *text);
+/* Whether the text is the file's own bytes, so that it can be read at any offset. */
+bool intake_is_verbatim(const intake *in);
+/* Passes over text that is verbatim; `size` may be negative. */
+void intake_skip(intake *in, int64_t size);

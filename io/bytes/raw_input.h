@@ -1,0 +1,56 @@
+/* raw_input.h: the raw bytes of a file, a pipe or a followed path, without ever waiting.
+ *
+ * A followed path is a series of files. Each is opened as soon as it appears, however far behind
+ * the reader is, and the next begins only when the one before has been read to its end. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "core/archive.h"
+#include "core/failure.h"
+
+typedef enum {
+    FLOW_MORE,     /* Read again at once. */
+    FLOW_DRY,      /* There is nothing just now. */
+    FLOW_FILE_END, /* This file is over, and origin_advance begins the next. */
+    FLOW_END
+} flow;
+
+enum { ORIGIN_HEAD = 4096, ORIGIN_SUCCESSORS = 64 };
+
+typedef struct {
+    const char *path;  /* NULL for the caller's descriptor. */
+    const char *label; /* For messages. */
+    bool regular, follow;
+    int notify; /* An inotify descriptor that wakes a follower, or -1. */
+
+    int fd; /* -1 while a followed file does not exist. */
+    int64_t start, offset, size;
+    bool truncated;
+    /* The file's first bytes, which tell it from one that was written over it. */
+    char head[ORIGIN_HEAD];
+    size_t head_length;
+
+    bool is_fifo, has_relay;
+    int relay[2]; /* A pipe of our own, for a FIFO that is written fast. */
+
+    int successors[ORIGIN_SUCCESSORS];
+    int successor_count;
+} origin;
+
+/* `path` and `label` are borrowed. origin_close is needed even after a failure. */
+status origin_open(origin *o, const char *path, int fd, const char *label, bool follow,
+                   failure *err);
+void origin_close(origin *o);
+/* Appends at most `wanted` bytes. Bytes come only with FLOW_MORE. */
+status origin_read(origin *o, buffer *out, size_t wanted, flow *state, failure *err);
+void origin_advance(origin *o);
+/* What to poll for reading; -1 for nothing. */
+int origin_poll_fd(const origin *o);
+
+/* Reads exactly `size` bytes of a regular file. Safe on any thread. */
+status origin_read_at(const origin *o, char *to, size_t size, int64_t offset, failure *err);
+
+/* Saves what identifies the current file, or loads that and turns to the file, wherever in its
+ * folder it now is. `*found` is false if it is gone, and the path is then read from its start. */
+status origin_persist(origin *o, archive *a, bool *found, failure *err);

@@ -1,0 +1,70 @@
+/* csv.h: delimited text, one record at a time: the general path, which defines what is read.
+ *
+ * libcsv splits the fields. Where a record ends is found here, because libcsv's strict mode
+ * refuses a quote inside an unquoted field, and its lax mode lets one open quote swallow the rows
+ * that follow. All text given to these functions ends in LF. */
+#pragma once
+
+#include <csv.h>
+
+#include "io/text/line_format.h"
+
+typedef enum {
+    SHAPE_WHOLE,
+    SHAPE_OPEN,  /* A quote is still open where the text ends. */
+    SHAPE_BROKEN /* Text follows a closing quote. */
+} record_shape;
+
+typedef struct {
+    record_shape shape;
+    size_t length; /* With the LF. Of the first line alone, unless the record is whole. */
+    int fields;
+    bool stray_quote; /* An unquoted field has a quote in it. */
+} record_extent;
+
+record_extent csv_extent(const char *text, size_t length, char delimiter);
+
+typedef struct {
+    struct csv_parser parser;
+    record_field *fields; /* The first `capacity` of the last record's `count` fields. */
+    int capacity, count;
+    char *room;
+} csv_splitter;
+
+/* The splitter lives in `a`, and is closed with it. */
+status csv_splitter_open(char delimiter, int capacity, arena *a, csv_splitter **out);
+/* Splits one whole record. The fields are copied to `keep`. */
+status csv_split(csv_splitter *s, const char *record, size_t length, arena *keep);
+
+/* Whether the record at `text` is blank, or has only empty fields. A lone "" is a value. */
+bool csv_is_empty(const char *text, char delimiter);
+/* The fields of a header, in the form that csv_is_header compares. NULL on failure. */
+const char *csv_header_key(const record_field *fields, int count, char delimiter, arena *a);
+/* Whether the line at `text` is that header again, whatever its quotes, spaces and case. */
+bool csv_is_header(const char *text, const char *key, char delimiter);
+
+/* What is trimmed from unquoted fields. With CR among them, CRLF needs no other care. */
+static inline bool is_padding(char c) {
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
+static inline record_field field_trim(record_field f) {
+    for (; f.length && is_padding(f.bytes[0]); f.length--)
+        f.bytes++;
+    while (f.length && is_padding(f.bytes[f.length - 1]))
+        f.length--;
+    return f;
+}
+
+/* The length of the first line, with its LF. */
+static inline size_t line_length(const char *text, size_t length) {
+    return (size_t)((const char *)memchr(text, '\n', length) - text) + 1;
+}
+
+/* The length of all the whole lines of any text. */
+static inline size_t whole_lines(const char *text, size_t length) {
+    const char *last = length ? memrchr(text, '\n', length) : NULL;
+    return last ? (size_t)(last - text) + 1 : 0;
+}
+
+uint32_t count_lines(const char *text, size_t length);

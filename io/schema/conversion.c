@@ -1,0 +1,217 @@
+#include "io/schema/conversion.h"
+
+#include <math.h>
+
+#include "core/number/digits.h"
+#include "io/bytes/utf8.h"
+#include "io/schema/inference.h"
+
+enum { SHOWN_BYTES = 40 };
+
+static fault read_number(const target *t, record_field f, number *n) {
+    number_style style = t->field->style;
+    *n = number_parse(f.bytes, f.length, style);
+    if (n->kind == NUMBER_NONE && style == NUMBER_PLAIN) {
+        decimal_mark mark = number_decimal_mark(f.bytes, f.length);
+        if (mark == MARK_AMBIGUOUS)
+            return FAULT_DECIMAL_MARK;
+        *n = number_parse(f.bytes, f.length, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
+    }
+    return n->kind == NUMBER_NONE ? FAULT_TYPE : FAULT_NONE;
+}
+
+/* Booleans count as 1 and 0, though not as strays in a column of numbers. */
+static fault read_amount(const target *t, record_field f, number *n) {
+    fault cause = read_number(t, f, n);
+    if (cause != FAULT_TYPE || t->field->type == TYPE_REAL || t->field->type == TYPE_INT)
+        return cause;
+    bool truth = spells(f.bytes, f.length, "true");
+    *n = (number){NUMBER_WHOLE, truth, truth};
+    return truth || spells(f.bytes, f.length, "false") ? FAULT_NONE : FAULT_TYPE;
+}
+
+static fault read_real(const target *t, record_field f, double *out) {
+    number n;
+    fault cause = read_amount(t, f, &n);
+    *out = n.real;
+    bool large = n.kind == NUMBER_LARGE_WHOLE || n.kind == NUMBER_HUGE_WHOLE;
+    return !cause && large && !t->declared ? FAULT_INEXACT : cause;
+}
+
+static bool is_whole(const number *n) {
+    return n->kind == NUMBER_WHOLE || n->kind == NUMBER_LARGE_WHOLE;
+}
+
+static fault read_integer(const target *t, record_field f, int64_t *out) {
+    number n;
+    fault cause = read_amount(t, f, &n);
+    if (cause)
+        return cause;
+    if (!is_whole(&n) && (fabs(n.real) >= 0x1p53 || n.real != floor(n.real)))
+        return FAULT_TYPE;
+    *out = is_whole(&n) ? n.integer : (int64_t)n.real;
+    return FAULT_NONE;
+}
+
+/* ---- Times ---- */
+
+static fault scale_whole(int64_t x, int64_t factor, int64_t *out) {
+    bool fits = !__builtin_mul_overflow(x, factor, out) && *out > -TIME_RANGE && *out < TIME_RANGE;
+    return fits ? FAULT_NONE : FAULT_RANGE;
+}
+
+/* The fraction is scaled apart, so that the product loses none of its digits. */
+fault scale_real(double x, int64_t factor, int64_t *out) {
+    if (fabs(x) >= 0x1p62 || scale_whole((int64_t)x, factor, out))
+        return FAULT_RANGE;
+    double part = (x - (double)(int64_t)x) * (double)factor;
+    return scale_whole(*out + (int64_t)(part + copysign(0.5, part)), 1, out);
+}
+
+static fault scale_number(const number *n, int64_t factor, int64_t *out) {
+    return is_whole(n) ? scale_whole(n->integer, factor, out) : scale_real(n->real, factor, out);
+}
+
+static fault number_to_micros(const target *t, const number *n, int64_t *out) {
+    int64_t nanos =
+        t->field->nanos_per_number ? t->field->nanos_per_number : nanos_by_size(n->real);
+    if (nanos >= 1000)
+        return scale_number(n, nanos / 1000, out);
+    fault cause = scale_number(n, nanos, out);
+    *out = floor_div(*out, 1000);
+    return cause;
+}
+
+/* 20100121, which anywhere but beside a time of day is a number. */
+static fault read_compact_date(record_field f, int64_t *out) {
+    parsed_time date;
+    if (f.length != strlen("20100121") || !parse_timestamp_as("%Y%m%d", f.bytes, f.length, &date))
+        return FAULT_TYPE;
+    *out = date.micros;
+    return FAULT_NONE;
+}
+
+static fault read_micros(const target *t, record_field f, int64_t *out) {
+    const layout *l = t->layout;
+    parsed_time time;
+    number n;
+    if ((l->time_format && parse_timestamp_as(l->time_format, f.bytes, f.length, &time)) ||
+        parse_timestamp(f.bytes, f.length, l->order, &time) ||
+        (t->field->time_of_day && parse_time_of_day(f.bytes, f.length, &time))) {
+        *out = time.micros;
+        return time.ambiguous ? FAULT_DATE_ORDER : FAULT_NONE;
+    }
+    if (t->is_date && f.length <= strlen("20100121"))
+        return read_compact_date(f, out);
+    if (t->field->time_type == TYPE_TIME || read_number(t, f, &n))
+        return FAULT_TYPE;
+    return number_to_micros(t, &n, out);
+}
+
+static fault micros_to_clock(const target *t, int64_t micros, int64_t *out) {
+    return scale_whole(micros, t->scale.per_second / MICROS_PER_SECOND, out);
+}
+
+static fault read_clock(const target *t, record_field f, int64_t *out) {
+    number n;
+    if (t->scale.type == TYPE_TIME) {
+        fault cause = read_micros(t, f, out);
+        return cause ? cause : micros_to_clock(t, *out, out);
+    }
+    fault cause = read_number(t, f, &n);
+    return cause ? cause : scale_number(&n, t->scale.per_number, out);
+}
+
+/* ---- Any target ---- */
+
+fault target_convert(const target *t, record_field f, value *out) {
+    *out = (value){.type = t->type, .null = !f.bytes};
+    if (t->type == TYPE_TEXT) {
+        out->text = text_borrow(f.bytes, f.length);
+        return FAULT_NONE;
+    }
+    f = field_trim(f);
+    if (t->role == AS_WEIGHT) {
+        out->i64 = spells(f.bytes, f.length, "+") - spells(f.bytes, f.length, "-");
+        return out->i64 ? FAULT_NONE : FAULT_TYPE;
+    }
+    out->null = is_null_spelling(f.bytes, f.length) || t->type == TYPE_NULL;
+    if (t->role == AS_CLOCK)
+        return out->null ? FAULT_NO_TIME : read_clock(t, f, &out->i64);
+    if (out->null)
+        return FAULT_NONE;
+    bool truth = false;
+    switch (t->type) {
+    case TYPE_REAL: return read_real(t, f, &out->f64);
+    case TYPE_INT: return read_integer(t, f, &out->i64);
+    case TYPE_TIME: return read_micros(t, f, &out->i64);
+    default:
+        if (!parse_boolean(f.bytes, f.length, &truth))
+            return FAULT_TYPE;
+        out->i64 = truth;
+        return FAULT_NONE;
+    }
+}
+
+fault target_take(const target *t, const value *x, value *out) {
+    if (x->null)
+        return target_convert(t, (record_field){0}, out);
+    if (x->type == TYPE_TEXT)
+        return target_convert(t, (record_field){text_data(&x->text), x->text.length}, out);
+    *out = (value){.type = t->type};
+    if (t->role != AS_CLOCK)
+        return FAULT_TYPE;
+    if (x->type == TYPE_TIME)
+        return micros_to_clock(t, x->i64, &out->i64);
+    if (x->type != TYPE_REAL)
+        return scale_whole(x->i64, t->scale.per_number, &out->i64);
+    return scale_real(x->f64, t->scale.per_number, &out->i64);
+}
+
+/* ---- Words ---- */
+
+static const char *what_is_wanted(const target *t) {
+    if (t->role == AS_WEIGHT)
+        return "is not + or -";
+    if (t->role == AS_CLOCK)
+        return t->scale.type == TYPE_TIME ? "is not a timestamp"
+                                          : "is not a number, as times here are";
+    switch (t->type) {
+    case TYPE_INT: return "is not an integer";
+    case TYPE_TIME: return "is not a timestamp";
+    case TYPE_BOOL: return "is not true or false";
+    default: return "is not a number";
+    }
+}
+
+static const char *what_is_wrong(const target *t, fault cause) {
+    switch (cause) {
+    case FAULT_INEXACT: return "is too large to be exact as a real; declare the column's type";
+    case FAULT_RANGE: return "is out of range for a time";
+    case FAULT_DATE_ORDER: return "could have the day or the month first";
+    case FAULT_DECIMAL_MARK: return "could have a decimal comma or a thousands separator";
+    default: return what_is_wanted(t);
+    }
+}
+
+const char *target_explain(const target *t, fault cause, record_field f, arena *a) {
+    if (cause == FAULT_NO_TIME)
+        return arena_printf(a, "the row has no time in column \"%s\"", t->field->name);
+    if (utf8_repair(&f.bytes, &f.length, a) != OK)
+        return NULL;
+    char shown[SHOWN_BYTES];
+    uint32_t length = MIN(f.length, SHOWN_BYTES);
+    while (length < f.length && (f.bytes[length] & 0xC0) == 0x80)
+        length--;
+    for (uint32_t i = 0; i < length; i++)
+        shown[i] = (unsigned char)f.bytes[i] < ' ' || f.bytes[i] == 0x7F ? ' ' : f.bytes[i];
+    return arena_printf(a, "\"%.*s%s\" in column \"%s\" %s", (int)length, shown,
+                        length < f.length ? "..." : "", t->field->name, what_is_wrong(t, cause));
+}
+
+const char *fault_remedy(fault cause) {
+    if (cause == FAULT_DATE_ORDER)
+        return "Say which with --time-format '%d/%m/%Y' or --time-format '%m/%d/%Y'.";
+    return cause == FAULT_DECIMAL_MARK ? "Name the decimal mark with --decimal , or --decimal ."
+                                       : NULL;
+}

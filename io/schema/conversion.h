@@ -1,0 +1,47 @@
+/* conversion.h: one field's text to one value: the general path, which defines what is accepted. */
+#pragma once
+
+#include "io/schema/input_schema.h"
+
+/* Times lie strictly within this of zero, so that the difference of two cannot overflow. */
+#define TIME_RANGE (INT64_C(1) << 62)
+
+typedef enum {
+    AS_VALUE, /* A column of the output. */
+    AS_CLOCK, /* The row's time, or its date: on the statement's clock, and never NULL. */
+    AS_WEIGHT /* `_op`: 1 or -1. */
+} target_role;
+
+typedef struct {
+    target_role role;
+    value_type type; /* TYPE_INT for a clock or a weight. */
+    int column;
+    int slot; /* Its place among the fields of a split record. */
+    const layout *layout;
+    const field_layout *field;
+    bool declared;
+    bool is_date;     /* It is the part of a clock to which a time of day is added. */
+    time_scale scale; /* For a clock. */
+} target;
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_TYPE,
+    FAULT_INEXACT,
+    FAULT_NO_TIME,
+    FAULT_RANGE,
+    /* The value has two meanings. These end the run, since no other row will do better. */
+    FAULT_DATE_ORDER,
+    FAULT_DECIMAL_MARK
+} fault;
+
+/* Text is borrowed as it is. `f.bytes` is NULL for NULL. */
+fault target_convert(const target *t, record_field f, value *out);
+/* The same for a clock or a weight, from a value of a pushed row. */
+fault target_take(const target *t, const value *x, value *out);
+/* A real number of units of `factor` ticks each, in ticks. */
+fault scale_real(double x, int64_t factor, int64_t *out);
+/* Words a fault in `a`; NULL on failure. */
+const char *target_explain(const target *t, fault cause, record_field f, arena *a);
+/* What settles a fault that ends the run; NULL for any other. */
+const char *fault_remedy(fault cause);

@@ -1,0 +1,229 @@
+#include "io/schema/inference.h"
+
+#include <math.h>
+
+#include "core/number/digits.h"
+#include "io/options.h"
+
+typedef struct evidence {
+    int64_t spelt[SPELT_TIME_OF_DAY + 1];
+    int64_t points, commas; /* Numbers that prove their decimal mark. */
+    bool large, fraction;
+    bool doubtful_point, doubtful_comma, doubtful_date;
+    bool used; /* The query may convert it. */
+    double first_number;
+} evidence;
+
+spelling spelling_of(record_field f) {
+    parsed_time time;
+    f = field_trim(f);
+    if (!f.length || is_null_spelling(f.bytes, f.length))
+        return SPELT_NULL;
+    if (number_decimal_mark(f.bytes, f.length) != MARK_NOT_A_NUMBER)
+        return SPELT_NUMBER;
+    if (parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+        return SPELT_TIMESTAMP;
+    return parse_time_of_day(f.bytes, f.length, &time) ? SPELT_TIME_OF_DAY : SPELT_WORD;
+}
+
+/* A format that does not fit a value still says which of day and month comes first. */
+static date_order order_of_format(const char *format) {
+    const char *day = format ? strstr(format, "%d") : NULL;
+    const char *month = format ? strstr(format, "%m") : NULL;
+    const char *year = format ? strcasestr(format, "%y") : NULL;
+    if (!day || !month || (year && year < day && year < month))
+        return ORDER_UNKNOWN;
+    return day < month ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+}
+
+status survey_open(survey *v, layout *l, const source_options *o, arena *a) {
+    *v = (survey){
+        .layout = l, .options = o, .time_field = layout_time_field(l, o), .only_field = -1};
+    l->order = order_of_format(o->time_format);
+    const char **names = ARENA_ARRAY(a, const char *, l->field_count);
+    v->evidence = arena_zalloc(a, (size_t)l->field_count * sizeof *v->evidence);
+    if (!names || !v->evidence)
+        return ERR_MEMORY;
+    for (int i = 0; i < l->field_count; i++) {
+        names[i] = l->fields[i].name;
+        v->evidence[i].used = options_mention(o, field_of_text(names[i]));
+    }
+    return splitter_open(&v->splitter, l, names, l->field_count, a);
+}
+
+/* The style that the options or the format leave no doubt about; else NUMBER_PLAIN. */
+static number_style given_style(const survey *v) {
+    if (v->options->decimal)
+        return v->options->decimal == ',' ? NUMBER_COMMA : NUMBER_POINT;
+    bool may_use_commas = v->layout->format == FORMAT_DELIMITED && v->layout->delimiter != ',';
+    return may_use_commas ? NUMBER_PLAIN : NUMBER_POINT;
+}
+
+static void note_number(const survey *v, evidence *e, record_field f) {
+    decimal_mark mark = number_decimal_mark(f.bytes, f.length);
+    bool has_comma = memchr(f.bytes, ',', f.length) != NULL;
+    e->points += mark == MARK_POINT;
+    e->commas += mark == MARK_COMMA;
+    e->doubtful_comma |= mark == MARK_AMBIGUOUS && has_comma;
+    e->doubtful_point |= mark == MARK_AMBIGUOUS && !has_comma;
+    if (v->rows >= FIRST_ROWS)
+        return;
+    number n = number_parse(f.bytes, f.length, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
+    e->large |= n.kind == NUMBER_LARGE_WHOLE;
+    e->fraction |= n.kind == NUMBER_REAL;
+    if (!e->spelt[SPELT_NUMBER])
+        e->first_number = n.real;
+}
+
+/* 01/01/2010 reads the same both ways, but the dates after it will not. */
+static bool starts_with_day_or_month(record_field f) {
+    uint32_t digits = 0;
+    while (digits < f.length && is_digit(f.bytes[digits]))
+        digits++;
+    return digits && digits <= 2 && digits + 1 < f.length && f.bytes[digits] != ' ' &&
+           is_digit(f.bytes[digits + 1]);
+}
+
+static void note_timestamp(survey *v, evidence *e, record_field f) {
+    parsed_time time;
+    if (v->layout->order || !parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+        return;
+    v->layout->order = time.proves;
+    e->doubtful_date |= starts_with_day_or_month(f);
+}
+
+/* 20100121 is a number in any field but the time's, even if the time format fits it. */
+static bool fits_time_format(const survey *v, int field, record_field f, spelling kind) {
+    parsed_time time;
+    return v->options->time_format && kind != SPELT_NULL &&
+           (kind != SPELT_NUMBER || field == v->time_field) &&
+           parse_timestamp_as(v->options->time_format, f.bytes, f.length, &time);
+}
+
+static void note_field(survey *v, int field, record_field f) {
+    evidence *e = &v->evidence[field];
+    f = field_trim(f);
+    spelling kind = spelling_of(f);
+    if (fits_time_format(v, field, f, kind))
+        kind = kind == SPELT_TIME_OF_DAY ? kind : SPELT_TIMESTAMP;
+    else if (kind == SPELT_NUMBER)
+        note_number(v, e, f);
+    else if (kind == SPELT_TIMESTAMP)
+        note_timestamp(v, e, f);
+    e->spelt[kind] += v->rows < FIRST_ROWS;
+}
+
+/* A few bad values do not make a field text: they are rejected by name, whereas numbers or dates
+ * that are compared as text give a wrong answer in silence. */
+static value_type type_of(const evidence *e) {
+    int64_t values = e->spelt[SPELT_WORD] + e->spelt[SPELT_NUMBER] + e->spelt[SPELT_TIMESTAMP] +
+                     e->spelt[SPELT_TIME_OF_DAY];
+    if (!values)
+        return TYPE_NULL;
+    if (2 * e->spelt[SPELT_TIMESTAMP] > values)
+        return TYPE_TIME;
+    if (10 * e->spelt[SPELT_NUMBER] < 9 * values)
+        return TYPE_TEXT;
+    return e->large ? TYPE_INT : TYPE_REAL;
+}
+
+static number_style proved_style(int64_t points, int64_t commas) {
+    if (points == commas)
+        return points ? NUMBER_POINT : NUMBER_PLAIN;
+    return points > commas ? NUMBER_POINT : NUMBER_COMMA;
+}
+
+/* The style of the whole file, for fields whose own values do not tell. */
+static number_style common_style(const survey *v) {
+    int64_t points = 0;
+    int64_t commas = 0;
+    for (int i = 0; i < v->layout->field_count; i++) {
+        if (type_of(&v->evidence[i]) != TYPE_TEXT) {
+            points += v->evidence[i].points;
+            commas += v->evidence[i].commas;
+        }
+    }
+    return proved_style(points, commas);
+}
+
+static bool doubts_point(const survey *v, const evidence *e) {
+    return e->used && e->doubtful_point && v->layout->delimiter == ';';
+}
+
+bool survey_in_doubt(const survey *v) {
+    bool numbers = false;
+    for (int i = 0; i < v->layout->field_count; i++) {
+        const evidence *e = &v->evidence[i];
+        bool may_be_time = v->time_field < 0 || v->time_field == i ||
+                           v->evidence[v->time_field].spelt[SPELT_TIME_OF_DAY];
+        if (e->doubtful_date && !v->layout->order && (e->used || may_be_time))
+            return true;
+        numbers |= (e->used && e->doubtful_comma) || doubts_point(v, e);
+    }
+    return numbers && !given_style(v) && !common_style(v);
+}
+
+const char *survey_assumed_point(const survey *v) {
+    for (int i = 0; i < v->layout->field_count; i++)
+        if (doubts_point(v, &v->evidence[i]) && !v->layout->fields[i].style)
+            return v->layout->fields[i].name;
+    return NULL;
+}
+
+static status read_records(survey *v, const char *text, size_t length, arena *keep) {
+    record r;
+    for (size_t at = 0; at < length; at += r.length) {
+        if (v->rows && v->rows % FIRST_ROWS == 0 && !survey_in_doubt(v))
+            break;
+        TRY(splitter_next(&v->splitter, text + at, length - at, keep, &r));
+        if (r.kind != RECORD_ROW)
+            continue;
+        for (int i = 0; i < v->layout->field_count; i++)
+            if (v->only_field < 0 || v->only_field == i)
+                note_field(v, i, r.fields[i]);
+        v->rows++;
+        v->bytes += (int64_t)r.length;
+    }
+    return OK;
+}
+
+status survey_read(survey *v, const char *text, size_t length, memory *mem) {
+    arena keep = {.mem = mem};
+    status outcome = read_records(v, text, length, &keep);
+    arena_free(&keep);
+    return outcome;
+}
+
+int64_t nanos_by_size(double first) {
+    double size = fabs(first);
+    return size >= 1e17 ? 1 : size >= 1e14 ? 1000 : size >= 1e11 ? 1000000 : 1000000000;
+}
+
+static void conclude_time(field_layout *f, const evidence *e) {
+    int64_t times = e->spelt[SPELT_TIMESTAMP] + e->spelt[SPELT_TIME_OF_DAY];
+    f->time_of_day = e->spelt[SPELT_TIME_OF_DAY] > e->spelt[SPELT_TIMESTAMP];
+    if (e->spelt[SPELT_NUMBER] > times) {
+        f->time_type = e->fraction ? TYPE_REAL : TYPE_INT;
+        f->nanos_per_number = nanos_by_size(e->first_number);
+        /* From 1982 to 2064. */
+        f->like_day_numbers = e->first_number >= 30000 && e->first_number < 60000 &&
+                              (e->fraction || strcasestr(f->name, "date"));
+    } else if (times) {
+        f->time_type = TYPE_TIME;
+    }
+}
+
+void survey_conclude(const survey *v) {
+    layout *l = v->layout;
+    number_style common = common_style(v);
+    l->row_bytes = v->rows ? v->bytes / v->rows : 8 * l->field_count + 1;
+    for (int i = 0; i < l->field_count; i++) {
+        const evidence *e = &v->evidence[i];
+        field_layout *f = &l->fields[i];
+        number_style own = proved_style(e->points, e->commas);
+        f->style = given_style(v) ? given_style(v) : own ? own : common;
+        if (f->type == TYPE_NULL)
+            f->type = type_of(e);
+        conclude_time(f, e);
+    }
+}

@@ -1,0 +1,79 @@
+/* input_schema.h: how an input is written, as found from its options and its first lines.
+ *
+ * A field is a place in a record; a column is what a query sees. They differ when columns are
+ * declared. A layout does not change once a reader runs, so any thread may use it. */
+#pragma once
+
+#include "core/number/number.h"
+#include "core/time/calendar.h"
+#include "io/feed.h"
+#include "io/text/line_format.h"
+
+enum { MAX_RECORD = 16 << 20, MAX_COLUMNS = 4096, FIRST_ROWS = 1000 };
+
+/* These numbers are part of saved state. */
+typedef enum { FORMAT_DELIMITED, FORMAT_JSON_LINES, FORMAT_PATTERN, FORMAT_TABLE } input_format;
+
+typedef struct {
+    const char *name;
+    value_type type;    /* As in source_column. */
+    bool typed;         /* The type is a database column's own, and binds like a declared one. */
+    number_style style; /* NUMBER_PLAIN while no value has shown the decimal mark. */
+    /* How the values read as times: TYPE_TIME, TYPE_INT, TYPE_REAL, or TYPE_NULL for none. */
+    value_type time_type;
+    bool time_of_day;
+    int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
+    bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
+    bool searched;            /* Later rows have been searched for its values. Nor is this. */
+} field_layout;
+
+typedef struct {
+    input_format format;
+    char delimiter;
+    field_layout *fields;
+    int field_count;
+    /* Delimited records have from `field_count` to `width` fields; the extra ones are empty.
+     * In JSON Lines, the fields from `width` on are keys that the first rows lack. */
+    int width;
+    const char *header_key; /* As csv_is_header takes it; NULL if no line is a header. */
+    date_order order;
+    int64_t row_bytes; /* The average, over the first rows. */
+
+    /* What layout_name_columns derives from the above and the options. */
+    const char *pattern, *time_format;
+    source_column *columns;
+    int *field_of; /* For each column. */
+    int column_count;
+    int time_column, op_column; /* -1 for none. */
+} layout;
+
+/* What detection is given. `text` is whole lines, followed by ARENA_PADDING bytes. */
+typedef struct {
+    const source_options *options;
+    const char *label;
+    const char *text;
+    size_t length;
+    const record_columns *table; /* Set if the input is a database. */
+} sample;
+
+typedef struct {
+    size_t length; /* Of the header and what is above it. */
+    bool borrowed; /* There was no header, so that of ./NAME.csv is used. */
+} preamble;
+
+/* The length of the comments, blank lines and any Markdown fence at the top of whole lines. */
+size_t remarks_length(const char *text, size_t length);
+/* Finds the format, the delimiter and the fields' names. All of `l` lives in `a`. */
+status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above, failure *err);
+/* Lists the columns. The fields' types must be settled first (inference.h). */
+status layout_name_columns(layout *l, const source_options *o, const char *label, arena *a,
+                           failure *err);
+/* Saves or loads all but what layout_name_columns derives. */
+void layout_persist(layout *l, archive *a, arena *home);
+
+/* The first field of this name, whatever its case; -1 if there is none. */
+int layout_field(const layout *l, const char *name);
+/* The field that holds the time by the `time` option, or else by its name; -1 if there is none. */
+int layout_time_field(const layout *l, const source_options *o);
+/* NULL for delimited text. */
+const line_format *layout_line_format(const layout *l);

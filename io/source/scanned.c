@@ -1,0 +1,148 @@
+#include "io/source/scanned.h"
+
+#include "io/bytes/utf8.h"
+
+const payload_kind piece_payload = {"scanned chunk"};
+
+uint32_t piece_line_of(const piece *p, uint32_t row) {
+    int low = 0;
+    for (int high = p->jump_count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (p->jumps[middle].row <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? p->jumps[low - 1].line + (row - p->jumps[low - 1].row) : row;
+}
+
+status draft_open(draft *d, const reader *r, const chunk *c, memory *mem) {
+    *d = (draft){.reader = r, .batch = batch_new(mem, r->target_count)};
+    if (!d->batch || !(d->piece = ARENA_NEW(&d->batch->arena, piece)))
+        return ERR_MEMORY;
+    batch_set_payload(d->batch, &piece_payload, d->piece);
+    d->piece->chunk = c;
+    d->vectors = d->batch->columns;
+    return OK;
+}
+
+status draft_reserve(draft *d, size_t rows) {
+    if (rows <= d->capacity && d->capacity)
+        return OK;
+    uint32_t capacity = (uint32_t)MAX(rows, 2 * (size_t)d->capacity + 1);
+    for (int t = 0; t < d->reader->target_count; t++) {
+        vector old = d->vectors[t];
+        vector *v = &d->vectors[t];
+        TRY(vector_alloc(v, d->reader->targets[t].type, capacity, &d->batch->arena));
+        if (d->rows)
+            memcpy(v->data, old.data, d->rows * type_width(v->type));
+        if (old.valid) {
+            TRY(vector_allow_nulls(v, capacity, &d->batch->arena));
+            memcpy(v->valid, old.valid, d->rows);
+        }
+    }
+    d->capacity = capacity;
+    return OK;
+}
+
+status draft_set(draft *d, int t, uint32_t row, value *x) {
+    vector *v = &d->vectors[t];
+    if (x->null) {
+        TRY(vector_allow_nulls(v, d->capacity, &d->batch->arena));
+    } else if (x->type == TYPE_TEXT) {
+        const char *bytes = text_data(&x->text);
+        uint32_t length = x->text.length;
+        TRY(utf8_repair(&bytes, &length, &d->batch->arena));
+        x->text = text_borrow(bytes, length);
+        d->borrows |= length > TEXT_INLINE;
+    }
+    vector_set(v, row, x);
+    return OK;
+}
+
+void draft_move(draft *d, uint32_t to, uint32_t from) {
+    for (int t = 0; to != from && t < d->reader->target_count; t++) {
+        value x = vector_get(&d->vectors[t], from);
+        vector_set(&d->vectors[t], to, &x);
+    }
+}
+
+status draft_accept(draft *d, uint32_t rows, uint32_t lines) {
+    piece *p = d->piece;
+    line_jump last = p->jump_count ? p->jumps[p->jump_count - 1] : (line_jump){0, 0};
+    line_jump here = {d->rows, p->lines};
+    d->rows += rows;
+    p->lines += lines;
+    if (here.line - here.row == last.line - last.row)
+        return OK;
+    return APPEND(&d->batch->arena, p->jumps, p->jump_count, here);
+}
+
+status draft_reject(draft *d, reject bad, uint32_t lines) {
+    bad.row = d->rows;
+    bad.line = d->piece->lines;
+    d->piece->lines += lines;
+    d->borrows = true;
+    return bad.why ? APPEND(&d->batch->arena, d->piece->rejects, d->piece->reject_count, bad)
+                   : ERR_MEMORY;
+}
+
+status count_times(batch *b, int64_t first, int64_t step) {
+    typedef uint64_t pair __attribute__((vector_size(16)));
+    size_t count = (b->rows + 1) / 2;
+    pair *pairs = ARENA_ARRAY(&b->arena, pair, count);
+    b->time = (int64_t *)pairs;
+    if (!pairs)
+        return ERR_MEMORY;
+    pair next = {(uint64_t)first, (uint64_t)(first + step)};
+    for (size_t i = 0; i < count; i++, next += 2 * (uint64_t)step)
+        pairs[i] = next;
+    return OK;
+}
+
+static bool is_ordered(const int64_t *time, uint32_t rows, int64_t max_gap) {
+#pragma GCC unroll 4
+    for (size_t i = 1; i < rows; i++)
+        if (UNLIKELY((uint64_t)time[i] - (uint64_t)time[i - 1] > (uint64_t)max_gap))
+            return false;
+    return true;
+}
+
+static status set_times(draft *d, int64_t position) {
+    const reader *r = d->reader;
+    batch *b = d->batch;
+    uint32_t rows = d->rows;
+    if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
+        return OK;
+    if (r->timing == TIMING_COLUMN) {
+        int64_t *time = b->time = d->vectors[r->clock].i64;
+        for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
+            time[i] += d->vectors[r->date].i64[i];
+        d->piece->ordered = is_ordered(time, rows, r->max_gap);
+        return OK;
+    }
+    /* A row takes at least a byte, so untimed rows rise from chunk to chunk too. */
+    return r->timing == TIMING_NONE ? count_times(b, r->base + position, 1)
+                                    : count_times(b, TIME_START, 0);
+}
+
+static status set_weights(draft *d) {
+    batch *b = d->batch;
+    b->weight = ARENA_ARRAY(&b->arena, int8_t, d->rows);
+    if (!b->weight)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < d->rows; i++)
+        b->weight[i] = (int8_t)d->vectors[d->reader->weight].i64[i];
+    return OK;
+}
+
+status draft_finish(draft *d, int64_t position) {
+    const reader *r = d->reader;
+    TRY(draft_reserve(d, d->rows));
+    d->batch->rows = d->rows;
+    d->batch->column_count = r->types.count;
+    TRY(set_times(d, position));
+    if (r->clock >= 0 && r->clock < r->types.count)
+        d->vectors[r->clock].type = TYPE_TIME;
+    return r->weight >= 0 ? set_weights(d) : OK;
+}

@@ -1,0 +1,67 @@
+/* scanned.h: the rows of one chunk, as Scan builds them and Sequence takes them.
+ *
+ * Lines count from 0 at the start of the chunk: only Sequence knows where that is. */
+#pragma once
+
+#include "io/source/chunk.h"
+#include "io/source/scan_plan.h"
+
+typedef struct {
+    uint32_t row; /* How many good rows come before it. */
+    uint32_t line;
+    const char *text; /* The record, as it was; NULL for a pushed row. */
+    size_t length;
+    const char *why;
+    const char *remedy; /* Set if the fault ends the run. */
+} reject;
+
+/* From `row` on, each row is on the line after the last. */
+typedef struct {
+    uint32_t row, line;
+} line_jump;
+
+/* The payload of Scan's batch. Its times are set unless rows are timed by number or arrival. */
+typedef struct {
+    const chunk *chunk;
+    uint32_t lines;
+    reject *rejects;
+    int reject_count;
+    line_jump *jumps;
+    int jump_count;
+    bool ordered; /* Times never go back, or forward by more than the greatest gap. */
+    /* What was scanned, then a record that is still open where the text ends. The text is kept
+     * only if there is such a record, or the reader asks for it. */
+    const char *text;
+    size_t length, open_length;
+} piece;
+
+uint32_t piece_line_of(const piece *p, uint32_t row);
+/* Gives the rows of `b` the times first, first + step, and so on. */
+status count_times(batch *b, int64_t first, int64_t step);
+
+/* A piece in the making. */
+typedef struct {
+    const reader *reader;
+    batch *batch;
+    piece *piece;
+    vector *vectors; /* One for each target. */
+    uint32_t rows, capacity;
+    bool borrows; /* A value or a reject points into the text. */
+} draft;
+
+/* The caller releases `d->batch`, even after a failure. */
+status draft_open(draft *d, const reader *r, const chunk *c, memory *mem);
+/* Makes room for `rows` in all. */
+status draft_reserve(draft *d, size_t rows);
+/* Stores a value of target `t`, and makes its text valid UTF-8. */
+status draft_set(draft *d, int t, uint32_t row, value *x);
+/* Copies a row that is not yet accepted to an earlier place. */
+void draft_move(draft *d, uint32_t to, uint32_t from);
+/* Accepts the next `rows` rows, which take `lines` lines: one each, unless there is one row. */
+status draft_accept(draft *d, uint32_t rows, uint32_t lines);
+/* Notes a bad record; its `row` and `line` are filled in. A NULL `why` gives ERR_MEMORY. */
+status draft_reject(draft *d, reject bad, uint32_t lines);
+/* Gives the batch its columns, weights and times. */
+status draft_finish(draft *d, int64_t position);
+
+extern const payload_kind piece_payload;
