@@ -61,12 +61,12 @@ typedef struct {
     schema types;       /* What each is converted to. */
     timing timing;
     int time_column;
-    time_scale scale; /* At the statement's resolution. */
-    int64_t base;     /* TIMING_NONE: times lie from here to base + 2^48. */
+    time_scale scale;                    /* At the statement's resolution. */
+    int64_t base;                        /* TIMING_NONE: times lie from here to base + 2^48. */
     const char *state_key, *format1_key; /* Of its variable: see `stage`. */
-} reader_spec;
+} scan_spec;
 
 /* Adds a reader of the chunks in `*queue`, and leaves its stream of rows in `*queue`: in time
  * order, with ticks and progress, and last of all progress_ended. Readers with equal specs have
  * equal share keys. `spec` is copied, but for its keys. */
-status source_add_reader(source *s, const reader_spec *spec, program *p, int *queue, failure *err);
+status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err);

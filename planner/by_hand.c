@@ -40,7 +40,7 @@ static bool is_merged(const by_hand *h) {
 /* As in a query: beside a stream, a finished file with no time comes first, and a live one has
  * the time of its arrival. If no input has a time, they take turns by row number. */
 static void choose_timing(hand_input *in, bool any_timed, int64_t per_second) {
-    reader_spec *spec = &in->spec;
+    scan_spec *spec = &in->spec;
     if (spec->timing == TIMING_NONE) {
         bool live = source_describe(in->source)->live;
         spec->timing = live ? TIMING_ARRIVAL : any_timed ? TIMING_FIXED : TIMING_ROW;
@@ -140,7 +140,7 @@ static status add_reader(const by_hand *h, int i, translation *t, int *queue, fa
     TRY(program_input(t->program, h->text->inputs[i].name, &added.queue));
     TRY(APPEND(t->program->arena, t->sources, t->source_count, added));
     *queue = added.queue;
-    return source_add_reader(in->source, &in->spec, t->program, queue, err);
+    return source_add_scan(in->source, &in->spec, t->program, queue, err);
 }
 
 static status add_records(const by_hand *h, int first, int count, program *p, int rows, int items) {

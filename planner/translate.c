@@ -44,17 +44,17 @@ static status add_reader(translator *t, const plan_input *in, int *queue, failur
         return ERR_MEMORY;
     for (int i = 0; i < in->read.count; i++)
         types[i] = input_column_type(&in->columns[in->read.at[i]]);
-    reader_spec spec = {.count = in->read.count,
-                        .columns = in->read.at,
-                        .types = {in->read.count, types},
-                        .timing = in->timing,
-                        .time_column = in->found.column,
-                        .scale = in->scale,
-                        .base = in->base};
+    scan_spec spec = {.count = in->read.count,
+                      .columns = in->read.at,
+                      .types = {in->read.count, types},
+                      .timing = in->timing,
+                      .time_column = in->found.column,
+                      .scale = in->scale,
+                      .base = in->base};
     TRY(name_state(t, "Reader", &spec.state_key));
     spec.format1_key = spec.state_key;
     TRY(translation_input(t->into, in->source, queue));
-    return source_add_reader(in->source, &spec, t->into->program, queue, err);
+    return source_add_scan(in->source, &spec, t->into->program, queue, err);
 }
 
 static status add_operation(translator *t, const operation *op, int *queue) {

@@ -50,7 +50,7 @@ static status refuse_other_packing(const intake *in, failure *err) {
     };
     for (size_t i = 0; i < COUNT_OF(packings); i++) {
         if (starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic))) {
-            fail(err, ERR_IO, "cannot read %s: it is %s", in->origin.label, packings[i].kind);
+            fail(err, ERR_IO, "cannot read %s: it is %s", in->raw.label, packings[i].kind);
             failure_hint(err, "%s", packings[i].advice);
             return ERR_IO;
         }
@@ -94,7 +94,7 @@ static status inflate_some(intake *in, buffer *out, size_t wanted, failure *err)
         code = inflateReset(z);
     }
     if (code != Z_OK && code != Z_BUF_ERROR)
-        return fail(err, ERR_IO, "cannot read %s: its gzip data is damaged", in->origin.label);
+        return fail(err, ERR_IO, "cannot read %s: its gzip data is damaged", in->raw.label);
     return OK;
 }
 
@@ -105,20 +105,20 @@ static status read_gzip(intake *in, buffer *out, size_t wanted, flow *state, fai
     if (out->length > before || in->inflater.avail_in)
         return OK;
     in->packed.length = 0;
-    TRY(origin_read(&in->origin, &in->packed, PACKED_BLOCK, state, err));
+    TRY(raw_read(&in->raw, &in->packed, PACKED_BLOCK, state, err));
     in->inflater.next_in = (Bytef *)in->packed.data;
     in->inflater.avail_in = (uInt)in->packed.length;
     if (*state >= FLOW_FILE_END && in->in_member)
-        return fail(err, ERR_IO, "cannot read %s: its gzip data is truncated", in->origin.label);
+        return fail(err, ERR_IO, "cannot read %s: its gzip data is truncated", in->raw.label);
     return OK;
 }
 
 static status read_unpacked(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->packing == CODING_NONE)
-        return origin_read(&in->origin, out, wanted, state, err);
+        return raw_read(&in->raw, out, wanted, state, err);
     if (in->packing == CODING_APPLIED)
         return read_gzip(in, out, wanted, state, err);
-    TRY(origin_read(&in->origin, &in->packed, MIN(wanted, PACKED_BLOCK), state, err));
+    TRY(raw_read(&in->raw, &in->packed, MIN(wanted, PACKED_BLOCK), state, err));
     if (!can_judge(&in->packed, *state))
         return OK;
     *state = FLOW_MORE;
@@ -148,7 +148,7 @@ static status choose_encoding(intake *in, buffer *out, failure *err) {
     }
     in->decoder = iconv_open("UTF-8", name);
     if ((intptr_t)in->decoder == -1)
-        return fail(err, ERR_IO, "cannot read %s: this system cannot decode %s", in->origin.label,
+        return fail(err, ERR_IO, "cannot read %s: this system cannot decode %s", in->raw.label,
                     name);
     in->encoding = CODING_APPLIED;
     return OK;
@@ -164,7 +164,7 @@ static status decode(intake *in, buffer *out, flow state, failure *err) {
     bool stuck = left && iconv(in->decoder, &from, &left, &to, &room) == (size_t)-1;
     if (stuck && (errno != EINVAL || state >= FLOW_FILE_END))
         return fail(err, ERR_IO, "cannot read %s: it starts as UTF-16 or UTF-32, but is damaged",
-                    in->origin.label);
+                    in->raw.label);
     out->length = (size_t)(to - out->data);
     drop_front(&in->wide, in->wide.length - left);
     return OK;
@@ -231,30 +231,30 @@ static void start_afresh(intake *in) {
 
 void intake_advance(intake *in) {
     start_afresh(in);
-    origin_advance(&in->origin);
+    raw_advance(&in->raw);
 }
 
 void intake_close(intake *in) {
     start_afresh(in);
     if (in->table)
         table_reader_close(in->table);
-    origin_close(&in->origin);
+    raw_close(&in->raw);
 }
 
 bool intake_is_verbatim(const intake *in) {
-    return in->origin.regular && in->packing == CODING_NONE && in->encoding == CODING_NONE &&
+    return in->raw.regular && in->packing == CODING_NONE && in->encoding == CODING_NONE &&
            !in->cr_lines;
 }
 
 void intake_skip(intake *in, int64_t size) {
     in->position += size;
-    in->origin.offset += size;
+    in->raw.offset += size;
 }
 
 status intake_seek(intake *in, int64_t position, buffer *rest, failure *err) {
     if (!in->table) {
         start_afresh(in);
-        in->origin.offset = in->origin.start;
+        in->raw.offset = in->raw.start;
     }
     rest->length = 0;
     while (in->position < position) {
@@ -266,7 +266,7 @@ status intake_seek(intake *in, int64_t position, buffer *rest, failure *err) {
         }
         TRY(intake_read(in, rest, PACKED_BLOCK, &state, err));
         if (state != FLOW_MORE)
-            return fail(err, ERR_IO, "%s is shorter than it was", in->origin.label);
+            return fail(err, ERR_IO, "%s is shorter than it was", in->raw.label);
     }
     drop_front(rest, rest->length - (size_t)(in->position - position));
     return OK;

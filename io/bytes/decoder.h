@@ -13,7 +13,7 @@
 typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
 
 typedef struct {
-    origin origin;
+    raw_input raw;
     table_reader *table; /* Stands in for `origin` if the file is a database. */
     bool cr_lines;       /* Lines end in CR alone. */
 

@@ -11,22 +11,22 @@
 
 enum { PIPE_CAPACITY = 1 << 20, LARGE_READ = 32 << 10 };
 
-static status cannot(const origin *o, const char *verb, failure *err) {
+static status cannot(const raw_input *o, const char *verb, failure *err) {
     return fail(err, ERR_IO, "cannot %s %s: %s", verb, o->label, strerror(errno));
 }
 
-static int open_path(const origin *o) {
+static int open_path(const raw_input *o) {
     return open(o->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 /* Notification only makes following prompt. The reader also looks at intervals, so a failure
  * here, or a file system that sends no events, loses nothing. */
-static void watch_file(const origin *o) {
+static void watch_file(const raw_input *o) {
     if (o->notify >= 0)
         (void)inotify_add_watch(o->notify, o->path, IN_MODIFY);
 }
 
-static void watch_folder(origin *o) {
+static void watch_folder(raw_input *o) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", o->path);
     o->notify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -34,7 +34,7 @@ static void watch_folder(origin *o) {
         (void)inotify_add_watch(o->notify, dirname(path), IN_CREATE | IN_MOVED_TO);
 }
 
-static status inspect(origin *o, failure *err) {
+static status inspect(raw_input *o, failure *err) {
     struct stat file;
     if (fstat(o->fd, &file))
         return cannot(o, "read", err);
@@ -53,9 +53,9 @@ static status inspect(origin *o, failure *err) {
     return OK;
 }
 
-status origin_open(origin *o, const char *path, int fd, const char *label, bool follow,
-                   failure *err) {
-    *o = (origin){
+status raw_open(raw_input *o, const char *path, int fd, const char *label, bool follow,
+                failure *err) {
+    *o = (raw_input){
         .path = path, .label = label, .regular = true, .follow = follow, .notify = -1, .fd = fd};
     if (path)
         o->fd = open_path(o);
@@ -70,7 +70,7 @@ status origin_open(origin *o, const char *path, int fd, const char *label, bool 
     return OK;
 }
 
-void origin_close(origin *o) {
+void raw_close(raw_input *o) {
     for (int end = 0; o->has_relay && end < 2; end++)
         close(o->relay[end]);
     if (!o->path)
@@ -83,7 +83,7 @@ void origin_close(origin *o) {
         close(o->notify);
 }
 
-int origin_poll_fd(const origin *o) {
+int raw_poll_fd(const raw_input *o) {
     return o->regular ? o->notify : o->fd;
 }
 
@@ -94,7 +94,7 @@ static bool is_open_as(int fd, const struct stat *named) {
 }
 
 /* Opens the file that now has the path, if it is a new one. */
-static status look_for_successor(origin *o, failure *err) {
+static status look_for_successor(raw_input *o, failure *err) {
     char events[4096];
     while (o->notify >= 0 && read(o->notify, events, sizeof events) > 0)
         continue;
@@ -102,8 +102,8 @@ static status look_for_successor(origin *o, failure *err) {
     int newest = o->successor_count ? o->successors[o->successor_count - 1] : o->fd;
     if (stat(o->path, &named) || !S_ISREG(named.st_mode) || is_open_as(newest, &named))
         return OK;
-    if (o->successor_count == ORIGIN_SUCCESSORS)
-        return fail(err, ERR_IO, "reading has fallen %d rotations behind %s", ORIGIN_SUCCESSORS,
+    if (o->successor_count == RAW_SUCCESSORS)
+        return fail(err, ERR_IO, "reading has fallen %d rotations behind %s", RAW_SUCCESSORS,
                     o->label);
     int fd = open_path(o);
     if (fd < 0)
@@ -118,7 +118,7 @@ static status look_for_successor(origin *o, failure *err) {
 
 /* A writer goes on with the renamed file until it reopens the path, so an empty successor does
  * not yet end it. */
-static bool writer_has_moved_on(const origin *o) {
+static bool writer_has_moved_on(const raw_input *o) {
     struct stat next;
     if (!o->successor_count)
         return false;
@@ -126,24 +126,24 @@ static bool writer_has_moved_on(const origin *o) {
            (!fstat(o->successors[0], &next) && next.st_size > 0);
 }
 
-static bool was_truncated(const origin *o) {
+static bool was_truncated(const raw_input *o) {
     struct stat file;
-    char head[ORIGIN_HEAD];
+    char head[RAW_HEAD];
     if (!fstat(o->fd, &file) && file.st_size < o->offset)
         return true;
     ssize_t got = pread(o->fd, head, o->head_length, o->start);
     return got >= 0 && ((size_t)got < o->head_length || memcmp(head, o->head, (size_t)got) != 0);
 }
 
-static void extend_head(origin *o, const char *bytes, size_t size) {
+static void extend_head(raw_input *o, const char *bytes, size_t size) {
     if (o->offset - o->start != (int64_t)o->head_length)
         return;
-    size = MIN(size, ORIGIN_HEAD - o->head_length);
+    size = MIN(size, RAW_HEAD - o->head_length);
     memcpy(o->head + o->head_length, bytes, size);
     o->head_length += size;
 }
 
-static status read_file(origin *o, char *to, size_t *size, flow *state, failure *err) {
+static status read_file(raw_input *o, char *to, size_t *size, flow *state, failure *err) {
     size_t wanted = *size;
     *size = 0;
     *state = FLOW_DRY;
@@ -172,7 +172,7 @@ static status read_file(origin *o, char *to, size_t *size, flow *state, failure 
 
 /* A pipe is locked while bytes are copied out of it, which stalls its writer. Moving its pages to
  * a pipe of our own takes no copy, so the writer can go on while we copy from that. */
-static ssize_t read_through_relay(const origin *o, char *to, size_t wanted) {
+static ssize_t read_through_relay(const raw_input *o, char *to, size_t wanted) {
     ssize_t moved = splice(o->fd, NULL, o->relay[1], NULL, wanted, SPLICE_F_NONBLOCK);
     if (moved <= 0)
         return moved < 0 && errno != EAGAIN ? read(o->fd, to, wanted) : moved;
@@ -182,14 +182,14 @@ static ssize_t read_through_relay(const origin *o, char *to, size_t wanted) {
     return moved;
 }
 
-static void open_relay(origin *o) {
+static void open_relay(raw_input *o) {
     o->has_relay = pipe2(o->relay, O_CLOEXEC) == 0;
     if (o->has_relay)
         (void)fcntl(o->relay[1], F_SETPIPE_SZ, PIPE_CAPACITY);
 }
 
 /* Polls first, because a descriptor that others share must not be made non-blocking. */
-static status read_pipe(origin *o, char *to, size_t *size, flow *state, failure *err) {
+static status read_pipe(raw_input *o, char *to, size_t *size, flow *state, failure *err) {
     size_t wanted = *size;
     *size = 0;
     *state = FLOW_DRY;
@@ -206,7 +206,7 @@ static status read_pipe(origin *o, char *to, size_t *size, flow *state, failure 
     return OK;
 }
 
-status origin_read(origin *o, buffer *out, size_t wanted, flow *state, failure *err) {
+status raw_read(raw_input *o, buffer *out, size_t wanted, flow *state, failure *err) {
     char *to = buffer_reserve(out, wanted);
     if (!to)
         return ERR_MEMORY;
@@ -215,7 +215,7 @@ status origin_read(origin *o, buffer *out, size_t wanted, flow *state, failure *
     return OK;
 }
 
-void origin_advance(origin *o) {
+void raw_advance(raw_input *o) {
     if (!o->truncated) {
         close(o->fd);
         o->fd = o->successors[0];
@@ -227,7 +227,7 @@ void origin_advance(origin *o) {
     o->head_length = 0;
 }
 
-status origin_read_at(const origin *o, char *to, size_t size, int64_t offset, failure *err) {
+status raw_read_at(const raw_input *o, char *to, size_t size, int64_t offset, failure *err) {
     while (size) {
         ssize_t got = pread(o->fd, to, size, offset);
         if (got < 0 && errno == EINTR)

@@ -12,11 +12,11 @@
 typedef enum {
     FLOW_MORE,     /* Read again at once. */
     FLOW_DRY,      /* There is nothing just now. */
-    FLOW_FILE_END, /* This file is over, and origin_advance begins the next. */
+    FLOW_FILE_END, /* This file is over, and raw_advance begins the next. */
     FLOW_END
 } flow;
 
-enum { ORIGIN_HEAD = 4096, ORIGIN_SUCCESSORS = 64 };
+enum { RAW_HEAD = 4096, RAW_SUCCESSORS = 64 };
 
 typedef struct {
     const char *path;  /* NULL for the caller's descriptor. */
@@ -28,29 +28,29 @@ typedef struct {
     int64_t start, offset, size;
     bool truncated;
     /* The file's first bytes, which tell it from one that was written over it. */
-    char head[ORIGIN_HEAD];
+    char head[RAW_HEAD];
     size_t head_length;
 
     bool is_fifo, has_relay;
     int relay[2]; /* A pipe of our own, for a FIFO that is written fast. */
 
-    int successors[ORIGIN_SUCCESSORS];
+    int successors[RAW_SUCCESSORS];
     int successor_count;
-} origin;
+} raw_input;
 
-/* `path` and `label` are borrowed. origin_close is needed even after a failure. */
-status origin_open(origin *o, const char *path, int fd, const char *label, bool follow,
-                   failure *err);
-void origin_close(origin *o);
+/* `path` and `label` are borrowed. raw_close is needed even after a failure. */
+status raw_open(raw_input *o, const char *path, int fd, const char *label, bool follow,
+                failure *err);
+void raw_close(raw_input *o);
 /* Appends at most `wanted` bytes. Bytes come only with FLOW_MORE. */
-status origin_read(origin *o, buffer *out, size_t wanted, flow *state, failure *err);
-void origin_advance(origin *o);
+status raw_read(raw_input *o, buffer *out, size_t wanted, flow *state, failure *err);
+void raw_advance(raw_input *o);
 /* What to poll for reading; -1 for nothing. */
-int origin_poll_fd(const origin *o);
+int raw_poll_fd(const raw_input *o);
 
 /* Reads exactly `size` bytes of a regular file. Safe on any thread. */
-status origin_read_at(const origin *o, char *to, size_t size, int64_t offset, failure *err);
+status raw_read_at(const raw_input *o, char *to, size_t size, int64_t offset, failure *err);
 
 /* Saves what identifies the current file, or loads that and turns to the file, wherever in its
  * folder it now is. `*found` is false if it is gone, and the path is then read from its start. */
-status origin_persist(origin *o, archive *a, bool *found, failure *err);
+status raw_persist(raw_input *o, archive *a, bool *found, failure *err);

@@ -32,7 +32,7 @@ static int64_t checksum(const char *bytes, size_t size) {
 
 static match compare(int fd, const identity *id) {
     struct stat file;
-    char head[ORIGIN_HEAD];
+    char head[RAW_HEAD];
     if (fd < 0 || fstat(fd, &file) || !S_ISREG(file.st_mode) || file.st_size < id->offset ||
         pread(fd, head, (size_t)id->head_length, id->start) != id->head_length ||
         checksum(head, (size_t)id->head_length) != id->checksum)
@@ -89,7 +89,7 @@ static int64_t modified(int fd) {
 }
 
 /* Queues, oldest first, the files that were rotated out after `renamed` was. */
-static status queue_later_rotations(origin *o, DIR *folder, const char *name,
+static status queue_later_rotations(raw_input *o, DIR *folder, const char *name,
                                     const candidate *renamed, failure *err) {
     rewinddir(folder);
     for (struct dirent *entry; (entry = readdir(folder));) {
@@ -106,14 +106,14 @@ static status queue_later_rotations(origin *o, DIR *folder, const char *name,
         for (; at && modified(o->successors[at - 1]) > modified(fd); at--)
             o->successors[at] = o->successors[at - 1];
         o->successors[at] = fd;
-        if (o->successor_count == ORIGIN_SUCCESSORS)
+        if (o->successor_count == RAW_SUCCESSORS)
             return fail(err, ERR_IO, "%s was rotated %d times or more since the last checkpoint",
-                        o->label, ORIGIN_SUCCESSORS);
+                        o->label, RAW_SUCCESSORS);
     }
     return OK;
 }
 
-static status turn_to_renamed(origin *o, const identity *id, match current, bool *found,
+static status turn_to_renamed(raw_input *o, const identity *id, match current, bool *found,
                               failure *err) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", o->path);
@@ -140,7 +140,7 @@ static status turn_to_renamed(origin *o, const identity *id, match current, bool
     return outcome;
 }
 
-status origin_persist(origin *o, archive *a, bool *found, failure *err) {
+status raw_persist(raw_input *o, archive *a, bool *found, failure *err) {
     struct stat file = {0};
     if (o->fd >= 0 && fstat(o->fd, &file))
         return fail(err, ERR_IO, "cannot read %s: %s", o->label, strerror(errno));
@@ -154,7 +154,7 @@ status origin_persist(origin *o, archive *a, bool *found, failure *err) {
     *found = true;
     if (!a->loading)
         return OK;
-    if (!archive_check(a, id.head_length >= 0 && id.head_length <= ORIGIN_HEAD ? OK : ERR_DATA))
+    if (!archive_check(a, id.head_length >= 0 && id.head_length <= RAW_HEAD ? OK : ERR_DATA))
         return OK;
     match current = compare(o->fd, &id);
     *found = current != MATCH_NONE;
@@ -166,5 +166,5 @@ status origin_persist(origin *o, archive *a, bool *found, failure *err) {
     }
     o->start = o->offset = id.start;
     o->head_length = (size_t)id.head_length;
-    return origin_read_at(o, o->head, o->head_length, o->start, err);
+    return raw_read_at(o, o->head, o->head_length, o->start, err);
 }

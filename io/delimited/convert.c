@@ -5,18 +5,20 @@
 #include "io/delimited/csv.h"
 #include "io/text/words.h"
 
-status converter_open(converter *c, draft *d, const char *text, size_t bytes, arena *scratch) {
-    const reader *r = d->reader;
-    size_t rows = bytes / (size_t)r->layout->width + 1;
-    *c = (converter){.draft = d,
-                     .text = text,
-                     .bytes = bytes,
-                     .width = (uint32_t)r->layout->width,
-                     .scratch = scratch,
-                     .is_bad = arena_zalloc(scratch, rows),
-                     .bounds = ARENA_ARRAY(scratch, uint32_t, 2 * rows),
-                     .misses = ARENA_ARRAY(scratch, uint32_t, rows),
-                     .memos = arena_zalloc(scratch, (size_t)r->target_count * sizeof *c->memos)};
+status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes,
+                      arena *scratch) {
+    const scan_plan *r = d->plan;
+    size_t rows = bytes / (size_t)r->schema->width + 1;
+    *c =
+        (converter){.builder = d,
+                    .text = text,
+                    .bytes = bytes,
+                    .width = (uint32_t)r->schema->width,
+                    .scratch = scratch,
+                    .is_bad = arena_zalloc(scratch, rows),
+                    .bounds = ARENA_ARRAY(scratch, uint32_t, 2 * rows),
+                    .misses = ARENA_ARRAY(scratch, uint32_t, rows),
+                    .memos = arena_zalloc(scratch, (size_t)r->conversion_count * sizeof *c->memos)};
     return c->is_bad && c->bounds && c->misses && c->memos ? OK : ERR_MEMORY;
 }
 
@@ -40,7 +42,7 @@ static status unquote(field_text raw, arena *keep, record_field *out) {
     return OK;
 }
 
-static bool is_time(const target *t) {
+static bool is_time(const conversion *t) {
     return t->role == AS_CLOCK || t->type == TYPE_TIME;
 }
 
@@ -51,17 +53,18 @@ static bool repeats(const field_list *f, uint32_t row) {
 }
 
 static status convert_missed(converter *c, int t, const field_list *raw, uint32_t row) {
-    draft *d = c->draft;
+    scan_builder *d = c->builder;
     record_field field;
     value x;
     /* Times that no kernel reads are costly, and tend to repeat. */
-    if (row && is_time(&c->draft->reader->targets[t]) && !c->is_bad[row - 1] && repeats(raw, row)) {
+    if (row && is_time(&c->builder->plan->conversions[t]) && !c->is_bad[row - 1] &&
+        repeats(raw, row)) {
         x = vector_get(&d->vectors[t], d->rows + row - 1);
-        return draft_set(d, t, d->rows + row, &x);
+        return builder_set(d, t, d->rows + row, &x);
     }
     TRY(unquote(field_at(raw, row), &d->batch->arena, &field));
-    if (!target_convert(&c->draft->reader->targets[t], field, &x))
-        return draft_set(d, t, d->rows + row, &x);
+    if (!convert_text(&c->builder->plan->conversions[t], field, &x))
+        return builder_set(d, t, d->rows + row, &x);
     c->any_bad = c->is_bad[row] = true;
     return OK;
 }
@@ -95,7 +98,7 @@ static uint32_t scale_reals(int64_t *time, uint32_t count, int64_t factor, uint3
     return missed;
 }
 
-static char decimal_mark_of(const target *t) {
+static char decimal_mark_of(const conversion *t) {
     return t->field->style == NUMBER_COMMA ? ',' : '.';
 }
 
@@ -106,8 +109,8 @@ static uint32_t miss_all(uint32_t count, uint32_t *misses) {
 }
 
 static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, uint32_t *missed) {
-    const target *t = &c->draft->reader->targets[i];
-    simd_level simd = c->draft->reader->simd;
+    const conversion *t = &c->builder->plan->conversions[i];
+    simd_level simd = c->builder->plan->simd;
     int64_t factor = t->role == AS_CLOCK ? t->scale.per_second / MICROS_PER_SECOND : 1;
     if (t->role == AS_CLOCK && t->scale.type == TYPE_REAL) {
         *missed = scale_reals(out, f.count, t->scale.per_number, c->misses,
@@ -115,7 +118,7 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
     } else if (t->role == AS_CLOCK && t->scale.type == TYPE_INT) {
         *missed = scale_times(out, f.count, t->scale.per_number, c->misses,
                               read_integers(f, simd, out, c->misses));
-    } else if (t->layout->time_format) {
+    } else if (t->schema->time_format) {
         *missed = miss_all(f.count, c->misses);
     } else {
         if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(c->scratch)))
@@ -129,7 +132,7 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
 
 /* Takes off padding, quotes and CRs. A kernel merely misses a field that still has them, so the
  * first row decides; but quotes would pass for text. */
-static status unwrap(converter *c, const target *t, field_list *f) {
+static status unwrap(converter *c, const conversion *t, field_list *f) {
     field_text first = field_at(f, 0);
     bool end_lines = (uint32_t)t->slot + 1 == c->width;
     bool has_return = end_lines && first.length && first.bytes[first.length - 1] == '\r';
@@ -142,33 +145,33 @@ static status unwrap(converter *c, const target *t, field_list *f) {
         return OK;
     if (!c->unescaped && !(c->unescaped = arena_alloc(c->scratch, c->bytes + ARENA_PADDING)))
         return ERR_MEMORY;
-    uint32_t length = fields_unescape(*f, c->draft->reader->simd, c->bounds, c->unescaped);
-    f->text = arena_copy(&c->draft->batch->arena, c->unescaped, length);
+    uint32_t length = fields_unescape(*f, c->builder->plan->simd, c->bounds, c->unescaped);
+    f->text = arena_copy(&c->builder->batch->arena, c->unescaped, length);
     return f->text ? OK : ERR_MEMORY;
 }
 
-/* Text that is not ASCII goes through draft_set, which sees that it is valid. */
-static status check_encoding(draft *d, int t, uint32_t count) {
+/* Text that is not ASCII goes through builder_set, which sees that it is valid. */
+static status check_encoding(scan_builder *d, int t, uint32_t count) {
     for (uint32_t row = d->rows; row < d->rows + count; row++) {
         const text_ref *text = &d->vectors[t].text[row];
         if (text->length <= TEXT_INLINE && !((text->words[0] | text->words[1]) & EACH_BYTE(0x80)))
             continue;
         value x = vector_get(&d->vectors[t], row);
-        TRY(draft_set(d, t, row, &x));
+        TRY(builder_set(d, t, row, &x));
     }
     return OK;
 }
 
 static status convert_column(converter *c, int i, const uint32_t *marks, uint32_t count) {
-    draft *d = c->draft;
-    const target *t = &c->draft->reader->targets[i];
+    scan_builder *d = c->builder;
+    const conversion *t = &c->builder->plan->conversions[i];
     const field_list raw = {c->text, marks + t->slot - 1, c->width, count};
     field_list f = raw;
     TRY(unwrap(c, t, &f));
     vector v = vector_from(&d->vectors[i], d->rows);
     if (v.valid)
         memset(v.valid, 1, count);
-    simd_level simd = c->draft->reader->simd;
+    simd_level simd = c->builder->plan->simd;
     bool borrows = false;
     uint32_t missed;
     if (is_time(t))
@@ -193,7 +196,7 @@ status convert_run(converter *c, const text_index *index, const uint32_t *marks,
     c->any_bad = false;
     c->count = count;
     c->index = index;
-    for (int i = 0; i < c->draft->reader->target_count; i++)
+    for (int i = 0; i < c->builder->plan->conversion_count; i++)
         TRY(convert_column(c, i, marks, count));
     return OK;
 }

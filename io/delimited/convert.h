@@ -7,7 +7,7 @@
 #include "io/source/scanned.h"
 
 typedef struct {
-    draft *draft;
+    scan_builder *builder;
     const char *text;
     size_t bytes; /* The most that a run may span. */
     uint32_t width;
@@ -23,7 +23,8 @@ typedef struct {
     bool any_bad;
 } converter;
 
-status converter_open(converter *c, draft *d, const char *text, size_t bytes, arena *scratch);
+status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes,
+                      arena *scratch);
 /* Writes `count` rows after the draft's last, where there must be room, and does not accept them.
  * marks[-1] is just before the first. */
 status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t count);

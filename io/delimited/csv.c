@@ -17,7 +17,7 @@ static const char *skip_quoted(const char *p, const char *end) {
 }
 
 record_extent csv_extent(const char *text, size_t length, char delimiter) {
-    record_extent extent = {.shape = SHAPE_WHOLE};
+    record_extent extent = {.shape = SHAPE_COMPLETE};
     const char *p = text;
     do {
         extent.fields++;

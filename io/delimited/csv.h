@@ -10,7 +10,7 @@
 #include "io/text/line_format.h"
 
 typedef enum {
-    SHAPE_WHOLE,
+    SHAPE_COMPLETE,
     SHAPE_OPEN,  /* A quote is still open where the text ends. */
     SHAPE_BROKEN /* Text follows a closing quote. */
 } record_shape;
@@ -62,7 +62,7 @@ static inline size_t line_length(const char *text, size_t length) {
 }
 
 /* The length of all the whole lines of any text. */
-static inline size_t whole_lines(const char *text, size_t length) {
+static inline size_t complete_lines(const char *text, size_t length) {
     const char *last = length ? memrchr(text, '\n', length) : NULL;
     return last ? (size_t)(last - text) + 1 : 0;
 }

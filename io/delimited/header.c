@@ -112,7 +112,7 @@ static status split_lines(reading *r, const char *text, size_t length, arena *a)
         if (csv_is_empty(text + l.start, r->delimiter)) {
             if (r->line_count)
                 r->lines[r->line_count - 1].before_blank = true;
-        } else if (extent.shape == SHAPE_WHOLE) {
+        } else if (extent.shape == SHAPE_COMPLETE) {
             TRY(add_line(r, splitter, text, l, a));
             voters += !comment;
         }
@@ -289,7 +289,7 @@ static status read_sibling(const reading *blank, arena *a, reading *sibling) {
     ssize_t got = pread(fd, text, SIBLING_BYTES, 0);
     close(fd);
     size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3;
-    size_t length = got > 0 ? whole_lines(text + mark, (size_t)got - mark) : 0;
+    size_t length = got > 0 ? complete_lines(text + mark, (size_t)got - mark) : 0;
     return read_best(blank, text + mark, length, a, sibling);
 }
 

@@ -11,8 +11,8 @@
 enum { BLOCK = 16 << 10 };
 
 typedef struct {
-    draft *draft;
-    const reader *reader;
+    scan_builder *builder;
+    const scan_plan *plan;
     scan_input in;
     arena *scratch;
     uint32_t at; /* Where the next record starts. */
@@ -29,35 +29,35 @@ typedef struct {
 
 /* Makes room for `more` rows, and for as many again as the rest of the text is likely to hold. */
 static status make_room(scanner *s, uint32_t more) {
-    draft *d = s->draft;
+    scan_builder *d = s->builder;
     if (d->rows + more <= d->capacity)
         return OK;
-    size_t row_bytes = d->rows ? s->at / d->rows : (size_t)s->reader->layout->row_bytes;
+    size_t row_bytes = d->rows ? s->at / d->rows : (size_t)s->plan->schema->row_bytes;
     size_t likely = (s->in.length - s->at) / MAX(row_bytes, 1);
-    return draft_reserve(d, d->rows + MAX(more, likely + likely / 16));
+    return builder_reserve(d, d->rows + MAX(more, likely + likely / 16));
 }
 
 /* ---- One record ---- */
 
 static status reject_record(scanner *s, const record *r, const char *why, const char *remedy) {
     reject bad = {.text = s->in.text + s->at, .length = r->length, .why = why, .remedy = remedy};
-    return draft_reject(s->draft, bad, r->lines);
+    return builder_reject(s->builder, bad, r->lines);
 }
 
 static status convert_record(scanner *s, const record *r) {
-    draft *d = s->draft;
+    scan_builder *d = s->builder;
     TRY(make_room(s, 1));
-    for (int i = 0; i < s->reader->target_count; i++) {
-        const target *t = &s->reader->targets[i];
+    for (int i = 0; i < s->plan->conversion_count; i++) {
+        const conversion *t = &s->plan->conversions[i];
         value x;
-        fault cause = target_convert(t, r->fields[t->slot], &x);
+        fault cause = convert_text(t, r->fields[t->slot], &x);
         if (cause)
             return reject_record(s, r,
-                                 target_explain(t, cause, r->fields[t->slot], &d->batch->arena),
+                                 explain_fault(t, cause, r->fields[t->slot], &d->batch->arena),
                                  fault_remedy(cause));
-        TRY(draft_set(d, i, d->rows, &x));
+        TRY(builder_set(d, i, d->rows, &x));
     }
-    return draft_accept(d, 1, r->lines);
+    return builder_accept(d, 1, r->lines);
 }
 
 static bool is_never_closed(const scanner *s) {
@@ -70,24 +70,23 @@ static const char *explain_record(const scanner *s, const record *r) {
                                   : "a quote is not closed within the limit of 16 MiB for a record";
     if (r->why)
         return r->why;
-    return arena_printf(&s->draft->batch->arena, "the row has %d field%s, not %d", r->count,
-                        r->count == 1 ? "" : "s", s->reader->layout->field_count);
+    return arena_printf(&s->builder->batch->arena, "the row has %d field%s, not %d", r->count,
+                        r->count == 1 ? "" : "s", s->plan->schema->field_count);
 }
 
 static status take_record(scanner *s) {
-    const reader *reader = s->reader;
+    const scan_plan *plan = s->plan;
     if (!s->has_splitter)
-        TRY(splitter_open(&s->splitter, reader->layout, reader->names, reader->name_count,
-                          s->scratch));
+        TRY(splitter_open(&s->splitter, plan->schema, plan->names, plan->name_count, s->scratch));
     s->has_splitter = true;
     record r;
     size_t left = s->in.length - s->at;
-    TRY(splitter_next(&s->splitter, s->in.text + s->at, left, &s->draft->batch->arena, &r));
+    TRY(splitter_next(&s->splitter, s->in.text + s->at, left, &s->builder->batch->arena, &r));
     s->stuck = r.kind == RECORD_OPEN && !is_never_closed(s) && left <= MAX_RECORD;
     if (s->stuck)
         return OK;
     if (r.kind == RECORD_NOISE)
-        s->draft->piece->lines += r.lines;
+        s->builder->scanned->lines += r.lines;
     else if (r.kind == RECORD_ROW)
         TRY(convert_record(s, &r));
     else
@@ -100,15 +99,15 @@ static status take_record(scanner *s) {
 
 /* Accepts the good rows of a run one by one. The general path words the faults of the others. */
 static status accept_slowly(scanner *s, const uint32_t *marks, uint32_t count) {
-    draft *d = s->draft;
+    scan_builder *d = s->builder;
     uint32_t first = d->rows;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t end = marks[(i + 1) * s->width - 1] + 1;
         if (s->converter.is_bad[i]) {
             TRY(take_record(s));
         } else {
-            draft_move(d, d->rows, first + i);
-            TRY(draft_accept(d, 1, count_lines(s->in.text + s->at, end - s->at)));
+            builder_move(d, d->rows, first + i);
+            TRY(builder_accept(d, 1, count_lines(s->in.text + s->at, end - s->at)));
         }
         s->at = end;
     }
@@ -121,12 +120,12 @@ static status take_run(scanner *s, const uint32_t *marks, uint32_t count) {
     if (s->converter.any_bad || s->index.quoted_line_ends)
         return accept_slowly(s, marks, count);
     s->at = marks[count * s->width - 1] + 1;
-    return draft_accept(s->draft, count, count);
+    return builder_accept(s->builder, count, count);
 }
 
 /* How many of the next `most` groups of marks end a line that is not noise. */
 static uint32_t count_rows(const scanner *s, const uint32_t *marks, uint32_t most) {
-    const reader *r = s->reader;
+    const scan_plan *r = s->plan;
     const char *text = s->in.text;
     const char *row = text + s->at;
     size_t width = s->width;
@@ -134,7 +133,7 @@ static uint32_t count_rows(const scanner *s, const uint32_t *marks, uint32_t mos
         const char *end = text + marks[(i + 1) * width - 1];
         if (UNLIKELY(*end != '\n'))
             return i;
-        if (UNLIKELY(r->starts_noise[(uint8_t)row[*row == '"']]) && is_noise(r->layout, row))
+        if (UNLIKELY(r->starts_noise[(uint8_t)row[*row == '"']]) && is_noise(r->schema, row))
             return i;
         row = end + 1;
     }
@@ -148,7 +147,7 @@ static uint32_t count_well_formed(const scanner *s, const uint32_t *marks, uint3
         for (uint32_t f = 0; f + 1 < s->width; f++)
             if (s->in.text[marks[f]] == '\n')
                 return i;
-        for (int f = s->reader->layout->field_count; f < (int)s->width; f++) {
+        for (int f = s->plan->schema->field_count; f < (int)s->width; f++) {
             uint32_t start = marks[f - 1] + 1;
             if (field_trim((record_field){s->in.text + start, marks[f] - start}).length)
                 return i;
@@ -159,10 +158,10 @@ static uint32_t count_well_formed(const scanner *s, const uint32_t *marks, uint3
 
 /* Takes the records that the index covers, or else at least one. */
 static status take_block(scanner *s) {
-    const layout *l = s->reader->layout;
+    const input_schema *l = s->plan->schema;
     uint32_t end = (uint32_t)MIN(s->at + BLOCK, s->in.length);
     s->marks[-1] = s->at - 1;
-    s->index = indexer_choose(s->reader->simd)(s->in.text, s->at, end, l->delimiter, s->marks);
+    s->index = indexer_choose(s->plan->simd)(s->in.text, s->at, end, l->delimiter, s->marks);
     if (!s->index.line_ends)
         return take_record(s);
     const uint32_t *marks = s->marks;
@@ -187,21 +186,21 @@ static status open_fast_path(scanner *s) {
     if (!room)
         return ERR_MEMORY;
     s->marks = room + 1;
-    return converter_open(&s->converter, s->draft, s->in.text, bytes, s->scratch);
+    return converter_open(&s->converter, s->builder, s->in.text, bytes, s->scratch);
 }
 
-status scan_text(draft *d, scan_input in, arena *scratch) {
-    const layout *l = d->reader->layout;
+status scan_text(scan_builder *d, scan_input in, arena *scratch) {
+    const input_schema *l = d->plan->schema;
     scanner s = {
-        .draft = d, .reader = d->reader, .in = in, .scratch = scratch, .width = (uint32_t)l->width};
-    bool fast = !in.general && in.length && l->field_count && !layout_line_format(l);
+        .builder = d, .plan = d->plan, .in = in, .scratch = scratch, .width = (uint32_t)l->width};
+    bool fast = !in.general && in.length && l->field_count && !schema_line_format(l);
     if (fast)
         TRY(open_fast_path(&s));
     while (s.at < in.length && !s.stuck)
         TRY(fast ? take_block(&s) : take_record(&s));
-    d->piece->length = s.at;
-    d->piece->open_length = in.length - s.at;
-    d->borrows |= s.stuck || d->reader->keeps_text;
-    d->piece->text = d->borrows ? in.text : NULL;
+    d->scanned->length = s.at;
+    d->scanned->open_length = in.length - s.at;
+    d->borrows |= s.stuck || d->plan->keeps_text;
+    d->scanned->text = d->borrows ? in.text : NULL;
     return OK;
 }

@@ -14,4 +14,4 @@ typedef struct {
 } scan_input;
 
 /* Adds the records of the text to the draft. */
-status scan_text(draft *d, scan_input in, arena *scratch);
+status scan_text(scan_builder *d, scan_input in, arena *scratch);

@@ -8,7 +8,7 @@
 
 enum { SHOWN_BYTES = 40 };
 
-static fault read_number(const target *t, record_field f, number *n) {
+static fault read_number(const conversion *t, record_field f, number *n) {
     number_style style = t->field->style;
     *n = number_parse(f.bytes, f.length, style);
     if (n->kind == NUMBER_NONE && style == NUMBER_PLAIN) {
@@ -21,7 +21,7 @@ static fault read_number(const target *t, record_field f, number *n) {
 }
 
 /* Booleans count as 1 and 0, though not as strays in a column of numbers. */
-static fault read_amount(const target *t, record_field f, number *n) {
+static fault read_amount(const conversion *t, record_field f, number *n) {
     fault cause = read_number(t, f, n);
     if (cause != FAULT_TYPE || t->field->type == TYPE_REAL || t->field->type == TYPE_INT)
         return cause;
@@ -30,7 +30,7 @@ static fault read_amount(const target *t, record_field f, number *n) {
     return truth || spells(f.bytes, f.length, "false") ? FAULT_NONE : FAULT_TYPE;
 }
 
-static fault read_real(const target *t, record_field f, double *out) {
+static fault read_real(const conversion *t, record_field f, double *out) {
     number n;
     fault cause = read_amount(t, f, &n);
     *out = n.real;
@@ -42,7 +42,7 @@ static bool is_whole(const number *n) {
     return n->kind == NUMBER_WHOLE || n->kind == NUMBER_LARGE_WHOLE;
 }
 
-static fault read_integer(const target *t, record_field f, int64_t *out) {
+static fault read_integer(const conversion *t, record_field f, int64_t *out) {
     number n;
     fault cause = read_amount(t, f, &n);
     if (cause)
@@ -72,7 +72,7 @@ static fault scale_number(const number *n, int64_t factor, int64_t *out) {
     return is_whole(n) ? scale_whole(n->integer, factor, out) : scale_real(n->real, factor, out);
 }
 
-static fault number_to_micros(const target *t, const number *n, int64_t *out) {
+static fault number_to_micros(const conversion *t, const number *n, int64_t *out) {
     int64_t nanos =
         t->field->nanos_per_number ? t->field->nanos_per_number : nanos_by_size(n->real);
     if (nanos >= 1000)
@@ -91,8 +91,8 @@ static fault read_compact_date(record_field f, int64_t *out) {
     return FAULT_NONE;
 }
 
-static fault read_micros(const target *t, record_field f, int64_t *out) {
-    const layout *l = t->layout;
+static fault read_micros(const conversion *t, record_field f, int64_t *out) {
+    const input_schema *l = t->schema;
     parsed_time time;
     number n;
     if ((l->time_format && parse_timestamp_as(l->time_format, f.bytes, f.length, &time)) ||
@@ -108,11 +108,11 @@ static fault read_micros(const target *t, record_field f, int64_t *out) {
     return number_to_micros(t, &n, out);
 }
 
-static fault micros_to_clock(const target *t, int64_t micros, int64_t *out) {
+static fault micros_to_clock(const conversion *t, int64_t micros, int64_t *out) {
     return scale_whole(micros, t->scale.per_second / MICROS_PER_SECOND, out);
 }
 
-static fault read_clock(const target *t, record_field f, int64_t *out) {
+static fault read_clock(const conversion *t, record_field f, int64_t *out) {
     number n;
     if (t->scale.type == TYPE_TIME) {
         fault cause = read_micros(t, f, out);
@@ -124,7 +124,7 @@ static fault read_clock(const target *t, record_field f, int64_t *out) {
 
 /* ---- Any target ---- */
 
-fault target_convert(const target *t, record_field f, value *out) {
+fault convert_text(const conversion *t, record_field f, value *out) {
     *out = (value){.type = t->type, .null = !f.bytes};
     if (t->type == TYPE_TEXT) {
         out->text = text_borrow(f.bytes, f.length);
@@ -153,11 +153,11 @@ fault target_convert(const target *t, record_field f, value *out) {
     }
 }
 
-fault target_take(const target *t, const value *x, value *out) {
+fault convert_value(const conversion *t, const value *x, value *out) {
     if (x->null)
-        return target_convert(t, (record_field){0}, out);
+        return convert_text(t, (record_field){0}, out);
     if (x->type == TYPE_TEXT)
-        return target_convert(t, (record_field){text_data(&x->text), x->text.length}, out);
+        return convert_text(t, (record_field){text_data(&x->text), x->text.length}, out);
     *out = (value){.type = t->type};
     if (t->role != AS_CLOCK)
         return FAULT_TYPE;
@@ -170,7 +170,7 @@ fault target_take(const target *t, const value *x, value *out) {
 
 /* ---- Words ---- */
 
-static const char *what_is_wanted(const target *t) {
+static const char *what_is_wanted(const conversion *t) {
     if (t->role == AS_WEIGHT)
         return "is not + or -";
     if (t->role == AS_CLOCK)
@@ -184,7 +184,7 @@ static const char *what_is_wanted(const target *t) {
     }
 }
 
-static const char *what_is_wrong(const target *t, fault cause) {
+static const char *what_is_wrong(const conversion *t, fault cause) {
     switch (cause) {
     case FAULT_INEXACT: return "is too large to be exact as a real; declare the column's type";
     case FAULT_RANGE: return "is out of range for a time";
@@ -194,7 +194,7 @@ static const char *what_is_wrong(const target *t, fault cause) {
     }
 }
 
-const char *target_explain(const target *t, fault cause, record_field f, arena *a) {
+const char *explain_fault(const conversion *t, fault cause, record_field f, arena *a) {
     if (cause == FAULT_NO_TIME)
         return arena_printf(a, "the row has no time in column \"%s\"", t->field->name);
     if (utf8_repair(&f.bytes, &f.length, a) != OK)

@@ -10,19 +10,19 @@ typedef enum {
     AS_VALUE, /* A column of the output. */
     AS_CLOCK, /* The row's time, or its date: on the statement's clock, and never NULL. */
     AS_WEIGHT /* `_op`: 1 or -1. */
-} target_role;
+} conversion_role;
 
 typedef struct {
-    target_role role;
+    conversion_role role;
     value_type type; /* TYPE_INT for a clock or a weight. */
     int column;
     int slot; /* Its place among the fields of a split record. */
-    const layout *layout;
-    const field_layout *field;
+    const input_schema *schema;
+    const input_field *field;
     bool declared;
     bool is_date;     /* It is the part of a clock to which a time of day is added. */
     time_scale scale; /* For a clock. */
-} target;
+} conversion;
 
 typedef enum {
     FAULT_NONE,
@@ -36,12 +36,12 @@ typedef enum {
 } fault;
 
 /* Text is borrowed as it is. `f.bytes` is NULL for NULL. */
-fault target_convert(const target *t, record_field f, value *out);
+fault convert_text(const conversion *t, record_field f, value *out);
 /* The same for a clock or a weight, from a value of a pushed row. */
-fault target_take(const target *t, const value *x, value *out);
+fault convert_value(const conversion *t, const value *x, value *out);
 /* A real number of units of `factor` ticks each, in ticks. */
 fault scale_real(double x, int64_t factor, int64_t *out);
 /* Words a fault in `a`; NULL on failure. */
-const char *target_explain(const target *t, fault cause, record_field f, arena *a);
+const char *explain_fault(const conversion *t, fault cause, record_field f, arena *a);
 /* What settles a fault that ends the run; NULL for any other. */
 const char *fault_remedy(fault cause);

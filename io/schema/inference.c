@@ -36,9 +36,9 @@ static date_order order_of_format(const char *format) {
     return day < month ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
 }
 
-status survey_open(survey *v, layout *l, const source_options *o, arena *a) {
-    *v = (survey){
-        .layout = l, .options = o, .time_field = layout_time_field(l, o), .only_field = -1};
+status inference_open(inference *v, input_schema *l, const source_options *o, arena *a) {
+    *v = (inference){
+        .schema = l, .options = o, .time_field = schema_time_field(l, o), .only_field = -1};
     l->order = order_of_format(o->time_format);
     const char **names = ARENA_ARRAY(a, const char *, l->field_count);
     v->evidence = arena_zalloc(a, (size_t)l->field_count * sizeof *v->evidence);
@@ -52,14 +52,14 @@ status survey_open(survey *v, layout *l, const source_options *o, arena *a) {
 }
 
 /* The style that the options or the format leave no doubt about; else NUMBER_PLAIN. */
-static number_style given_style(const survey *v) {
+static number_style given_style(const inference *v) {
     if (v->options->decimal)
         return v->options->decimal == ',' ? NUMBER_COMMA : NUMBER_POINT;
-    bool may_use_commas = v->layout->format == FORMAT_DELIMITED && v->layout->delimiter != ',';
+    bool may_use_commas = v->schema->format == FORMAT_DELIMITED && v->schema->delimiter != ',';
     return may_use_commas ? NUMBER_PLAIN : NUMBER_POINT;
 }
 
-static void note_number(const survey *v, evidence *e, record_field f) {
+static void note_number(const inference *v, evidence *e, record_field f) {
     decimal_mark mark = number_decimal_mark(f.bytes, f.length);
     bool has_comma = memchr(f.bytes, ',', f.length) != NULL;
     e->points += mark == MARK_POINT;
@@ -84,23 +84,23 @@ static bool starts_with_day_or_month(record_field f) {
            is_digit(f.bytes[digits + 1]);
 }
 
-static void note_timestamp(survey *v, evidence *e, record_field f) {
+static void note_timestamp(inference *v, evidence *e, record_field f) {
     parsed_time time;
-    if (v->layout->order || !parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+    if (v->schema->order || !parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
         return;
-    v->layout->order = time.proves;
+    v->schema->order = time.proves;
     e->doubtful_date |= starts_with_day_or_month(f);
 }
 
 /* 20100121 is a number in any field but the time's, even if the time format fits it. */
-static bool fits_time_format(const survey *v, int field, record_field f, spelling kind) {
+static bool fits_time_format(const inference *v, int field, record_field f, spelling kind) {
     parsed_time time;
     return v->options->time_format && kind != SPELT_NULL &&
            (kind != SPELT_NUMBER || field == v->time_field) &&
            parse_timestamp_as(v->options->time_format, f.bytes, f.length, &time);
 }
 
-static void note_field(survey *v, int field, record_field f) {
+static void note_field(inference *v, int field, record_field f) {
     evidence *e = &v->evidence[field];
     f = field_trim(f);
     spelling kind = spelling_of(f);
@@ -134,10 +134,10 @@ static number_style proved_style(int64_t points, int64_t commas) {
 }
 
 /* The style of the whole file, for fields whose own values do not tell. */
-static number_style common_style(const survey *v) {
+static number_style common_style(const inference *v) {
     int64_t points = 0;
     int64_t commas = 0;
-    for (int i = 0; i < v->layout->field_count; i++) {
+    for (int i = 0; i < v->schema->field_count; i++) {
         if (type_of(&v->evidence[i]) != TYPE_TEXT) {
             points += v->evidence[i].points;
             commas += v->evidence[i].commas;
@@ -146,39 +146,39 @@ static number_style common_style(const survey *v) {
     return proved_style(points, commas);
 }
 
-static bool doubts_point(const survey *v, const evidence *e) {
-    return e->used && e->doubtful_point && v->layout->delimiter == ';';
+static bool doubts_point(const inference *v, const evidence *e) {
+    return e->used && e->doubtful_point && v->schema->delimiter == ';';
 }
 
-bool survey_in_doubt(const survey *v) {
+bool inference_in_doubt(const inference *v) {
     bool numbers = false;
-    for (int i = 0; i < v->layout->field_count; i++) {
+    for (int i = 0; i < v->schema->field_count; i++) {
         const evidence *e = &v->evidence[i];
         bool may_be_time = v->time_field < 0 || v->time_field == i ||
                            v->evidence[v->time_field].spelt[SPELT_TIME_OF_DAY];
-        if (e->doubtful_date && !v->layout->order && (e->used || may_be_time))
+        if (e->doubtful_date && !v->schema->order && (e->used || may_be_time))
             return true;
         numbers |= (e->used && e->doubtful_comma) || doubts_point(v, e);
     }
     return numbers && !given_style(v) && !common_style(v);
 }
 
-const char *survey_assumed_point(const survey *v) {
-    for (int i = 0; i < v->layout->field_count; i++)
-        if (doubts_point(v, &v->evidence[i]) && !v->layout->fields[i].style)
-            return v->layout->fields[i].name;
+const char *inference_assumed_point(const inference *v) {
+    for (int i = 0; i < v->schema->field_count; i++)
+        if (doubts_point(v, &v->evidence[i]) && !v->schema->fields[i].style)
+            return v->schema->fields[i].name;
     return NULL;
 }
 
-static status read_records(survey *v, const char *text, size_t length, arena *keep) {
+static status read_records(inference *v, const char *text, size_t length, arena *keep) {
     record r;
     for (size_t at = 0; at < length; at += r.length) {
-        if (v->rows && v->rows % FIRST_ROWS == 0 && !survey_in_doubt(v))
+        if (v->rows && v->rows % FIRST_ROWS == 0 && !inference_in_doubt(v))
             break;
         TRY(splitter_next(&v->splitter, text + at, length - at, keep, &r));
         if (r.kind != RECORD_ROW)
             continue;
-        for (int i = 0; i < v->layout->field_count; i++)
+        for (int i = 0; i < v->schema->field_count; i++)
             if (v->only_field < 0 || v->only_field == i)
                 note_field(v, i, r.fields[i]);
         v->rows++;
@@ -187,7 +187,7 @@ static status read_records(survey *v, const char *text, size_t length, arena *ke
     return OK;
 }
 
-status survey_read(survey *v, const char *text, size_t length, memory *mem) {
+status inference_read(inference *v, const char *text, size_t length, memory *mem) {
     arena keep = {.mem = mem};
     status outcome = read_records(v, text, length, &keep);
     arena_free(&keep);
@@ -199,7 +199,7 @@ int64_t nanos_by_size(double first) {
     return size >= 1e17 ? 1 : size >= 1e14 ? 1000 : size >= 1e11 ? 1000000 : 1000000000;
 }
 
-static void conclude_time(field_layout *f, const evidence *e) {
+static void conclude_time(input_field *f, const evidence *e) {
     int64_t times = e->spelt[SPELT_TIMESTAMP] + e->spelt[SPELT_TIME_OF_DAY];
     f->time_of_day = e->spelt[SPELT_TIME_OF_DAY] > e->spelt[SPELT_TIMESTAMP];
     if (e->spelt[SPELT_NUMBER] > times) {
@@ -213,13 +213,13 @@ static void conclude_time(field_layout *f, const evidence *e) {
     }
 }
 
-void survey_conclude(const survey *v) {
-    layout *l = v->layout;
+void inference_conclude(const inference *v) {
+    input_schema *l = v->schema;
     number_style common = common_style(v);
     l->row_bytes = v->rows ? v->bytes / v->rows : 8 * l->field_count + 1;
     for (int i = 0; i < l->field_count; i++) {
         const evidence *e = &v->evidence[i];
-        field_layout *f = &l->fields[i];
+        input_field *f = &l->fields[i];
         number_style own = proved_style(e->points, e->commas);
         f->style = given_style(v) ? given_style(v) : own ? own : common;
         if (f->type == TYPE_NULL)

@@ -13,23 +13,23 @@ spelling spelling_of(record_field f);
 int64_t nanos_by_size(double first);
 
 typedef struct {
-    layout *layout;
+    input_schema *schema;
     const source_options *options;
     splitter splitter;
     struct evidence *evidence; /* For each field. */
     int time_field;
     int only_field; /* The others are passed over; -1, as it is opened, for all. */
     int64_t rows, bytes;
-} survey;
+} inference;
 
 /* The survey lives in `a`. */
-status survey_open(survey *v, layout *l, const source_options *o, arena *a);
+status inference_open(inference *v, input_schema *l, const source_options *o, arena *a);
 /* Looks at the rows among whole lines. It stops early once the first rows have been seen and
  * nothing is in doubt. */
-status survey_read(survey *v, const char *text, size_t length, memory *mem);
+status inference_read(inference *v, const char *text, size_t length, memory *mem);
 /* Whether a field that the query may use has values that can be read in two ways. */
-bool survey_in_doubt(const survey *v);
+bool inference_in_doubt(const inference *v);
 /* Writes the findings into the layout. */
-void survey_conclude(const survey *v);
+void inference_conclude(const inference *v);
 /* A field whose decimal point is only assumed, in a file that might well use commas; or NULL. */
-const char *survey_assumed_point(const survey *v);
+const char *inference_assumed_point(const inference *v);

@@ -9,24 +9,24 @@
 
 enum { SNIFFED_LINES = 20 };
 
-const line_format *layout_line_format(const layout *l) {
+const line_format *schema_line_format(const input_schema *l) {
     if (l->format == FORMAT_JSON_LINES)
         return &json_lines_format;
     return l->format == FORMAT_PATTERN ? &pattern_format : NULL;
 }
 
-static int find_field(const layout *l, record_field name) {
+static int find_field(const input_schema *l, record_field name) {
     for (int i = 0; i < l->field_count; i++)
         if (is_named(name, l->fields[i].name))
             return i;
     return -1;
 }
 
-int layout_field(const layout *l, const char *name) {
+int schema_field(const input_schema *l, const char *name) {
     return find_field(l, field_of_text(name));
 }
 
-int layout_time_field(const layout *l, const source_options *o) {
+int schema_time_field(const input_schema *l, const source_options *o) {
     static const char *const usual[] = {"_time",      "ts",   "timestamp", "datetime",
                                         "event_time", "time", "date"};
     time_option option = options_time(o);
@@ -34,21 +34,21 @@ int layout_time_field(const layout *l, const source_options *o) {
         return -1;
     int field = find_field(l, option.column);
     for (size_t i = 0; field < 0 && i < COUNT_OF(usual); i++)
-        field = layout_field(l, usual[i]);
+        field = schema_field(l, usual[i]);
     return field;
 }
 
 /* ---- Fields ---- */
 
 /* A field with no name is `columnN`, and one whose name is taken is `NAME_N`, by its position. */
-static status add_field(layout *l, record_field name, arena *a) {
+static status add_field(input_schema *l, record_field name, arena *a) {
     name = field_trim(name);
     TRY(utf8_repair(&name.bytes, &name.length, a));
     int position = l->field_count + 1;
-    field_layout field = {0};
+    input_field field = {0};
     if (!name.length)
         field.name = arena_printf(a, "column%d", position);
-    else if (!layout_line_format(l) && find_field(l, name) >= 0)
+    else if (!schema_line_format(l) && find_field(l, name) >= 0)
         field.name = arena_printf(a, "%.*s_%d", (int)name.length, name.bytes, position);
     else
         field.name = arena_strndup(a, name.bytes, name.length);
@@ -61,7 +61,8 @@ static status check_width(int count, const sample *s, failure *err) {
     return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", s->label);
 }
 
-static status take_header(layout *l, const header *h, const sample *s, arena *a, failure *err) {
+static status take_header(input_schema *l, const header *h, const sample *s, arena *a,
+                          failure *err) {
     TRY(check_width(h->count, s, err));
     l->delimiter = h->delimiter;
     l->width = h->width;
@@ -71,7 +72,8 @@ static status take_header(layout *l, const header *h, const sample *s, arena *a,
     return l->header_key ? OK : ERR_MEMORY;
 }
 
-static status find_delimited(layout *l, const sample *s, arena *a, preamble *above, failure *err) {
+static status find_delimited(input_schema *l, const sample *s, arena *a, preamble *above,
+                             failure *err) {
     arena scratch = {.mem = a->mem};
     header h;
     status outcome = header_find(s, &scratch, &h, err);
@@ -84,7 +86,7 @@ static status find_delimited(layout *l, const sample *s, arena *a, preamble *abo
 }
 
 /* Text is left to the survey, because times and numbers are often stored as text. */
-static status take_columns(layout *l, const record_columns *found, const sample *s, arena *a,
+static status take_columns(input_schema *l, const record_columns *found, const sample *s, arena *a,
                            failure *err) {
     TRY(check_width(found->count, s, err));
     for (int i = 0; i < found->count; i++) {
@@ -99,11 +101,11 @@ static status take_columns(layout *l, const record_columns *found, const sample 
 }
 
 /* A key that the options name is a field even if the first rows lack it. */
-static status find_keyed(layout *l, const sample *s, arena *a, failure *err) {
+static status find_keyed(input_schema *l, const sample *s, arena *a, failure *err) {
     record_columns found = {0};
     record_field *given;
     int given_count;
-    TRY(layout_line_format(l)->find_columns(l->pattern, s->text, s->length, a, &found, err));
+    TRY(schema_line_format(l)->find_columns(l->pattern, s->text, s->length, a, &found, err));
     TRY(take_columns(l, &found, s, a, err));
     TRY(options_names(s->options, a, &given, &given_count));
     for (int i = 0; l->format == FORMAT_JSON_LINES && i < given_count; i++)
@@ -146,7 +148,7 @@ static bool is_json_lines(const sample *s, size_t at) {
     return 2 * objects > lines;
 }
 
-static status sniff_format(layout *l, const sample *s, failure *err) {
+static status sniff_format(input_schema *l, const sample *s, failure *err) {
     size_t top = remarks_length(s->text, s->length), at = top;
     if (!options_format(s->options, &l->format))
         l->format = is_json_lines(s, top) ? FORMAT_JSON_LINES : FORMAT_DELIMITED;
@@ -165,8 +167,9 @@ static status sniff_format(layout *l, const sample *s, failure *err) {
     return ERR_DATA;
 }
 
-status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above, failure *err) {
-    *l = (layout){.delimiter = ',', .pattern = s->options->pattern};
+status schema_find_fields(input_schema *l, const sample *s, arena *a, preamble *above,
+                          failure *err) {
+    *l = (input_schema){.delimiter = ',', .pattern = s->options->pattern};
     *above = (preamble){0};
     if (s->table) {
         l->format = FORMAT_TABLE;
@@ -175,28 +178,29 @@ status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above,
     TRY(sniff_format(l, s, err));
     if (l->format == FORMAT_JSON_LINES)
         above->length = remarks_length(s->text, s->length);
-    return layout_line_format(l) ? find_keyed(l, s, a, err) : find_delimited(l, s, a, above, err);
+    return schema_line_format(l) ? find_keyed(l, s, a, err) : find_delimited(l, s, a, above, err);
 }
 
 /* ---- Columns ---- */
 
-static int column_of(const layout *l, int field) {
+static int column_of(const input_schema *l, int field) {
     for (int c = 0; c < l->column_count; c++)
         if (l->field_of[c] == field)
             return c;
     return -1;
 }
 
-static void add_column(layout *l, int field, source_column column) {
+static void add_column(input_schema *l, int field, source_column column) {
     l->field_of[l->column_count] = field;
     l->columns[l->column_count++] = column;
 }
 
-static source_column undeclared_column(const field_layout *field, bool hidden) {
+static source_column undeclared_column(const input_field *field, bool hidden) {
     return (source_column){field->name, field->typed, field->type, hidden};
 }
 
-static status missing_column(const layout *l, const char *label, const char *name, failure *err) {
+static status missing_column(const input_schema *l, const char *label, const char *name,
+                             failure *err) {
     nearest_name nearest = {.word = name};
     for (int i = 0; i < l->field_count; i++)
         nearest_name_offer(&nearest, l->fields[i].name);
@@ -207,13 +211,13 @@ static status missing_column(const layout *l, const char *label, const char *nam
 }
 
 /* The column of `field`, which is added as a hidden one if it was not declared. */
-static int reveal(layout *l, int field) {
+static int reveal(input_schema *l, int field) {
     if (field >= 0 && column_of(l, field) < 0)
         add_column(l, field, undeclared_column(&l->fields[field], true));
     return field < 0 ? -1 : column_of(l, field);
 }
 
-status layout_name_columns(layout *l, const source_options *o, const char *label, arena *a,
+status schema_name_columns(input_schema *l, const source_options *o, const char *label, arena *a,
                            failure *err) {
     l->pattern = o->pattern;
     l->time_format = o->time_format;
@@ -224,7 +228,7 @@ status layout_name_columns(layout *l, const source_options *o, const char *label
         return ERR_MEMORY;
     for (int i = 0; i < o->declared_count; i++) {
         const declared_column *declared = &o->declared[i];
-        int field = layout_field(l, declared->name);
+        int field = schema_field(l, declared->name);
         if (field < 0)
             return missing_column(l, label, declared->name, err);
         add_column(l, field, (source_column){declared->name, true, declared->type, false});
@@ -232,9 +236,9 @@ status layout_name_columns(layout *l, const source_options *o, const char *label
     for (int i = 0; !o->declared_count && i < l->field_count; i++)
         add_column(l, i, undeclared_column(&l->fields[i], i >= l->width));
 
-    l->time_column = reveal(l, layout_time_field(l, o));
-    int stamp = reveal(l, layout_field(l, "_time"));
-    l->op_column = stamp < 0 ? -1 : reveal(l, layout_field(l, "_op"));
+    l->time_column = reveal(l, schema_time_field(l, o));
+    int stamp = reveal(l, schema_field(l, "_time"));
+    l->op_column = stamp < 0 ? -1 : reveal(l, schema_field(l, "_op"));
     if (stamp >= 0)
         l->columns[stamp].hidden = true;
     if (l->op_column >= 0)
@@ -256,8 +260,8 @@ static void persist_name(archive *a, const char **name, arena *home) {
         archive_check(a, ERR_MEMORY);
 }
 
-static void persist_field(archive *a, field_layout *f, arena *home) {
-    field_layout copy = *f;
+static void persist_field(archive *a, input_field *f, arena *home) {
+    input_field copy = *f;
     persist_name(a, &copy.name, home);
     copy.type = (value_type)persist_number(a, copy.type, TYPE_TEXT);
     archive_bool(a, &copy.typed);
@@ -268,7 +272,7 @@ static void persist_field(archive *a, field_layout *f, arena *home) {
     *f = copy;
 }
 
-void layout_persist(layout *l, archive *a, arena *home) {
+void schema_persist(input_schema *l, archive *a, arena *home) {
     l->format = (input_format)persist_number(a, l->format, FORMAT_TABLE);
     l->delimiter = (char)persist_number(a, l->delimiter, 0x7F);
     l->field_count = (int)persist_number(a, l->field_count, 2 * MAX_COLUMNS);

@@ -25,12 +25,12 @@ typedef struct {
     int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
     bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
     bool searched;            /* Later rows have been searched for its values. Nor is this. */
-} field_layout;
+} input_field;
 
 typedef struct {
     input_format format;
     char delimiter;
-    field_layout *fields;
+    input_field *fields;
     int field_count;
     /* Delimited records have from `field_count` to `width` fields; the extra ones are empty.
      * In JSON Lines, the fields from `width` on are keys that the first rows lack. */
@@ -39,13 +39,13 @@ typedef struct {
     date_order order;
     int64_t row_bytes; /* The average, over the first rows. */
 
-    /* What layout_name_columns derives from the above and the options. */
+    /* What schema_name_columns derives from the above and the options. */
     const char *pattern, *time_format;
     source_column *columns;
     int *field_of; /* For each column. */
     int column_count;
     int time_column, op_column; /* -1 for none. */
-} layout;
+} input_schema;
 
 /* What detection is given. `text` is whole lines, followed by ARENA_PADDING bytes. */
 typedef struct {
@@ -64,16 +64,17 @@ typedef struct {
 /* The length of the comments, blank lines and any Markdown fence at the top of whole lines. */
 size_t remarks_length(const char *text, size_t length);
 /* Finds the format, the delimiter and the fields' names. All of `l` lives in `a`. */
-status layout_find_fields(layout *l, const sample *s, arena *a, preamble *above, failure *err);
+status schema_find_fields(input_schema *l, const sample *s, arena *a, preamble *above,
+                          failure *err);
 /* Lists the columns. The fields' types must be settled first (inference.h). */
-status layout_name_columns(layout *l, const source_options *o, const char *label, arena *a,
+status schema_name_columns(input_schema *l, const source_options *o, const char *label, arena *a,
                            failure *err);
-/* Saves or loads all but what layout_name_columns derives. */
-void layout_persist(layout *l, archive *a, arena *home);
+/* Saves or loads all but what schema_name_columns derives. */
+void schema_persist(input_schema *l, archive *a, arena *home);
 
 /* The first field of this name, whatever its case; -1 if there is none. */
-int layout_field(const layout *l, const char *name);
+int schema_field(const input_schema *l, const char *name);
 /* The field that holds the time by the `time` option, or else by its name; -1 if there is none. */
-int layout_time_field(const layout *l, const source_options *o);
+int schema_time_field(const input_schema *l, const source_options *o);
 /* NULL for delimited text. */
-const line_format *layout_line_format(const layout *l);
+const line_format *schema_line_format(const input_schema *l);

@@ -7,14 +7,14 @@
 #include "io/options.h"
 #include "io/source/state.h"
 
-static const field_layout *field_of_column(const layout *l, int column) {
+static const input_field *field_of_column(const input_schema *l, int column) {
     return &l->fields[l->field_of[column]];
 }
 
 /* ---- Time ---- */
 
-static time_scale scale_of(const layout *l, int column) {
-    const field_layout *f = field_of_column(l, column);
+static time_scale scale_of(const input_schema *l, int column) {
+    const input_field *f = field_of_column(l, column);
     value_type declared = l->columns[column].declared ? l->columns[column].type : TYPE_NULL;
     value_type type = declared == TYPE_INT || declared == TYPE_TIME ? declared : f->time_type;
     if (type == TYPE_NULL)
@@ -31,7 +31,7 @@ static time_scale scale_of(const layout *l, int column) {
 /* --time is given to all inputs, and is meant for those that have the column. */
 static bool any_input_has(const source *s, record_field column) {
     for (const source *other = s->report.to->sources; other; other = other->next) {
-        const layout *l = &other->layout;
+        const input_schema *l = &other->schema;
         if (other->started && other->options.time &&
             !strcmp(other->options.time, s->options.time) && l->time_column >= 0 &&
             is_named(column, field_of_column(l, l->time_column)->name))
@@ -44,8 +44,8 @@ static status refuse_time_option(const source *s, record_field wanted, failure *
     char name[256];
     snprintf(name, sizeof name, "%.*s", (int)wanted.length, wanted.bytes);
     nearest_name nearest = {.word = name};
-    for (int i = 0; i < s->layout.field_count; i++)
-        nearest_name_offer(&nearest, s->layout.fields[i].name);
+    for (int i = 0; i < s->schema.field_count; i++)
+        nearest_name_offer(&nearest, s->schema.fields[i].name);
     fail(err, ERR_QUERY, "%s has no column \"%s\" to take the time from", s->report.label, name);
     if (nearest.best)
         failure_hint(err, "Did you mean --time %s?", nearest.best);
@@ -53,7 +53,7 @@ static status refuse_time_option(const source *s, record_field wanted, failure *
 }
 
 static status find_only_timestamps(const source *s, int *column, failure *err) {
-    const layout *l = &s->layout;
+    const input_schema *l = &s->schema;
     buffer names = {.mem = s->mem};
     int count = 0;
     for (int c = 0; c < l->column_count; c++) {
@@ -73,7 +73,7 @@ static status find_only_timestamps(const source *s, int *column, failure *err) {
 }
 
 status source_find_time(source *s, bool needs_durations, source_time *out, failure *err) {
-    const layout *l = &s->layout;
+    const input_schema *l = &s->schema;
     time_option option = options_time(&s->options);
     int column = l->time_column;
     if (option.timing == TIMING_COLUMN && l->field_count && !any_input_has(s, option.column))
@@ -94,9 +94,9 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
 }
 
 /* The field that completes a time of day with its date, or a date with its time of day; or -1. */
-static int other_half(const layout *l, int field) {
-    int date = layout_field(l, "date");
-    int time = layout_field(l, "time");
+static int other_half(const input_schema *l, int field) {
+    int date = schema_field(l, "date");
+    int time = schema_field(l, "time");
     if (field == date)
         return time >= 0 && l->fields[time].time_of_day ? time : -1;
     if (!l->fields[field].time_of_day)
@@ -109,7 +109,7 @@ static int other_half(const layout *l, int field) {
     return date;
 }
 
-int64_t reader_ticks(const reader *r, int64_t micros) {
+int64_t plan_time_of(const scan_plan *r, int64_t micros) {
     int64_t factor = MAX(r->scale.per_second / MICROS_PER_SECOND, 1);
     int64_t limit = (TIME_RANGE - 1) / factor;
     return MAX(MIN(micros, limit), -limit) * factor;
@@ -118,9 +118,9 @@ int64_t reader_ticks(const reader *r, int64_t micros) {
 /* ---- Targets ---- */
 
 /* Leaves the target's position in `*index`. */
-static status add_target(reader *r, int field, target t, int *index, arena *a) {
-    const layout *l = r->layout;
-    t.layout = l;
+static status add_target(scan_plan *r, int field, conversion t, int *index, arena *a) {
+    const input_schema *l = r->schema;
+    t.schema = l;
     t.field = &l->fields[field];
     t.scale = r->scale;
     t.slot = field;
@@ -128,23 +128,23 @@ static status add_target(reader *r, int field, target t, int *index, arena *a) {
     for (int c = 0; c < l->column_count; c++)
         t.column = l->field_of[c] == field ? c : t.column;
     t.declared = l->columns[t.column].declared;
-    if (layout_line_format(l)) {
+    if (schema_line_format(l)) {
         for (t.slot = 0; t.slot < r->name_count && r->names[t.slot] != t.field->name;)
             t.slot++;
         if (t.slot == r->name_count)
             TRY(APPEND(a, r->names, r->name_count, t.field->name));
     }
-    *index = r->target_count;
-    return APPEND(a, r->targets, r->target_count, t);
+    *index = r->conversion_count;
+    return APPEND(a, r->conversions, r->conversion_count, t);
 }
 
-static status add_clock(reader *r, int column, arena *a) {
-    static const target clock = {.role = AS_CLOCK, .type = TYPE_INT};
-    int field = r->layout->field_of[column];
-    int other = r->scale.type == TYPE_TIME ? other_half(r->layout, field) : -1;
+static status add_clock(scan_plan *r, int column, arena *a) {
+    static const conversion clock = {.role = AS_CLOCK, .type = TYPE_INT};
+    int field = r->schema->field_of[column];
+    int other = r->scale.type == TYPE_TIME ? other_half(r->schema, field) : -1;
     bool is_micros = r->scale.type == TYPE_TIME && r->scale.per_second == MICROS_PER_SECOND;
     for (int i = 0; is_micros && other < 0 && i < r->types.count; i++) {
-        target *t = &r->targets[i];
+        conversion *t = &r->conversions[i];
         if (t->column == column && t->type == TYPE_TIME) {
             t->role = clock.role;
             t->type = clock.type;
@@ -156,30 +156,30 @@ static status add_clock(reader *r, int column, arena *a) {
     if (other < 0)
         return OK;
     TRY(add_target(r, other, clock, &r->date, a));
-    r->targets[r->layout->fields[field].time_of_day ? r->date : r->clock].is_date = true;
+    r->conversions[r->schema->fields[field].time_of_day ? r->date : r->clock].is_date = true;
     return OK;
 }
 
-static status add_targets(reader *r, const reader_spec *spec, arena *a) {
-    const layout *l = r->layout;
+static status add_targets(scan_plan *r, const scan_spec *spec, arena *a) {
+    const input_schema *l = r->schema;
     for (int i = 0, index; i < spec->count; i++)
-        TRY(add_target(r, l->field_of[spec->columns[i]], (target){.type = spec->types.types[i]},
+        TRY(add_target(r, l->field_of[spec->columns[i]], (conversion){.type = spec->types.types[i]},
                        &index, a));
     if (spec->timing == TIMING_COLUMN)
         TRY(add_clock(r, spec->time_column, a));
     if (l->op_column < 0)
         return OK;
-    return add_target(r, l->field_of[l->op_column], (target){.role = AS_WEIGHT, .type = TYPE_INT},
-                      &r->weight, a);
+    return add_target(r, l->field_of[l->op_column],
+                      (conversion){.role = AS_WEIGHT, .type = TYPE_INT}, &r->weight, a);
 }
 
 /* Scan looks at a row's first byte, or at its second if the first is a quote. */
-static void mark_noise(reader *r) {
-    const char *key = r->layout->header_key;
+static void mark_noise(scan_plan *r) {
+    const char *key = r->schema->header_key;
     if (!key)
         return;
     memset(r->starts_noise, true, ' ' + 1);
-    const char starts[] = {'"', '\xEF', r->layout->delimiter, *key, (char)(*key & ~0x20)};
+    const char starts[] = {'"', '\xEF', r->schema->delimiter, *key, (char)(*key & ~0x20)};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         r->starts_noise[(uint8_t)starts[i]] |= i < 4 || is_letter(*key);
 }
@@ -192,7 +192,7 @@ static const char *keep_words(buffer *words, arena *a) {
     return kept;
 }
 
-static const char *share_key(const reader_spec *spec, arena *a) {
+static const char *share_key(const scan_spec *spec, arena *a) {
     buffer key = {.mem = a->mem};
     bool by_column = spec->timing == TIMING_COLUMN;
     buffer_printf(&key, "%d %d %d %" PRId64 " %" PRId64 " %" PRId64, spec->timing,
@@ -203,7 +203,7 @@ static const char *share_key(const reader_spec *spec, arena *a) {
     return keep_words(&key, a);
 }
 
-static const char *describe_columns(const layout *l, const reader_spec *spec, arena *a) {
+static const char *describe_columns(const input_schema *l, const scan_spec *spec, arena *a) {
     buffer words = {.mem = a->mem};
     for (int i = 0; i < spec->count; i++)
         buffer_printf(&words, "%s%s %s", i ? ", " : "", l->columns[spec->columns[i]].name,
@@ -212,7 +212,7 @@ static const char *describe_columns(const layout *l, const reader_spec *spec, ar
     return keep_words(&words, a);
 }
 
-static const char *describe_timing(const layout *l, const reader_spec *spec, arena *a) {
+static const char *describe_timing(const input_schema *l, const scan_spec *spec, arena *a) {
     switch (spec->timing) {
     case TIMING_COLUMN: return arena_printf(a, "by %s", l->columns[spec->time_column].name);
     case TIMING_ROW: return "by row number";
@@ -223,7 +223,7 @@ static const char *describe_timing(const layout *l, const reader_spec *spec, are
 }
 
 static void mention_day_numbers(const source *s, int column) {
-    const field_layout *f = field_of_column(&s->layout, column);
+    const input_field *f = field_of_column(&s->schema, column);
     if (f->like_day_numbers && !s->by_column && !options_time(&s->options).nanos_per_number)
         report_say(&s->report, REPORT_NOTICE,
                    "%s: the times in column \"%s\" are read as seconds; if they are a "
@@ -231,64 +231,64 @@ static void mention_day_numbers(const source *s, int column) {
                    s->report.label, f->name, f->name);
 }
 
-static void enlist(source *s, reader *r) {
+static void enlist(source *s, scan_plan *r) {
     bool is_new = true;
-    for (const reader *other = s->readers; other; other = other->next)
+    for (const scan_plan *other = s->plans; other; other = other->next)
         is_new &= strcmp(other->key, r->key) != 0;
     s->distinct_readers += is_new;
     s->by_column |= r->timing == TIMING_COLUMN;
     s->by_arrival |= r->timing == TIMING_ARRIVAL;
-    r->next = s->readers;
-    s->readers = r;
+    r->next = s->plans;
+    s->plans = r;
 }
 
-static status make_reader(source *s, const reader_spec *spec, reader *r) {
+static status make_reader(source *s, const scan_spec *spec, scan_plan *r) {
     const source_options *o = &s->options;
     arena *a = &s->arena;
-    *r = (reader){.source = s,
-                  .layout = &s->layout,
-                  .key = share_key(spec, a),
-                  .types = {spec->count, arena_copy(a, spec->types.types,
-                                                    (size_t)spec->count * sizeof(value_type))},
-                  .timing = spec->timing,
-                  .scale = spec->scale,
-                  .base = spec->base,
-                  .max_gap = INT64_MAX,
-                  .clock = -1,
-                  .date = -1,
-                  .weight = -1,
-                  .simd = o->portable ? SIMD_NONE : simd_best()};
+    *r = (scan_plan){.source = s,
+                     .schema = &s->schema,
+                     .key = share_key(spec, a),
+                     .types = {spec->count, arena_copy(a, spec->types.types,
+                                                       (size_t)spec->count * sizeof(value_type))},
+                     .timing = spec->timing,
+                     .scale = spec->scale,
+                     .base = spec->base,
+                     .max_gap = INT64_MAX,
+                     .clock = -1,
+                     .date = -1,
+                     .weight = -1,
+                     .simd = o->portable ? SIMD_NONE : simd_best()};
     if (!r->key || !r->types.types)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN) {
         r->lateness =
-            o->lateness == LATENESS_UNBOUNDED ? o->lateness : reader_ticks(r, MAX(o->lateness, 0));
-        r->max_gap = o->max_gap < 0 ? INT64_MAX : reader_ticks(r, o->max_gap);
+            o->lateness == LATENESS_UNBOUNDED ? o->lateness : plan_time_of(r, MAX(o->lateness, 0));
+        r->max_gap = o->max_gap < 0 ? INT64_MAX : plan_time_of(r, o->max_gap);
         r->keeps_text = o->max_gap >= 0;
     }
     mark_noise(r);
     return add_targets(r, spec, a);
 }
 
-status source_add_reader(source *s, const reader_spec *spec, program *p, int *queue, failure *err) {
+status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err) {
     for (int i = 0; s->pushed && i < spec->count; i++) {
-        const source_column *column = &s->layout.columns[spec->columns[i]];
+        const source_column *column = &s->schema.columns[spec->columns[i]];
         if (column->declared && column->type != spec->types.types[i])
             return fail(err, ERR_QUERY, "\"%s\" is declared as %s", column->name,
                         type_name(column->type));
     }
-    reader *r = ARENA_NEW(&s->arena, reader);
+    scan_plan *r = ARENA_NEW(&s->arena, scan_plan);
     if (!r)
         return ERR_MEMORY;
     TRY(make_reader(s, spec, r));
     stage scan = {.class = &scan_class,
                   .params = r,
-                  .detail = describe_columns(&s->layout, spec, p->arena),
+                  .detail = describe_columns(&s->schema, spec, p->arena),
                   .share_key = r->key,
                   .costly = true};
     stage order = {.class = &sequence_class,
                    .params = r,
-                   .detail = describe_timing(&s->layout, spec, p->arena),
+                   .detail = describe_timing(&s->schema, spec, p->arena),
                    .share_key = r->key,
                    .state_key = spec->state_key,
                    .format1_key = spec->format1_key};

@@ -4,9 +4,9 @@
 #include "io/schema/conversion.h"
 #include "io/text/simd.h"
 
-typedef struct reader {
+typedef struct scan_plan {
     source *source;
-    const layout *layout;
+    const input_schema *schema;
     const char *key; /* Equal for readers that give equal rows. */
     schema types;
     timing timing;
@@ -16,8 +16,8 @@ typedef struct reader {
 
     /* The output's columns come first. Then these three, each a position or -1. A column of the
      * clock's own values is read as the clock, and only once. */
-    target *targets;
-    int target_count;
+    conversion *conversions;
+    int conversion_count;
     int clock, date, weight;
     /* For a format with keys: the distinct names that the targets' slots count. */
     const char **names;
@@ -26,8 +26,8 @@ typedef struct reader {
     simd_level simd;
     bool keeps_text;        /* Sequence may reject a row, and must then write it out. */
     bool starts_noise[256]; /* A blank row or a header may start with this byte. */
-    struct reader *next;
-} reader;
+    struct scan_plan *next;
+} scan_plan;
 
 /* Microseconds on the statement's clock, held within the range of times. */
-int64_t reader_ticks(const reader *r, int64_t micros);
+int64_t plan_time_of(const scan_plan *r, int64_t micros);

@@ -2,9 +2,9 @@
 
 #include "io/bytes/utf8.h"
 
-const payload_kind piece_payload = {"scanned chunk"};
+const payload_kind scanned_payload = {"scanned chunk"};
 
-uint32_t piece_line_of(const piece *p, uint32_t row) {
+uint32_t scanned_line_of(const scanned_chunk *p, uint32_t row) {
     int low = 0;
     for (int high = p->jump_count; low < high;) {
         int middle = low + (high - low) / 2;
@@ -16,24 +16,24 @@ uint32_t piece_line_of(const piece *p, uint32_t row) {
     return low ? p->jumps[low - 1].line + (row - p->jumps[low - 1].row) : row;
 }
 
-status draft_open(draft *d, const reader *r, const chunk *c, memory *mem) {
-    *d = (draft){.reader = r, .batch = batch_new(mem, r->target_count)};
-    if (!d->batch || !(d->piece = ARENA_NEW(&d->batch->arena, piece)))
+status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory *mem) {
+    *d = (scan_builder){.plan = r, .batch = batch_new(mem, r->conversion_count)};
+    if (!d->batch || !(d->scanned = ARENA_NEW(&d->batch->arena, scanned_chunk)))
         return ERR_MEMORY;
-    batch_set_payload(d->batch, &piece_payload, d->piece);
-    d->piece->chunk = c;
+    batch_set_payload(d->batch, &scanned_payload, d->scanned);
+    d->scanned->chunk = c;
     d->vectors = d->batch->columns;
     return OK;
 }
 
-status draft_reserve(draft *d, size_t rows) {
+status builder_reserve(scan_builder *d, size_t rows) {
     if (rows <= d->capacity && d->capacity)
         return OK;
     uint32_t capacity = (uint32_t)MAX(rows, 2 * (size_t)d->capacity + 1);
-    for (int t = 0; t < d->reader->target_count; t++) {
+    for (int t = 0; t < d->plan->conversion_count; t++) {
         vector old = d->vectors[t];
         vector *v = &d->vectors[t];
-        TRY(vector_alloc(v, d->reader->targets[t].type, capacity, &d->batch->arena));
+        TRY(vector_alloc(v, d->plan->conversions[t].type, capacity, &d->batch->arena));
         if (d->rows)
             memcpy(v->data, old.data, d->rows * type_width(v->type));
         if (old.valid) {
@@ -45,7 +45,7 @@ status draft_reserve(draft *d, size_t rows) {
     return OK;
 }
 
-status draft_set(draft *d, int t, uint32_t row, value *x) {
+status builder_set(scan_builder *d, int t, uint32_t row, value *x) {
     vector *v = &d->vectors[t];
     if (x->null) {
         TRY(vector_allow_nulls(v, d->capacity, &d->batch->arena));
@@ -60,15 +60,15 @@ status draft_set(draft *d, int t, uint32_t row, value *x) {
     return OK;
 }
 
-void draft_move(draft *d, uint32_t to, uint32_t from) {
-    for (int t = 0; to != from && t < d->reader->target_count; t++) {
+void builder_move(scan_builder *d, uint32_t to, uint32_t from) {
+    for (int t = 0; to != from && t < d->plan->conversion_count; t++) {
         value x = vector_get(&d->vectors[t], from);
         vector_set(&d->vectors[t], to, &x);
     }
 }
 
-status draft_accept(draft *d, uint32_t rows, uint32_t lines) {
-    piece *p = d->piece;
+status builder_accept(scan_builder *d, uint32_t rows, uint32_t lines) {
+    scanned_chunk *p = d->scanned;
     line_jump last = p->jump_count ? p->jumps[p->jump_count - 1] : (line_jump){0, 0};
     line_jump here = {d->rows, p->lines};
     d->rows += rows;
@@ -78,12 +78,12 @@ status draft_accept(draft *d, uint32_t rows, uint32_t lines) {
     return APPEND(&d->batch->arena, p->jumps, p->jump_count, here);
 }
 
-status draft_reject(draft *d, reject bad, uint32_t lines) {
+status builder_reject(scan_builder *d, reject bad, uint32_t lines) {
     bad.row = d->rows;
-    bad.line = d->piece->lines;
-    d->piece->lines += lines;
+    bad.line = d->scanned->lines;
+    d->scanned->lines += lines;
     d->borrows = true;
-    return bad.why ? APPEND(&d->batch->arena, d->piece->rejects, d->piece->reject_count, bad)
+    return bad.why ? APPEND(&d->batch->arena, d->scanned->rejects, d->scanned->reject_count, bad)
                    : ERR_MEMORY;
 }
 
@@ -108,8 +108,8 @@ static bool is_ordered(const int64_t *time, uint32_t rows, int64_t max_gap) {
     return true;
 }
 
-static status set_times(draft *d, int64_t position) {
-    const reader *r = d->reader;
+static status set_times(scan_builder *d, int64_t position) {
+    const scan_plan *r = d->plan;
     batch *b = d->batch;
     uint32_t rows = d->rows;
     if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
@@ -118,7 +118,7 @@ static status set_times(draft *d, int64_t position) {
         int64_t *time = b->time = d->vectors[r->clock].i64;
         for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
             time[i] += d->vectors[r->date].i64[i];
-        d->piece->ordered = is_ordered(time, rows, r->max_gap);
+        d->scanned->ordered = is_ordered(time, rows, r->max_gap);
         return OK;
     }
     /* A row takes at least a byte, so untimed rows rise from chunk to chunk too. */
@@ -126,19 +126,19 @@ static status set_times(draft *d, int64_t position) {
                                     : count_times(b, TIME_START, 0);
 }
 
-static status set_weights(draft *d) {
+static status set_weights(scan_builder *d) {
     batch *b = d->batch;
     b->weight = ARENA_ARRAY(&b->arena, int8_t, d->rows);
     if (!b->weight)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < d->rows; i++)
-        b->weight[i] = (int8_t)d->vectors[d->reader->weight].i64[i];
+        b->weight[i] = (int8_t)d->vectors[d->plan->weight].i64[i];
     return OK;
 }
 
-status draft_finish(draft *d, int64_t position) {
-    const reader *r = d->reader;
-    TRY(draft_reserve(d, d->rows));
+status builder_finish(scan_builder *d, int64_t position) {
+    const scan_plan *r = d->plan;
+    TRY(builder_reserve(d, d->rows));
     d->batch->rows = d->rows;
     d->batch->column_count = r->types.count;
     TRY(set_times(d, position));

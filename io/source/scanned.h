@@ -33,35 +33,35 @@ typedef struct {
      * only if there is such a record, or the reader asks for it. */
     const char *text;
     size_t length, open_length;
-} piece;
+} scanned_chunk;
 
-uint32_t piece_line_of(const piece *p, uint32_t row);
+uint32_t scanned_line_of(const scanned_chunk *p, uint32_t row);
 /* Gives the rows of `b` the times first, first + step, and so on. */
 status count_times(batch *b, int64_t first, int64_t step);
 
 /* A piece in the making. */
 typedef struct {
-    const reader *reader;
+    const scan_plan *plan;
     batch *batch;
-    piece *piece;
+    scanned_chunk *scanned;
     vector *vectors; /* One for each target. */
     uint32_t rows, capacity;
     bool borrows; /* A value or a reject points into the text. */
-} draft;
+} scan_builder;
 
 /* The caller releases `d->batch`, even after a failure. */
-status draft_open(draft *d, const reader *r, const chunk *c, memory *mem);
+status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory *mem);
 /* Makes room for `rows` in all. */
-status draft_reserve(draft *d, size_t rows);
+status builder_reserve(scan_builder *d, size_t rows);
 /* Stores a value of target `t`, and makes its text valid UTF-8. */
-status draft_set(draft *d, int t, uint32_t row, value *x);
+status builder_set(scan_builder *d, int t, uint32_t row, value *x);
 /* Copies a row that is not yet accepted to an earlier place. */
-void draft_move(draft *d, uint32_t to, uint32_t from);
+void builder_move(scan_builder *d, uint32_t to, uint32_t from);
 /* Accepts the next `rows` rows, which take `lines` lines: one each, unless there is one row. */
-status draft_accept(draft *d, uint32_t rows, uint32_t lines);
+status builder_accept(scan_builder *d, uint32_t rows, uint32_t lines);
 /* Notes a bad record; its `row` and `line` are filled in. A NULL `why` gives ERR_MEMORY. */
-status draft_reject(draft *d, reject bad, uint32_t lines);
+status builder_reject(scan_builder *d, reject bad, uint32_t lines);
 /* Gives the batch its columns, weights and times. */
-status draft_finish(draft *d, int64_t position);
+status builder_finish(scan_builder *d, int64_t position);
 
-extern const payload_kind piece_payload;
+extern const payload_kind scanned_payload;

@@ -9,7 +9,7 @@ extern const operator_class sequence_class;
 
 /* Its variable. The source looks at those of its readers, on the same thread. */
 typedef struct sequence {
-    const reader *reader;
+    const scan_plan *plan;
     struct sequence *next;
 
     int64_t line, serial; /* How many lines have been passed, in this file and in all. */

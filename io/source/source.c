@@ -11,15 +11,14 @@ static bool is_database(const source *s) {
     input_format format;
     if (options_format(&s->options, &format))
         return format == FORMAT_TABLE;
-    return s->intake.origin.regular &&
-           pread(s->intake.origin.fd, head, sizeof head, 0) == sizeof head &&
+    return s->intake.raw.regular && pread(s->intake.raw.fd, head, sizeof head, 0) == sizeof head &&
            !memcmp(head, magic, sizeof head);
 }
 
 static status open_bytes(source *s, failure *err) {
     const source_options *o = &s->options;
-    origin *from = &s->intake.origin;
-    TRY(origin_open(from, o->path, o->fd, s->report.label, o->follow, err));
+    raw_input *from = &s->intake.raw;
+    TRY(raw_open(from, o->path, o->fd, s->report.label, o->follow, err));
     if (o->resumable && !from->regular) {
         fail(err, ERR_USAGE, "--state cannot rewind %s, which is a pipe and not a file",
              from->label);
@@ -60,7 +59,7 @@ status source_open(const source_options *options, source_reporter *reporter, mem
     *s = (source){.options = *options,
                   .mem = mem,
                   .arena.mem = mem,
-                  .layout_arena.mem = mem,
+                  .schema_arena.mem = mem,
                   .intake = {.packed.mem = mem, .wide.mem = mem},
                   .text.mem = mem,
                   .report = {reporter, .options = &s->options, .seen.mem = mem},
@@ -91,14 +90,14 @@ void source_close(source *s) {
     ring_free(&s->queued);
     intake_close(&s->intake);
     buffer_free(&s->text);
-    arena_free(&s->layout_arena);
+    arena_free(&s->schema_arena);
     arena_free(&s->arena);
     mem_free(s);
 }
 
 status source_name_columns(source *s, failure *err) {
-    layout *l = &s->layout;
-    TRY(layout_name_columns(l, &s->options, s->report.label, &s->layout_arena, err));
+    input_schema *l = &s->schema;
+    TRY(schema_name_columns(l, &s->options, s->report.label, &s->schema_arena, err));
     s->info.columns = l->columns;
     s->info.column_count = l->column_count;
     s->info.changing = l->op_column >= 0;
@@ -140,7 +139,7 @@ static status persist_place(source *s, archive *a, failure *err) {
     archive_i64(a, &offset);
     archive_bool(a, &s->intake.cr_lines);
     archive_bool(a, &s->at_top);
-    TRY(origin_persist(&s->intake.origin, a, &found, err));
+    TRY(raw_persist(&s->intake.raw, a, &found, err));
     if (!a->loading || !archive_check(a, offset >= 0 ? OK : ERR_DATA))
         return OK;
     return found ? intake_seek(&s->intake, offset, &s->text, err) : report_gap(s);
@@ -167,7 +166,7 @@ static void persist_first_sight(source *s, archive *a) {
 }
 
 bool source_is_fixed(const source *s) {
-    for (const reader *r = s->readers; r; r = r->next)
+    for (const scan_plan *r = s->plans; r; r = r->next)
         if (r->timing != TIMING_FIXED)
             return false;
     return true;
@@ -178,7 +177,7 @@ bool source_is_newly_followed(const source *s) {
 }
 
 void source_turn_live(source *s) {
-    s->info.live = s->intake.origin.follow = !source_is_fixed(s);
+    s->info.live = s->intake.raw.follow = !source_is_fixed(s);
 }
 
 int64_t source_size(const source *s) {
@@ -188,7 +187,7 @@ int64_t source_size(const source *s) {
 status source_persist(source *s, archive *a, failure *err) {
     archive_bool(a, &s->ended);
     persist_first_sight(s, a);
-    layout_persist(&s->layout, a, &s->layout_arena);
+    schema_persist(&s->schema, a, &s->schema_arena);
     archive_i64(a, &s->position);
     archive_i64(a, &s->lines_before);
     archive_i64(a, &s->rows);

@@ -21,12 +21,12 @@ struct source {
 
     /* Set by source_start, and by the planner. */
     bool started, resumed;
-    arena layout_arena;
-    layout layout;
+    arena schema_arena;
+    input_schema schema;
     source_info info;
     int64_t size; /* Of a file, when it was opened. */
     bool planned_live, newly_followed;
-    reader *readers;
+    scan_plan *plans;
     int distinct_readers;
     bool by_column, by_arrival; /* How some reader is timed. */
     sequence *sequences;        /* The variables of those that run. */

@@ -14,7 +14,7 @@ enum { CHUNK_ROWS = 4096, SMALLEST_CHUNK = 16 << 10, PROBE = 1024, TOP_LINES = 6
 
 /* As many rows as suit a batch, if their bytes fit the second-level cache. */
 static size_t chunk_size(const source *s) {
-    int64_t size = s->started ? s->layout.row_bytes * CHUNK_ROWS : LARGEST_CHUNK;
+    int64_t size = s->started ? s->schema.row_bytes * CHUNK_ROWS : LARGEST_CHUNK;
     return (size_t)MAX(MIN(size, LARGEST_CHUNK - 2 * PROBE), SMALLEST_CHUNK);
 }
 
@@ -50,7 +50,7 @@ status source_read_chunk(const source *s, const chunk *c, char *to, failure *err
         memcpy(to, c->text, c->length);
         return OK;
     }
-    TRY(origin_read_at(&s->intake.origin, to, c->length, c->offset, err));
+    TRY(raw_read_at(&s->intake.raw, to, c->length, c->offset, err));
     if (to[c->length - 1] != '\n')
         return fail(err, ERR_IO, "%s changed while it was being read", s->report.label);
     return OK;
@@ -65,7 +65,7 @@ static void count_bytes(source *s, size_t size) {
 
 /* Leaves `*item` alone if the next lines had better be read here. */
 static status cut_file_part(source *s, batch **item) {
-    const origin *o = &s->intake.origin;
+    const raw_input *o = &s->intake.raw;
     if (o->follow || o->successor_count || s->at_top || s->distinct_readers > 1 ||
         s->flow != FLOW_MORE || !intake_is_verbatim(&s->intake))
         return OK;
@@ -99,7 +99,7 @@ static size_t next_cut(source *s) {
     if (from >= text->length)
         return 0;
     size_t reach = MIN(text->length, MAX(s->given + chunk_size(s) + PROBE, from));
-    size_t whole = whole_lines(text->data + from, reach - from);
+    size_t whole = complete_lines(text->data + from, reach - from);
     const char *end = whole ? text->data + from + whole - 1
                             : memchr(text->data + reach, '\n', text->length - reach);
     if (end)
@@ -165,7 +165,7 @@ void source_drop_given(source *s) {
 
 /* ---- From one file to the next ---- */
 
-static int count_known_names(const layout *l, const char *line, size_t length) {
+static int count_known_names(const input_schema *l, const char *line, size_t length) {
     int known = 0;
     for (size_t at = 0, end; at < length; at = end + 1) {
         for (end = at; line[end] != l->delimiter && line[end] != '\n';)
@@ -182,7 +182,7 @@ static int count_known_names(const layout *l, const char *line, size_t length) {
 /* Skips a new file's header, and the titles above it. Under other names, or in another order, its
  * columns would be misread. */
 static status pass_top(source *s, failure *err) {
-    const layout *l = &s->layout;
+    const input_schema *l = &s->schema;
     size_t length = next_cut(s);
     if (!length)
         return OK;
@@ -225,12 +225,12 @@ static status cut_end(source *s, bool ends_input, batch **item) {
 static status read_text(source *s, flow *state, failure *err) {
     source_drop_given(s);
     size_t wanted = chunk_size(s);
-    int64_t offset = s->intake.origin.offset;
+    int64_t offset = s->intake.raw.offset;
     if (!buffer_reserve(&s->text, wanted + ARENA_PADDING))
         return ERR_MEMORY;
     TRY(intake_read(&s->intake, &s->text, wanted, state, err));
     if (s->intake.packing == CODING_APPLIED)
-        s->report.to->bytes += s->intake.origin.offset - offset;
+        s->report.to->bytes += s->intake.raw.offset - offset;
     s->flow = *state == FLOW_DRY ? FLOW_MORE : *state;
     return OK;
 }

@@ -35,10 +35,10 @@ static status read_more(lookahead *t) {
 static status await(const lookahead *t, int64_t deadline) {
     const source *s = t->source;
     int64_t wait = deadline == TIME_NEVER ? TIME_NEVER : MAX(deadline - source_clock(), 0);
-    if (s->intake.origin.follow)
+    if (s->intake.raw.follow)
         wait = MIN(wait, LOOK_MICROS);
     struct pollfd fds[] = {{.fd = s->options.interrupt_fd, .events = POLLIN},
-                           {.fd = origin_poll_fd(&s->intake.origin), .events = POLLIN}};
+                           {.fd = raw_poll_fd(&s->intake.raw), .events = POLLIN}};
     int millis = wait == TIME_NEVER ? -1 : (int)MIN((wait + 999) / 1000, INT_MAX);
     if (poll(fds, COUNT_OF(fds), millis) < 0 && errno != EINTR)
         return fail(t->err, ERR_IO, "cannot wait for %s: %s", s->report.label, strerror(errno));
@@ -50,7 +50,7 @@ status lookahead_pad(source *s, size_t *length) {
     if (!end)
         return ERR_MEMORY;
     memset(end, 0, 1 + ARENA_PADDING);
-    *length = whole_lines(s->text.data, s->text.length);
+    *length = complete_lines(s->text.data, s->text.length);
     if (s->flow != FLOW_MORE && *length < s->text.length) {
         *end = '\n';
         *length = s->text.length + 1;
@@ -71,7 +71,7 @@ status lookahead_fill(lookahead *t, size_t lines, int64_t deadline) {
 }
 
 int64_t lookahead_deadline(const source *s) {
-    return s->intake.origin.regular ? 0 : source_clock() + PAUSE_MICROS;
+    return s->intake.raw.regular ? 0 : source_clock() + PAUSE_MICROS;
 }
 
 status lookahead_further(lookahead *t, int64_t deadline, size_t *from, size_t *to) {

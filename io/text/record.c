@@ -1,8 +1,9 @@
 #include "io/text/record.h"
 
-status splitter_open(splitter *s, const layout *l, const char *const *names, int count, arena *a) {
-    *s = (splitter){.layout = l};
-    const line_format *format = layout_line_format(l);
+status splitter_open(splitter *s, const input_schema *l, const char *const *names, int count,
+                     arena *a) {
+    *s = (splitter){.schema = l};
+    const line_format *format = schema_line_format(l);
     if (!format)
         return csv_splitter_open(l->delimiter, MAX(l->width, 1), a, &s->csv);
     s->fields = ARENA_ARRAY(a, record_field, count);
@@ -17,13 +18,13 @@ static status next_keyed(splitter *s, const char *text, size_t length, arena *ke
         return OK;
     }
     line.length -= text[line.length - 1] == '\r';
-    status outcome = layout_line_format(s->layout)->split(s->keyed, text, line.length, keep,
+    status outcome = schema_line_format(s->schema)->split(s->keyed, text, line.length, keep,
                                                           s->fields, &out->why);
     out->kind = outcome == OK ? RECORD_ROW : RECORD_BAD;
     return outcome == ERR_DATA ? OK : outcome;
 }
 
-static bool has_right_fields(const layout *l, const csv_splitter *csv) {
+static bool has_right_fields(const input_schema *l, const csv_splitter *csv) {
     if (csv->count < l->field_count || csv->count > l->width)
         return false;
     for (int i = l->field_count; i < csv->count; i++)
@@ -34,7 +35,7 @@ static bool has_right_fields(const layout *l, const csv_splitter *csv) {
 
 static status next_delimited(splitter *s, const char *text, size_t length, arena *keep,
                              record *out) {
-    const layout *l = s->layout;
+    const input_schema *l = s->schema;
     record_extent extent = csv_extent(text, length, l->delimiter);
     *out = (record){.kind = RECORD_BAD,
                     .length = extent.length,
@@ -61,7 +62,7 @@ status splitter_next(splitter *s, const char *text, size_t length, arena *keep, 
                   : next_keyed(s, text, length, keep, out);
 }
 
-size_t record_length(const layout *l, const char *text, size_t length) {
-    return layout_line_format(l) ? line_length(text, length)
+size_t record_length(const input_schema *l, const char *text, size_t length) {
+    return schema_line_format(l) ? line_length(text, length)
                                  : csv_extent(text, length, l->delimiter).length;
 }

@@ -21,22 +21,23 @@ typedef struct {
 } record;
 
 typedef struct {
-    const layout *layout;
+    const input_schema *schema;
     csv_splitter *csv;
     void *keyed;
     record_field *fields;
 } splitter;
 
 /* Delimited text gives all its fields; other formats give those of the distinct `names`. */
-status splitter_open(splitter *s, const layout *l, const char *const *names, int count, arena *a);
+status splitter_open(splitter *s, const input_schema *l, const char *const *names, int count,
+                     arena *a);
 /* `text` is whole lines, and not empty. Fields point into it or into `keep`. */
 status splitter_next(splitter *s, const char *text, size_t length, arena *keep, record *out);
 
 /* Whether the delimited record at `text` is RECORD_NOISE. A database has no such rows. */
-static inline bool is_noise(const layout *l, const char *text) {
+static inline bool is_noise(const input_schema *l, const char *text) {
     return l->header_key &&
            (csv_is_empty(text, l->delimiter) || csv_is_header(text, l->header_key, l->delimiter));
 }
 
 /* The length of the record at `text`, as splitter_next gives it. */
-size_t record_length(const layout *l, const char *text, size_t length);
+size_t record_length(const input_schema *l, const char *text, size_t length);

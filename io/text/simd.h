@@ -11,7 +11,8 @@ typedef enum { SIMD_NONE, SIMD_AVX2, SIMD_AVX512 } simd_level;
 #define HAS_X86_CODE 1
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
 #define AVX512                                                                                     \
-    __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,avx512f,avx512bw,avx512vl,avx512vbmi2")))
+    __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,avx512f,avx512bw,avx512vl,"                 \
+                          "avx512vbmi2")))
 
 static inline simd_level simd_best(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||

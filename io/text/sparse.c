@@ -13,8 +13,8 @@ enum { SEARCH_MICROS = 500000 };
 
 typedef struct {
     lookahead ahead;
-    field_layout field; /* What is known of it. */
-    int position;       /* Among the layout's fields; -1 for a key that is not one yet. */
+    input_field field; /* What is known of it. */
+    int position;      /* Among the layout's fields; -1 for a key that is not one yet. */
     bool found;
 } search;
 
@@ -46,7 +46,7 @@ static status find_key(search *k, const char *text, size_t length, arena *scratc
 
 static status look_in(search *k, const char *text, size_t length, arena *scratch) {
     source *s = k->ahead.source;
-    layout trial = s->layout;
+    input_schema trial = s->schema;
     if (k->position < 0) {
         TRY(find_key(k, text, length, scratch));
         if (!k->found)
@@ -56,12 +56,12 @@ static status look_in(search *k, const char *text, size_t length, arena *scratch
     } else {
         trial.fields = arena_copy(scratch, trial.fields, trial.field_count * sizeof *trial.fields);
     }
-    survey v;
-    TRY(trial.fields ? survey_open(&v, &trial, &s->options, scratch) : ERR_MEMORY);
+    inference v;
+    TRY(trial.fields ? inference_open(&v, &trial, &s->options, scratch) : ERR_MEMORY);
     v.only_field = MAX(k->position, 0);
-    TRY(survey_read(&v, text, length, s->mem));
-    survey_conclude(&v);
-    field_layout field = trial.fields[v.only_field];
+    TRY(inference_read(&v, text, length, s->mem));
+    inference_conclude(&v);
+    input_field field = trial.fields[v.only_field];
     k->found |= field.type != TYPE_NULL;
     if (!k->found)
         return OK;
@@ -69,7 +69,7 @@ static status look_in(search *k, const char *text, size_t length, arena *scratch
     field.style = k->field.style ? k->field.style : field.style;
     if (k->field.nanos_per_number)
         field.nanos_per_number = k->field.nanos_per_number;
-    s->layout.order = s->layout.order ? s->layout.order : trial.order;
+    s->schema.order = s->schema.order ? s->schema.order : trial.order;
     k->field = field;
     return OK;
 }
@@ -102,7 +102,7 @@ static bool may_yet_come(const source *s) {
 
 /* ---- Keys ---- */
 
-static bool resembles_a_field(const layout *l, const char *name) {
+static bool resembles_a_field(const input_schema *l, const char *name) {
     nearest_name nearest = {.word = name};
     for (int i = 0; i < l->field_count; i++)
         nearest_name_offer(&nearest, l->fields[i].name);
@@ -110,10 +110,10 @@ static bool resembles_a_field(const layout *l, const char *name) {
 }
 
 status source_seek_column(source *s, const char *name, bool *added, failure *err) {
-    layout *l = &s->layout;
+    input_schema *l = &s->schema;
     *added = false;
     if (l->format != FORMAT_JSON_LINES || !can_search(s) || s->options.declared_count ||
-        l->field_count >= MAX_COLUMNS || layout_field(l, name) >= 0)
+        l->field_count >= MAX_COLUMNS || schema_field(l, name) >= 0)
         return OK;
     bool misspelt = resembles_a_field(l, name);
     search k = {{s, .err = err}, {name, .style = NUMBER_POINT}, .position = -1};
@@ -124,8 +124,8 @@ status source_seek_column(source *s, const char *name, bool *added, failure *err
         report_say(&s->report, REPORT_NOTICE,
                    "%s has had no key \"%s\" so far; it is NULL in the rows that lack it",
                    s->report.label, name);
-    k.field.name = arena_strndup(&s->layout_arena, name, strlen(name));
-    TRY(k.field.name ? APPEND(&s->layout_arena, l->fields, l->field_count, k.field) : ERR_MEMORY);
+    k.field.name = arena_strndup(&s->schema_arena, name, strlen(name));
+    TRY(k.field.name ? APPEND(&s->schema_arena, l->fields, l->field_count, k.field) : ERR_MEMORY);
     *added = true;
     return source_name_columns(s, err);
 }
@@ -133,8 +133,8 @@ status source_seek_column(source *s, const char *name, bool *added, failure *err
 /* ---- Empty fields ---- */
 
 status source_type_column(source *s, int column, bool is_sorted, failure *err) {
-    layout *l = &s->layout;
-    field_layout *field = &l->fields[l->field_of[column]];
+    input_schema *l = &s->schema;
+    input_field *field = &l->fields[l->field_of[column]];
     if (l->columns[column].type != TYPE_NULL || field->searched || !can_search(s))
         return OK;
     search k = {{s, .err = err}, *field, .position = l->field_of[column]};
@@ -152,9 +152,9 @@ status source_type_column(source *s, int column, bool is_sorted, failure *err) {
 }
 
 /* NULL unless another input of the run has shown how its times are written. */
-static const field_layout *neighbours_time(const source *s) {
+static const input_field *neighbours_time(const source *s) {
     for (const source *other = s->report.to->sources; other; other = other->next) {
-        const layout *l = &other->layout;
+        const input_schema *l = &other->schema;
         if (other->started && l->time_column >= 0 &&
             l->fields[l->field_of[l->time_column]].time_type)
             return &l->fields[l->field_of[l->time_column]];
@@ -163,12 +163,12 @@ static const field_layout *neighbours_time(const source *s) {
 }
 
 status source_type_time(source *s, failure *err) {
-    layout *l = &s->layout;
+    input_schema *l = &s->schema;
     int column = l->time_column;
     if (column < 0 || l->columns[column].type != TYPE_NULL || !may_yet_come(s) || !can_search(s))
         return OK;
-    field_layout *field = &l->fields[l->field_of[column]];
-    const field_layout *model = neighbours_time(s);
+    input_field *field = &l->fields[l->field_of[column]];
+    const input_field *model = neighbours_time(s);
     if (model) {
         field->time_type = model->time_type;
         field->nanos_per_number = model->nanos_per_number;
@@ -176,9 +176,9 @@ status source_type_time(source *s, failure *err) {
     }
     /* A heartbeat let it start with no row, but has no time to count from until one comes. */
     bool alone = s->report.to->sources == s && !s->next;
-    if (!alone || s->intake.origin.follow || s->options.heartbeat < 0)
+    if (!alone || s->intake.raw.follow || s->options.heartbeat < 0)
         return OK;
-    if (whole_lines(s->text.data, s->text.length) <= s->given)
+    if (complete_lines(s->text.data, s->text.length) <= s->given)
         TRY(lookahead_fill(&(lookahead){s, .err = err}, 1, TIME_NEVER));
     return source_type_column(s, column, false, err);
 }

@@ -12,7 +12,7 @@ typedef struct {
     failure *err;
     lookahead ahead;
     arena scratch; /* The survey's. */
-    survey survey;
+    inference inference;
     preamble above;
 } starter;
 
@@ -20,17 +20,17 @@ typedef struct {
 static status look(starter *t) {
     source *s = t->source;
     arena_free(&t->scratch);
-    arena_free(&s->layout_arena);
+    arena_free(&s->schema_arena);
     sample first = {&s->options, s->report.label,
                     .table = s->intake.table ? &s->table_columns : NULL};
     TRY(lookahead_pad(s, &first.length));
     first.text = s->text.data;
     if ((first.length ? line_length(first.text, first.length) : s->text.length) > MAX_RECORD)
         return refuse_long_line(s, 1, t->err);
-    TRY(layout_find_fields(&s->layout, &first, &s->layout_arena, &t->above, t->err));
-    TRY(survey_open(&t->survey, &s->layout, &s->options, &t->scratch));
-    return survey_read(&t->survey, first.text + t->above.length, first.length - t->above.length,
-                       s->mem);
+    TRY(schema_find_fields(&s->schema, &first, &s->schema_arena, &t->above, t->err));
+    TRY(inference_open(&t->inference, &s->schema, &s->options, &t->scratch));
+    return inference_read(&t->inference, first.text + t->above.length,
+                          first.length - t->above.length, s->mem);
 }
 
 /* Whether the query can be planned before any row has come. */
@@ -38,18 +38,18 @@ static bool needs_no_rows(const source *s) {
     const source_options *o = &s->options;
     if (o->heartbeat >= 0)
         return true;
-    int time = layout_time_field(&s->layout, o);
+    int time = schema_time_field(&s->schema, o);
     bool time_known = time < 0 || options_time(o).nanos_per_number;
     for (int i = 0; i < o->declared_count; i++)
         time_known |= o->declared[i].type == TYPE_TIME &&
-                      layout_field(&s->layout, o->declared[i].name) == time;
+                      schema_field(&s->schema, o->declared[i].name) == time;
     return o->declared_count && time_known;
 }
 
 static status await_line(starter *t) {
     source *s = t->source;
     size_t lines = t->ahead.lines + 1;
-    if (!s->noticed && !isatty(s->intake.origin.fd)) {
+    if (!s->noticed && !isatty(s->intake.raw.fd)) {
         TRY(lookahead_fill(&t->ahead, lines, s->heard + NOTICE_MICROS));
         if (t->ahead.lines >= lines || !t->ahead.dry)
             return OK;
@@ -71,7 +71,7 @@ static status fill_sample(starter *t) {
         known = remarks;
         TRY(lookahead_fill(&t->ahead, remarks + SAMPLE_LINES, deadline));
         const char *rest = s->text.data ? s->text.data + length : "";
-        size_t more = remarks_length(rest, whole_lines(rest, s->text.length - length));
+        size_t more = remarks_length(rest, complete_lines(rest, s->text.length - length));
         remarks += count_lines(rest, more);
         length += more;
     }
@@ -84,7 +84,7 @@ static status read_first_rows(starter *t) {
         TRY(await_line(t));
         TRY(fill_sample(t));
         TRY(look(t));
-        if (t->survey.rows || s->flow == FLOW_END || t->ahead.lines >= SAMPLE_LINES ||
+        if (t->inference.rows || s->flow == FLOW_END || t->ahead.lines >= SAMPLE_LINES ||
             s->text.length > MAX_RECORD || (t->ahead.lines && needs_no_rows(s)))
             return OK;
         if (s->flow == FLOW_FILE_END && s->text.length > t->above.length)
@@ -103,28 +103,28 @@ static status settle_doubts(starter *t) {
     int64_t deadline = lookahead_deadline(s);
     size_t from, to;
     TRY(lookahead_pad(s, &to));
-    while (survey_in_doubt(&t->survey)) {
+    while (inference_in_doubt(&t->inference)) {
         TRY(lookahead_further(&t->ahead, deadline, &from, &to));
         if (from == to)
             break;
-        TRY(survey_read(&t->survey, s->text.data + from, to - from, s->mem));
+        TRY(inference_read(&t->inference, s->text.data + from, to - from, s->mem));
     }
     return OK;
 }
 
 static void conclude(const starter *t) {
     source *s = t->source;
-    survey_conclude(&t->survey);
-    int time = layout_time_field(&s->layout, &s->options);
+    inference_conclude(&t->inference);
+    int time = schema_time_field(&s->schema, &s->options);
     int64_t unit = options_time(&s->options).nanos_per_number;
     if (time >= 0 && unit)
-        s->layout.fields[time].nanos_per_number = unit;
-    if (!s->layout.field_count && !s->text.length)
+        s->schema.fields[time].nanos_per_number = unit;
+    if (!s->schema.field_count && !s->text.length)
         report_say(&s->report, REPORT_NOTICE, "%s is empty, so it has no columns", s->report.label);
     if (t->above.borrowed)
         report_say(&s->report, REPORT_NOTICE, "%s has no header, so that of %s.csv is used",
                    s->report.label, s->options.name);
-    const char *assumed = survey_assumed_point(&t->survey);
+    const char *assumed = inference_assumed_point(&t->inference);
     if (assumed)
         report_say(&s->report, REPORT_NOTICE,
                    "%s: the point in column \"%s\" is read as a decimal point; if it sets off "
@@ -144,9 +144,9 @@ static status start_reading(starter *t) {
 }
 
 /* The first number among pushed rows gives the unit of their times, as it does in text. */
-static void survey_pushed_rows(source *s, const batch *rows) {
-    for (int c = 0; c < rows->column_count && c < s->layout.field_count; c++) {
-        field_layout *f = &s->layout.fields[c];
+static void inference_pushed_rows(source *s, const batch *rows) {
+    for (int c = 0; c < rows->column_count && c < s->schema.field_count; c++) {
+        input_field *f = &s->schema.fields[c];
         value x = vector_get(&rows->columns[c], 0);
         if (!f->nanos_per_number && !x.null && (x.type == TYPE_INT || x.type == TYPE_REAL))
             f->nanos_per_number = nanos_by_size(x.type == TYPE_INT ? (double)x.i64 : x.f64);
@@ -158,14 +158,14 @@ static status start_pushed(starter *t) {
     source *s = t->source;
     static const char nothing[ARENA_PADDING];
     sample none = {.options = &s->options, .label = s->report.label, .text = nothing};
-    TRY(layout_find_fields(&s->layout, &none, &s->layout_arena, &t->above, t->err));
-    TRY(survey_open(&t->survey, &s->layout, &s->options, &t->scratch));
+    TRY(schema_find_fields(&s->schema, &none, &s->schema_arena, &t->above, t->err));
+    TRY(inference_open(&t->inference, &s->schema, &s->options, &t->scratch));
     for (size_t i = 0; i < s->queued.count; i++) {
         const chunk *c = batch_payload(*(batch **)ring_at(&s->queued, 1, i), &chunk_payload);
         if (c->rows)
-            survey_pushed_rows(s, c->rows);
+            inference_pushed_rows(s, c->rows);
         else
-            TRY(survey_read(&t->survey, c->text, c->length, s->mem));
+            TRY(inference_read(&t->inference, c->text, c->length, s->mem));
     }
     conclude(t);
     return OK;

@@ -37,7 +37,7 @@ void source_stamp(source *s, chunk *c) {
     if (!s->info.live && !s->by_arrival)
         return;
     int64_t now = source_clock();
-    s->next_look = now + (s->intake.origin.notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK);
+    s->next_look = now + (s->intake.raw.notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK);
     if (!c || !(c->length || c->rows || c->ends_file))
         return;
     if (c->length || c->rows) {
@@ -140,22 +140,22 @@ status source_idle(source *s, batch **item, failure *err) {
 }
 
 int source_fd(const source *s) {
-    return s->pushed || s->ended ? -1 : origin_poll_fd(&s->intake.origin);
+    return s->pushed || s->ended ? -1 : raw_poll_fd(&s->intake.raw);
 }
 
 int64_t source_deadline(const source *s) {
     if (!s->info.live || s->ended)
         return TIME_NEVER;
-    int64_t look = s->intake.origin.follow ? s->next_look : TIME_NEVER;
+    int64_t look = s->intake.raw.follow ? s->next_look : TIME_NEVER;
     return MIN(signal_time(s), MIN(notice_time(s), look));
 }
 
 int64_t source_reached(const source *s) {
     int64_t least = s->ended || s->sequences ? TIME_NEVER : TIME_START;
     for (const sequence *q = s->sequences; q && !s->ended; q = q->next) {
-        const reader *r = q->reader;
+        const scan_plan *r = q->plan;
         bool as_it_is = q->frontier == TIME_START || r->timing == TIMING_NONE;
-        least = MIN(least, as_it_is ? q->frontier : floor_div(q->frontier, reader_ticks(r, 1)));
+        least = MIN(least, as_it_is ? q->frontier : floor_div(q->frontier, plan_time_of(r, 1)));
     }
     return least;
 }

@@ -35,7 +35,7 @@ typedef struct {
 /* Input i feeds queue i. */
 typedef struct {
     source *source;
-    reader_spec spec;
+    scan_spec spec;
     const text_ref *keys; /* Of the spec's columns. */
 } hand_input;
 

@@ -14,7 +14,7 @@ void print_field(buffer *out, const char *bytes, size_t length) {
 }
 
 static void print_row(const batch *b, uint32_t row, buffer *out, buffer *texts) {
-    buffer_printf(out, "\n%u@%" PRId64, piece_line_of(batch_payload(b, &piece_payload), row),
+    buffer_printf(out, "\n%u@%" PRId64, scanned_line_of(batch_payload(b, &scanned_payload), row),
                   b->time[row]);
     for (int c = 0; c < b->column_count; c++) {
         value x = vector_get(&b->columns[c], row);
@@ -27,14 +27,14 @@ static void print_row(const batch *b, uint32_t row, buffer *out, buffer *texts) 
     }
 }
 
-static buffer scan_to_text(const reader *r, scan_input in, memory *mem, buffer *texts) {
+static buffer scan_to_text(const scan_plan *r, scan_input in, memory *mem, buffer *texts) {
     buffer out = {.mem = mem};
     arena scratch = {.mem = mem};
-    draft d;
-    REQUIRE(draft_open(&d, r, &(chunk){0}, mem) == OK && scan_text(&d, in, &scratch) == OK &&
-            draft_finish(&d, 0) == OK);
+    scan_builder d;
+    REQUIRE(builder_open(&d, r, &(chunk){0}, mem) == OK && scan_text(&d, in, &scratch) == OK &&
+            builder_finish(&d, 0) == OK);
     arena_free(&scratch);
-    const piece *p = d.piece;
+    const scanned_chunk *p = d.scanned;
     buffer_printf(&out, "%u lines, %zu open", p->lines, p->open_length);
     for (uint32_t row = 0; row < d.rows; row++) {
         print_row(d.batch, row, &out, texts);
@@ -79,9 +79,9 @@ static source *open_source(char delimiter, const char *letters, source_reporter 
     int queue;
     REQUIRE(source_open(&o, reporter, a->mem, &s, &err) == OK && source_start(s, &err) == OK &&
             source_find_time(s, false, &time, &err) == OK && program_input(&p, "s", &queue) == OK);
-    reader_spec spec = {o.declared_count, positions,   {o.declared_count, types},
-                        time.timing,      time.column, .scale = time.scale};
-    REQUIRE(source_add_reader(s, &spec, &p, &queue, &err) == OK);
+    scan_spec spec = {o.declared_count, positions,   {o.declared_count, types},
+                      time.timing,      time.column, .scale = time.scale};
+    REQUIRE(source_add_scan(s, &spec, &p, &queue, &err) == OK);
     return s;
 }
 
@@ -98,11 +98,11 @@ void compare_scanners(const char *text, size_t length, char delimiter, const cha
         memcpy(lines, text, length);
     lines[length] = '\n';
     scan_input in = {lines, length + 1, .final = length % 2, .general = true};
-    buffer expected = scan_to_text(s->readers, in, &mem, rows);
+    buffer expected = scan_to_text(s->plans, in, &mem, rows);
     in.general = false;
     for (int simd = SIMD_NONE; simd <= (int)simd_best(); simd++) {
-        s->readers->simd = (simd_level)simd;
-        buffer got = scan_to_text(s->readers, in, &mem, NULL);
+        s->plans->simd = (simd_level)simd;
+        buffer got = scan_to_text(s->plans, in, &mem, NULL);
         REQUIRE(got.length == expected.length && !memcmp(got.data, expected.data, got.length));
         buffer_free(&got);
     }

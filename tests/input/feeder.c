@@ -109,12 +109,12 @@ static status plan(feeder *f, wishes *w) {
     TRY(source_find_time(f->source, f->timing == TIMING_COLUMN, &time, &f->err));
     assert_true(f->timing != TIMING_COLUMN || time.timing == TIMING_COLUMN);
     f->scale = time.scale;
-    reader_spec spec = {w->count,    w->columns, {w->count, w->types}, f->timing,
-                        time.column, time.scale, .state_key = "reader"};
+    scan_spec spec = {w->count,    w->columns, {w->count, w->types}, f->timing,
+                      time.column, time.scale, .state_key = "reader"};
     TRY(program_input(&f->program, "s", &f->queue));
     for (int i = 0; i < f->readers; i++) {
         int queue = f->queue;
-        TRY(source_add_reader(f->source, &spec, &f->program, &queue, &f->err));
+        TRY(source_add_scan(f->source, &spec, &f->program, &queue, &f->err));
         if (i == 0)
             TRY(program_sink(&f->program, &(stage){.class = &collect_class, .params = f}, queue));
     }
