@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "engine/paths.h"
+#include "core/paths.h"
 
 enum { HEAD_BYTES = 1024 };
 

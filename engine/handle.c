@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "engine/standing.h"
+#include "engine/api/standing.h"
 
 _Static_assert((int)CQL_ERR_QUERY == ERR_QUERY && (int)CQL_STOPPED == ERR_STOPPED,
                "cql_status and status have the same order");

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "checkpoint/snapshot.h"
-#include "engine/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/cql.h"
 #include "engine/settings.h"
 

@@ -34,7 +34,7 @@ typedef struct {
     bool no_header;
     bool gzip; /* Also implied by a path that ends in .gz. */
 
-    bool held;      /* Give a callback nothing before sink_release; spill to disk if large. */
+    bool deferred;  /* Give a callback nothing before sink_release; spill to disk if large. */
     bool separate;  /* Another result came before this one: `write` gets an empty line first. */
     bool resumable; /* The run has checkpoints. */
     /* Write to a path as rows come, as is done anyway if the result is live or resumable, and to

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "shell/reader.h"
+#include "shell/statements.h"
 
 enum { MOST_WORDS = 64 };
 
@@ -75,7 +75,7 @@ static bool run_open(session *s, char **words) {
 }
 
 static bool run_read(session *s, char **words) {
-    return reader_run_file(s, words[0]);
+    return statements_run_file(s, words[0]);
 }
 
 static bool run_mode(session *s, char **words) {

@@ -133,7 +133,7 @@ static bool follows(const char *statement, const char *word, const char *keyword
            (word - size == statement || !is_word_byte(*(word - size - 1)));
 }
 
-static void complete_statement(search *q, session *s, const char *before, const char *whole) {
+static void complete_statement(search *q, session *s, const char *before, const char *statement) {
     const char *string = NULL, *word = before + strlen(before);
     for (const char *at = before; (at = strchr(at, '\'')); at++)
         string = string ? NULL : at + 1;
@@ -149,7 +149,7 @@ static void complete_statement(search *q, session *s, const char *before, const 
                         follows(before, word, "into");
     bool first = word == before + strspn(before, " \t\n");
     if (!first)
-        offer_sources(q, s, wants_source ? NULL : whole);
+        offer_sources(q, s, wants_source ? NULL : statement);
     /* The user's own names come before the language's many. */
     if (!q->found.count && !wants_source && (word == before || word[-1] != '.') && *word) {
         offer_all(q, cql_keyword);
@@ -179,13 +179,13 @@ static void sort_and_merge(completions *c) {
     c->count = kept;
 }
 
-completions complete(session *s, const char *before, const char *whole) {
+completions complete(session *s, const char *before, const char *statement) {
     search q = {0};
     const char *start = before + strspn(before, " \t");
     if (*start == '.')
         complete_command(&q, s, start);
     else
-        complete_statement(&q, s, before, whole);
+        complete_statement(&q, s, before, statement);
     if (q.found.count)
         sort_and_merge(&q.found);
     return q.found;

@@ -10,6 +10,6 @@ typedef struct {
     size_t shared; /* How long a start they all have. */
 } completions;
 
-/* `before` is the statement up to the cursor, and `whole` all of it. */
-completions complete(session *s, const char *before, const char *whole);
+/* `before` is the part of `statement` that precedes the cursor. */
+completions complete(session *s, const char *before, const char *statement);
 void completions_free(completions *c);

@@ -8,14 +8,14 @@
 #include <wchar.h>
 
 #include "shell/complete.h"
-#include "shell/reader.h"
 #include "shell/signals.h"
+#include "shell/statements.h"
 
 enum { HISTORY_SIZE = 2000, PROMPT_WIDTH = 5, MOST_LISTED = 100 };
 
 typedef struct {
     session *session;
-    reader reader;
+    splitter splitter;
     EditLine *line;
     FILE *terminal; /* Where the line is shown. */
     extent size;
@@ -31,7 +31,7 @@ static editor *editor_of(EditLine *line) {
 }
 
 static char *prompt_text(EditLine *line) {
-    return editor_of(line)->reader.statement.size ? "...> " : "cql> ";
+    return editor_of(line)->splitter.statement.size ? "...> " : "cql> ";
 }
 
 /* ---- Making way for results ---- */
@@ -149,15 +149,16 @@ static unsigned char on_tab(EditLine *line, wint_t key) {
     (void)key;
     editor *e = editor_of(line);
     const LineInfo *info = el_line(line);
-    text before = {0}, whole = {0};
-    text_put(&before, text_string(&e->reader.statement));
+    text before = {0}, statement = {0};
+    text_put(&before, text_string(&e->splitter.statement));
     text_add(&before, info->buffer, info->cursor - info->buffer);
-    text_print(&whole, "%s%.*s", before.bytes, (int)(info->lastchar - info->cursor), info->cursor);
+    text_print(&statement, "%s%.*s", before.bytes, (int)(info->lastchar - info->cursor),
+               info->cursor);
     unsigned char outcome = CC_REFRESH;
     if (strspn(info->buffer, " ") >= (size_t)(info->cursor - info->buffer)) {
         el_insertstr(line, "  "); /* Indentation, typed or pasted. */
     } else {
-        completions c = complete(e->session, before.bytes, whole.bytes);
+        completions c = complete(e->session, before.bytes, statement.bytes);
         if (c.count == 1 || (c.count && c.shared > c.typed))
             replace_word(line, before.bytes + before.size, &c);
         else if (c.count)
@@ -167,7 +168,7 @@ static unsigned char on_tab(EditLine *line, wint_t key) {
         completions_free(&c);
     }
     text_free(&before);
-    text_free(&whole);
+    text_free(&statement);
     return outcome;
 }
 
@@ -189,7 +190,7 @@ static void open_history(editor *e) {
 
 /* The lines of one statement make one entry. It is saved before it runs, in case it never ends. */
 static void remember(editor *e, const char *line, size_t size) {
-    bool continues = e->reader.statement.size;
+    bool continues = e->splitter.statement.size;
     if (!continues && strspn(line, " \t") >= size)
         return;
     text entry = {0};
@@ -235,19 +236,19 @@ static void take_line(editor *e) {
         size -= size && line[size - 1] == '\n';
         remember(e, line, size);
         s->display.has_printed &= !s->display.screen.terminal; /* The prompt parts results. */
-        reader_take(&e->reader, line, size);
+        statements_take(&e->splitter, line, size);
     } else {
         bool cancelled = signals_stop() == SIGINT;
         fputs(cancelled ? "^C\n" : "\n", e->terminal);
         fflush(e->terminal);
-        text_truncate(&e->reader.statement, 0);
+        text_truncate(&e->splitter.statement, 0);
         s->quitting |= !cancelled;
     }
     signals_carry_on();
 }
 
 void editor_run(session *s) {
-    editor e = {.session = s, .reader.session = s};
+    editor e = {.session = s, .splitter.session = s};
     terminal_use_utf8();
     terminal_remember(STDIN_FILENO);
     open_history(&e);
@@ -255,12 +256,12 @@ void editor_run(session *s) {
     screen_say(&s->display.screen, "cql %s. End a statement with ; or type .help", cql_version());
     while (!s->quitting && !signals_stop()) {
         s->display.next_frame = 0; /* What a statement has changed is shown before the prompt. */
-        signals_tick(display_refresh(&s->display));
+        signals_beat(display_refresh(&s->display));
         take_line(&e);
     }
     session_check(s, cql_stop(s->db, 0));
     el_end(e.line);
     history_end(e.history);
     text_free(&e.history_path);
-    text_free(&e.reader.statement);
+    text_free(&e.splitter.statement);
 }

@@ -6,8 +6,8 @@
 #include "shell/arguments.h"
 #include "shell/commands.h"
 #include "shell/editor.h"
-#include "shell/reader.h"
 #include "shell/signals.h"
+#include "shell/statements.h"
 
 /* A closed standard stream would lend its number to the next file opened. Writing to these fails
  * as it would have, and reading gives nothing. */
@@ -45,12 +45,12 @@ static void run(session *s, job *todo) {
         if (s->interactive)
             editor_run(s);
         else if (is_shell)
-            reader_run_stdin(s);
+            statements_run_stdin(s);
         else if (todo->query && is_command(todo->query))
             command_run(s, todo->query);
         else
             session_run(s, todo->file ? text_string(&script) : todo->query,
-                        (origin){.file = script_on_stdin ? "stdin" : todo->file}, false);
+                        (script_place){.file = script_on_stdin ? "stdin" : todo->file}, false);
     }
     text_free(&script);
 }

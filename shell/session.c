@@ -37,7 +37,7 @@ bool session_fail(session *s, int exit_status, const char *format, ...) {
 
 /* An error that starts with its position is left so, for editors to find. The library counts
  * lines from the start of the piece that it was given. */
-static void report_error(session *s, cql_status status, origin from) {
+static void report_error(session *s, cql_status status, script_place from) {
     const char *error = cql_error(s->db);
     int exit_status = cql_exit_status(s->db, status);
     size_t named = from.file ? strlen(from.file) : 0, word = strcspn(error, " \n");
@@ -72,7 +72,7 @@ static bool check_output(session *s) {
     return false;
 }
 
-static bool check(session *s, cql_status status, origin from) {
+static bool check(session *s, cql_status status, script_place from) {
     bool written = check_output(s);
     if (status != CQL_OK && status != CQL_STOPPED)
         report_error(s, status, from);
@@ -80,7 +80,7 @@ static bool check(session *s, cql_status status, origin from) {
 }
 
 bool session_check(session *s, cql_status status) {
-    return check(s, status, (origin){0});
+    return check(s, status, (script_place){0});
 }
 
 /* ---- Options, inputs and output ---- */
@@ -188,7 +188,7 @@ static int on_event(void *context, cql_event event, const cql_result *result) {
         s->display.abandoned = signals_stop() && !shape->live && !shape->query && !s->has_state;
     int stop = display_event(&s->display, event, result);
     if (event == CQL_IDLE && s->display.views)
-        signals_tick(display_refresh(&s->display));
+        signals_beat(display_refresh(&s->display));
     return stop;
 }
 
@@ -198,14 +198,14 @@ static void on_progress(void *context) {
         choose_request(s, true);
     if (signals_take_resumed())
         screen_keep_footer(&s->display.screen);
-    signals_tick(display_refresh(&s->display));
+    signals_beat(display_refresh(&s->display));
 }
 
 static void on_notice(void *context, const char *notice) {
     session *s = context;
     screen_say(&s->display.screen, "%s", notice);
     if (s->display.views) /* The notice has erased the footer, and no row may come to redraw it. */
-        signals_tick(true);
+        signals_beat(true);
 }
 
 static int last_query(const session *s) {
@@ -215,7 +215,7 @@ static int last_query(const session *s) {
     return last;
 }
 
-bool session_run(session *s, const char *script, origin from, bool standing) {
+bool session_run(session *s, const char *script, script_place from, bool standing) {
     screen *out = &s->display.screen;
     int known = last_query(s);
     double started = display_clock();

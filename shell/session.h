@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const char *file; /* NULL if it has none. */
     long lines_before;
-} origin;
+} script_place;
 
 void session_open(session *s);
 /* Returns the exit status. */
@@ -51,6 +51,6 @@ bool session_redirect(session *s, const char *path);
 /* Reads a whole script; "-" is standard input. */
 bool session_load(session *s, const char *path, text *script);
 /* With `standing`, queries over live sources are left running. */
-bool session_run(session *s, const char *script, origin from, bool standing);
+bool session_run(session *s, const char *script, script_place from, bool standing);
 /* Serves standing queries until `fd` can be read (true), or something else happens (false). */
 bool session_wait(session *s, int fd);

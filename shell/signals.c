@@ -80,7 +80,7 @@ void signals_install(cql *db, bool at_terminal) {
 }
 
 void signals_release(void) {
-    signals_tick(false);
+    signals_beat(false);
     handle = NULL;
 }
 
@@ -101,11 +101,11 @@ bool signals_take_resumed(void) {
     return atomic_exchange(&resumed, false);
 }
 
-void signals_tick(bool on) {
-    static bool ticking;
-    if (on == ticking)
+void signals_beat(bool on) {
+    static bool beating;
+    if (on == beating)
         return;
-    ticking = on;
+    beating = on;
     struct timeval period = {.tv_usec = on ? 100000 : 0};
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }

@@ -25,4 +25,4 @@ void signals_die(int number);
 /* Whether the process has been stopped and continued since the last call. */
 bool signals_take_resumed(void);
 /* While on, a timer wakes the library ten times a second, so that it reports progress. */
-void signals_tick(bool on);
+void signals_beat(bool on);

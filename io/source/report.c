@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "core/time/calendar.h"
-#include "io/out/file.h"
+#include "io/sinks/file.h"
 
 enum { LISTED_REJECTS = 10, LONGEST_MESSAGE = 1024, SAID_REJECTED = 1, SAID_LATE = 2 };
 

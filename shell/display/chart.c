@@ -210,18 +210,18 @@ static void chart_draw(view *v, extent room, text *out) {
     chart *c = (chart *)v;
     bool legend = c->group_count > 1;
     int height = room.height - 2 - legend;
-    int shown = height / LOWEST_PANEL < c->panel_count ? height / LOWEST_PANEL : c->panel_count;
-    const char *excuse = !c->rows                                    ? "no rows to chart"
-                         : !c->panel_count                           ? "no numeric column to chart"
-                         : shown < 1 || room.width < 2 * PLOT_MARGIN ? "no room for a chart"
-                                                                     : NULL;
+    int visible = height / LOWEST_PANEL < c->panel_count ? height / LOWEST_PANEL : c->panel_count;
+    const char *excuse = !c->rows          ? "no rows to chart"
+                         : !c->panel_count ? "no numeric column to chart"
+                         : visible < 1 || room.width < 2 * PLOT_MARGIN ? "no room for a chart"
+                                                                       : NULL;
     if (excuse) {
         add_line(out, excuse, room.width);
         return;
     }
-    for (int i = 0; i < shown; i++)
-        draw_panel(c, &c->panels[i], (extent){room.width, height / shown},
-                   i == shown - 1 ? c->numeric_count - shown : 0, out);
+    for (int i = 0; i < visible; i++)
+        draw_panel(c, &c->panels[i], (extent){room.width, height / visible},
+                   i == visible - 1 ? c->numeric_count - visible : 0, out);
     draw_time_axis(c, room.width, out);
     if (legend)
         draw_legend(c, room.width, out);

@@ -42,7 +42,7 @@ void grid_open(grid *g, const cql_result *result, bool as_printed) {
         add_column(g, "_op", OP_COLUMN);
     for (int i = 0; i < shape->columns; i++)
         add_column(g, cql_result_column(result, i)->name, i);
-    g->shown = g->count;
+    g->visible = g->count;
 }
 
 void grid_close(grid *g) {
@@ -92,13 +92,13 @@ static bool measure_cell(grid_column *column, const char *cell) {
     bool moved = false;
     if (*cell == CELL_TEXT && !column->has_text) {
         column->has_text = true;
-        moved = column->whole > 0;
+        moved = column->integral > 0;
     }
     if (!column->has_text) {
-        int whole = (int)strcspn(content, ".");
-        raise_to(&column->whole, whole);
-        moved = raise_to(&column->fraction, width - whole);
-        width = column->whole + column->fraction;
+        int integral = (int)strcspn(content, ".");
+        raise_to(&column->integral, integral);
+        moved = raise_to(&column->fraction, width - integral);
+        width = column->integral + column->fraction;
     }
     moved |= raise_to(&column->measured, width < WIDEST ? width : WIDEST);
     column->width = column->measured;
@@ -114,7 +114,7 @@ const char *grid_measure(grid *g, const char *row, bool *moved) {
 /* How wide the shown columns are if none is wider than `limit`. */
 static int limit_columns(grid *g, int limit) {
     int total = -GAP;
-    for (int i = 0; i < g->shown; i++) {
+    for (int i = 0; i < g->visible; i++) {
         grid_column *column = &g->columns[i];
         column->width = column->measured < limit ? column->measured : limit;
         total += column->width + GAP;
@@ -123,16 +123,16 @@ static int limit_columns(grid *g, int limit) {
 }
 
 void grid_fit(grid *g, int width) {
-    g->shown = g->count < width ? g->count : width;
-    while (g->shown > 1 && limit_columns(g, NARROWEST) > width)
-        g->shown--;
+    g->visible = g->count < width ? g->count : width;
+    while (g->visible > 1 && limit_columns(g, NARROWEST) > width)
+        g->visible--;
     int limit = width;
     while (limit_columns(g, limit) > width && limit > 1)
         limit--;
 }
 
 static bool is_numeric(const grid_column *column) {
-    return column->whole + column->fraction > 0 && !column->has_text;
+    return column->integral + column->fraction > 0 && !column->has_text;
 }
 
 /* Adds `content`, `indent` into the column. `*owed` is the space due before the next thing on the
@@ -155,7 +155,7 @@ static void place(const grid_column *column, const char *content, int indent, in
 void grid_draw_header(const grid *g, const screen *s, text *out) {
     int owed = 0;
     screen_style(s, out, STYLE_BOLD);
-    for (int i = 0; i < g->shown; i++) {
+    for (int i = 0; i < g->visible; i++) {
         const grid_column *column = &g->columns[i];
         int spare = column->width - text_width(column->name.bytes, column->name.size);
         place(column, column->name.bytes, is_numeric(column) ? spare : 0, &owed, out);
@@ -163,7 +163,7 @@ void grid_draw_header(const grid *g, const screen *s, text *out) {
     screen_style(s, out, STYLE_RESET);
     text_put(out, "\n");
     screen_style(s, out, STYLE_DIM);
-    for (int i = 0; i < g->shown; i++) {
+    for (int i = 0; i < g->visible; i++) {
         text_repeat(out, " ", i ? GAP : 0);
         text_repeat(out, "─", g->columns[i].width);
     }
@@ -175,13 +175,13 @@ static int indent_of(const grid_column *column, const char *content) {
     if (!is_numeric(column))
         return 0;
     int point = column->width - column->fraction;
-    return (point > column->whole ? point : column->whole) - (int)strcspn(content, ".");
+    return (point > column->integral ? point : column->integral) - (int)strcspn(content, ".");
 }
 
 const char *grid_draw_row(const grid *g, const char *row, const screen *s, text *out) {
     int owed = 0;
     for (int i = 0; i < g->count; i++, row = cell_next(row)) {
-        if (i >= g->shown)
+        if (i >= g->visible)
             continue;
         screen_style(s, out, *row == CELL_NULL ? STYLE_DIM : "");
         place(&g->columns[i], row + 1, indent_of(&g->columns[i], row + 1), &owed, out);

@@ -16,16 +16,16 @@ bool read_number(cql_value value, double *number);
 
 typedef struct {
     text name;
-    int source;          /* The result's column, CQL_TIME_COLUMN, or the operation. */
-    int width, measured; /* As it is set, and as its widest cell. */
-    int whole, fraction; /* The widest parts of numbers, before the point and from it on. */
+    int source;             /* The result's column, CQL_TIME_COLUMN, or the operation. */
+    int width, measured;    /* As it is set, and as its widest cell. */
+    int integral, fraction; /* The widest parts of numbers, before the point and from it on. */
     bool has_text;
 } grid_column;
 
 typedef struct {
     grid_column *columns;
     int count;
-    int shown; /* How many of them fit. */
+    int visible; /* How many of them fit. */
 } grid;
 
 /* With `as_printed`, `_time` and `_op` come first if the result shows them. */

@@ -124,12 +124,12 @@ static void relation_draw(view *v, extent room, text *out) {
     int64_t lines = room.height - 2;
     if (lines < 1)
         return;
-    int64_t shown = r->size <= lines ? r->size : lines - 1;
-    draw_rows(r, shown > 0 ? shown : 0, room.width, out);
-    if (shown < r->size) {
+    int64_t visible = r->size <= lines ? r->size : lines - 1;
+    draw_rows(r, visible > 0 ? visible : 0, room.width, out);
+    if (visible < r->size) {
         text more = {0};
         text_put(&more, "… ");
-        text_add_count(&more, r->size - shown);
+        text_add_count(&more, r->size - visible);
         text_put(&more, " more rows");
         text_add_clipped(out, more.bytes, more.size, room.width);
         text_put(out, "\n");

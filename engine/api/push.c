@@ -1,0 +1,190 @@
+/* push.c: adding rows, bytes and time to a stream or table that has no source. */
+#include "engine/api/push.h"
+
+#include <math.h>
+
+#include "core/time/calendar.h"
+#include "engine/api/standing.h"
+#include "engine/catalog/convert.h"
+
+enum { MAX_LINE_BYTES = 16 << 20 };
+
+status push_find_target(cql *db, const char *name, span at, object **out) {
+    location o = location_of(db, name, false);
+    *out = o.declared;
+    if (o.pushed)
+        return OK;
+    if (o.path || o.declared) {
+        fail_at(&db->err, ERR_QUERY, at, "cannot add rows to \"%s\", because %s", name,
+                o.path                     ? "it reads a file"
+                : object_query(o.declared) ? "it is a query"
+                                           : "it has no columns");
+        failure_hint(&db->err, "Rows go into a table or a stream with columns and no source.");
+    } else {
+        catalog_fail_missing(&db->catalog, "stream or table", name, at, &db->err);
+    }
+    /* With no statement to blame, the fault is in an argument. */
+    return at.source ? ERR_QUERY : ERR_USAGE;
+}
+
+/* Takes over `part`. */
+static status add_part(cql *db, object *o, batch *part) {
+    if (!part)
+        return ERR_MEMORY;
+    bool taken = false;
+    status outcome = standing_push(db, o, part, &taken);
+    if (!taken) {
+        outcome = store_add(&o->rows, part);
+        o->version++;
+    }
+    batch_release(part);
+    return outcome;
+}
+
+status push_rows(cql *db, object *o, const value *values, size_t count, span at) {
+    if (count > UINT32_MAX)
+        return fail_at(&db->err, ERR_USAGE, at, "too many rows to add at once");
+    batch *rows = NULL;
+    if (!count)
+        return OK;
+    TRY(convert_rows(o, values, (uint32_t)count, at, &rows, &db->err));
+    return add_part(db, o, rows);
+}
+
+static status import_value(const cql_value *x, value *out, failure *err) {
+    *out = (value){.type = (value_type)x->type, .i64 = x->integer};
+    switch (x->type) {
+    case CQL_NULL: out->null = true; return OK;
+    case CQL_BOOLEAN: out->i64 = x->integer != 0; return OK;
+    case CQL_INTEGER:
+    case CQL_TIMESTAMP: return OK;
+    case CQL_REAL:
+        out->f64 = x->real;
+        out->null = isnan(x->real);
+        return OK;
+    case CQL_TEXT:
+        if (x->length > MAX_LINE_BYTES)
+            return fail(err, ERR_DATA, "a text is longer than the limit of 16 MiB");
+        out->text = text_borrow(x->text, x->length);
+        return OK;
+    }
+    return fail(err, ERR_USAGE, "%d is not a cql_type", (int)x->type);
+}
+
+static status push_values(cql *db, const char *name, const cql_value *given, size_t rows) {
+    object *o = NULL;
+    TRY(push_find_target(db, name, (span){0}, &o));
+    if (rows > UINT32_MAX)
+        return ERR_MEMORY;
+    size_t count = rows * o->column_count;
+    value *values = mem_alloc(&db->mem, count * sizeof *values);
+    status outcome = values ? OK : ERR_MEMORY;
+    for (size_t i = 0; i < count && outcome == OK; i++)
+        outcome = import_value(&given[i], &values[i], &db->err);
+    if (outcome == OK)
+        outcome = push_rows(db, o, values, rows, (span){0});
+    mem_free(values);
+    return outcome;
+}
+
+cql_status cql_push(cql *db, const char *stream, const cql_value *values, size_t rows) {
+    return handle_run_result(db, push_values(db, stream, values, rows), NULL);
+}
+
+/* Passes on the first `size` waiting bytes. */
+static status pass_on_lines(cql *db, object *o, size_t size) {
+    buffer *waiting = &o->half_line;
+    batch *part = part_of_bytes(&db->mem, waiting->data, size);
+    waiting->length -= size;
+    memmove(waiting->data, waiting->data + size, waiting->length);
+    return add_part(db, o, part);
+}
+
+/* The half-written line waits here, and not in each source, so that a query that is registered
+ * in the middle of it sees it whole. */
+static status push_bytes(cql *db, const char *name, const char *bytes, size_t size) {
+    object *o = NULL;
+    TRY(push_find_target(db, name, (span){0}, &o));
+    buffer *waiting = &o->half_line;
+    waiting->failed = false;
+    buffer_append(waiting, bytes, size);
+    TRY(buffer_status(waiting));
+    size_t whole = size;
+    while (whole && bytes[whole - 1] != '\n' && bytes[whole - 1] != '\r')
+        whole--;
+    if (waiting->length > MAX_LINE_BYTES && !whole)
+        whole = size;
+    return whole ? pass_on_lines(db, o, waiting->length - size + whole) : OK;
+}
+
+cql_status cql_push_csv(cql *db, const char *stream, const char *bytes, size_t size) {
+    return handle_run_result(db, push_bytes(db, stream, bytes, size), NULL);
+}
+
+/* A time column's value, in microseconds. */
+static bool time_of_value(const cql_value *x, const time_scale *scale, int64_t *micros) {
+    parsed_time parsed;
+    if (x->type == CQL_TEXT && parse_timestamp(x->text, x->length, ORDER_UNKNOWN, &parsed)) {
+        *micros = parsed.micros;
+        return scale->type == TYPE_TIME && !parsed.ambiguous;
+    }
+    *micros = x->integer;
+    if (x->type == CQL_TIMESTAMP || scale->type == TYPE_TIME)
+        return x->type == CQL_TIMESTAMP && scale->type == TYPE_TIME;
+    long double number = x->type == CQL_REAL ? x->real : (long double)x->integer;
+    number = roundl(number * scale->per_number) * MICROS_PER_SECOND / scale->per_second;
+    if ((x->type != CQL_REAL && x->type != CQL_INTEGER) || !(fabsl(number) < 0x1p62))
+        return false;
+    *micros = (int64_t)floorl(number);
+    return true;
+}
+
+typedef struct {
+    const cql_value *time;
+    bool refused;
+} advance;
+
+/* A bad time is the caller's fault, and must not end the query. */
+static status advance_source(source *s, void *context, failure *err) {
+    advance *a = context;
+    source_time found;
+    int64_t micros = 0;
+    TRY(source_find_time(s, false, &found, err));
+    if (found.timing == TIMING_COLUMN && time_of_value(a->time, &found.scale, &micros))
+        return source_push_time(s, micros, err);
+    a->refused = true;
+    return OK;
+}
+
+static status advance_stream(cql *db, const char *name, const cql_value *time) {
+    object *o = NULL;
+    advance a = {time, false};
+    TRY(push_find_target(db, name, (span){0}, &o));
+    TRY(standing_apply(db, o, advance_source, &a, NULL));
+    return a.refused
+               ? fail(&db->err, ERR_USAGE, "that is no value of a time column of \"%s\"", name)
+               : OK;
+}
+
+cql_status cql_advance(cql *db, const char *stream, cql_value time) {
+    return handle_run_result(db, advance_stream(db, stream, &time), NULL);
+}
+
+static status end_source(source *s, void *context, failure *err) {
+    (void)context;
+    (void)err;
+    source_stop(s);
+    return OK;
+}
+
+static status end_stream(cql *db, const char *name) {
+    object *o = NULL;
+    TRY(push_find_target(db, name, (span){0}, &o));
+    if (o->half_line.length)
+        TRY(push_bytes(db, name, "\n", 1));
+    return standing_apply(db, o, end_source, NULL, NULL);
+}
+
+cql_status cql_end(cql *db, const char *stream) {
+    return handle_run_result(db, end_stream(db, stream), NULL);
+}

@@ -1,0 +1,327 @@
+/* statements.c: running a script.
+ *
+ * Queries are planned one by one into a pending run, which starts when the script ends, so that
+ * they share one pass. It starts earlier only if a statement needs what it writes or prints. A
+ * query that reads no file has nothing to share, and runs at once unless others are pending. */
+#include <strings.h>
+
+#include "core/paths.h"
+#include "engine/api/by_hand.h"
+#include "engine/api/insert.h"
+#include "engine/api/standing.h"
+#include "engine/catalog/references.h"
+
+typedef struct {
+    cql *db;
+    script *script;
+    listener to;
+    bool registers; /* Called as cql_register. */
+    int position;   /* Of the statement at hand. */
+    arena scratch;  /* For that statement. */
+    run *pending;
+    bool printed; /* A result has been begun, so the next is set off from it. */
+    bool holds;   /* Under cql_execute, a result waits for inserts, and later ones for it. */
+} session;
+
+static status run_pending(session *s) {
+    run *r = s->pending;
+    s->pending = NULL;
+    status outcome = r && r->query_count ? run_start(r) : OK;
+    if (outcome == OK && r && r->query_count)
+        outcome = run_to_end(r);
+    run_close(r);
+    return outcome;
+}
+
+static void abandon_pending(session *s) {
+    run_close(s->pending);
+    s->pending = NULL;
+}
+
+/* Whether starting the pending run now would neither wait for ever nor split a checkpoint. */
+static bool can_run_early(const session *s) {
+    return s->pending && !s->pending->live && !s->pending->state;
+}
+
+static void print_statement(buffer *out, span text) {
+    buffer_append(out, text.source + text.offset, text.length);
+    buffer_puts(out, ";\n");
+}
+
+/* A state file belongs to a whole script; a standing query's state to its statement. */
+static void print_statements(const session *s, const run *r, buffer *out) {
+    const catalog *c = &s->db->catalog;
+    if (r->kind == RUN_CHECKPOINTED) {
+        for (int i = 0; i < s->script->count; i++)
+            print_statement(out, s->script->statements[i]->at);
+        return;
+    }
+    for (size_t i = 0; i < c->def_count; i++)
+        print_statement(out, c->defs[i]->at);
+    buffer_puts(out, r->text);
+}
+
+static status note_facts(const session *s, run *r) {
+    buffer text = {.mem = &s->db->mem};
+    print_statements(s, r, &text);
+    status outcome = run_note_statements(r, &text);
+    buffer_free(&text);
+    return outcome;
+}
+
+static status open_pending(session *s) {
+    if (s->pending)
+        return OK;
+    run_kind kind = s->db->settings.state ? RUN_CHECKPOINTED : RUN_PLAIN;
+    TRY(run_open(s->db, s->script, kind, &s->pending));
+    return kind == RUN_CHECKPOINTED ? note_facts(s, s->pending) : OK;
+}
+
+static bool is_inserted_into_later(const session *s, const char *name) {
+    for (int i = s->position + 1; i < s->script->count; i++) {
+        const ast_statement *later = s->script->statements[i];
+        if (later->kind == STATEMENT_INSERT && strcasecmp(later->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What decides where a query runs. */
+typedef struct {
+    bool stands, reads_files, needs_pending, timed_window;
+} query_traits;
+
+static status weigh_name(session *s, const ast_from *from, query_traits *traits) {
+    location o = location_of(s->db, from->name, from->kind == FROM_PATH);
+    if (o.pushed && object_is(o.declared, OBJECT_STREAM))
+        traits->stands |= s->registers || is_inserted_into_later(s, from->name);
+    if (o.pushed || object_query(o.declared))
+        return OK;
+    source_options options;
+    TRY(location_options(s->db, &o, &options));
+    const char *path = o.path ? o.path : arena_printf(&s->scratch, "%s.csv", from->name);
+    if (!path)
+        return ERR_MEMORY;
+    traits->reads_files = true;
+    traits->stands |= s->registers && options.follow;
+    traits->needs_pending |= s->pending && run_writes(s->pending, path, options.table);
+    return OK;
+}
+
+static status weigh_query(session *s, const ast_query *query, query_traits *traits) {
+    references read;
+    TRY(references_of(query, &s->db->catalog, &s->scratch, &read));
+    *traits = (query_traits){.timed_window = read.timed_window};
+    for (int i = 0; i < read.name_count; i++)
+        TRY(weigh_name(s, read.names[i], traits));
+    return OK;
+}
+
+static status choose_destination(const session *s, const ast_statement *statement,
+                                 sink_options *options) {
+    *options = (sink_options){.format = s->db->settings.format};
+    if (statement->kind != STATEMENT_COPY)
+        return OK;
+    if (!path_is_stdin(statement->path))
+        *options = (sink_options){.path = statement->path};
+    else if (options->format == OUTPUT_AUTO)
+        options->format = OUTPUT_CSV;
+    for (int i = 0; i < statement->option_count; i++) {
+        const ast_option *option = &statement->options[i];
+        TRY(sink_option(options, option->key, option->value, option->at, &s->db->err));
+    }
+    return OK;
+}
+
+static status add_query(session *s, run *r, run_query *q, const ast_statement *statement,
+                        sink_options *options) {
+    int queue = 0;
+    TRY(run_translate(r, q, &queue));
+    if (!options->path) {
+        TRY(run_print_to(r, q, s->to, statement->at, options));
+        options->separate = s->printed;
+        s->printed = true;
+    }
+    return run_add(r, q, queue, options, options->path ? statement->path_at : statement->at);
+}
+
+static status plan_standing(session *s, const ast_statement *statement, const query_traits *traits,
+                            sink_options *options, run **r) {
+    run_query *q = NULL;
+    TRY(standing_open(s->db, s->script, statement->at, r));
+    (*r)->takes_pushes = traits->stands;
+    (*r)->deferred = s->holds && !options->path;
+    s->holds |= !s->registers && !options->path;
+    TRY(note_facts(s, *r));
+    TRY(run_plan(*r, statement->query, &q));
+    q->timed_window = traits->timed_window;
+    return add_query(s, *r, q, statement, options);
+}
+
+static status stand_query(session *s, const ast_statement *statement, const query_traits *traits,
+                          sink_options *options) {
+    if (can_run_early(s))
+        TRY(run_pending(s));
+    run *r = NULL;
+    status outcome = plan_standing(s, statement, traits, options, &r);
+    if (outcome == OK)
+        return standing_add(s->db, r);
+    run_close(r);
+    return outcome;
+}
+
+static status execute_query(session *s, const ast_statement *statement) {
+    query_traits traits;
+    sink_options options;
+    TRY(weigh_query(s, statement->query, &traits));
+    TRY(choose_destination(s, statement, &options));
+    if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
+        return stand_query(s, statement, &traits, &options);
+    bool rewrites =
+        s->pending && options.path && run_writes(s->pending, options.path, options.table);
+    if ((traits.needs_pending || rewrites) && can_run_early(s))
+        TRY(run_pending(s));
+    bool runs_alone = !s->pending && !traits.reads_files && !s->db->settings.state;
+    TRY(open_pending(s));
+    if (runs_alone)
+        s->pending->settings.threads = 1;
+    run_query *q = NULL;
+    TRY(run_plan(s->pending, statement->query, &q));
+    q->timed_window = traits.timed_window;
+    status added = add_query(s, s->pending, q, statement, &options);
+    if (added != OK)
+        abandon_pending(s);
+    return added == OK && runs_alone ? run_pending(s) : added;
+}
+
+static status print_explanation(run *r, const ast_statement *statement, buffer *text) {
+    run_query *q = NULL;
+    int queue = 0;
+    TRY(run_plan(r, statement->query, &q));
+    if (statement->explain == EXPLAIN_PLAN) {
+        plan_print(q->plan, text);
+        return OK;
+    }
+    TRY(run_translate(r, q, &queue));
+    TRY(run_add_unseen(r, q, queue));
+    return run_explain(r, statement->explain, text);
+}
+
+static status execute_explain(session *s, const ast_statement *statement) {
+    if (can_run_early(s))
+        TRY(run_pending(s));
+    run *r = NULL;
+    buffer text = {.mem = &s->db->mem};
+    if (s->printed && s->db->settings.format != OUTPUT_AUTO)
+        buffer_puts(&text, "\n");
+    s->printed = true;
+    status outcome = run_open(s->db, s->script, RUN_PLAIN, &r);
+    if (outcome == OK)
+        outcome = print_explanation(r, statement, &text);
+    if (outcome == OK)
+        outcome = result_give_text(s->to, &text);
+    run_close(r);
+    buffer_free(&text);
+    return outcome;
+}
+
+static status execute_create(session *s, const ast_statement *create) {
+    catalog *c = &s->db->catalog;
+    references read;
+    TRY(references_of(create->query, c, &s->scratch, &read));
+    bool changes_nothing = create->if_exists && catalog_declared(c, create->name);
+    for (int i = 0; i < read.name_count && !changes_nothing; i++) {
+        const ast_from *from = read.names[i];
+        if (from->kind == FROM_NAME && strcasecmp(from->name, create->name) == 0) {
+            fail_at(&s->db->err, ERR_QUERY, create->name_at, "\"%s\" is defined in terms of itself",
+                    create->name);
+            failure_hint(&s->db->err, "Give it a name that its query does not read.");
+            return ERR_QUERY;
+        }
+    }
+    return catalog_create(c, s->script, create, &s->db->err);
+}
+
+static status execute_insert(session *s, const ast_statement *insert) {
+    if (insert->query && can_run_early(s))
+        TRY(run_pending(s));
+    return insert_statement(s->db, s->script, insert);
+}
+
+static status execute_statement(session *s, const ast_statement *statement) {
+    switch (statement->kind) {
+    case STATEMENT_QUERY:
+    case STATEMENT_COPY: return execute_query(s, statement);
+    case STATEMENT_EXPLAIN: return execute_explain(s, statement);
+    case STATEMENT_CREATE: return execute_create(s, statement);
+    case STATEMENT_INSERT: return execute_insert(s, statement);
+    case STATEMENT_DROP: return catalog_drop(&s->db->catalog, statement, &s->db->err);
+    case STATEMENT_DEF:
+        return catalog_define(&s->db->catalog, s->script, statement->def, &s->db->err);
+    case STATEMENT_NOTHING: break;
+    }
+    return OK;
+}
+
+/* The queries before a faulty statement still give their results, if they can end. */
+static status wind_up(session *s, status outcome) {
+    cql *db = s->db;
+    if (outcome == OK)
+        return run_pending(s);
+    if (outcome == ERR_STOPPED || outcome == ERR_MEMORY || !can_run_early(s)) {
+        abandon_pending(s);
+        return outcome;
+    }
+    failure fault = db->err;
+    db->err.message[0] = '\0';
+    TRY(run_pending(s));
+    db->err = fault;
+    return outcome;
+}
+
+static status execute_statements(session *s) {
+    cql *db = s->db;
+    failure syntax = {0};
+    status parsed = script_parse(s->script, &syntax);
+    status outcome = OK;
+    if (parsed == ERR_MEMORY)
+        return parsed;
+    /* State belongs to a whole script, so it must not meet part of one. */
+    int count = parsed != OK && db->settings.state ? 0 : s->script->count;
+    for (; s->position < count && outcome == OK && !db->interrupted; s->position++) {
+        outcome = execute_statement(s, s->script->statements[s->position]);
+        arena_free(&s->scratch);
+    }
+    if (outcome == OK && parsed != OK && !db->interrupted) {
+        db->err = syntax;
+        outcome = parsed;
+    }
+    return wind_up(s, outcome);
+}
+
+static cql_status execute(cql *db, const char *text, const char *file, listener to,
+                          bool registers) {
+    session s = {db, script_new(text, &db->mem), to, registers, .scratch.mem = &db->mem};
+    int last_number = db->last_number;
+    status outcome = ERR_MEMORY;
+    if (s.script)
+        outcome = by_hand_recognise(text, file) ? by_hand_execute(db, s.script, to)
+                                                : execute_statements(&s);
+    if (!registers)
+        outcome = standing_conclude(db, last_number, outcome);
+    script_release(s.script);
+    /* Input that ends before its first line leaves nothing to plan. */
+    if (outcome == ERR_STOPPED && db->interrupted && !db->abandoned)
+        outcome = OK;
+    return handle_run_result(db, outcome, file);
+}
+
+cql_status cql_execute(cql *db, const char *text, const char *file, cql_callback *callback,
+                       void *context) {
+    return execute(db, text, file, (listener){callback, context}, false);
+}
+
+cql_status cql_register(cql *db, const char *text, const char *file, cql_callback *callback,
+                        void *context) {
+    return execute(db, text, file, (listener){callback, context}, true);
+}

@@ -1,0 +1,155 @@
+#include "engine/run/result.h"
+
+#include "core/number/number.h"
+#include "core/time/calendar.h"
+
+enum { PRINTED_MAX = MAX((int)NUMBER_TEXT_MAX, (int)TIME_TEXT_MAX) };
+
+_Static_assert((int)CQL_TEXT == TYPE_TEXT && (int)CQL_FINAL == RESULT_FINAL,
+               "the public enums have the order of the internal ones");
+
+status result_init(cql_result *result, const result_shape *shape, int standing, listener to,
+                   arena *a) {
+    int count = shape->types.count;
+    *result = (cql_result){
+        .to = to,
+        .shape = {(cql_kind)shape->kind, count, shape->show_time, shape->show_op, shape->timed,
+                  shape->live, standing, shape->order_count},
+        .columns = ARENA_ARRAY(a, cql_column, count + 1),
+        .scale = shape->scale,
+        .printed = arena_alloc(a, (size_t)(count + 1) * PRINTED_MAX),
+    };
+    if (!result->columns || !result->printed)
+        return ERR_MEMORY;
+    result->columns[0] = (cql_column){.name = "_time", .type = (cql_type)shape->scale.type};
+    for (int c = 0; c < count; c++)
+        result->columns[c + 1] = (cql_column){.name = shape->names[c],
+                                              .type = (cql_type)shape->types.types[c],
+                                              .carried = shape->carried && shape->carried[c]};
+    for (int k = shape->order_count - 1; k >= 0; k--) {
+        cql_column *key = &result->columns[shape->order[k].column + 1];
+        key->order_rank = k + 1;
+        key->descending = shape->order[k].descending;
+        key->nulls_first = shape->order[k].nulls_first;
+    }
+    return OK;
+}
+
+static status announce(const cql_result *result, cql_event event) {
+    const listener *to = &result->to;
+    return to->callback && to->callback(to->context, event, result) ? ERR_STOPPED : OK;
+}
+
+status result_begin(cql_result *result) {
+    result->open = true;
+    return announce(result, CQL_BEGIN);
+}
+
+status result_idle(cql_result *result) {
+    return result->open ? announce(result, CQL_IDLE) : OK;
+}
+
+status result_end(cql_result *result) {
+    if (!result->open)
+        return OK;
+    result->open = false;
+    return announce(result, CQL_END);
+}
+
+status result_take(void *context, batch *rows, failure *err) {
+    (void)err;
+    cql_result *result = context;
+    status outcome = OK;
+    result->rows = rows;
+    for (result->row = 0; result->row < rows->rows && outcome == OK; result->row++)
+        outcome = announce(result, CQL_ROW);
+    result->rows = NULL;
+    return outcome;
+}
+
+status result_write(void *context, const char *bytes, size_t size, failure *err) {
+    (void)err;
+    cql_result *result = context;
+    result->bytes = bytes;
+    result->size = size;
+    status outcome = result->open ? announce(result, CQL_BYTES) : OK;
+    result->size = 0;
+    return outcome;
+}
+
+status result_give_text(listener to, const buffer *text) {
+    TRY(buffer_status(text));
+    cql_result result = {.to = to, .shape.kind = CQL_PLAN};
+    status outcome = result_begin(&result);
+    if (outcome == OK)
+        outcome = result_write(&result, text->data, text->length, NULL);
+    status ended = result_end(&result);
+    return outcome == OK ? ended : outcome;
+}
+
+const cql_shape *cql_result_shape(const cql_result *result) {
+    return &result->shape;
+}
+
+const cql_column *cql_result_column(const cql_result *result, int column) {
+    bool exists = result->columns && column >= CQL_TIME_COLUMN && column < result->shape.columns;
+    return exists ? &result->columns[column + 1] : NULL;
+}
+
+/* Whether the current row has a value in that column. */
+static bool has_value(const cql_result *result, int column) {
+    if (!result->rows || !cql_result_column(result, column))
+        return false;
+    if (column != CQL_TIME_COLUMN)
+        return !vector_is_null(&result->rows->columns[column], result->row);
+    int64_t time = result->rows->time[result->row];
+    return result->shape.timed && time > TIME_START && time < TIME_LAST;
+}
+
+cql_value cql_row_value(const cql_result *result, int column) {
+    cql_value out = {.type = CQL_NULL, .text = ""};
+    if (!has_value(result, column))
+        return out;
+    const batch *rows = result->rows;
+    value x = column == CQL_TIME_COLUMN ? clock_time_value(rows->time[result->row], &result->scale)
+                                        : vector_get(&rows->columns[column], result->row);
+    out.type = (cql_type)x.type;
+    if (x.type == TYPE_TEXT) {
+        out.text = text_data(&rows->columns[column].text[result->row]);
+        out.length = x.text.length;
+    } else if (x.type == TYPE_REAL) {
+        out.real = x.f64;
+    } else {
+        out.integer = x.i64;
+        out.real = x.type == TYPE_TIME ? (double)x.i64 / MICROS_PER_SECOND : (double)x.i64;
+    }
+    return out;
+}
+
+cql_value cql_row_text(const cql_result *result, int column) {
+    cql_value x = cql_row_value(result, column);
+    if (x.type == CQL_NULL || x.type == CQL_TEXT)
+        return x;
+    char *start = result->printed + (size_t)(column + 1) * PRINTED_MAX;
+    char *end;
+    if (column == CQL_TIME_COLUMN)
+        end = format_clock_time(start, result->rows->time[result->row], &result->scale);
+    else if (x.type == CQL_REAL)
+        end = format_real(start, x.real);
+    else if (x.type == CQL_TIMESTAMP)
+        end = format_timestamp(start, x.integer);
+    else if (x.type == CQL_BOOLEAN)
+        end = stpcpy(start, x.integer ? "true" : "false");
+    else
+        end = format_integer(start, x.integer);
+    return (cql_value){.type = CQL_TEXT, .text = start, .length = (size_t)(end - start)};
+}
+
+int cql_row_op(const cql_result *result) {
+    return result->rows ? batch_weight(result->rows, result->row) : 1;
+}
+
+const char *cql_bytes(const cql_result *result, size_t *size) {
+    *size = result->size;
+    return result->size ? result->bytes : "";
+}

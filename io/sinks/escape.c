@@ -1,0 +1,99 @@
+#include "io/sinks/escape.h"
+
+#include "core/number/digits.h"
+#include "core/number/number.h"
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static bool needs_quotes(const char *text, size_t length, char delimiter) {
+    if (!length || is_blank(text[0]) || is_blank(text[length - 1]))
+        return true;
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == delimiter || text[i] == '"' || text[i] == '\n' || text[i] == '\r')
+            return true;
+    return false;
+}
+
+static char *put_cell(char *out, const char *text, size_t length, bool quoted, bool defused) {
+    if (quoted)
+        *out++ = '"';
+    if (defused)
+        *out++ = '\'';
+    if (!quoted)
+        return mempcpy(out, text, length);
+    for (size_t i = 0; i < length; i++) {
+        out[0] = out[1] = text[i];
+        out += 1 + (text[i] == '"');
+    }
+    *out = '"';
+    return out + 1;
+}
+
+char *escape_csv(char *out, const char *text, size_t length, char delimiter) {
+    return put_cell(out, text, length, needs_quotes(text, length, delimiter), false);
+}
+
+static bool may_be_formula(const char *text, size_t length) {
+    size_t i = 0;
+    while (i < length && text[i] == ' ')
+        i++;
+    if (i == length || !text[i] || !strchr("=+-@\t\r\n", text[i]))
+        return false;
+    double ignored;
+    return !is_digit(text[length - 1]) || !parse_real(text, length, &ignored);
+}
+
+char *escape_excel(char *out, const char *text, size_t length, char delimiter) {
+    /* Where a spreadsheet splits on semicolons or tabs, one of them could start a new cell. */
+    bool quoted = needs_quotes(text, length, delimiter) || memchr(text, ';', length) ||
+                  memchr(text, '\t', length);
+    return put_cell(out, text, length, quoted, may_be_formula(text, length));
+}
+
+/* The length of the character that starts with a byte above 127, or 0 if it is not valid. */
+static size_t character_length(const unsigned char *p, size_t left) {
+    size_t length = *p < 0xc2 || *p > 0xf4 ? 0 : 2 + (*p >= 0xe0) + (*p >= 0xf0);
+    if (!length || length > left)
+        return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((p[i] & 0xc0) != 0x80)
+            return 0;
+    bool overlong = (*p == 0xe0 && p[1] < 0xa0) || (*p == 0xf0 && p[1] < 0x90);
+    bool no_character = (*p == 0xed && p[1] >= 0xa0) || (*p == 0xf4 && p[1] >= 0x90);
+    return overlong || no_character ? 0 : length;
+}
+
+static char *put_json_ascii(char *out, char c) {
+    switch (c) {
+    case '"': return mempcpy(out, "\\\"", 2);
+    case '\\': return mempcpy(out, "\\\\", 2);
+    case '\n': return mempcpy(out, "\\n", 2);
+    case '\r': return mempcpy(out, "\\r", 2);
+    case '\t': return mempcpy(out, "\\t", 2);
+    default: break;
+    }
+    if (c < ' ') {
+        out = mempcpy(out, c < 16 ? "\\u000" : "\\u001", 5);
+        c = "0123456789abcdef"[c % 16];
+    }
+    *out = c;
+    return out + 1;
+}
+
+char *escape_json(char *out, const char *text, size_t length) {
+    const unsigned char *p = (const unsigned char *)text, *end = p + length;
+    *out++ = '"';
+    while (p < end) {
+        if (*p < 0x80) {
+            out = put_json_ascii(out, (char)*p++);
+            continue;
+        }
+        size_t size = character_length(p, (size_t)(end - p));
+        out = size ? mempcpy(out, p, size) : mempcpy(out, "\ufffd", 3);
+        p += MAX(size, 1);
+    }
+    *out = '"';
+    return out + 1;
+}

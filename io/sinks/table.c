@@ -1,0 +1,197 @@
+/* table.c: rows gather in a temporary table, and move to the real one in a short transaction.
+ *
+ * So the database is locked only for the move, and one run can read and write any number of its
+ * tables. Inserting into the real table would hold the lock for as long as the query runs. */
+#include "io/sinks/table.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/time/calendar.h"
+#include "io/database.h"
+#include "io/sinks/columns.h"
+
+enum { FLUSH_WAIT_MS = 100, FLUSH_EVERY_ROWS = 100000 };
+
+struct table_writer {
+    arena arena;
+    table_writer_options options;
+    time_scale scale;
+    output_columns columns;
+    char *definition; /* The columns, as `create table` lists them. */
+    database db;
+    sqlite3_stmt *insert;
+    bool made_file;
+
+    bool replaced;
+    int64_t staged, next_flush;
+};
+
+static status define_columns(table_writer *t) {
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    for (int i = 0; i < t->columns.count; i++) {
+        const output_column *c = &t->columns.at[i];
+        sqlite3_str_appendf(sql, "%s\"%w\" %s", i ? ", " : "", c->name,
+                            c->type == TYPE_NULL ? "" : type_name(c->type));
+    }
+    return (t->definition = sqlite3_str_finish(sql)) ? OK : ERR_MEMORY;
+}
+
+static status prepare_staging(table_writer *t, failure *err) {
+    char *marks = arena_alloc(&t->arena, 2 * (size_t)t->columns.count);
+    if (!marks)
+        return ERR_MEMORY;
+    for (int i = 0; i < t->columns.count; i++) {
+        marks[2 * i] = '?';
+        marks[2 * i + 1] = i + 1 < t->columns.count ? ',' : '\0';
+    }
+    TRY(database_run(&t->db, err, "create temp table staged (%s)", t->definition));
+    return database_prepare(&t->db, &t->insert, err, "insert into temp.staged values (%s)", marks);
+}
+
+static status count_rows(table_writer *t, int64_t *count, failure *err) {
+    sqlite3_stmt *query = NULL;
+    TRY(database_prepare(&t->db, &query, err, "select count(*) from main.\"%w\"",
+                         t->options.table));
+    status result = database_check(&t->db, sqlite3_step(query), err);
+    *count = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return result;
+}
+
+static status resume(table_writer *t, failure *err) {
+    const char *table = t->options.table;
+    long long keep = t->options.keep;
+    int64_t count;
+    TRY(count_rows(t, &count, err));
+    if (count < keep) {
+        fail(err, ERR_IO, "table \"%s\" of %s has %lld rows, but the saved run had written %lld",
+             table, t->db.path, (long long)count, keep);
+        failure_hint(err, "Put the table back, or remove the state file to start again.");
+        return ERR_IO;
+    }
+    t->replaced = true;
+    return database_run(&t->db, err,
+                        "delete from main.\"%w\" where _rowid_ >= "
+                        "(select _rowid_ from main.\"%w\" order by 1 limit 1 offset %lld)",
+                        table, table, keep);
+}
+
+static status set_up(table_writer *t, const result_shape *shape, failure *err) {
+    TRY(output_columns_list(shape, true, &t->arena, &t->columns));
+    TRY(define_columns(t));
+    t->made_file = access(t->options.path, F_OK) != 0;
+    TRY(database_open(&t->db, t->options.path, true, err));
+    TRY(prepare_staging(t, err));
+    if (t->options.keep)
+        return resume(t, err);
+    return t->options.direct ? table_writer_commit(t, err) : OK;
+}
+
+status table_writer_open(const table_writer_options *options, const result_shape *shape,
+                         memory *mem, failure *err, table_writer **out) {
+    table_writer *t = mem_alloc(mem, sizeof *t);
+    if (!t)
+        return ERR_MEMORY;
+    *t = (table_writer){.arena = {.mem = mem},
+                        .options = *options,
+                        .scale = shape->scale,
+                        .next_flush = FLUSH_EVERY_ROWS};
+    status result = set_up(t, shape, err);
+    if (result != OK)
+        table_writer_close(t);
+    *out = result == OK ? t : NULL;
+    return result;
+}
+
+static value cell_value(const table_writer *t, const batch *rows, size_t row, int source) {
+    if (source == COLUMN_TIME)
+        return clock_time_value(rows->time[row], &t->scale);
+    if (source == COLUMN_OP)
+        return (value){.type = TYPE_TEXT,
+                       .text = text_borrow(batch_weight(rows, row) > 0 ? "+" : "-", 1)};
+    return vector_get(&rows->columns[source], row);
+}
+
+static int bind_value(sqlite3_stmt *insert, int place, const value *x) {
+    char text[TIME_TEXT_MAX];
+    switch (x->null ? TYPE_NULL : x->type) {
+    case TYPE_NULL: return sqlite3_bind_null(insert, place);
+    case TYPE_REAL: return sqlite3_bind_double(insert, place, x->f64);
+    case TYPE_TIME:
+        return sqlite3_bind_text(insert, place, text, (int)(format_timestamp(text, x->i64) - text),
+                                 SQLITE_TRANSIENT);
+    case TYPE_TEXT:
+        return sqlite3_bind_text64(insert, place, text_data(&x->text), x->text.length,
+                                   SQLITE_TRANSIENT, SQLITE_UTF8);
+    default: return sqlite3_bind_int64(insert, place, x->i64);
+    }
+}
+
+status table_writer_add(table_writer *t, const batch *rows, failure *err) {
+    if (rows->rows && sqlite3_get_autocommit(t->db.handle))
+        TRY(database_run(&t->db, err, "begin"));
+    for (size_t row = 0; row < rows->rows; row++) {
+        for (int i = 0; i < t->columns.count; i++) {
+            value x = cell_value(t, rows, row, t->columns.at[i].source);
+            TRY(database_check(&t->db, bind_value(t->insert, i + 1, &x), err));
+        }
+        sqlite3_step(t->insert);
+        TRY(database_check(&t->db, sqlite3_reset(t->insert), err));
+        t->staged++;
+    }
+    return t->staged >= t->next_flush ? table_writer_flush(t, err) : OK;
+}
+
+static status move_rows(table_writer *t, failure *err) {
+    const char *table = t->options.table;
+    TRY(database_run(&t->db, err, "begin immediate"));
+    if (!t->replaced)
+        TRY(database_run(&t->db, err,
+                         "drop table if exists main.\"%w\"; create table main.\"%w\" (%s)", table,
+                         table, t->definition));
+    return database_run(&t->db, err,
+                        "insert into main.\"%w\" select * from temp.staged; "
+                        "delete from temp.staged; commit",
+                        table);
+}
+
+static status commit(table_writer *t, bool may_give_way, failure *err) {
+    if (t->replaced && !t->staged)
+        return OK;
+    if (!sqlite3_get_autocommit(t->db.handle))
+        TRY(database_run(&t->db, err, "commit"));
+    sqlite3_busy_timeout(t->db.handle, may_give_way ? FLUSH_WAIT_MS : DATABASE_WAIT_MS);
+    status result = move_rows(t, err);
+    if (result == OK) {
+        t->replaced = true;
+        t->staged = 0;
+    } else {
+        if (may_give_way && sqlite3_errcode(t->db.handle) == SQLITE_BUSY)
+            result = OK;
+        sqlite3_exec(t->db.handle, "rollback", NULL, NULL, NULL);
+    }
+    t->next_flush = t->staged + FLUSH_EVERY_ROWS;
+    return result;
+}
+
+status table_writer_flush(table_writer *t, failure *err) {
+    return t->options.direct ? commit(t, true, err) : OK;
+}
+
+status table_writer_commit(table_writer *t, failure *err) {
+    return commit(t, false, err);
+}
+
+void table_writer_close(table_writer *t) {
+    if (!t)
+        return;
+    sqlite3_finalize(t->insert);
+    database_close(&t->db);
+    struct stat file;
+    if (t->made_file && !stat(t->options.path, &file) && !file.st_size)
+        unlink(t->options.path);
+    sqlite3_free(t->definition);
+    arena_free(&t->arena);
+    mem_free(t);
+}
