@@ -118,14 +118,8 @@ void archive_value(archive *a, value *x) {
     if (a->loading)
         x->text = text_borrow("", 0);
     archive_bool(a, &x->null);
-    if (x->null)
-        return;
-    if (x->type == TYPE_TEXT)
-        archive_text(a, &x->text);
-    else if (x->type == TYPE_REAL)
-        archive_f64(a, &x->f64);
-    else
-        archive_i64(a, &x->i64);
+    if (!x->null)
+        descriptor_of(x->type)->persist(a, &x->i64);
 }
 
 void archive_progress(archive *a, progress *p) {
@@ -147,8 +141,7 @@ static void archive_cell(archive *a, batch *b, int column, size_t row) {
         return;
     if (x.null)
         archive_check(a, vector_allow_nulls(v, b->rows, &b->arena));
-    else if (x.type == TYPE_TEXT)
-        archive_check(a, text_keep(&x.text, &b->arena));
+    archive_check(a, value_keep(&x, &b->arena));
     vector_set(v, row, &x);
 }
 

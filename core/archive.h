@@ -8,7 +8,7 @@
 #include "core/buffer.h"
 #include "core/rows/batch.h"
 
-typedef struct {
+typedef struct archive {
     bool loading;
     int version;            /* When loading: that of the class that saved these bytes. */
     buffer *out;            /* When saving. */

@@ -111,14 +111,13 @@ static status copy_column(batch *out, int c, const batch *part, size_t at) {
     const vector *from = &part->columns[c];
     if (!to->data)
         TRY(vector_alloc(to, from->type, out->rows, &out->arena));
-    memcpy(vector_from(to, at).data, from->data, part->rows * type_width(to->type));
+    vector copy = vector_from(to, at);
+    memcpy(copy.data, from->data, part->rows * type_width(to->type));
     if (from->valid) {
         TRY(vector_allow_nulls(to, out->rows, &out->arena));
         memcpy(to->valid + at, from->valid, part->rows);
     }
-    for (size_t i = 0; to->type == TYPE_TEXT && i < part->rows; i++)
-        TRY(text_keep(&to->text[at + i], &out->arena));
-    return OK;
+    return vector_keep(&copy, part->rows, &out->arena);
 }
 
 static status copy_part(batch *out, const batch *part, size_t at) {

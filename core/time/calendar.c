@@ -95,6 +95,19 @@ char *format_timestamp(char *out, int64_t micros) {
     return format_timestamp_cached(out, micros, &cache);
 }
 
+char *format_time_count(char *out, int64_t count, int64_t per_second) {
+    int64_t micros;
+    time_rescale(count, per_second, MICROS_PER_SECOND, &micros);
+    if (per_second <= MICROS_PER_SECOND || count % 1000 == 0)
+        return format_timestamp(out, micros);
+    uint32_t nanos = (uint32_t)((count % per_second + per_second) % per_second);
+    out = format_timestamp(out, micros - nanos / 1000);
+    *out++ = '.';
+    *out++ = (char)('0' + nanos / 100000000);
+    store_digits(out, eight_digits(nanos % 100000000));
+    return out + 8;
+}
+
 static int64_t clock_micros(int64_t time, const time_scale *scale) {
     return scale->per_second == MICROS_PER_SECOND ? time : floor_div(time, 1000);
 }

@@ -35,6 +35,21 @@ typedef struct {
     bool ambiguous;
 } parsed_time;
 
+/* A count of `from` to the second as one of `to`, rounded down; one divides the other. Returns
+ * whether it fits 64 bits. */
+static inline bool time_rescale(int64_t count, int64_t from, int64_t to, int64_t *out) {
+    if (to >= from)
+        return !__builtin_mul_overflow(count, to / from, out);
+    *out = floor_div(count, from / to);
+    return true;
+}
+
+/* The same for a time that has been read. */
+static inline bool parsed_time_count(const parsed_time *time, int64_t per_second, int64_t *out) {
+    return time_rescale(time->micros, MICROS_PER_SECOND, per_second, out) &&
+           !__builtin_add_overflow(*out, time->nanos * per_second / NANOS_PER_SECOND, out);
+}
+
 /* Reads ISO 8601 with T or a space and any fraction or zone; 2010/01/21; day-first or month-first
  * with / . or -; month names; AM and PM; RFC 2822; ctime; and 21/Jan/2010:04:30:03 -0500. A bare
  * number is never a timestamp. A value that contradicts a given `order` is refused. */
@@ -61,6 +76,8 @@ bool parse_duration(const char *text, size_t length, int64_t *nanos, bool *bare)
 enum { TIME_TEXT_MAX = 48 };
 /* 2010-01-21T09:30:00, with three or six more digits where they are needed. */
 char *format_timestamp(char *out, int64_t micros);
+/* The same for a count of `per_second`, with nine digits where they are needed. */
+char *format_time_count(char *out, int64_t count, int64_t per_second);
 
 /* The text of the last minute formatted, which the next row nearly always shares. Start zeroed. */
 typedef struct {

@@ -1,42 +1,5 @@
 #include "core/type/value.h"
 
-#include <strings.h>
-
-const char *type_name(value_type type) {
-    static const char *const names[] = {"null", "boolean", "integer", "real", "timestamp", "text"};
-    return names[type];
-}
-
-bool type_from_name(const char *name, value_type *type) {
-    static const struct {
-        const char *name;
-        value_type type;
-    } synonyms[] = {
-        {"integer", TYPE_INT},    {"int", TYPE_INT},
-        {"bigint", TYPE_INT},     {"smallint", TYPE_INT},
-        {"tinyint", TYPE_INT},    {"long", TYPE_INT},
-        {"int2", TYPE_INT},       {"int4", TYPE_INT},
-        {"int8", TYPE_INT},       {"signed", TYPE_INT},
-        {"real", TYPE_REAL},      {"float", TYPE_REAL},
-        {"double", TYPE_REAL},    {"double precision", TYPE_REAL},
-        {"decimal", TYPE_REAL},   {"numeric", TYPE_REAL},
-        {"text", TYPE_TEXT},      {"char", TYPE_TEXT},
-        {"character", TYPE_TEXT}, {"character varying", TYPE_TEXT},
-        {"varchar", TYPE_TEXT},   {"nvarchar", TYPE_TEXT},
-        {"string", TYPE_TEXT},    {"clob", TYPE_TEXT},
-        {"byte", TYPE_TEXT},      {"timestamp", TYPE_TIME},
-        {"datetime", TYPE_TIME},  {"date", TYPE_TIME},
-        {"boolean", TYPE_BOOL},   {"bool", TYPE_BOOL},
-    };
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
-        if (!strcasecmp(name, synonyms[i].name)) {
-            *type = synonyms[i].type;
-            return true;
-        }
-    }
-    return false;
-}
-
 int text_compare(const text_ref *a, const text_ref *b) {
     int order = memcmp(text_data(a), text_data(b), MIN(a->length, b->length));
     return order ? order : (a->length > b->length) - (a->length < b->length);
@@ -71,6 +34,18 @@ void text_disown(text_ref *t) {
     *t = (text_ref){.words = {0, 0}};
 }
 
+bool value_parse(value *x, const char *text, size_t length) {
+    const type_descriptor *type = descriptor_of(x->type);
+    return type->parse(type, text, length, &x->i64);
+}
+
+text_ref value_format(const value *x, char *room) {
+    const type_descriptor *type = descriptor_of(x->type);
+    size_t length;
+    const char *text = type->format(type, &x->i64, room, &length);
+    return text_borrow(text, length);
+}
+
 status vector_alloc(vector *v, value_type type, size_t rows, arena *a) {
     *v = (vector){.type = type, .data = arena_alloc(a, rows * type_width(type))};
     return v->data ? OK : ERR_MEMORY;
@@ -88,18 +63,25 @@ status vector_allow_nulls(vector *v, size_t rows, arena *a) {
 
 value vector_get(const vector *v, size_t row) {
     value x = {.type = v->type, .null = vector_is_null(v, row)};
-    if (v->type == TYPE_TEXT)
+    if (type_is_text(v->type))
         x.text = v->text[row];
     else
         memcpy(&x.i64, &v->i64[row], sizeof x.i64);
     return x;
 }
 
+status vector_keep(vector *v, size_t rows, arena *a) {
+    if (type_owns_memory(v->type))
+        for (size_t i = 0; i < rows; i++)
+            TRY(text_keep(&v->text[i], a));
+    return OK;
+}
+
 status vector_gather(const vector *v, const uint32_t *picks, size_t count, arena *a, vector *out) {
     const vector from = *v;
     vector to;
     TRY(vector_alloc(&to, from.type, count, a));
-    if (from.type == TYPE_TEXT) {
+    if (type_is_text(from.type)) {
         for (size_t i = 0; i < count; i++)
             to.text[i] = from.text[picks[i]];
     } else {

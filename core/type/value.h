@@ -1,17 +1,10 @@
-/* value.h: types, text, single values and columns of them. */
+/* value.h: text, single values and columns of them. */
 #pragma once
 
 #include <string.h>
 
 #include "core/arena.h"
-
-/* Booleans (0 or 1), integers and timestamps (microseconds since 1970, UTC) are all int64_t.
- * TYPE_NULL is the type of the literal NULL, and is stored like an integer. A real is never NaN. */
-typedef enum { TYPE_NULL, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_TIME, TYPE_TEXT } value_type;
-
-const char *type_name(value_type type);
-/* Reads a declared type such as "varchar"; false if it is unknown. */
-bool type_from_name(const char *name, value_type *type);
+#include "core/type/type.h"
 
 enum { TEXT_INLINE = 12 };
 
@@ -69,6 +62,21 @@ typedef struct {
     };
 } value;
 
+/* These take values that are not NULL, and the first takes two of one type. */
+static inline int value_compare(const value *a, const value *b) {
+    return descriptor_of(a->type)->compare(&a->i64, &b->i64);
+}
+
+/* Whether all of `text` spells a value of `x->type`, which `x` then holds. Text is borrowed. */
+bool value_parse(value *x, const char *text, size_t length);
+/* `x` as it is printed. The result may borrow from `x`, or from `room`, of FORMATTED_MAX bytes. */
+text_ref value_format(const value *x, char *room);
+
+/* Makes whatever `x` borrows point at a copy in `a`. */
+static inline status value_keep(value *x, arena *a) {
+    return type_owns_memory(x->type) && !x->null ? text_keep(&x->text, a) : OK;
+}
+
 /* A column. Its length is the batch's. A NULL's slot holds a harmless value of the type. */
 typedef struct {
     value_type type;
@@ -81,10 +89,6 @@ typedef struct {
     };
 } vector;
 
-static inline size_t type_width(value_type type) {
-    return type == TYPE_TEXT ? sizeof(text_ref) : sizeof(int64_t);
-}
-
 static inline bool vector_is_null(const vector *v, size_t row) {
     return v->valid && !v->valid[row];
 }
@@ -96,13 +100,15 @@ status vector_allow_nulls(vector *v, size_t rows, arena *a);
 value vector_get(const vector *v, size_t row);
 /* Text is borrowed. To store a NULL, `v` must have a `valid` array. */
 static inline void vector_set(vector *v, size_t row, const value *x) {
-    if (v->type == TYPE_TEXT)
+    if (type_is_text(v->type))
         v->text[row] = x->null ? (text_ref){.words = {0, 0}} : x->text;
     else
         v->i64[row] = x->null ? 0 : x->i64;
     if (v->valid)
         v->valid[row] = !x->null;
 }
+/* As value_keep, for the first `rows` values. */
+status vector_keep(vector *v, size_t rows, arena *a);
 /* out[i] = v[picks[i]]. Text is borrowed. */
 status vector_gather(const vector *v, const uint32_t *picks, size_t count, arena *a, vector *out);
 /* The same column, from row `first` on. */
