@@ -197,7 +197,7 @@ static const char *what_is_wrong(const conversion *t, fault cause) {
 const char *explain_fault(const conversion *t, fault cause, record_field f, arena *a) {
     if (cause == FAULT_NO_TIME)
         return arena_printf(a, "the row has no time in column \"%s\"", t->field->name);
-    if (utf8_repair(&f.bytes, &f.length, a) != OK)
+    if (utf8_repair(&f.bytes, &f.length, &(code_page){0}, a) != OK)
         return NULL;
     char shown[SHOWN_BYTES];
     uint32_t length = MIN(f.length, SHOWN_BYTES);

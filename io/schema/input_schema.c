@@ -43,7 +43,7 @@ int schema_time_field(const input_schema *l, const source_options *o) {
 /* A field with no name is `columnN`, and one whose name is taken is `NAME_N`, by its position. */
 static status add_field(input_schema *l, record_field name, arena *a) {
     name = field_trim(name);
-    TRY(utf8_repair(&name.bytes, &name.length, a));
+    TRY(utf8_repair(&name.bytes, &name.length, &(code_page){0}, a));
     int position = l->field_count + 1;
     input_field field = {0};
     if (!name.length)

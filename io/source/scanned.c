@@ -1,7 +1,5 @@
 #include "io/source/scanned.h"
 
-#include "io/bytes/utf8.h"
-
 const payload_kind scanned_payload = {"scanned chunk"};
 
 uint32_t scanned_line_of(const scanned_chunk *p, uint32_t row) {
@@ -52,7 +50,7 @@ status builder_set(scan_builder *d, int t, uint32_t row, value *x) {
     } else if (x->type == TYPE_TEXT) {
         const char *bytes = text_data(&x->text);
         uint32_t length = x->text.length;
-        TRY(utf8_repair(&bytes, &length, &d->batch->arena));
+        TRY(utf8_repair(&bytes, &length, &d->code_page, &d->batch->arena));
         x->text = text_borrow(bytes, length);
         d->borrows |= length > TEXT_INLINE;
     }

@@ -3,6 +3,7 @@
  * Lines count from 0 at the start of the chunk: only Sequence knows where that is. */
 #pragma once
 
+#include "io/bytes/utf8.h"
 #include "io/source/chunk.h"
 #include "io/source/scan_plan.h"
 
@@ -47,6 +48,7 @@ typedef struct {
     vector *vectors; /* One for each target. */
     uint32_t rows, capacity;
     bool borrows; /* A value or a reject points into the text. */
+    code_page code_page;
 } scan_builder;
 
 /* The caller releases `d->batch`, even after a failure. */
