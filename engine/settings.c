@@ -246,6 +246,7 @@ source_options settings_for_input(const settings *s, input_class class) {
         if (s->input[i] && (input_settings[i].classes & class))
             (void)source_option_set(&options, input_settings[i].name, s->input[i], &unused);
     options.portable = !s->simd;
+    options.parallel = s->threads > 1;
     options.batch_rows = s->batch_rows;
     return options;
 }

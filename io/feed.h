@@ -39,6 +39,7 @@ typedef struct {
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict;
 
+    bool parallel;       /* The run may use more than one thread. */
     bool portable;       /* Use no vector instructions. */
     uint32_t batch_rows; /* Cut the rows into batches of this many; 0 for one batch a chunk. */
     bool resumable;      /* The run is checkpointed, so what cannot be rewound is refused. */

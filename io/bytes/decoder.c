@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-enum { PACKED_BLOCK = 64 << 10, LONGEST_MARK = 4, GZIP_WINDOW = 16 + MAX_WBITS };
+enum { LONGEST_MARK = 4 };
 
 static bool starts_with(const buffer *b, const char *prefix, size_t length) {
     return b->length >= length && !memcmp(b->data, prefix, length);
@@ -26,18 +26,9 @@ static bool can_judge(const buffer *b, flow state) {
            (b->length && (state >= FLOW_FILE_END || memchr(b->data, '\n', b->length)));
 }
 
-/* ---- gzip ---- */
+/* ---- Compression ---- */
 
-static void *inflater_alloc(void *mem, uInt count, uInt size) {
-    return mem_alloc(mem, (size_t)count * size);
-}
-
-static void inflater_free(void *mem, void *block) {
-    (void)mem;
-    mem_free(block);
-}
-
-static status refuse_other_packing(const intake *in, failure *err) {
+static status refuse_other_packing(const decoder *in, failure *err) {
     static const struct {
         const char *magic, *kind, *advice;
     } packings[] = {
@@ -48,77 +39,30 @@ static status refuse_other_packing(const intake *in, failure *err) {
         {"BZh9", "compressed with bzip2", "Pipe it through bzcat."},
         {"PAR1\x15", "a Parquet file", "Convert it to CSV."},
     };
-    for (size_t i = 0; i < COUNT_OF(packings); i++) {
-        if (starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic))) {
-            fail(err, ERR_IO, "cannot read %s: it is %s", in->raw.label, packings[i].kind);
-            failure_hint(err, "%s", packings[i].advice);
-            return ERR_IO;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(packings); i++)
+        if (starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic)))
+            return with_hint(
+                err, fail(err, ERR_IO, "cannot read %s: it is %s", in->raw.label, packings[i].kind),
+                "%s", packings[i].advice);
     return OK;
 }
 
-static status choose_packing(intake *in, buffer *out, failure *err) {
+static status choose_packing(decoder *in, buffer *out, failure *err) {
     if (!starts_with(&in->packed, "\x1F\x8B", 2)) {
         TRY(refuse_other_packing(in, err));
         in->packing = CODING_NONE;
         return move_all(&in->packed, out);
     }
-    in->inflater = (z_stream){.next_in = (Bytef *)in->packed.data,
-                              .avail_in = (uInt)in->packed.length,
-                              .zalloc = inflater_alloc,
-                              .zfree = inflater_free,
-                              .opaque = in->packed.mem};
-    if (inflateInit2(&in->inflater, GZIP_WINDOW) != Z_OK)
-        return ERR_MEMORY;
     in->packing = CODING_APPLIED;
-    return OK;
+    return (in->gzip = gzip_open(&in->packed, in->parallel)) ? OK : ERR_MEMORY;
 }
 
-/* Inflates what has been read. A file may hold several members, and be padded with zeros. */
-static status inflate_some(intake *in, buffer *out, size_t wanted, failure *err) {
-    z_stream *z = &in->inflater;
-    for (; !in->in_member && z->avail_in && !*z->next_in; z->avail_in--)
-        z->next_in++;
-    in->in_member |= z->avail_in > 0;
-    if (!in->in_member)
-        return OK;
-    z->next_out = (Bytef *)buffer_reserve(out, wanted);
-    z->avail_out = (uInt)wanted;
-    int code = z->next_out ? inflate(z, Z_NO_FLUSH) : Z_MEM_ERROR;
-    if (code == Z_MEM_ERROR)
-        return ERR_MEMORY;
-    out->length += wanted - z->avail_out;
-    if (code == Z_STREAM_END) {
-        in->in_member = false;
-        code = inflateReset(z);
-    }
-    if (code != Z_OK && code != Z_BUF_ERROR)
-        return fail(err, ERR_IO, "cannot read %s: its gzip data is damaged", in->raw.label);
-    return OK;
-}
-
-static status read_gzip(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
-    size_t before = out->length;
-    *state = FLOW_MORE;
-    TRY(inflate_some(in, out, wanted, err));
-    if (out->length > before || in->inflater.avail_in)
-        return OK;
-    in->packed.length = 0;
-    TRY(raw_read(&in->raw, &in->packed, PACKED_BLOCK, state, err));
-    in->inflater.next_in = (Bytef *)in->packed.data;
-    in->inflater.avail_in = (uInt)in->packed.length;
-    if (*state >= FLOW_FILE_END && in->in_member)
-        return fail(err, ERR_IO, "cannot read %s: its gzip data is truncated", in->raw.label);
-    return OK;
-}
-
-static status read_unpacked(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+static status read_unpacked(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->packing == CODING_NONE)
         return raw_read(&in->raw, out, wanted, state, err);
     if (in->packing == CODING_APPLIED)
-        return read_gzip(in, out, wanted, state, err);
-    TRY(raw_read(&in->raw, &in->packed, MIN(wanted, PACKED_BLOCK), state, err));
+        return gzip_read(in->gzip, &in->raw, out, wanted, state, err);
+    TRY(raw_read(&in->raw, &in->packed, MIN(wanted, GZIP_BLOCK), state, err));
     if (!can_judge(&in->packed, *state))
         return OK;
     *state = FLOW_MORE;
@@ -139,29 +83,29 @@ static const char *wide_encoding(const buffer *b) {
     return b->data[0] ? "UTF-16LE" : "UTF-16BE";
 }
 
-static status choose_encoding(intake *in, buffer *out, failure *err) {
+static status choose_encoding(decoder *in, buffer *out, failure *err) {
     const char *name = wide_encoding(&in->wide);
     if (!name) {
         in->encoding = CODING_NONE;
         drop_front(&in->wide, starts_with(&in->wide, "\xEF\xBB\xBF", 3) ? 3 : 0);
         return move_all(&in->wide, out);
     }
-    in->decoder = iconv_open("UTF-8", name);
-    if ((intptr_t)in->decoder == -1)
+    in->converter = iconv_open("UTF-8", name);
+    if ((intptr_t)in->converter == -1)
         return fail(err, ERR_IO, "cannot read %s: this system cannot decode %s", in->raw.label,
                     name);
     in->encoding = CODING_APPLIED;
     return OK;
 }
 
-static status decode(intake *in, buffer *out, flow state, failure *err) {
+static status decode(decoder *in, buffer *out, flow state, failure *err) {
     char *from = in->wide.data;
     size_t left = in->wide.length;
     size_t room = 2 * left;
     char *to = buffer_reserve(out, room);
     if (!to)
         return ERR_MEMORY;
-    bool stuck = left && iconv(in->decoder, &from, &left, &to, &room) == (size_t)-1;
+    bool stuck = left && iconv(in->converter, &from, &left, &to, &room) == (size_t)-1;
     if (stuck && (errno != EINVAL || state >= FLOW_FILE_END))
         return fail(err, ERR_IO, "cannot read %s: it starts as UTF-16 or UTF-32, but is damaged",
                     in->raw.label);
@@ -170,7 +114,7 @@ static status decode(intake *in, buffer *out, flow state, failure *err) {
     return OK;
 }
 
-static status read_decoded(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+static status read_decoded(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->encoding == CODING_NONE)
         return read_unpacked(in, out, wanted, state, err);
     TRY(read_unpacked(in, &in->wide, wanted, state, err));
@@ -189,7 +133,7 @@ static void rewrite_line_ends(buffer *text, size_t from) {
             text->data[i] = '\n';
 }
 
-void intake_sniff_line_ends(intake *in, buffer *text) {
+void decoder_sniff_line_ends(decoder *in, buffer *text) {
     size_t end = 0;
     while (end < text->length && text->data[end] != '\r' && text->data[end] != '\n')
         end++;
@@ -201,9 +145,9 @@ void intake_sniff_line_ends(intake *in, buffer *text) {
     rewrite_line_ends(text, 0);
 }
 
-/* ---- The whole ---- */
+/* ---- All steps together ---- */
 
-status intake_read(intake *in, buffer *out, size_t wanted, flow *state, failure *err) {
+status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     size_t before = out->length;
     if (in->table) {
         TRY(table_reader_read(in->table, wanted, out, err));
@@ -217,41 +161,40 @@ status intake_read(intake *in, buffer *out, size_t wanted, flow *state, failure 
     return OK;
 }
 
-static void start_afresh(intake *in) {
-    if (in->packing == CODING_APPLIED)
-        inflateEnd(&in->inflater);
+static void start_afresh(decoder *in) {
+    gzip_close(in->gzip);
     if (in->encoding == CODING_APPLIED)
-        iconv_close(in->decoder);
+        iconv_close(in->converter);
     buffer_free(&in->packed);
     buffer_free(&in->wide);
     in->packing = in->encoding = CODING_UNKNOWN;
-    in->in_member = false;
+    in->gzip = NULL;
     in->position = 0;
 }
 
-void intake_advance(intake *in) {
+void decoder_advance(decoder *in) {
     start_afresh(in);
     raw_advance(&in->raw);
 }
 
-void intake_close(intake *in) {
+void decoder_close(decoder *in) {
     start_afresh(in);
     if (in->table)
         table_reader_close(in->table);
     raw_close(&in->raw);
 }
 
-bool intake_is_verbatim(const intake *in) {
+bool decoder_is_verbatim(const decoder *in) {
     return in->raw.regular && in->packing == CODING_NONE && in->encoding == CODING_NONE &&
            !in->cr_lines;
 }
 
-void intake_skip(intake *in, int64_t size) {
+void decoder_skip(decoder *in, int64_t size) {
     in->position += size;
     in->raw.offset += size;
 }
 
-status intake_seek(intake *in, int64_t position, buffer *rest, failure *err) {
+status decoder_seek(decoder *in, int64_t position, buffer *rest, failure *err) {
     if (!in->table) {
         start_afresh(in);
         in->raw.offset = in->raw.start;
@@ -260,11 +203,11 @@ status intake_seek(intake *in, int64_t position, buffer *rest, failure *err) {
     while (in->position < position) {
         flow state;
         rest->length = 0;
-        if (intake_is_verbatim(in)) {
-            intake_skip(in, position - in->position);
+        if (decoder_is_verbatim(in)) {
+            decoder_skip(in, position - in->position);
             break;
         }
-        TRY(intake_read(in, rest, PACKED_BLOCK, &state, err));
+        TRY(decoder_read(in, rest, GZIP_BLOCK, &state, err));
         if (state != FLOW_MORE)
             return fail(err, ERR_IO, "%s is shorter than it was", in->raw.label);
     }

@@ -5,9 +5,8 @@
 #pragma once
 
 #include <iconv.h>
-#include <zlib.h>
 
-#include "io/bytes/raw_input.h"
+#include "io/bytes/gzip.h"
 #include "io/text/line_format.h"
 
 typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
@@ -15,30 +14,30 @@ typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
 typedef struct {
     raw_input raw;
     table_reader *table; /* Stands in for `origin` if the file is a database. */
+    bool parallel;       /* Decompression may have a thread of its own. */
     bool cr_lines;       /* Lines end in CR alone. */
 
     /* The rest starts afresh with each file. */
     coding packing, encoding;
-    z_stream inflater;
-    bool in_member; /* A gzip member has begun and not ended. */
-    iconv_t decoder;
-    buffer packed, wide; /* What waits for the inflater, and for the decoder. */
+    gzip_stream *gzip;
+    iconv_t converter;
+    buffer packed, wide; /* The first bytes, and what waits for the converter. */
     int64_t position;    /* How much text has been given. */
-} intake;
+} decoder;
 
 /* Start from zeros, with `origin` opened and the buffers' accounts set. */
-void intake_close(intake *in);
+void decoder_close(decoder *in);
 /* Appends about `wanted` bytes at most. Text comes only with FLOW_MORE, and perhaps none then. */
-status intake_read(intake *in, buffer *out, size_t wanted, flow *state, failure *err);
+status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err);
 /* After FLOW_FILE_END. */
-void intake_advance(intake *in);
+void decoder_advance(decoder *in);
 /* Turns to `position` of a regular file's text; of a database's, only forward. What had to be
  * read beyond that place replaces the content of `rest`. */
-status intake_seek(intake *in, int64_t position, buffer *rest, failure *err);
+status decoder_seek(decoder *in, int64_t position, buffer *rest, failure *err);
 
 /* Sets `cr_lines`, and rewrites `text`, if its first line ends in CR alone. */
-void intake_sniff_line_ends(intake *in, buffer *text);
+void decoder_sniff_line_ends(decoder *in, buffer *text);
 /* Whether the text is the file's own bytes, so that it can be read at any offset. */
-bool intake_is_verbatim(const intake *in);
+bool decoder_is_verbatim(const decoder *in);
 /* Passes over text that is verbatim; `size` may be negative. */
-void intake_skip(intake *in, int64_t size);
+void decoder_skip(decoder *in, int64_t size);

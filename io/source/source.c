@@ -11,13 +11,14 @@ static bool is_database(const source *s) {
     input_format format;
     if (options_format(&s->options, &format))
         return format == FORMAT_TABLE;
-    return s->intake.raw.regular && pread(s->intake.raw.fd, head, sizeof head, 0) == sizeof head &&
+    return s->decoder.raw.regular &&
+           pread(s->decoder.raw.fd, head, sizeof head, 0) == sizeof head &&
            !memcmp(head, magic, sizeof head);
 }
 
 static status open_bytes(source *s, failure *err) {
     const source_options *o = &s->options;
-    raw_input *from = &s->intake.raw;
+    raw_input *from = &s->decoder.raw;
     TRY(raw_open(from, o->path, o->fd, s->report.label, o->follow, err));
     if (o->resumable && !from->regular) {
         fail(err, ERR_USAGE, "--state cannot rewind %s, which is a pipe and not a file",
@@ -35,7 +36,7 @@ static status open_bytes(source *s, failure *err) {
                     from->label);
     s->info.live = false;
     s->size = from->size;
-    return table_reader_open(o->path, o->table, s->mem, &s->intake.table, &s->table_columns, err);
+    return table_reader_open(o->path, o->table, s->mem, &s->decoder.table, &s->table_columns, err);
 }
 
 static status open_parts(source *s, failure *err) {
@@ -60,7 +61,7 @@ status source_open(const source_options *options, source_reporter *reporter, mem
                   .mem = mem,
                   .arena.mem = mem,
                   .schema_arena.mem = mem,
-                  .intake = {.packed.mem = mem, .wide.mem = mem},
+                  .decoder = {.parallel = options->parallel, .packed.mem = mem, .wide.mem = mem},
                   .text.mem = mem,
                   .report = {reporter, .options = &s->options, .seen.mem = mem},
                   .next = reporter->sources,
@@ -88,7 +89,7 @@ void source_close(source *s) {
     for (size_t i = 0; i < s->queued.count; i++)
         batch_release(*(batch **)ring_at(&s->queued, 1, i));
     ring_free(&s->queued);
-    intake_close(&s->intake);
+    decoder_close(&s->decoder);
     buffer_free(&s->text);
     arena_free(&s->schema_arena);
     arena_free(&s->arena);
@@ -137,12 +138,12 @@ static status persist_place(source *s, archive *a, failure *err) {
     int64_t offset = source_offset(s);
     bool found = true;
     archive_i64(a, &offset);
-    archive_bool(a, &s->intake.cr_lines);
+    archive_bool(a, &s->decoder.cr_lines);
     archive_bool(a, &s->at_top);
-    TRY(raw_persist(&s->intake.raw, a, &found, err));
+    TRY(raw_persist(&s->decoder.raw, a, &found, err));
     if (!a->loading || !archive_check(a, offset >= 0 ? OK : ERR_DATA))
         return OK;
-    return found ? intake_seek(&s->intake, offset, &s->text, err) : report_gap(s);
+    return found ? decoder_seek(&s->decoder, offset, &s->text, err) : report_gap(s);
 }
 
 /* The program has had the end of this input, and can be given nothing more of it. */
@@ -177,7 +178,7 @@ bool source_is_newly_followed(const source *s) {
 }
 
 void source_turn_live(source *s) {
-    s->info.live = s->intake.raw.follow = !source_is_fixed(s);
+    s->info.live = s->decoder.raw.follow = !source_is_fixed(s);
 }
 
 int64_t source_size(const source *s) {

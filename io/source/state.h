@@ -32,7 +32,7 @@ struct source {
     sequence *sequences;        /* The variables of those that run. */
 
     /* Reading. */
-    intake intake;
+    decoder decoder;
     flow flow;   /* FLOW_FILE_END or FLOW_END, once that is what follows `text`. */
     buffer text; /* Read, and from `given` on not yet in a chunk. */
     size_t given;
@@ -75,7 +75,7 @@ status refuse_long_line(const source *s, int64_t line, failure *err);
 
 /* Where in the input's text the next chunk starts. */
 static inline int64_t source_offset(const source *s) {
-    return s->intake.position - (int64_t)(s->text.length - s->given);
+    return s->decoder.position - (int64_t)(s->text.length - s->given);
 }
 
 static inline void source_count_rows(source *s, int64_t rows) {

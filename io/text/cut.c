@@ -50,7 +50,7 @@ status source_read_chunk(const source *s, const chunk *c, char *to, failure *err
         memcpy(to, c->text, c->length);
         return OK;
     }
-    TRY(raw_read_at(&s->intake.raw, to, c->length, c->offset, err));
+    TRY(raw_read_at(&s->decoder.raw, to, c->length, c->offset, err));
     if (to[c->length - 1] != '\n')
         return fail(err, ERR_IO, "%s changed while it was being read", s->report.label);
     return OK;
@@ -59,15 +59,15 @@ status source_read_chunk(const source *s, const chunk *c, char *to, failure *err
 /* ---- Parts of a file ---- */
 
 static void count_bytes(source *s, size_t size) {
-    if (s->intake.packing != CODING_APPLIED)
+    if (s->decoder.packing != CODING_APPLIED)
         s->report.to->bytes += (int64_t)size;
 }
 
 /* Leaves `*item` alone if the next lines had better be read here. */
 static status cut_file_part(source *s, batch **item) {
-    const raw_input *o = &s->intake.raw;
+    const raw_input *o = &s->decoder.raw;
     if (o->follow || o->successor_count || s->at_top || s->distinct_readers > 1 ||
-        s->flow != FLOW_MORE || !intake_is_verbatim(&s->intake))
+        s->flow != FLOW_MORE || !decoder_is_verbatim(&s->decoder))
         return OK;
     int64_t unread = (int64_t)(s->text.length - s->given);
     int64_t start = o->offset - unread;
@@ -83,7 +83,7 @@ static status cut_file_part(source *s, batch **item) {
         return ERR_MEMORY;
     c->offset = start;
     c->length = length;
-    intake_skip(&s->intake, (int64_t)length - unread);
+    decoder_skip(&s->decoder, (int64_t)length - unread);
     s->text.length = s->given = s->searched = 0;
     count_bytes(s, length);
     s->position += (int64_t)length;
@@ -225,12 +225,12 @@ static status cut_end(source *s, bool ends_input, batch **item) {
 static status read_text(source *s, flow *state, failure *err) {
     source_drop_given(s);
     size_t wanted = chunk_size(s);
-    int64_t offset = s->intake.raw.offset;
+    int64_t offset = s->decoder.raw.offset;
     if (!buffer_reserve(&s->text, wanted + ARENA_PADDING))
         return ERR_MEMORY;
-    TRY(intake_read(&s->intake, &s->text, wanted, state, err));
-    if (s->intake.packing == CODING_APPLIED)
-        s->report.to->bytes += s->intake.raw.offset - offset;
+    TRY(decoder_read(&s->decoder, &s->text, wanted, state, err));
+    if (s->decoder.packing == CODING_APPLIED)
+        s->report.to->bytes += s->decoder.raw.offset - offset;
     s->flow = *state == FLOW_DRY ? FLOW_MORE : *state;
     return OK;
 }
@@ -254,7 +254,7 @@ static status next_chunk(source *s, batch **item, failure *err) {
             return cut_end(s, true, item);
         if (s->flow == FLOW_FILE_END) {
             TRY(cut_end(s, false, item));
-            intake_advance(&s->intake);
+            decoder_advance(&s->decoder);
             s->flow = FLOW_MORE;
             s->at_top = true;
             return OK;

@@ -18,14 +18,14 @@ static status read_more(lookahead *t) {
     flow state;
     if (is_interrupted(s))
         return ERR_STOPPED;
-    TRY(intake_read(&s->intake, &s->text, SAMPLE_BLOCK, &state, t->err));
+    TRY(decoder_read(&s->decoder, &s->text, SAMPLE_BLOCK, &state, t->err));
     t->dry = state == FLOW_DRY;
     s->flow = t->dry ? FLOW_MORE : state;
     if (s->text.length == before)
         return OK;
     if (!s->started && !t->lines &&
         memchr(s->text.data + before - (before > 0), '\r', s->text.length - before)) {
-        intake_sniff_line_ends(&s->intake, &s->text);
+        decoder_sniff_line_ends(&s->decoder, &s->text);
         before = 0;
     }
     t->lines += count_lines(s->text.data + before, s->text.length - before);
@@ -35,10 +35,10 @@ static status read_more(lookahead *t) {
 static status await(const lookahead *t, int64_t deadline) {
     const source *s = t->source;
     int64_t wait = deadline == TIME_NEVER ? TIME_NEVER : MAX(deadline - source_clock(), 0);
-    if (s->intake.raw.follow)
+    if (s->decoder.raw.follow)
         wait = MIN(wait, LOOK_MICROS);
     struct pollfd fds[] = {{.fd = s->options.interrupt_fd, .events = POLLIN},
-                           {.fd = raw_poll_fd(&s->intake.raw), .events = POLLIN}};
+                           {.fd = raw_poll_fd(&s->decoder.raw), .events = POLLIN}};
     int millis = wait == TIME_NEVER ? -1 : (int)MIN((wait + 999) / 1000, INT_MAX);
     if (poll(fds, COUNT_OF(fds), millis) < 0 && errno != EINTR)
         return fail(t->err, ERR_IO, "cannot wait for %s: %s", s->report.label, strerror(errno));
@@ -71,7 +71,7 @@ status lookahead_fill(lookahead *t, size_t lines, int64_t deadline) {
 }
 
 int64_t lookahead_deadline(const source *s) {
-    return s->intake.raw.regular ? 0 : source_clock() + PAUSE_MICROS;
+    return s->decoder.raw.regular ? 0 : source_clock() + PAUSE_MICROS;
 }
 
 status lookahead_further(lookahead *t, int64_t deadline, size_t *from, size_t *to) {
@@ -79,7 +79,7 @@ status lookahead_further(lookahead *t, int64_t deadline, size_t *from, size_t *t
     *from = *to;
     if (s->flow != FLOW_MORE)
         return OK;
-    if (!s->info.live && !s->intake.table) {
+    if (!s->info.live && !s->decoder.table) {
         memmove(s->text.data, s->text.data + *to, s->text.length -= *to);
         *from = 0;
         t->must_rewind = true;
@@ -91,10 +91,10 @@ status lookahead_further(lookahead *t, int64_t deadline, size_t *from, size_t *t
 status lookahead_return(lookahead *t, int64_t position) {
     source *s = t->source;
     if (!t->must_rewind) {
-        s->given = s->searched = s->text.length - (size_t)(s->intake.position - position);
+        s->given = s->searched = s->text.length - (size_t)(s->decoder.position - position);
         return OK;
     }
     s->given = s->searched = 0;
     s->flow = FLOW_MORE;
-    return intake_seek(&s->intake, position, &s->text, t->err);
+    return decoder_seek(&s->decoder, position, &s->text, t->err);
 }

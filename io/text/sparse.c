@@ -89,7 +89,7 @@ static status look_ahead(search *k, int64_t reach) {
             arena_free(&scratch);
             TRY(outcome);
         }
-        if (k->found || s->intake.position - start > reach)
+        if (k->found || s->decoder.position - start > reach)
             break;
         TRY(lookahead_further(&k->ahead, MIN(lookahead_deadline(s), last_call), &from, &to));
     } while (from < to);
@@ -176,7 +176,7 @@ status source_type_time(source *s, failure *err) {
     }
     /* A heartbeat let it start with no row, but has no time to count from until one comes. */
     bool alone = s->report.to->sources == s && !s->next;
-    if (!alone || s->intake.raw.follow || s->options.heartbeat < 0)
+    if (!alone || s->decoder.raw.follow || s->options.heartbeat < 0)
         return OK;
     if (complete_lines(s->text.data, s->text.length) <= s->given)
         TRY(lookahead_fill(&(lookahead){s, .err = err}, 1, TIME_NEVER));

@@ -22,7 +22,7 @@ static status look(starter *t) {
     arena_free(&t->scratch);
     arena_free(&s->schema_arena);
     sample first = {&s->options, s->report.label,
-                    .table = s->intake.table ? &s->table_columns : NULL};
+                    .table = s->decoder.table ? &s->table_columns : NULL};
     TRY(lookahead_pad(s, &first.length));
     first.text = s->text.data;
     if ((first.length ? line_length(first.text, first.length) : s->text.length) > MAX_RECORD)
@@ -49,7 +49,7 @@ static bool needs_no_rows(const source *s) {
 static status await_line(starter *t) {
     source *s = t->source;
     size_t lines = t->ahead.lines + 1;
-    if (!s->noticed && !isatty(s->intake.raw.fd)) {
+    if (!s->noticed && !isatty(s->decoder.raw.fd)) {
         TRY(lookahead_fill(&t->ahead, lines, s->heard + NOTICE_MICROS));
         if (t->ahead.lines >= lines || !t->ahead.dry)
             return OK;
@@ -90,7 +90,7 @@ static status read_first_rows(starter *t) {
         if (s->flow == FLOW_FILE_END && s->text.length > t->above.length)
             return OK;
         if (s->flow == FLOW_FILE_END) {
-            intake_advance(&s->intake);
+            decoder_advance(&s->decoder);
             s->flow = FLOW_MORE;
             s->text.length = t->ahead.lines = 0;
         }
@@ -139,7 +139,7 @@ static status start_reading(starter *t) {
     size_t skipped = MIN(t->above.length, s->text.length);
     TRY(settle_doubts(t));
     conclude(t);
-    s->report.to->bytes += s->intake.packing == CODING_APPLIED ? 0 : (int64_t)skipped;
+    s->report.to->bytes += s->decoder.packing == CODING_APPLIED ? 0 : (int64_t)skipped;
     return lookahead_return(&t->ahead, (int64_t)skipped);
 }
 

@@ -37,7 +37,7 @@ void source_stamp(source *s, chunk *c) {
     if (!s->info.live && !s->by_arrival)
         return;
     int64_t now = source_clock();
-    s->next_look = now + (s->intake.raw.notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK);
+    s->next_look = now + (s->decoder.raw.notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK);
     if (!c || !(c->length || c->rows || c->ends_file))
         return;
     if (c->length || c->rows) {
@@ -140,13 +140,13 @@ status source_idle(source *s, batch **item, failure *err) {
 }
 
 int source_fd(const source *s) {
-    return s->pushed || s->ended ? -1 : raw_poll_fd(&s->intake.raw);
+    return s->pushed || s->ended ? -1 : raw_poll_fd(&s->decoder.raw);
 }
 
 int64_t source_deadline(const source *s) {
     if (!s->info.live || s->ended)
         return TIME_NEVER;
-    int64_t look = s->intake.raw.follow ? s->next_look : TIME_NEVER;
+    int64_t look = s->decoder.raw.follow ? s->next_look : TIME_NEVER;
     return MIN(signal_time(s), MIN(notice_time(s), look));
 }
 
