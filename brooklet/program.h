@@ -60,7 +60,7 @@ typedef struct {
     /* Two functions of one class with the same key and inputs are the same computation, and
      * run once. NULL: never shared. */
     const char *share_key;
-    /* Names the variable in saved state. It must not depend on the rewrites or the threads. */
+    /* Names what it computes, and so its variable in saved state. It starts with a dollar sign. */
     const char *state_key;
     const char *format1_key; /* The whole name of its part in a snapshot of format 1, or NULL. */
     bool costly;             /* Worth a hand-over to another thread. */

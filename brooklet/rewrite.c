@@ -141,6 +141,12 @@ static status swap(program *p, operator_decl *first, operator_decl *second) {
         mover.input = mover.output = passed.input;
     else
         passed.input = passed.output = mover.output;
+    /* The operator that is passed now holds other rows. */
+    if (stage_has_state(&passed) && passed.state_key && mover.state_key) {
+        passed.state_key = arena_printf(p->arena, "%s<%s", passed.state_key, mover.state_key + 1);
+        if (!passed.state_key)
+            return ERR_MEMORY;
+    }
     *first->stages = mover;
     *second->stages = passed;
     p->queues[first->outputs.at[0]].types = mover.output;
@@ -327,11 +333,30 @@ static status add_dups(program *p) {
     return OK;
 }
 
+/* Variables that compute the same, and yet are not shared, are told apart by a number. */
+static status number_twins(program *p) {
+    const char **keys = NULL;
+    int count = 0;
+    for (operator_decl *op = p->operators; op < p->operators + p->operator_count; op++) {
+        stage *s = op->stages;
+        if (!op->stage_count || !stage_has_state(s) || !s->state_key)
+            continue;
+        int twins = 0;
+        for (int i = 0; i < count; i++)
+            twins += !strcmp(keys[i], s->state_key);
+        TRY(APPEND(p->arena, keys, count, s->state_key));
+        if (twins && !(s->state_key = arena_printf(p->arena, "%s#%d", s->state_key, twins + 1)))
+            return ERR_MEMORY;
+    }
+    return OK;
+}
+
 status program_finish(program *p, const rewrite_options *options) {
     if (options->share)
         TRY(share(p));
     if (options->reorder)
         TRY(reorder(p));
+    TRY(number_twins(p));
     TRY(add_dups(p));
     /* Pure operators fuse first, so that fission takes the longest runs of them. */
     if (options->fusion)

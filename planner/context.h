@@ -23,8 +23,9 @@ typedef struct {
 typedef struct {
     value_type type;
     origin_list origins;
-    double per_second; /* For a `_time` that is a number: how many of its units make a second. */
-    span used_at;      /* Where a clause after `group by` last named it. */
+    double per_second;    /* For a `_time` that is a number: how many of its units make a second. */
+    span used_at;         /* Where a clause after `group by` last named it. */
+    uint64_t fingerprint; /* Of its values, once a node has made it; else 0. */
 } column_facts;
 
 typedef struct {
@@ -51,6 +52,8 @@ typedef struct {
     int64_t grain;       /* Every instant is a multiple of this. */
     int depth;
     int query_count; /* With views counted at each use. */
+
+    uint64_t lowering; /* The fingerprint of the node that is being lowered. */
 } planner;
 
 static inline bool failed(const planner *p) {

@@ -1,5 +1,7 @@
 #include "planner/node.h"
 
+#include "planner/fingerprint.h"
+
 /* One way of writing the times of both. */
 static time_scale common_scale(time_scale a, time_scale b) {
     if (a.type == TYPE_NULL || b.type == TYPE_NULL)
@@ -124,7 +126,7 @@ static void inherit(planner *p, node *n, const node *input) {
     n->size += input->size;
 }
 
-const node *node_new(planner *p, node shape) {
+const node *node_in_place_of(planner *p, const node *original, node shape) {
     node *n = NEW_ARRAY(p, node, 1);
     if (!n)
         return p->nothing;
@@ -145,7 +147,14 @@ const node *node_new(planner *p, node shape) {
         refuse(p, (span){0}, "Split it into several statements.",
                "the query is too complex: its plan passes %d operators, or %d levels",
                MAX_PLAN_SIZE, MAX_PLAN_DEPTH);
-    return failed(p) ? p->nothing : n;
+    if (failed(p))
+        return p->nothing;
+    n->fingerprint = original ? original->fingerprint : fingerprint_node(p, n);
+    return n;
+}
+
+const node *node_new(planner *p, node shape) {
+    return node_in_place_of(p, NULL, shape);
 }
 
 const node *node_over(planner *p, const node *n, const node *left, const node *right) {

@@ -43,7 +43,8 @@ typedef struct {
 
 /* A mark join gives each left row once, with a boolean: whether any right row matches it. */
 typedef enum { MATCH_INNER, MATCH_LEFT, MATCH_FULL, MATCH_MARK } match_kind;
-typedef enum { AS_ISTREAM, AS_DSTREAM, AS_RSTREAM, AS_CHANGES, AS_FINAL } stream_kind;
+/* AS_LOOKUPS is an rstream that gives each row of a [now] window once, with what it meets. */
+typedef enum { AS_ISTREAM, AS_DSTREAM, AS_RSTREAM, AS_CHANGES, AS_FINAL, AS_LOOKUPS } stream_kind;
 
 /* Which windows a select has, those of nested streams aside. */
 enum { HAS_WINDOW = 1, HAS_BOUND = 2, HAS_BOUNDARIES = 4 };
@@ -87,11 +88,14 @@ struct node {
     unsigned windows;
     time_scale scale; /* Of type TYPE_NULL if it is fixed. */
     int depth, size;
+    uint64_t fingerprint; /* Of which rows it has: see fingerprint.h. */
 };
 
 const node *node_new(planner *p, node shape);
 /* The same operation on other inputs. */
 const node *node_over(planner *p, const node *n, const node *left, const node *right);
+/* A rewritten form of `original`, which keeps its fingerprint. */
+const node *node_in_place_of(planner *p, const node *original, node shape);
 /* These two give `input` itself if there is nothing to do. */
 const node *node_filter(planner *p, const node *input, const expr *condition);
 const node *node_map(planner *p, const node *input, definition_list definitions);

@@ -1,7 +1,7 @@
-/* planner.c: the phases in order: bind, choose how the result is given, optimise, lower. */
+/* planner.c: the phases in order: bind, choose how the result is given, rewrite, lower. */
 #include "planner/bind/bind.h"
-#include "planner/optimise.h"
 #include "planner/plan.h"
+#include "planner/rewrite/rewrite.h"
 
 static bool is_finished_total(const planner *p, const node *n) {
     return !(n->windows & HAS_WINDOW) && !inputs_are_live(p);
@@ -138,7 +138,7 @@ status plan_query(const ast_query *query, const plan_options *options, arena *a,
         r = relation_to_stream(p, r, implied_stream(p, r));
     check_slides(p, r.node);
     (*out)->result = describe_result(p, r);
-    const node *root = optimise(p, r.node);
+    const node *root = rewrite_lookups(p, rewrite_filters(p, r.node));
     if (!failed(p))
         (*out)->root = lower_plan(p, root, r.columns);
     return p->maker.status;

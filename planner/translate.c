@@ -1,4 +1,7 @@
 /* translate.c: a plan's operations as the operators and queues of a Brooklet program. */
+#include <inttypes.h>
+
+#include "planner/fingerprint.h"
 #include "planner/plan.h"
 
 /* How many operators of one kind have state, so far. */
@@ -15,9 +18,9 @@ typedef struct {
     int tally_count;
 } translator;
 
-/* Saved state is found by "q1.Range2": the second Range of the first query, counting from the
- * inputs. No operator that is without state, and no rewrite, can shift these names. */
-static status name_state(translator *t, const char *name, const char **key) {
+/* Format 1 names a variable by its place: "$q1.Range2" is the second Range of the first query,
+ * counting from the inputs. */
+static status name_by_place(translator *t, const char *name, const char **key) {
     arena *a = t->into->program->arena;
     int i = 0;
     while (i < t->tally_count && strcmp(t->tallies[i].name, name) != 0)
@@ -51,8 +54,9 @@ static status add_reader(translator *t, const plan_input *in, int *queue, failur
                       .time_column = in->found.column,
                       .scale = in->scale,
                       .base = in->base};
-    TRY(name_state(t, "Reader", &spec.state_key));
-    spec.format1_key = spec.state_key;
+    spec.state_key =
+        arena_printf(t->into->program->arena, "$Input.%016" PRIx64, fingerprint_input(in));
+    TRY(spec.state_key ? name_by_place(t, "Reader", &spec.format1_key) : ERR_MEMORY);
     TRY(translation_input(t->into, in->source, queue));
     return source_add_scan(in->source, &spec, t->into->program, queue, err);
 }
@@ -74,8 +78,7 @@ static status add_operation(translator *t, const operation *op, int *queue) {
         p->queues[inputs[0]].is_start = true;
     }
     if (stage_has_state(&function))
-        TRY(name_state(t, function.class->name, &function.state_key));
-    function.format1_key = function.state_key;
+        TRY(name_by_place(t, function.class->name, &function.format1_key));
     TRY(program_queue(p, NULL, op->types, queue));
     return program_add(
         p, &function,

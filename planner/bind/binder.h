@@ -2,7 +2,7 @@
 #pragma once
 
 #include "planner/bind/bind.h"
-#include "planner/subquery.h"
+#include "planner/rewrite/subquery.h"
 
 /* ---- Names ---- */
 

@@ -1,6 +1,9 @@
 /* flow.c: adding an operation to a flow; projections and filters. */
 #include "planner/lower/flow.h"
 
+#include <inttypes.h>
+
+#include "planner/fingerprint.h"
 #include "relops/rowwise.h"
 
 void *plan_copy(planner *p, const void *bytes, size_t size) {
@@ -58,6 +61,11 @@ const expr *by_position(planner *p, const expr *e, index_list ids) {
 }
 
 flow flow_then(planner *p, flow in, const flow *second, stage function, index_list ids) {
+    uint64_t computes = fingerprint_columns(p, p->lowering, ids);
+    computes = fingerprint_columns(p, computes, in.ids);
+    computes = fingerprint_columns(p, computes, second ? second->ids : (index_list){0});
+    function.state_key = arena_printf(p->arena, "$%s.%016" PRIx64, function.class->name, computes);
+    check(p, function.state_key ? OK : ERR_MEMORY);
     operation op = {function, {in.op, second ? second->op : NULL}, types_of(p, ids), NULL};
     in.op = KEEP(p, op);
     in.ids = ids;

@@ -15,17 +15,17 @@ typedef struct {
     id_set order_keys;
 } flow;
 
-/* What the operators above want of a subtree. */
+/* How the operators above use a subtree. */
 typedef struct {
     bool final;    /* Only its value at the end. */
     unsigned wrap; /* WRAP_TICKS, if every tick. */
     /* A window down the left side that they stand in for: its stream is wanted as it is. */
     const node *absorbed;
     bool lookup; /* That window is [now], and the joins on the way to it are lookups. */
-} wants;
+} usage;
 
 /* The result has at least the columns `needed`. */
-flow lower(planner *p, const node *n, id_set needed, wants above);
+flow lower(planner *p, const node *n, id_set needed, usage above);
 
 /* flow.c */
 /* Adds an operation that reads `in`, and `second` unless it is NULL, and gives `ids`. The result
@@ -70,12 +70,12 @@ stage stage_of(words *w, const operator_class *class, const void *params);
 stage plain_stage(const operator_class *class);
 
 /* windows.c */
-flow lower_window(planner *p, const node *n, id_set needed, wants above);
+flow lower_window(planner *p, const node *n, id_set needed, usage above);
 window_params describe_window(const node *n, words *w);
-unsigned window_wrap(const planner *p, wants above);
+unsigned window_wrap(const planner *p, usage above);
 
 /* groups.c */
-flow lower_aggregate(planner *p, const node *n, id_set needed, wants above);
+flow lower_aggregate(planner *p, const node *n, id_set needed, usage above);
 /* For a fused join: the left rows beside the results of their groups. */
 flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed);
 /* Those of `calls` that are needed. */
@@ -83,12 +83,12 @@ call_list calls_needed(planner *p, call_list calls, id_set needed);
 index_list calls_results(planner *p, call_list calls);
 
 /* joins.c */
-flow lower_join(planner *p, const node *n, id_set needed, wants above);
-flow lower_union(planner *p, const node *n, id_set needed, wants above);
+flow lower_join(planner *p, const node *n, id_set needed, usage above);
+flow lower_union(planner *p, const node *n, id_set needed, usage above);
 
 /* ranks.c */
-flow lower_rank(planner *p, const node *n, id_set needed, wants above);
-flow lower_over(planner *p, const node *n, id_set needed, wants above);
+flow lower_rank(planner *p, const node *n, id_set needed, usage above);
+flow lower_over(planner *p, const node *n, id_set needed, usage above);
 /* Sorts the whole of an append-only flow, at its end. */
 flow flow_sort(planner *p, flow in, ordering order);
 /* Sorts each instant. */

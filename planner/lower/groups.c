@@ -39,7 +39,7 @@ static id_set deciding_columns(planner *p, const node *n) {
 }
 
 /* The input of `n`, with its rows numbered if one of `calls` must know which of them leaves. */
-static flow lower_input(planner *p, const node *n, call_list calls, wants below) {
+static flow lower_input(planner *p, const node *n, call_list calls, usage below) {
     bool by_arrival = false;
     for (int i = 0; i < calls.count; i++)
         by_arrival |= needs_numbers(&calls.items[i]);
@@ -111,7 +111,7 @@ static flow pre_aggregate(planner *p, flow in, stage *function, group_params *pa
     return flow_then(p, in, NULL, before, in.ids);
 }
 
-static const operator_class *class_for(flow in, call_list calls, const node *n, wants above) {
+static const operator_class *class_for(flow in, call_list calls, const node *n, usage above) {
     if (!in.append_only)
         return &aggregate_class;
     if (!calls.count && n->keys.count)
@@ -119,12 +119,12 @@ static const operator_class *class_for(flow in, call_list calls, const node *n, 
     return above.final ? &total_class : &aggregate_class;
 }
 
-flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
+flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     call_list calls = calls_needed(p, n->calls, needed);
     bool combines = all_combine(p, calls);
     const node *slide = p->options->incremental ? slide_beneath(n, combines) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
-    wants below = slide ? (wants){.wrap = WRAP_TICKS, .absorbed = slide} : above;
+    usage below = slide ? (usage){.wrap = WRAP_TICKS, .absorbed = slide} : above;
     flow in = lower_input(p, n, calls, below);
     const operator_class *class = slide ? &panes_class : class_for(in, calls, n, above);
     if (class == &distinct_class)
@@ -136,7 +136,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, wants above) {
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);
     if (slide)
-        function.wrap = window_wrap(p, (wants){0});
+        function.wrap = window_wrap(p, (usage){0});
     if (combines && p->options->pre_aggregate && class != &aggregate_class)
         in = pre_aggregate(p, in, &function, kept);
     in.append_only = class == &total_class || class == &distinct_class;
@@ -183,7 +183,7 @@ flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed) 
     call_list calls = calls_needed(p, aggregate->calls, needed);
     const node *window;
     held_window holds = window_to_hold(p, aggregate, calls, &window);
-    flow right = lower_input(p, aggregate, calls, (wants){.absorbed = holds ? window : NULL});
+    flow right = lower_input(p, aggregate, calls, (usage){.absorbed = holds ? window : NULL});
     if (holds)
         right = (flow){right.op, right.ids, .in_order = true};
     words w = words_for(p, right.ids);

@@ -1,59 +1,10 @@
 /* joins.c: lowering the nodes that have two inputs. */
-#include "planner/lower/condition.h"
+#include "planner/lower/flow.h"
+#include "planner/rewrite/condition.h"
+#include "planner/rewrite/rewrite.h"
 #include "relops/rowwise.h"
 
-static const node *beneath_rowwise(const node *n) {
-    while (node_is_rowwise(n))
-        n = n->left;
-    return n;
-}
-
-/* ---- A lookup in an aggregate ---- */
-
-/* The same filters and maps as lead from `top` down to `bottom`, over `input`. */
-static const node *restack(planner *p, const node *top, const node *bottom, const node *input) {
-    return top == bottom ? input : node_over(p, top, restack(p, top->left, bottom, input), NULL);
-}
-
-/* s [partition by k rows 1]   is   select k, last(a), last(b), ... from s group by k */
-static const node *as_aggregate(planner *p, const node *n) {
-    if (n->kind != NODE_WINDOW || n->window.kind != WINDOW_ROWS || n->window.size != 1 ||
-        n->window.slide || !n->keys.count)
-        return n;
-    index_list others = set_members(p, set_minus(p, n->columns, set_of_list(p, n->keys)));
-    call_list calls = {0};
-    for (int i = 0; i < others.count; i++) {
-        call_node last = {others.at[i], aggregate_find("last"), .args = {1, &others.at[i]},
-                          .filter = -1};
-        PUSH(p, calls.items, calls.count, last);
-    }
-    const node *all = node_new(p, (node){NODE_WINDOW, n->left, .window.kind = WINDOW_UNBOUNDED});
-    return node_group(p, all, n->keys, calls);
-}
-
-/* left join (select ... from T group by k having ...) on left.k = k
- *     becomes   select ... from (left, looking up k in T's groups) where ...
- * Gives NULL unless every key is looked up. */
-static const node *fuse_lookup(planner *p, const node *n) {
-    const node *bottom = beneath_rowwise(n->right);
-    const node *aggregate = as_aggregate(p, bottom);
-    if (aggregate->kind != NODE_AGGREGATE || aggregate->fixed)
-        return NULL;
-    split_condition c = split_keys(p, n);
-    node fused = {NODE_JOIN, node_map(p, n->left, c.computed[0]), aggregate,
-                  .join = {MATCH_INNER, .fused = true}};
-    for (int i = 0; i < aggregate->keys.count; i++) {
-        int key = list_find(c.keys[1], aggregate->keys.at[i]);
-        if (key < 0 || failed(p) || (i && c.null_matches[key] != fused.join.null_matches))
-            return NULL;
-        fused.join.null_matches = c.null_matches[key];
-        PUSH(p, fused.keys.at, fused.keys.count, c.keys[0].at[key]);
-    }
-    const expr *rest = c.key_count > fused.keys.count ? n->condition : conjunction(p, c.rest);
-    return node_filter(p, restack(p, n->right, bottom, node_new(p, fused)), rest);
-}
-
-static flow lower_fused(planner *p, const node *n, id_set needed, wants above) {
+static flow lower_fused(planner *p, const node *n, id_set needed, usage above) {
     flow left = lower(p, n->left, set_union(p, needed, set_of_list(p, n->keys)), above);
     flow out = lower_group_lookup(p, left, n, needed);
     out.append_only = out.in_order = false;
@@ -107,14 +58,14 @@ static flow join_properties(const node *n, const flow *sides) {
 
 /* Lowers one input, and fills in its part of `params`. */
 static flow lower_side(planner *p, const node *n, int side, const split_condition *c, id_set read,
-                       wants above, join_params *params) {
+                       usage above, join_params *params) {
     id_set keys = set_of_list(p, c->keys[side]);
     read = set_union(p, read, keys);
     for (int b = 0; b < c->bound_count; b++)
         read = set_with(p, read, c->bounds[b].columns[side]);
     const node *input = node_map(p, side ? n->right : n->left, c->computed[side]);
-    wants below =
-        side ? (wants){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
+    usage below =
+        side ? (usage){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
     flow in = flow_narrow(p, lower(p, input, read, below), read);
     bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
     params->sides[side] =
@@ -126,7 +77,7 @@ static flow lower_side(planner *p, const node *n, int side, const split_conditio
 }
 
 static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set needed,
-                            wants above) {
+                            usage above) {
     const expr *rest = conjunction(p, c.rest);
     bool inner = n->join.kind == MATCH_INNER;
     id_set carried = set_union(p, needed, set_read_by(p, rest));
@@ -149,44 +100,24 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     return flow_filter(p, out, inner ? rest : NULL);
 }
 
-static bool is_one_row_a_key(planner *p, const node *n, index_list keys) {
-    n = as_aggregate(p, beneath_rowwise(n));
-    return n->kind == NODE_AGGREGATE && set_within(set_of_list(p, n->keys), set_of_list(p, keys));
-}
-
-/* where x > (select avg(y) ...)   is   where exists (select ... having x > avg(y))
- *
- * As a join, each new average would retract and repeat every row above it. As a mark it changes
- * only the rows that it passes. That needs one right row to a key, and no use for its columns. */
-static const node *as_mark(planner *p, const node *n) {
-    node mark = {NODE_JOIN, n->left, n->right, n->condition, .join.kind = MATCH_MARK};
-    int id = new_column(p, "passes", TYPE_BOOL, (origin_list){0});
-    PUSH(p, mark.outputs.at, mark.outputs.count, id);
-    return node_filter(p, node_new(p, mark), column_expr(p, id));
-}
-
-flow lower_join(planner *p, const node *n, id_set needed, wants above) {
+flow lower_join(planner *p, const node *n, id_set needed, usage above) {
     if (n->join.fused)
         return lower_fused(p, n, needed, above);
-    bool may_fuse = above.lookup && n->join.kind == MATCH_INNER;
-    const node *fused = may_fuse ? fuse_lookup(p, n) : NULL;
-    if (fused)
-        return lower(p, fused, needed, above);
     split_condition c = split_keys(p, n);
-    /* Against one row that comes once, or is only looked up, sorting would cost more than it saves.
-     */
-    bool one_row = is_one_row_a_key(p, n->right, c.keys[1]);
-    if (p->options->incremental && !(one_row && (above.final || above.lookup || n->right->fixed)))
-        split_bounds(p, n, &c);
-    if (one_row && n->join.kind == MATCH_INNER && c.bound_count == 1 && !c.rest.count &&
-        !set_meets(needed, n->right->columns))
-        return lower(p, as_mark(p, n), needed, above);
+    /* Against one row that comes once, or is only looked up, sorting costs more than it saves. */
+    bool settled = above.final || above.lookup || n->right->fixed;
+    if (!p->options->incremental || (settled && is_one_row_a_key(p, n->right, c.keys[1])))
+        return lower_hash_join(p, n, c, needed, above);
+    const node *marked = rewrite_as_mark(p, n, needed);
+    if (marked)
+        return lower(p, marked, needed, above);
+    split_bounds(p, n, &c);
     return lower_hash_join(p, n, c, needed, above);
 }
 
 /* ---- Unions ---- */
 
-flow lower_union(planner *p, const node *n, id_set needed, wants above) {
+flow lower_union(planner *p, const node *n, id_set needed, usage above) {
     index_list ids = set_members(p, needed);
     column_list kept = positions(p, ids, n->outputs);
     flow sides[2];

@@ -33,7 +33,7 @@ static flow lower_scan(planner *p, const node *n, id_set needed) {
     return flow_project(p, rows, picked, (definition_list){0});
 }
 
-static flow lower_stamp(planner *p, const node *n, id_set needed, wants above) {
+static flow lower_stamp(planner *p, const node *n, id_set needed, usage above) {
     if (!set_has(needed, n->outputs.at[0]))
         return lower(p, n->left, needed, above);
     above.final = false;
@@ -49,7 +49,7 @@ static flow lower_stamp(planner *p, const node *n, id_set needed, wants above) {
     return flow_then(p, in, NULL, function, list_append(p, in.ids, n->outputs));
 }
 
-static flow lower_map(planner *p, const node *n, id_set needed, wants above) {
+static flow lower_map(planner *p, const node *n, id_set needed, usage above) {
     id_set read = needed;
     index_list made = {0};
     for (int i = 0; i < n->definitions.count; i++) {
@@ -63,11 +63,7 @@ static flow lower_map(planner *p, const node *n, id_set needed, wants above) {
     return made.count ? flow_project(p, in, set_members(p, needed), n->definitions) : in;
 }
 
-flow lower(planner *p, const node *n, id_set needed, wants above) {
-    needed = set_common(p, needed, n->columns);
-    if (failed(p))
-        return (flow){0};
-    above.final |= n->fixed;
+static flow lower_node(planner *p, const node *n, id_set needed, usage above) {
     switch (n->kind) {
     case NODE_SCAN: return lower_scan(p, n, needed);
     case NODE_ONE_ROW:
@@ -88,7 +84,20 @@ flow lower(planner *p, const node *n, id_set needed, wants above) {
     }
 }
 
+flow lower(planner *p, const node *n, id_set needed, usage above) {
+    needed = set_common(p, needed, n->columns);
+    if (failed(p))
+        return (flow){0};
+    above.final |= n->fixed;
+    uint64_t outer = p->lowering;
+    p->lowering = n->fingerprint;
+    flow out = lower_node(p, n, needed, above);
+    p->lowering = outer;
+    return out;
+}
+
 const operation *lower_plan(planner *p, const node *root, index_list columns) {
+    p->lowering = root->fingerprint;
     flow result = lower_stream(p, root, root->columns, false);
     return flow_project(p, result, columns, (definition_list){0}).op;
 }

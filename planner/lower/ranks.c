@@ -40,7 +40,7 @@ static flow add_rank(planner *p, flow in, const node *n, call_list calls, bool f
                      list_append(p, in.ids, calls_results(p, calls)));
 }
 
-flow lower_rank(planner *p, const node *n, id_set needed, wants above) {
+flow lower_rank(planner *p, const node *n, id_set needed, usage above) {
     call_list calls = calls_needed(p, n->calls, needed);
     if (!calls.count && !n->bound.after && n->bound.through == INT64_MAX)
         return lower(p, n->left, needed, above);
@@ -65,7 +65,7 @@ flow flow_order(planner *p, flow in, ordering order) {
     return flow_then(p, in, NULL, function, in.ids);
 }
 
-flow lower_over(planner *p, const node *n, id_set needed, wants above) {
+flow lower_over(planner *p, const node *n, id_set needed, usage above) {
     call_list calls = calls_needed(p, n->calls, needed);
     if (!calls.count)
         return lower(p, n->left, needed, above);

@@ -11,7 +11,7 @@ static bool reads_input(const node *n, const plan_input *in) {
 }
 
 /* A statement's inputs all end together, so a nested select's clock runs until the last has. */
-static flow follow_other_inputs(planner *p, flow in, const node *n, wants below) {
+static flow follow_other_inputs(planner *p, flow in, const node *n, usage below) {
     for (int i = 0; i < p->input_count; i++) {
         if (p->inputs[i]->timing == TIMING_FIXED || reads_input(n, p->inputs[i]))
             continue;
@@ -25,23 +25,10 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, wants below)
     return in;
 }
 
-/* Under rstream, each row of a [now] window is printed once, with what it meets at its own
- * instant. That holds unless something else can tick while the row is there. */
-static const node *lookup_window(const planner *p, const node *n) {
-    const node *driver = node_driver(n->left);
-    bool is_now = driver->kind == NODE_WINDOW && !driver->window.slide &&
-                  (driver->window.kind == WINDOW_NOW || driver->window.kind == WINDOW_RANGE);
-    return is_now && n->stream == AS_RSTREAM && driver->window.size <= p->grain &&
-                   p->options->incremental
-               ? driver
-               : NULL;
-}
-
-static wants wants_of(const planner *p, const node *n) {
-    const node *now = lookup_window(p, n);
-    if (now)
-        return (wants){.absorbed = now, .lookup = true};
-    return (wants){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
+static usage usage_of(const node *n) {
+    if (n->stream == AS_LOOKUPS)
+        return (usage){.absorbed = node_driver(n->left), .lookup = true};
+    return (usage){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
                    .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0};
 }
 
@@ -63,7 +50,7 @@ static bool is_sorted_at_end(flow in) {
            ((const rank_params *)op->function.params)->at_end;
 }
 
-static flow add_final(planner *p, flow in, const node *n, wants below) {
+static flow add_final(planner *p, flow in, const node *n, usage below) {
     bool sorted = n->left->kind == NODE_RANK && !n->left->calls.count && is_sorted_at_end(in);
     unsigned wrap = WRAP_AT_ONCE | (below.final ? WRAP_ENDLESS : 0);
     in = add_stream_operator(p, in, in.append_only ? &istream_class : &final_class, wrap);
@@ -79,15 +66,13 @@ static flow add_netting(planner *p, flow in, const node *n, const operator_class
     return add_stream_operator(p, flow_narrow(p, in, n->columns), class, 0);
 }
 
-static flow add_operators(planner *p, flow in, const node *n, wants below) {
-    if (below.lookup)
-        return add_netting(p, in, n, &istream_class);
+static flow add_operators(planner *p, flow in, const node *n, usage below) {
     switch (n->stream) {
     case AS_FINAL: return add_final(p, in, n, below);
     case AS_RSTREAM: return flow_order(p, add_stream_operator(p, in, &rstream_class, 0), n->order);
     case AS_CHANGES: return add_netting(p, in, n, &changes_class);
-    default:
-        return add_netting(p, in, n, n->stream == AS_ISTREAM ? &istream_class : &dstream_class);
+    case AS_DSTREAM: return add_netting(p, in, n, &dstream_class);
+    default: return add_netting(p, in, n, &istream_class);
     }
 }
 
@@ -106,7 +91,7 @@ static flow add_limit(planner *p, flow in, const node *limit) {
 }
 
 flow lower_stream(planner *p, const node *n, id_set needed, bool nested) {
-    wants below = wants_of(p, n);
+    usage below = usage_of(n);
     bool cut = !nested && ends_early(n);
     /* Columns that nobody reads still tell rows apart, unless no row is ever deleted. */
     id_set read = n->left->monotonic && n->stream == AS_ISTREAM ? needed : n->columns;

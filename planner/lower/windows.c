@@ -3,7 +3,7 @@
 
 #include "planner/lower/flow.h"
 
-unsigned window_wrap(const planner *p, wants above) {
+unsigned window_wrap(const planner *p, usage above) {
     return above.wrap | (inputs_streaming(p) > 1 || p->has_boundaries ? WRAP_DRAIN : 0);
 }
 
@@ -42,7 +42,7 @@ static row_effect effect_of(const node *n) {
     return n->window.kind == WINDOW_ROWS ? EFFECT_BY_COUNT : EFFECT_BY_TIME;
 }
 
-static flow keep_everything(planner *p, flow in, wants above) {
+static flow keep_everything(planner *p, flow in, usage above) {
     stage function = plain_stage(&unbounded_class);
     function.name = in.append_only && in.starts_empty ? NULL : "Table";
     function.wrap = above.wrap;
@@ -50,9 +50,9 @@ static flow keep_everything(planner *p, flow in, wants above) {
     return flow_then(p, in, NULL, function, in.ids);
 }
 
-flow lower_window(planner *p, const node *n, id_set needed, wants above) {
+flow lower_window(planner *p, const node *n, id_set needed, usage above) {
     needed = set_union(p, needed, set_of_list(p, n->keys));
-    flow in = lower(p, n->left, needed, (wants){0});
+    flow in = lower(p, n->left, needed, (usage){0});
     if (n == above.absorbed && !above.lookup)
         return in;
     if (n == above.absorbed || n->window.kind == WINDOW_UNBOUNDED)
@@ -61,7 +61,7 @@ flow lower_window(planner *p, const node *n, id_set needed, wants above) {
     words w = words_for(p, in.ids);
     window_params params = describe_window(n, &w);
     stage function = stage_of(&w, class_for(n), KEEP(p, params));
-    function.wrap = window_wrap(p, function.class == &range_slide_class ? (wants){0} : above);
+    function.wrap = window_wrap(p, function.class == &range_slide_class ? (usage){0} : above);
     if (function.class == &rows_slide_class || function.class == &session_class)
         function.wrap |= WRAP_OWN_TICKS;
     function.effect = effect_of(n);

@@ -277,7 +277,7 @@ class State(Case):
         self.assertGreater(len(classes), 15)
         # These two are saved under other names: as a Reader, and as an output.
         for name in set(classes) - {"Sequence", "Write"}:
-            self.assertTrue(re.search(rb"\$q\d+\.%b\d" % name.encode(), saved), name)
+            self.assertTrue(re.search(rb"\$%b\." % name.encode(), saved), name)
 
     def test_state_files_of_every_version_resume(self) -> None:
         current = self.new_folder() / "current"

@@ -1,4 +1,4 @@
-#include "planner/lower/condition.h"
+#include "planner/rewrite/condition.h"
 
 static bool reads_only(planner *p, const expr *e, const node *side) {
     id_set reads = set_read_by(p, e);

@@ -7,7 +7,7 @@
  *     select max(b) from s where s.k = outer.k   becomes   select k, max(b) from s group by k
  *
  * and no domain is needed: a value that no outer row has does no harm. */
-#include "planner/decorrelate.h"
+#include "planner/rewrite/decorrelate.h"
 
 static unnested domain(const correlation *c) {
     planner *p = c->planner;

@@ -1,7 +1,7 @@
 /* condition.h: a join's condition, as the parts that an index can serve and the rest. */
 #pragma once
 
-#include "planner/lower/flow.h"
+#include "planner/node.h"
 #include "relops/join/join.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-#include "planner/subquery.h"
+#include "planner/rewrite/subquery.h"
 
-#include "planner/decorrelate.h"
+#include "planner/rewrite/decorrelate.h"
 
 /* exists (select ... from T where C)   becomes   outer mark join T on C
  *

@@ -1,6 +1,6 @@
-/* optimise.c: a filter goes down as far as its columns allow, but stops at a window. Passing that
+/* filters.c: a filter goes down as far as its columns allow, but stops at a window. Passing that
  * is left to Brooklet's reordering, which knows when it is safe. */
-#include "planner/optimise.h"
+#include "planner/rewrite/rewrite.h"
 
 enum { SMALL_EXPRESSION = 16 };
 
@@ -258,6 +258,6 @@ static const node *push_down(planner *p, const node *n, conjunct_list filters) {
     return node_filter(p, node_new(p, shape), all_of(p, filters));
 }
 
-const node *optimise(planner *p, const node *n) {
+const node *rewrite_filters(planner *p, const node *n) {
     return push_down(p, n, (conjunct_list){0});
 }
