@@ -12,8 +12,8 @@ typedef struct {
 static void persist_marks(const rank_state *st, rank_entry *e, bool *marked, archive *a) {
     const rank_params *params = st->order.params;
     archive_i64(a, &e->arrival);
-    archive_bool(a, &e->shown);
-    if (!e->shown)
+    archive_bool(a, &e->emitted);
+    if (!e->emitted)
         return;
     archive_bool(a, marked);
     for (int i = 0; i < params->function_count; i++)
@@ -40,7 +40,7 @@ static bool fits(const rank_state *st, const rank_partition *p, const rank_entry
     if (e->arrival < 0 || e->arrival >= st->arrivals)
         return false;
     if (e->gone)
-        return e->shown;
+        return e->emitted;
     const rank_entry *previous = (const rank_entry *)tree_last(&p->ranking.entries);
     return !previous || entry_compare(&st->order, previous, e) < 0;
 }
@@ -61,9 +61,9 @@ static status load_entry(const saved_ranks *saved, rank_partition *p, archive *a
         rank_entry_link(st, p, e);
     if (gone || marked)
         rank_mark(p, e);
-    if (e->shown && (!p->first || entry_compare(&st->order, e, p->first) < 0))
+    if (e->emitted && (!p->first || entry_compare(&st->order, e, p->first) < 0))
         p->first = e;
-    if (e->shown && (!p->last || entry_compare(&st->order, e, p->last) > 0))
+    if (e->emitted && (!p->last || entry_compare(&st->order, e, p->last) > 0))
         p->last = e;
     return OK;
 }

@@ -12,7 +12,7 @@ status rank_entry_new(rank_state *st, const uint64_t *row, uint64_t prefix, rank
     if (!e)
         return ERR_MEMORY;
     e->prefix = prefix;
-    e->shown = e->marked = e->gone = false;
+    e->emitted = e->marked = e->gone = false;
     e->next_equal = NULL;
     TRY(keytable_add(&st->rows, row, &e->row));
     ((equal_rows *)keytable_payload(&st->rows, e->row))->uses++;
@@ -44,11 +44,11 @@ status rank_touch(rank_state *st, uint32_t partition) {
     return ring_push_word(&st->touched, partition, st->entries.mem);
 }
 
-/* A shown entry stays until its deletion is written. */
+/* A emitted entry stays until its deletion is written. */
 static void unlink_entry(rank_state *st, rank_partition *p, rank_entry *e) {
     ranking_remove(&p->ranking, &st->order, e);
     e->gone = true;
-    if (e->shown)
+    if (e->emitted)
         rank_mark(p, e);
     else
         rank_entry_free(st, e);
@@ -79,7 +79,7 @@ static status insert_row(rank_state *st, uint32_t partition, const uint64_t *row
     if (past)
         return OK;
     rank_entry *previous = p->first ? entry_previous(e) : NULL;
-    if (previous && previous->shown)
+    if (previous && previous->emitted)
         rank_mark(p, previous);
     if (o->params->append_only)
         forget_past_bound(st, p);

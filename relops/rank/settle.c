@@ -1,8 +1,8 @@
-/* settle.c: closing an instant: bringing what is shown of each touched partition up to date.
+/* settle.c: closing an instant: bringing what is emitted of each touched partition up to date.
  *
  * Between two marks every rank has moved by the same amount, except that rank and dense_rank may
  * start to move where a marked entry's peers end. So a walk starts at each of those places, and
- * stops at the first entry that is shown as it should be. The cost is O(log n) for each mark, and
+ * stops at the first entry that is emitted as it should be. The cost is O(log n) for each mark, and
  * O(1) for each row of output. */
 #include <stdlib.h>
 
@@ -23,8 +23,8 @@ typedef struct {
     int64_t at, end; /* The positions of the new band that are still to be looked at. */
 } sweep;
 
-static status hide(rank_state *st, rank_entry *e) {
-    if (!e->shown)
+static status retract(rank_state *st, rank_entry *e) {
+    if (!e->emitted)
         return OK;
     retraction *r = ring_push(&st->retractions, RETRACTION_WORDS, st->entries.mem);
     if (!r)
@@ -32,26 +32,26 @@ static status hide(rank_state *st, rank_entry *e) {
     r->entry = e;
     if (st->order.params->function_count)
         memcpy(r->ranks, e->ranks, sizeof r->ranks);
-    e->shown = false;
+    e->emitted = false;
     return OK;
 }
 
-static status hide_range(rank_state *st, const ranking *r, int64_t from, int64_t to) {
+static status retract_range(rank_state *st, const ranking *r, int64_t from, int64_t to) {
     for (rank_entry *e = from < to ? ranking_at(r, from) : NULL; from < to; from++) {
-        TRY(hide(st, e));
+        TRY(retract(st, e));
         e = entry_next(e);
     }
     return OK;
 }
 
-static bool is_shown_as(const rank_params *params, const rank_entry *e, const int64_t *ranks) {
-    for (int i = 0; e->shown && i < params->function_count; i++)
+static bool is_emitted_as(const rank_params *params, const rank_entry *e, const int64_t *ranks) {
+    for (int i = 0; e->emitted && i < params->function_count; i++)
         if (e->ranks[params->functions[i]] != ranks[params->functions[i]])
             return false;
-    return e->shown;
+    return e->emitted;
 }
 
-/* Shows entries anew from `position` on, up to the first that needs no change. */
+/* Emits entries anew from `position` on, up to the first that needs no change. */
 static status walk_from(sweep *s, int64_t position) {
     if (position < s->at || position >= s->end)
         return OK;
@@ -59,10 +59,10 @@ static status walk_from(sweep *s, int64_t position) {
     rank_entry *e = ranking_at(s->ranking, position);
     int64_t ranks[RANK_FUNCTIONS];
     ranking_ranks(s->ranking, o, e, position, ranks);
-    while (!is_shown_as(o->params, e, ranks)) {
-        TRY(hide(s->state, e));
+    while (!is_emitted_as(o->params, e, ranks)) {
+        TRY(retract(s->state, e));
         TRY(rank_write(o, s->writer, e->row, ranks, s->state->time, 1));
-        e->shown = true;
+        e->emitted = true;
         if (o->params->function_count)
             memcpy(e->ranks, ranks, sizeof ranks);
         if (++position == s->end)
@@ -99,7 +99,7 @@ static status walk_from_marks(sweep *s) {
     uint32_t count = s->state->marks.count;
     for (uint32_t i = 0; i < count; i++) {
         if (marks[i]->gone)
-            TRY(hide(s->state, marks[i]));
+            TRY(retract(s->state, marks[i]));
         if (s->at >= s->end)
             continue;
         TRY(walk_from(s, ranking_position(s->ranking, o, marks[i], AFTER_ENTRY)));
@@ -109,14 +109,14 @@ static status walk_from_marks(sweep *s) {
     return OK;
 }
 
-/* Hides the entries of the old band that are outside the new one, and marks its edges. */
+/* Retracts the entries of the old band that are outside the new one, and marks its edges. */
 static status leave_band(rank_state *st, rank_partition *p, int64_t start, int64_t end) {
     int64_t old_start = ranking_position(&p->ranking, &st->order, p->first, BEFORE_ENTRY);
     int64_t old_end = ranking_position(&p->ranking, &st->order, p->last, AFTER_ENTRY);
     rank_mark(p, p->first);
     rank_mark(p, p->last);
-    TRY(hide_range(st, &p->ranking, old_start, MIN(old_end, start)));
-    return hide_range(st, &p->ranking, MAX(old_start, end), old_end);
+    TRY(retract_range(st, &p->ranking, old_start, MIN(old_end, start)));
+    return retract_range(st, &p->ranking, MAX(old_start, end), old_end);
 }
 
 static status settle_partition(rank_state *st, rank_partition *p, writer *w) {
@@ -134,7 +134,7 @@ static status settle_partition(rank_state *st, rank_partition *p, writer *w) {
         p->first = ranking_at(&p->ranking, start);
         p->last = ranking_at(&p->ranking, end - 1);
         /* True already, unless the state was loaded from damaged bytes. */
-        p->first->shown = p->last->shown = true;
+        p->first->emitted = p->last->emitted = true;
     }
     if (!o->params->append_only)
         p->cutoff = ranking_is_full(&p->ranking, o) ? p->last : NULL;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/rows/keytable.h"
-#include "relops/rank/order.h"
+#include "relops/rank/ranking.h"
 
 typedef struct {
     rank_order order;

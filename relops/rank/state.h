@@ -1,19 +1,19 @@
 /* state.h: what the rank operator keeps, shared by the files that make it up.
  *
  * The *band* of a partition is the run of its rows that is within the bounds. Invariant: the
- * entries that are `shown` are the band as it was when the last instant closed. A shown entry is
- * `marked` once it is deleted, or a new entry is put directly after it. Only there and at the
+ * entries that are `emitted` are the band as it was when the last instant closed. A emitted entry
+ * is `marked` once it is deleted, or a new entry is put directly after it. Only there and at the
  * band's edges can the output start to differ, so closing an instant looks nowhere else. Revising
  * the output after each change instead would take quadratic time in a large instant. */
 #pragma once
 
 #include "core/rows/keytable.h"
 #include "core/rows/ring.h"
-#include "relops/rank/order.h"
+#include "relops/rank/ranking.h"
 
 typedef struct {
     ranking ranking;
-    rank_entry *first, *last; /* Of those shown; they may be gone. */
+    rank_entry *first, *last; /* Of those emitted; they may be gone. */
     rank_entry *marked;       /* A list. */
     /* If set, a change after this entry cannot reach the band. It is `last`, or under
      * append_only, the last entry of all. */

@@ -1,4 +1,4 @@
-/* order.h: the order that rows are ranked in, and one partition's rows kept in that order.
+/* ranking.h: the order that rows are ranked in, and one partition's rows kept in that order.
  *
  * A row carries a word that sorts as its first key does, so most comparisons read nothing else.
  * Positions count from 0 and ranks from 1. Every call on a `ranking` is O(log n). */
@@ -56,9 +56,9 @@ typedef struct rank_entry {
     int64_t arrival;
     uint32_t row; /* In the pool. */
     /* These are the operator's. */
-    bool shown, marked, gone;
+    bool emitted, marked, gone;
     struct rank_entry *next_equal, *next_marked;
-    int64_t ranks[RANK_FUNCTIONS]; /* As shown. */
+    int64_t ranks[RANK_FUNCTIONS]; /* As emitted. */
     tree_node leader;              /* Linked in the first of each run of peers. */
 } rank_entry;
 

@@ -1,4 +1,4 @@
-/* whole.c: rstream and final, the two operators that keep the whole relation.
+/* rstream.c: rstream and final, the two operators that keep the whole relation.
  *
  * It is a bag whose distinct rows are listed in the order they came, so that the output's order
  * does not depend on hashing or on a restart. */
@@ -19,10 +19,10 @@ typedef struct {
     row_list order;
     ring ticks;      /* Those that are still to be printed. */
     int64_t printed; /* Nothing more is due up to this time, but a second step's additions. */
-} whole_state;
+} bag_state;
 
 static status change_bag(step *s, const uint64_t *row, int weight) {
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     uint32_t id;
     TRY(keytable_add(&st->rows, row, &id));
     bag_entry *entry = keytable_payload(&st->rows, id);
@@ -45,7 +45,7 @@ static status change_bag_by(step *s, const netting *n, uint32_t first, uint32_t 
     return OK;
 }
 
-static status print_bag(whole_state *st, writer *w, int64_t time) {
+static status print_bag(bag_state *st, writer *w, int64_t time) {
     const row_pool *pool = &st->rows.pool;
     for (uint32_t id = row_list_first(&st->order); id != NO_ROW; id = row_list_next(pool, id)) {
         const bag_entry *entry = row_pool_payload(pool, id);
@@ -57,7 +57,7 @@ static status print_bag(whole_state *st, writer *w, int64_t time) {
 }
 
 /* The first tick after what was printed. */
-static int64_t next_tick(whole_state *st, const progress *p) {
+static int64_t next_tick(bag_state *st, const progress *p) {
     while (st->ticks.count && (int64_t)ring_word(&st->ticks, 0) <= st->printed)
         ring_pop(&st->ticks);
     int64_t next = st->ticks.count ? (int64_t)ring_word(&st->ticks, 0) : TIME_NEVER;
@@ -72,7 +72,7 @@ static int64_t next_tick(whole_state *st, const progress *p) {
 }
 
 static status print_ticks(step *s, writer *w, int64_t through) {
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     if (!st->rows.pool.count)
         st->printed = MAX(st->printed, through);
     for (int64_t tick; (tick = next_tick(st, &s->progress)) <= through;)
@@ -87,7 +87,7 @@ static bool any_left(const netting *n, uint32_t first, uint32_t end) {
 }
 
 static status rstream_instant(step *s, writer *w, netting *n, uint32_t first, uint32_t end) {
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     int64_t time = n->item->time[first];
     TRY(print_ticks(s, w, time - 1));
     bool is_tick = next_tick(st, &s->progress) == time;
@@ -104,7 +104,7 @@ static status rstream_instant(step *s, writer *w, netting *n, uint32_t first, ui
 
 static status rstream_fire(step *s, batch *item, int port) {
     (void)port;
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     netting n;
     TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
     writer w = writer_for(s, n.layout);
@@ -116,7 +116,7 @@ static status rstream_fire(step *s, batch *item, int port) {
 }
 
 static status rstream_tick(step *s, const int64_t *ticks, uint32_t count) {
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     for (uint32_t i = 0; i < count; i++)
         if (!i || ticks[i] != ticks[i - 1])
             TRY(ring_push_word(&st->ticks, (uint64_t)ticks[i], s->mem));
@@ -124,7 +124,7 @@ static status rstream_tick(step *s, const int64_t *ticks, uint32_t count) {
 }
 
 static status rstream_close(step *s, int64_t time) {
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     writer w = writer_for(s, &st->rows.pool.layout);
     TRY(print_ticks(s, &w, time));
     return writer_flush(&w);
@@ -132,7 +132,7 @@ static status rstream_close(step *s, int64_t time) {
 
 static status final_fire(step *s, batch *item, int port) {
     (void)port;
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     netting n;
     TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
     return change_bag_by(s, &n, 0, item->rows);
@@ -140,7 +140,7 @@ static status final_fire(step *s, batch *item, int port) {
 
 static status final_close(step *s, int64_t time) {
     (void)time;
-    whole_state *st = s->state;
+    bag_state *st = s->state;
     if (!progress_is_end(&s->progress))
         return OK;
     writer w = writer_for(s, &st->rows.pool.layout);
@@ -148,8 +148,8 @@ static status final_close(step *s, int64_t time) {
     return writer_flush(&w);
 }
 
-static status whole_open(step *s) {
-    whole_state *st = s->state;
+static status bag_open(step *s) {
+    bag_state *st = s->state;
     row_layout layout;
     TRY(layout_make(&layout, s->input, s->lasting));
     keytable_init(&st->rows, &layout, sizeof(bag_entry), s->mem);
@@ -157,8 +157,8 @@ static status whole_open(step *s) {
     return OK;
 }
 
-static void whole_release(void *variable) {
-    whole_state *st = variable;
+static void bag_release(void *variable) {
+    bag_state *st = variable;
     keytable_free(&st->rows);
     ring_free(&st->ticks);
 }
@@ -169,8 +169,8 @@ static void persist_entry(void *context, uint32_t id, archive *a) {
     archive_check(a, entry->copies > 0 ? OK : ERR_DATA);
 }
 
-static void whole_persist(step *s, void *variable, archive *a) {
-    whole_state *st = variable;
+static void bag_persist(step *s, void *variable, archive *a) {
+    bag_state *st = variable;
     archive_i64(a, &st->printed);
     ring_persist_words(&st->ticks, s->mem, a);
     keytable_persist_list(&st->rows, &st->order, a, persist_entry, &st->rows);
@@ -179,7 +179,7 @@ static void whole_persist(step *s, void *variable, archive *a) {
 const operator_class rstream_class = {
     .name = "Rstream",
     .wrapper = WRAP_R2S,
-    .state = {sizeof(whole_state), whole_open, whole_release, whole_persist},
+    .state = {sizeof(bag_state), bag_open, bag_release, bag_persist},
     .fire = rstream_fire,
     .tick = rstream_tick,
     .close = rstream_close,
@@ -188,7 +188,7 @@ const operator_class rstream_class = {
 const operator_class final_class = {
     .name = "Final",
     .wrapper = WRAP_R2S,
-    .state = {sizeof(whole_state), whole_open, whole_release, whole_persist},
+    .state = {sizeof(bag_state), bag_open, bag_release, bag_persist},
     .fire = final_fire,
     .close = final_close,
 };

@@ -1,4 +1,4 @@
-#include "relops/rank/order.h"
+#include "relops/rank/ranking.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
