@@ -1,8 +1,5 @@
 #include "functions/datum.h"
 
-#include "core/number/number.h"
-#include "core/time/calendar.h"
-
 _Static_assert(KIND_TEXT == (int)TYPE_TEXT && KIND_REAL == (int)TYPE_REAL, "kinds extend types");
 
 /* Lists that share items share this. Only the longest of them may grow in place. */
@@ -18,24 +15,17 @@ const char *datum_kind_name(datum_kind kind) {
 }
 
 static status write_as_text(const datum *d, arena *a, text_ref *out) {
-    char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];
-    const char *end;
-    switch (d->kind) {
-    case KIND_TEXT: *out = d->text; return text_keep(out, a);
-    case KIND_BOOL: end = stpcpy(text, d->i64 ? "true" : "false"); break;
-    case KIND_INT: end = format_integer(text, d->i64); break;
-    case KIND_REAL: end = format_real(text, d->f64); break;
-    case KIND_TIME: end = format_timestamp(text, d->i64); break;
-    default: return ERR_DATA;
-    }
-    *out = text_borrow(text, (size_t)(end - text));
+    if (d->kind > KIND_TEXT)
+        return ERR_DATA;
+    char room[FORMATTED_MAX];
+    *out = value_format(&(value){(value_type)d->kind, .text = d->text}, room);
     return text_keep(out, a);
 }
 
 status datum_to_cell(const datum *d, vector *v, size_t row, arena *a) {
     if (d->kind == KIND_NULL)
         vector_set(v, row, &(value){.null = true});
-    else if (v->type == TYPE_TEXT)
+    else if (type_is_text(v->type))
         return write_as_text(d, a, &v->text[row]);
     else if (d->kind == v->type)
         v->i64[row] = d->i64;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "core/archive.h"
+#include "core/time/calendar.h"
 
-/* The first six are those of value_type. */
+/* The first six are those of value_type. A time counts microseconds. */
 typedef enum {
     KIND_NULL,
     KIND_BOOL,
@@ -68,9 +69,13 @@ static inline bool datum_is_true(const datum *d) {
 static inline datum datum_of_cell(const vector *v, size_t row) {
     if (v->type == TYPE_NULL || vector_is_null(v, row))
         return (datum){0};
-    if (v->type == TYPE_TEXT)
+    if (type_is_text(v->type))
         return (datum){KIND_TEXT, .text = v->text[row]};
-    return (datum){(uint8_t)v->type, .i64 = v->i64[row]};
+    if (!type_is_timestamp(v->type))
+        return (datum){(uint8_t)v->type, .i64 = v->i64[row]};
+    datum time = {.kind = KIND_TIME};
+    time_rescale(v->i64[row], type_per_second(v->type), MICROS_PER_SECOND, &time.i64);
+    return time;
 }
 
 /* Stores `d` in a column that allows NULLs, with its text in `a`. Any scalar converts to text, and

@@ -31,7 +31,7 @@ static status declared_type(const def_type *written, value_type *type, failure *
         if (type_is(written->name, types[i].name))
             *type = types[i].type;
     if (!written->name || *type != TYPE_NULL ||
-        (type_from_name(written->name, type) && *type != TYPE_TIME))
+        (type_from_name(written->name, type) && !type_is_timestamp(*type)))
         return OK;
     fail_at(err, ERR_QUERY, written->at, "an aggregate cannot give the type %s", written->name);
     failure_hint(err, "It gives one value: f64, i64, bool or text.");
@@ -205,7 +205,7 @@ status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena 
                            const def_aggregate **out, failure *err) {
     bool fits = true;
     for (int i = 0; i < def->field_count; i++)
-        fits &= !def->fields[i].open || is_text[i] == (def->fields[i].type == TYPE_TEXT);
+        fits &= !def->fields[i].open || is_text[i] == (type_is_text(def->fields[i].type));
     *out = def;
     if (fits)
         return OK;

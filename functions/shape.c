@@ -46,7 +46,7 @@ value_type survey_column_type(const survey *s, int column) {
     if (c->declared)
         return c->natural;
     if (c->uses & USED_AS_NUMBER)
-        return c->natural == TYPE_INT || c->natural == TYPE_TIME ? c->natural : TYPE_REAL;
+        return c->natural == TYPE_INT || type_is_timestamp(c->natural) ? c->natural : TYPE_REAL;
     if (c->uses & (USED_AS_TEXT | USED_AS_BOOLEAN))
         return c->uses & USED_AS_TEXT ? TYPE_TEXT : TYPE_BOOL;
     if (!s->settled)

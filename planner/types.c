@@ -11,8 +11,8 @@ value_type input_column_type(const input_column *column) {
         return first;
     if (!column->demands)
         return TYPE_TEXT;
-    if (first == TYPE_TIME)
-        return TYPE_TIME;
+    if (type_is_timestamp(first))
+        return first;
     if (column->demands & DEMAND_NUMBER)
         return first == TYPE_INT || first == TYPE_BOOL ? first : TYPE_REAL;
     if (column->demands & DEMAND_TIME)
@@ -64,7 +64,7 @@ bool origins_look_numeric(origin_list origins) {
 void demand_type(planner *p, origin_list origins, value_type type) {
     if (is_number(type))
         demand(p, origins, DEMAND_NUMBER);
-    else if (type == TYPE_TIME)
+    else if (type_is_timestamp(type))
         demand(p, origins, DEMAND_TIME);
     else if (type == TYPE_BOOL)
         demand(p, origins, DEMAND_TRUTH);
@@ -79,7 +79,7 @@ static void demand_alike(planner *p, origin_list origins) {
             demand_type(p, origins, input_column_type(origins.items[i]));
         if (origins.items[i]->info->type == TYPE_NULL)
             demand_type(p, one, common);
-        else if (common != TYPE_TEXT)
+        else if (!type_is_text(common))
             demand(p, one, DEMAND_ORDER);
     }
 }
@@ -93,7 +93,7 @@ void demand_comparable(planner *p, term a, term b) {
     }
     origin_list origins = a.origins.count ? a.origins : b.origins;
     const expr *other = a.origins.count ? b.e : a.e;
-    if (other->type == TYPE_TEXT && other->op == EXPR_CONSTANT)
+    if (type_is_text(other->type) && other->op == EXPR_CONSTANT)
         demand(p, origins, DEMAND_LITERAL);
     else
         demand_type(p, origins, other->type);

@@ -37,7 +37,7 @@ typedef enum {
     EXPR_IN,       /* args[0] in (args[1], ...); once made, the list holds only constants. */
     EXPR_CASE,     /* condition, result, ..., else: an odd count. Only the chosen result runs. */
     EXPR_COALESCE, /* Later arguments run only where needed. */
-    EXPR_SHIFT,    /* A timestamp plus a number of microseconds. */
+    EXPR_SHIFT,    /* A timestamp plus microseconds; once made, plus a number of its own unit. */
     EXPR_CALL /* `like` and `regexp` too: like(text, pattern[, escape]), regexp(text, pattern). */
 } expr_op;
 

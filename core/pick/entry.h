@@ -33,8 +33,8 @@ static inline bool cell_is_null(const cell *c) {
 static inline cell cell_at(const vector *v, size_t row) {
     if (vector_is_null(v, row))
         return (cell){.bytes = {1}};
-    return v->type == TYPE_TEXT ? v->text[row]
-                                : cell_of_rank(rank_of(v->data, v->type == TYPE_REAL, row));
+    return type_is_text(v->type) ? v->text[row]
+                                 : cell_of_rank(rank_of(v->data, v->type == TYPE_REAL, row));
 }
 
 /* NULL comes last. */
@@ -49,7 +49,7 @@ static inline int cell_compare(const cell *a, const cell *b) {
 /* Text is borrowed. */
 static inline value cell_value(const cell *c, value_type type) {
     value x = {.type = type, .null = cell_is_null(c)};
-    if (type == TYPE_TEXT)
+    if (type_is_text(type))
         x.text = *c;
     else
         x.i64 = rank_bits(c->words[1], type == TYPE_REAL);

@@ -38,8 +38,7 @@ static inline status give_entry(const script_context *c, uint32_t at, const entr
         return script_give_null(c, at);
     vector result = c->result;
     value x = cell_value(picker_of(c->self)->keyed ? &e->value : &e->key, result.type);
-    if (x.type == TYPE_TEXT)
-        TRY(text_keep(&x.text, c->run->out));
+    TRY(value_keep(&x, c->run->out));
     vector_set(&result, at, &x);
     return OK;
 }
@@ -257,9 +256,9 @@ static const aggregate forms[] = {
 status pick_make(const char *name, pick_key key, bool greatest, const aggregate_request *request,
                  arena *a, const aggregate **out) {
     const value_type *types = request->args.types;
-    if (key == PICK_BY_VALUE && types[0] != TYPE_TEXT && request->leave != LEAVE_ANY)
+    if (key == PICK_BY_VALUE && !type_is_text(types[0]) && request->leave != LEAVE_ANY)
         return extreme_make(name, types[0], greatest, request->leave, a, out);
-    if (key == PICK_BY_ARRIVAL && greatest && types[0] != TYPE_TEXT &&
+    if (key == PICK_BY_ARRIVAL && greatest && !type_is_text(types[0]) &&
         request->leave == LEAVE_NEVER)
         return latest_make(name, types[0], a, out);
     picker p = {.base = forms[request->leave], .keyed = key != PICK_BY_VALUE};

@@ -1,47 +1,10 @@
-/* calendar.c: the Gregorian calendar, and times and durations as text.
- *
- * Dates are counted in years that start on 1 March, so that a leap day is the last of its year,
- * and in eras of 400 such years, after which the calendar repeats. */
+/* calendar.c: times and durations as text. */
 #include "core/time/calendar.h"
 
 #include "core/number/digits.h"
 #include "core/number/number.h"
 
-enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
-
 #define MICROS_PER_MINUTE (60 * MICROS_PER_SECOND)
-
-/* From March on, every five months have 153 days. */
-static int days_before_month(int months_since_march) {
-    return (153 * months_since_march + 2) / 5;
-}
-
-int64_t days_from_civil(civil_date date) {
-    int64_t year = (int64_t)date.year - (date.month <= 2);
-    int64_t leap_days = floor_div(year, 4) - floor_div(year, 100) + floor_div(year, 400);
-    return year * 365 + leap_days + days_before_month((date.month + 9) % 12) + date.day - 1 -
-           DAYS_BEFORE_1970;
-}
-
-civil_date civil_from_days(int64_t days) {
-    /* In quarter days, a century is as long as an era is in days, and a year is 1461. */
-    int64_t quarters = 4 * (days + DAYS_BEFORE_1970) + 3;
-    int64_t century = floor_div(quarters, DAYS_PER_ERA);
-    int in_century = (int)(quarters - century * DAYS_PER_ERA) | 3;
-    int day = in_century % 1461 / 4, month = (5 * day + 2) / 153;
-    return (civil_date){.year = (int)(100 * century) + in_century / 1461 + (month >= 10),
-                        .month = (month + 2) % 12 + 1,
-                        .day = day - days_before_month(month) + 1};
-}
-
-int days_in_month(int year, int month) {
-    static const char days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 || year % 400 == 0));
-}
-
-int weekday_from_days(int64_t days) {
-    return (int)((days % 7 + 11) % 7);
-}
 
 static char *put_pair(char *out, int x, char after) {
     out[0] = (char)('0' + x / 10);
@@ -108,14 +71,16 @@ char *format_time_count(char *out, int64_t count, int64_t per_second) {
     return out + 8;
 }
 
-static int64_t clock_micros(int64_t time, const time_scale *scale) {
-    return scale->per_second == MICROS_PER_SECOND ? time : floor_div(time, 1000);
+/* In the unit of the timestamp type that shows it. */
+static int64_t clock_timestamp(int64_t time, const time_scale *scale) {
+    time_rescale(time, scale->per_second, type_per_second(scale->type), &time);
+    return time;
 }
 
 /* Exact, where a real might round: per_number is a power of ten. */
 char *format_clock_time(char *out, int64_t time, const time_scale *scale) {
-    if (scale->type == TYPE_TIME)
-        return format_timestamp(out, clock_micros(time, scale));
+    if (type_is_timestamp(scale->type))
+        return format_time_count(out, clock_timestamp(time, scale), type_per_second(scale->type));
     int64_t whole = time / scale->per_number, rest = time % scale->per_number;
     if (!whole && rest < 0)
         *out++ = '-';
@@ -132,8 +97,8 @@ char *format_clock_time(char *out, int64_t time, const time_scale *scale) {
 
 value clock_time_value(int64_t time, const time_scale *scale) {
     value x = {.type = scale->type};
-    if (scale->type == TYPE_TIME) {
-        x.i64 = clock_micros(time, scale);
+    if (type_is_timestamp(scale->type)) {
+        x.i64 = clock_timestamp(time, scale);
     } else if (scale->type != TYPE_REAL) {
         x.i64 = floor_div(time, scale->per_number);
     } else if (time > -(INT64_C(1) << 53) && time < INT64_C(1) << 53) {

@@ -1,25 +1,15 @@
 /* calendar.h: dates, timestamps and durations, to and from text, whatever the locale.
  *
- * A timestamp counts microseconds since 1970 in UTC, in the proleptic Gregorian calendar. Parsers
- * take a pointer and a length, read nothing outside them, and accept only the whole text. */
+ * Times count from 1970 in UTC. Parsers take a pointer and a length, read nothing outside them,
+ * and return whether all of the text spells what they read. */
 #pragma once
 
+#include "core/time/civil.h"
 #include "core/time/clock.h"
 
 #define MICROS_PER_SECOND INT64_C(1000000)
 #define NANOS_PER_SECOND INT64_C(1000000000)
-#define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
-
-typedef struct {
-    int year, month, day; /* Month and day count from 1. */
-} civil_date;
-
-/* Days count from 1970-01-01; any day that a timestamp can fall on is in range. */
-int64_t days_from_civil(civil_date date);
-civil_date civil_from_days(int64_t days);
-int days_in_month(int year, int month);
-/* 0 for Sunday. */
-int weekday_from_days(int64_t days);
+#define SECONDS_PER_DAY INT64_C(86400)
 
 /* How to read 01/02/2010. */
 typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } date_order;

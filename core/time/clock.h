@@ -12,7 +12,7 @@
 
 /* How one stream's times are written. */
 typedef struct {
-    value_type type;    /* Of `_time`: TYPE_TIME, TYPE_INT or TYPE_REAL. */
+    value_type type;    /* Of `_time`: a timestamp type, TYPE_INT or TYPE_REAL. */
     int64_t per_second; /* The statement's resolution: 1e6 or 1e9. */
     int64_t per_number; /* What a bare 1 means, in the time column and in a duration. */
     int64_t unit;       /* The smallest step of this time. */

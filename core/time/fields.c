@@ -117,16 +117,16 @@ bool take_zone(reading *r) {
 bool settle(const reading *r, parsed_time *out) {
     civil_date date = r->date;
     int hour = r->half == CLOCK_24 ? r->hour : r->hour % 12 + (r->half == CLOCK_PM ? 12 : 0);
-    if (r->p != r->end || date.month < 1 || date.month > 12 || date.day < 1 ||
-        date.day > days_in_month(date.year, date.month) ||
-        r->day_of_year > 337 + days_in_month(date.year, 2) || r->minute > 59 || r->second > 60 ||
+    if (r->p != r->end || !civil_date_exists(date) || r->minute > 59 || r->second > 60 ||
         r->hour > (r->half == CLOCK_24 ? 24 : 12) ||
         (hour == 24 && (r->minute || r->second || r->nanos)))
         return false;
-    if (r->day_of_year)
-        date = (civil_date){date.year, 1, r->day_of_year};
-    int64_t seconds = days_from_civil(date) * 86400 + hour * 3600 + r->minute * 60 + r->second -
-                      r->offset + r->epoch;
+    int64_t days =
+        days_from_civil(r->day_of_year ? (civil_date){date.year, 1, r->day_of_year} : date);
+    if (r->day_of_year && civil_from_days(days).year != date.year)
+        return false;
+    int64_t seconds =
+        days * SECONDS_PER_DAY + hour * 3600 + r->minute * 60 + r->second - r->offset + r->epoch;
     *out = r->found;
     out->micros = seconds * MICROS_PER_SECOND + r->nanos / 1000;
     out->nanos = r->nanos % 1000;

@@ -1,5 +1,7 @@
 /* fields.h: the parts that a written time is made of, for the two ways of reading one.
  *
+ * strptime and cctz::parse cannot stand in: they read names in the host's locale, pass over a
+ * zone's name, and refuse 24:00, "Sept" and a decimal comma, all of which real files have.
  * Both ways fill in the fields of a `reading`, and `settle` alone checks them and makes a time.
  * A `take_` function that returns false has moved nothing; a `read_` function may have. */
 #pragma once

@@ -45,7 +45,7 @@ static status attempt(algebra *g, def_form *form, const term **result) {
     atom_number(g, count); /* So that it comes first in what is printed. */
     term *t = trace_function(g, form->function, form->keys);
     bool fits = t->type == TYPE_NULL || t->type == g->def->type ||
-                (t->type != TYPE_BOOL && t->type != TYPE_TEXT && g->def->type != TYPE_TEXT);
+                (t->type != TYPE_BOOL && !type_is_text(t->type) && !type_is_text(g->def->type));
     if (t->kind != TERM_STUCK && (!term_is_scalar(t) || !fits))
         t = term_stuck(g, def->body, "may give a value of another type");
     *result = expand_settle(g, t);

@@ -28,7 +28,7 @@ static bool is_of_row_alone(const term *t) {
 /* Whether `expand` takes `t` apart. */
 static bool is_arithmetic(const algebra *g, const term *t) {
     int exponent;
-    if (t->kind != TERM_OPERATION || t->type == TYPE_TEXT || (g->coarse && is_of_row_alone(t)))
+    if (t->kind != TERM_OPERATION || type_is_text(t->type) || (g->coarse && is_of_row_alone(t)))
         return false;
     switch (t->op) {
     case DO_ADD:

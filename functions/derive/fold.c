@@ -72,7 +72,7 @@ static term *count_where(algebra *g, term *condition) {
 }
 
 static term *as_sum(algebra *g, term *carried, term *update, term *start) {
-    term *each = carried->type != TYPE_TEXT ? contribution(g, DO_ADD, carried, update) : NULL;
+    term *each = !type_is_text(carried->type) ? contribution(g, DO_ADD, carried, update) : NULL;
     return each ? term_apply(g, DO_ADD, start, expand_sum(g, each)) : NULL;
 }
 
@@ -101,7 +101,7 @@ static term *extreme_of(algebra *g, operation op, term *each) {
         return term_make(g, (term){TERM_EXTREME, op, .args = &each, .count = 1, .type = each->type,
                                    .nullable = each->nullable, .large = each->large});
     bool subtracts = term_is(each, DO_SUBTRACT);
-    if ((subtracts || term_is(each, DO_ADD)) && each->type != TYPE_TEXT) {
+    if ((subtracts || term_is(each, DO_ADD)) && !type_is_text(each->type)) {
         term *x = each->args[0], *y = each->args[1];
         operation of_second = subtracts == (op == DO_MIN) ? DO_MAX : DO_MIN;
         if (!(x->depends & y->depends & ON_ROW))

@@ -25,7 +25,7 @@ typedef struct {
 } lane_set;
 
 static inline bool term_is_boxed(const term *t) {
-    return t->large || t->type == TYPE_TEXT;
+    return t->large || type_is_text(t->type);
 }
 
 static inline int sum_degree(const term *sum) {

@@ -183,7 +183,7 @@ static bool result_type(algebra *g, operation op, const term *x, const term *y, 
     datum samples[2], result;
     for (int i = 0; i < 2; i++) {
         value_type t = (i ? y : x)->type;
-        samples[i] = t == TYPE_REAL ? datum_real(1) : (datum){(uint8_t)t, .i64 = t != TYPE_TEXT};
+        samples[i] = t == TYPE_REAL ? datum_real(1) : (datum){(uint8_t)t, .i64 = !type_is_text(t)};
     }
     if ((op == DO_EQUAL && !common_type(x, y, type)) ||
         operation_apply(op, &samples[0], &samples[1], g->arena, &result) != FAULT_NONE)
@@ -196,7 +196,7 @@ static bool may_give_null(operation op, const term *x, const term *y) {
     switch (op) {
     case DO_MIN:
     case DO_MAX: return x->nullable && y->nullable;
-    case DO_TO_REAL: return x->nullable || x->type == TYPE_TEXT;
+    case DO_TO_REAL: return x->nullable || type_is_text(x->type);
     case DO_NEGATE:
     case DO_ABS:
     case DO_EXP:

@@ -38,11 +38,11 @@ static term as_number(planner *p, term x, value_type wanted, const ast_expr *cal
     demand(p, x.origins, DEMAND_NUMBER);
     if (!x.e)
         return x;
-    if (x.e->type == TYPE_TIME)
+    if (type_is_timestamp(x.e->type))
         refuse(p, call->at, "Turn it into seconds with epoch(...).",
                "%s needs numbers, and was given a timestamp", call->name);
     if (wanted == TYPE_NULL)
-        wanted = x.e->type == TYPE_REAL || x.e->type == TYPE_TEXT ? TYPE_REAL : TYPE_INT;
+        wanted = x.e->type == TYPE_REAL || type_is_text(x.e->type) ? TYPE_REAL : TYPE_INT;
     return (term){.e = expr_cast(&p->maker, x.e, wanted)};
 }
 
@@ -85,8 +85,8 @@ static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node
 }
 
 static bool holds_timestamps(term x) {
-    return (x.e && x.e->type == TYPE_TIME) ||
-           (x.origins.count && x.origins.items[0]->info->type == TYPE_TIME);
+    return (x.e && type_is_timestamp(x.e->type)) ||
+           (x.origins.count && type_is_timestamp(x.origins.items[0]->info->type));
 }
 
 /* Lets the fields that can be of either type follow their columns. */
@@ -98,7 +98,7 @@ static void adapt_def(planner *p, call_node *call, const term *columns) {
         if (field->open && field->compared)
             demand(p, columns[i].origins, DEMAND_ORDER);
         is_text[i] =
-            holds_timestamps(columns[i]) ? !field->compared : columns[i].e->type == TYPE_TEXT;
+            holds_timestamps(columns[i]) ? !field->compared : type_is_text(columns[i].e->type);
     }
     if (failed(p) ||
         !check(p, def_aggregate_adapt(def, is_text, p->arena, &call->def, p->maker.err)))
@@ -110,7 +110,7 @@ static void adapt_def(planner *p, call_node *call, const term *columns) {
 
 /* A row's timestamp is a number of seconds to a def that computes with it. */
 static term as_field(planner *p, term x, const def_field *field, const ast_expr *call) {
-    if (field->type == TYPE_TEXT)
+    if (type_is_text(field->type))
         return (term){expr_cast(&p->maker, x.e, TYPE_TEXT), x.origins};
     if (field->name && holds_timestamps(x)) {
         demand(p, x.origins, DEMAND_TIME);

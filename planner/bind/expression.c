@@ -55,8 +55,8 @@ const expr *bind_constant(place at, const ast_expr *e, const char *clause) {
 /* Whether "word", which names no column, is a string when it is compared with `other`. */
 static bool reads_as_string(const ast_expr *word, term other) {
     if (other.origins.count && origins_look_numeric(other.origins))
-        return other.e->type == TYPE_TEXT && isdigit((unsigned char)word->name[0]);
-    return other.e->type == TYPE_TEXT || other.e->type == TYPE_TIME;
+        return type_is_text(other.e->type) && isdigit((unsigned char)word->name[0]);
+    return type_is_text(other.e->type) || type_is_timestamp(other.e->type);
 }
 
 term bind_beside(select_state *s, const ast_expr *e, term other) {
@@ -77,8 +77,8 @@ static const expr *bind_compared(select_state *s, const ast_expr *e, term other)
 static bool means_timestamp(const expr *e) {
     parsed_time time;
     const text_ref *text = e && e->op == EXPR_CONSTANT ? &e->constant.text : NULL;
-    return (e && e->type == TYPE_TIME) ||
-           (text && e->type == TYPE_TEXT &&
+    return (e && type_is_timestamp(e->type)) ||
+           (text && type_is_text(e->type) &&
             parse_timestamp(text_data(text), text->length, ORDER_UNKNOWN, &time));
 }
 
@@ -138,10 +138,11 @@ static const expr *bind_arithmetic(select_state *s, const ast_expr *e, expr_op o
 
 static const expr *bind_cast(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
-    term x = bind_for(s, e->args[0], e->type == TYPE_TIME ? USE_TIME : USE_CARRY);
+    term x = bind_for(s, e->args[0], type_is_timestamp(e->type) ? USE_TIME : USE_CARRY);
     if (e->type == TYPE_BOOL)
         demand(p, x.origins, DEMAND_TRUTH);
-    else if (e->type != TYPE_TEXT && e->type != TYPE_TIME && origins_look_numeric(x.origins))
+    else if (!type_is_text(e->type) && !type_is_timestamp(e->type) &&
+             origins_look_numeric(x.origins))
         demand(p, x.origins, DEMAND_NUMBER);
     const expr *cast = expr_cast(&p->maker, x.e, e->type);
     if (!e->to_date)

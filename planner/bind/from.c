@@ -13,7 +13,7 @@ static void add_stamp(planner *p, from_result *item, const char *table) {
     node shape = {NODE_STAMP, item->node, .outputs = {0}};
     int id = new_column(p, "_time", item->node->scale.type, (origin_list){0});
     time_scale scale = item->node->scale;
-    if (scale.type != TYPE_TIME)
+    if (!type_is_timestamp(scale.type))
         p->columns[id].per_second = (double)scale.per_second / (double)scale.per_number;
     PUSH(p, shape.outputs.at, shape.outputs.count, id);
     item->node = node_new(p, shape);

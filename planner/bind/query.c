@@ -54,7 +54,7 @@ static void unite_terms(planner *p, union_binding *u, const char *name, const te
         value_type other = terms[!side].e->type;
         if ((other == TYPE_INT || other == TYPE_REAL) && origins_look_numeric(value.origins))
             demand(p, value.origins, DEMAND_NUMBER);
-        else if (other == TYPE_TIME)
+        else if (type_is_timestamp(other))
             demand(p, value.origins, DEMAND_TIME);
         int id = define_column(p, &u->casts[side], name, value);
         PUSH(p, u->shape.sides[side].at, u->shape.sides[side].count, id);

@@ -124,12 +124,13 @@ static status run_reals(expr_op op, const frame *f, operand a, operand b, operan
 }
 
 static void subtract_times(operand a, operand b, uint32_t rows, double *restrict seconds) {
+    double per_second = (double)type_per_second(a.v.type);
     for (uint32_t i = 0; i < rows; i++) {
         int64_t x = operand_integer(&a, i);
         int64_t y = operand_integer(&b, i);
-        int64_t micros;
-        bool far = __builtin_sub_overflow(x, y, &micros);
-        seconds[i] = (far ? (double)x - (double)y : (double)micros) / MICROS_PER_SECOND;
+        int64_t apart;
+        bool far = __builtin_sub_overflow(x, y, &apart);
+        seconds[i] = (far ? (double)x - (double)y : (double)apart) / per_second;
     }
 }
 
@@ -141,7 +142,7 @@ status arithmetic_run(const expr *e, const frame *f, const operand *args, operan
     operand b = args[!negate];
     if (e->type != TYPE_REAL)
         return run_integers(e, op, f, a, b, out);
-    if (b.v.type != TYPE_TIME)
+    if (!type_is_timestamp(b.v.type))
         return run_reals(op, f, a, b, out);
     subtract_times(a, b, f->rows, out->v.f64);
     return OK;

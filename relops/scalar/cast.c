@@ -60,15 +60,10 @@ static bool text_to_boolean(const text_ref *text) {
 }
 
 static status cast_to_text(const frame *f, const operand *from, uint32_t row, text_ref *out) {
-    char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];
-    const char *end;
-    if (from->v.type == TYPE_REAL)
-        end = format_real(text, operand_real(from, row));
-    else if (from->v.type == TYPE_TIME)
-        end = format_timestamp(text, operand_integer(from, row));
-    else
-        end = format_integer(text, operand_integer(from, row));
-    *out = text_borrow(text, (size_t)(end - text));
+    char room[FORMATTED_MAX];
+    value x = {from->v.type == TYPE_BOOL ? TYPE_INT : from->v.type,
+               .i64 = operand_integer(from, row)};
+    *out = value_format(&x, room);
     return text_keep(out, f->arena);
 }
 
@@ -83,13 +78,14 @@ static status cast_text_to_time(const expr *e, const frame *f, const text_ref *t
         failure_hint(f->err, "Declare the column as a timestamp, and give --time-format.");
         return ERR_DATA;
     }
-    out->v.i64[row] = time.micros;
-    return OK;
+    return parsed_time_count(&time, type_per_second(e->type), &out->v.i64[row])
+               ? OK
+               : result_set_null(f, out, row);
 }
 
 static status cast_text(const expr *e, const frame *f, const text_ref *text, uint32_t row,
                         operand *out) {
-    if (e->type == TYPE_TIME)
+    if (type_is_timestamp(e->type))
         return cast_text_to_time(e, f, text, row, out);
     if (e->type == TYPE_REAL)
         out->v.f64[row] = parse_real_prefix(text_data(text), text->length) + 0.0;
@@ -105,35 +101,42 @@ static int64_t units_per_second(double x) {
     return fabs(x) < 1e11 ? 1 : fabs(x) < 1e14 ? 1000 : fabs(x) < 1e17 ? 1000000 : NANOS_PER_SECOND;
 }
 
-/* The fraction is scaled apart from the whole seconds, so that neither loses digits. */
-static status cast_to_time(const expr *e, const frame *f, double x, int64_t *micros) {
+/* The fraction is scaled apart from the seconds, so that neither loses digits. */
+static status cast_to_time(const expr *e, const frame *f, double x, int64_t *out) {
+    int64_t per_second = type_per_second(e->type);
     double seconds = x / (double)units_per_second(x);
-    if (fabs(seconds) >= (double)TIMESTAMP_LIMIT / MICROS_PER_SECOND) {
+    if (fabs(seconds) >= (double)TIMESTAMP_LIMIT / (double)per_second) {
         char text[NUMBER_TEXT_MAX + 1];
         *format_real(text, x) = '\0';
         return fail_at(f->err, ERR_DATA, e->at, "%s is out of range for a timestamp", text);
     }
-    int64_t whole = (int64_t)seconds;
-    *micros = whole * MICROS_PER_SECOND + llround((seconds - (double)whole) * MICROS_PER_SECOND);
+    int64_t integral = (int64_t)seconds;
+    *out = integral * per_second + llround((seconds - (double)integral) * (double)per_second);
     return OK;
 }
 
 static status cast_row(const expr *e, const frame *f, const operand *from, uint32_t row,
                        operand *out) {
-    if (from->v.type == TYPE_TEXT)
+    if (type_is_text(from->v.type))
         return cast_text(e, f, operand_text(from, row), row, out);
-    if (e->type == TYPE_TEXT)
+    if (type_is_text(e->type))
         return cast_to_text(f, from, row, &out->v.text[row]);
+    int64_t per_second = type_per_second(from->v.type);
+    if (per_second && type_is_timestamp(e->type))
+        return time_rescale(operand_integer(from, row), per_second, type_per_second(e->type),
+                            &out->v.i64[row])
+                   ? OK
+                   : fail_at(f->err, ERR_DATA, e->at, "the timestamp is out of range");
     double x =
         from->v.type == TYPE_REAL ? operand_real(from, row) : (double)operand_integer(from, row);
-    if (e->type == TYPE_TIME)
+    if (type_is_timestamp(e->type))
         return cast_to_time(e, f, x, &out->v.i64[row]);
     if (e->type == TYPE_BOOL)
         out->v.i64[row] = x != 0;
     else if (e->type == TYPE_REAL)
-        out->v.f64[row] = x / MICROS_PER_SECOND;
+        out->v.f64[row] = x / (double)per_second;
     else
-        out->v.i64[row] = floor_div(operand_integer(from, row), MICROS_PER_SECOND);
+        out->v.i64[row] = floor_div(operand_integer(from, row), per_second);
     return OK;
 }
 

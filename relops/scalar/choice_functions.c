@@ -25,19 +25,13 @@ static value argument_value(const call *c, const operand *arg, uint32_t row) {
     return x;
 }
 
-static bool is_less(const value *a, const value *b) {
-    if (a->type == TYPE_TEXT)
-        return text_compare(&a->text, &b->text) < 0;
-    return a->type == TYPE_REAL ? a->f64 < b->f64 : a->i64 < b->i64;
-}
-
 /* Of equal values, SQLite's min takes the last and its max the first. */
 static status choose_extreme(const call *c, uint32_t row, bool greatest) {
     const operand *winner = NULL;
     value best;
     for (const operand *arg = c->args; arg < c->args + c->e->count; arg++) {
         value x = argument_value(c, arg, row);
-        if (!x.null && (!winner || is_less(&best, &x) == greatest)) {
+        if (!x.null && (!winner || (value_compare(&best, &x) < 0) == greatest)) {
             winner = arg;
             best = x;
         }

@@ -79,7 +79,7 @@ static uint32_t pick_equal(operand a, operand b, uint32_t rows, bool wanted, uin
         return pick_rows(unlike_equal, a, b, rows, wanted, picks);
     if (a.v.type == TYPE_REAL)
         return pick_rows(reals_equal, a, b, rows, wanted, picks);
-    if (a.v.type != TYPE_TEXT)
+    if (!type_is_text(a.v.type))
         return pick_rows(integers_equal, a, b, rows, wanted, picks);
     if (!b.mask && b.v.text->length <= TEXT_INLINE)
         return pick_rows(equals_short_text, a, b, rows, wanted, picks);
@@ -91,7 +91,7 @@ static uint32_t pick_less(operand a, operand b, uint32_t rows, bool wanted, uint
         return pick_rows(unlike_less, a, b, rows, wanted, picks);
     if (a.v.type == TYPE_REAL)
         return pick_rows(real_less, a, b, rows, wanted, picks);
-    if (a.v.type != TYPE_TEXT)
+    if (!type_is_text(a.v.type))
         return pick_rows(integer_less, a, b, rows, wanted, picks);
     return pick_rows(text_less, a, b, rows, wanted, picks);
 }
@@ -115,7 +115,7 @@ static bool is_same(const operand *a, const operand *b, uint32_t row) {
         return unlike_equal(a, b, row);
     if (a->v.type == TYPE_REAL)
         return reals_equal(a, b, row);
-    return a->v.type == TYPE_TEXT ? texts_equal(a, b, row) : integers_equal(a, b, row);
+    return type_is_text(a->v.type) ? texts_equal(a, b, row) : integers_equal(a, b, row);
 }
 
 uint32_t compare_pick(expr_op op, const operand *args, uint32_t rows, bool wanted,
@@ -139,7 +139,7 @@ typedef struct {
 
 static uint64_t member_key(value_type type, const void *slot) {
     uint64_t key;
-    if (type == TYPE_TEXT) {
+    if (type_is_text(type)) {
         const text_ref *text = slot;
         key = text->words[1];
         if (text->length > TEXT_INLINE)
@@ -175,7 +175,7 @@ static bool set_holds(const set_member *members, size_t count, value_type type, 
     size_t last = 0; /* The last member whose key is not greater, if there is one. */
     for (size_t left = count; left > 1; left -= left / 2)
         last += members[last + left / 2].key <= key ? left / 2 : 0;
-    if (type != TYPE_TEXT)
+    if (!type_is_text(type))
         return members[last].key == key;
     for (size_t i = last + 1; i-- && members[i].key == key;)
         if (text_equal(members[i].text, slot))

@@ -8,28 +8,36 @@
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 
+value_type timestamp_type_for(value_type a, value_type b) {
+    value_type finer = type_per_second(a) > type_per_second(b) ? a : b;
+    return type_is_timestamp(finer) ? finer : TYPE_TIME;
+}
+
 value_type type_common(value_type a, value_type b) {
     if (a == b || b == TYPE_NULL)
         return a;
     if (a == TYPE_NULL)
         return b;
+    if (type_is_timestamp(a) && type_is_timestamp(b))
+        return timestamp_type_for(a, b);
     return is_number_type(a) && is_number_type(b) ? MAX(a, b) : TYPE_TEXT;
 }
 
 static bool spells_timestamp(const expr *e, parsed_time *time) {
-    return is_constant(e) && e->type == TYPE_TEXT && text_to_time(&e->constant.text, time);
+    return is_constant(e) && type_is_text(e->type) && text_to_time(&e->constant.text, time);
 }
 
 /* A literal that is no timestamp is a slip in the query, so it does not become NULL. */
-static const expr *timestamp_literal(expr_maker *m, const expr *e, span at) {
+static const expr *timestamp_literal(expr_maker *m, const expr *e, value_type type, span at) {
     parsed_time time;
+    value x = {.type = type};
     bool parsed = spells_timestamp(e, &time);
-    if (parsed && !time.ambiguous)
-        return expr_constant(m, (value){.type = TYPE_TIME, .i64 = time.micros});
+    if (parsed && !time.ambiguous && parsed_time_count(&time, type_per_second(type), &x.i64))
+        return expr_constant(m, x);
     const text_ref *text = &e->constant.text;
     return maker_refuse(m, at, "Write it like '2010-01-21' or '2010-01-21 09:30:00'.",
-                        parsed ? "'%.*s' could have the day or the month first"
-                               : "'%.*s' is not a timestamp",
+                        parsed && time.ambiguous ? "'%.*s' could have the day or the month first"
+                                                 : "'%.*s' is not a timestamp",
                         quoted_length(text), text_data(text));
 }
 
@@ -38,9 +46,9 @@ const expr *convert_to(expr_maker *m, const expr *e, value_type type, span at) {
         return e;
     if (is_always_null(e) || type == TYPE_NULL)
         return expr_null(m, type);
-    if (is_constant(e) && e->type == TYPE_TEXT && type == TYPE_TIME)
-        return timestamp_literal(m, e, at);
-    if (MIN(e->type, type) == TYPE_BOOL && MAX(e->type, type) == TYPE_TIME)
+    if (is_constant(e) && type_is_text(e->type) && type_is_timestamp(type))
+        return timestamp_literal(m, e, type, at);
+    if (MIN(e->type, type) == TYPE_BOOL && type_is_timestamp(MAX(e->type, type)))
         return maker_refuse(m, at, NULL, "a %s cannot be used as a %s", type_name(e->type),
                             type_name(type));
     return node_make(m, (expr){.op = EXPR_CAST, .type = type, .args = &e, .count = 1, .at = at});
@@ -51,7 +59,7 @@ const expr *expr_cast(expr_maker *m, const expr *e, value_type type) {
 }
 
 const expr *expr_truth(expr_maker *m, const expr *e) {
-    if (e && e->type == TYPE_TEXT)
+    if (e && type_is_text(e->type))
         e = expr_cast(m, e, TYPE_REAL);
     return expr_cast(m, e, TYPE_BOOL);
 }
@@ -73,12 +81,12 @@ const expr *convert_to_number(expr_maker *m, const expr *e, const scalar_functio
                               span at) {
     if (!e || e->type == TYPE_REAL)
         return e;
-    if (e->type == TYPE_TIME)
+    if (type_is_timestamp(e->type))
         return maker_refuse(m, at,
                             "Add an interval, as in ts + interval '5' second, or take its "
                             "seconds with epoch(ts).",
                             "a timestamp cannot be used as a number");
-    return e->type == TYPE_TEXT ? read_number(m, e, reader) : convert_to(m, e, TYPE_INT, at);
+    return type_is_text(e->type) ? read_number(m, e, reader) : convert_to(m, e, TYPE_INT, at);
 }
 
 static bool has_affinity(const expr *e) {
@@ -116,7 +124,7 @@ bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool list
     value_type right = (*b)->type;
     if (left == right)
         return true;
-    bool has_time = left == TYPE_TIME || right == TYPE_TIME;
+    bool has_time = type_is_timestamp(left) || type_is_timestamp(right);
     bool a_affinity = has_affinity(*a);
     bool b_affinity = has_affinity(*b) && !listed;
     if (is_always_null(*b)) {
@@ -127,11 +135,11 @@ bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool list
         maker_refuse(m, at, "Convert one of them, with epoch() or to_timestamp().",
                      "a timestamp cannot be compared with a number");
     } else if (has_time) {
-        *a = convert_to(m, *a, TYPE_TIME, at);
-        *b = convert_to(m, *b, TYPE_TIME, at);
-    } else if (left == TYPE_TEXT) {
+        *a = convert_to(m, *a, timestamp_type_for(left, right), at);
+        *b = convert_to(m, *b, timestamp_type_for(left, right), at);
+    } else if (type_is_text(left)) {
         align_text_and_number(m, a, a_affinity, b, b_affinity);
-    } else if (right == TYPE_TEXT) {
+    } else if (type_is_text(right)) {
         align_text_and_number(m, b, b_affinity, a, a_affinity);
     }
     if (m->status == OK)
@@ -156,7 +164,7 @@ static value_type type_of_results(const expr *const *results, int count) {
         else
             of_values = type_common(of_values, results[i]->type);
     }
-    if (spelt_time && of_values != TYPE_TIME)
+    if (spelt_time && !type_is_timestamp(of_values))
         return TYPE_TEXT;
     return of_values == TYPE_NULL ? of_nulls : of_values;
 }

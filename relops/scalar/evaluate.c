@@ -73,7 +73,7 @@ static status evaluate_on(const expr *e, const frame *f, const uint32_t *positio
 static void scatter(const operand *from, const uint32_t *positions, uint32_t count, operand *to) {
     const operand x = *from;
     const vector out = to->v;
-    if (out.type == TYPE_TEXT) {
+    if (type_is_text(out.type)) {
         for (uint32_t i = 0; i < count; i++)
             out.text[positions[i]] = *operand_text(&x, i);
     } else if (out.type != x.v.type) {

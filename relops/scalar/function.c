@@ -79,13 +79,13 @@ static bool check_count(expr_maker *m, const scalar_function *function, int coun
 }
 
 static const expr *convert_argument(expr_maker *m, const expr *e, char letter, span at) {
-    if (e->type == TYPE_TIME && strchr("irn", letter))
+    if (type_is_timestamp(e->type) && strchr("irn", letter))
         return convert_to_number(m, e, &number_or_null, at); /* Which refuses it. */
     switch (letter) {
     case 't': return convert_to(m, e, TYPE_TEXT, at);
     case 'i': return convert_to(m, e, TYPE_INT, at);
     case 'r': return convert_to(m, e, TYPE_REAL, at);
-    case 'T': return convert_to(m, e, TYPE_TIME, at);
+    case 'T': return convert_to(m, e, timestamp_type_for(e->type, TYPE_NULL), at);
     case 'n': return convert_to_number(m, e, &number_or_null, at);
     default: return e;
     }

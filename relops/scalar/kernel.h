@@ -79,6 +79,6 @@ status operand_widen(const frame *f, operand *x);
 number text_to_number(const text_ref *text);
 bool text_to_time(const text_ref *text, parsed_time *time);
 
-/* Timestamps that are computed stay within this many microseconds of 1970, about 146,000 years,
- * so that the difference of two always fits. */
+/* Timestamps that are computed stay within this many of their units of 1970 (146,000 years of
+ * microseconds), so that the difference of two always fits. */
 #define TIMESTAMP_LIMIT (INT64_MAX / 2)

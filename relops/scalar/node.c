@@ -51,7 +51,7 @@ static bool fails_itself(const expr *e) {
     case EXPR_DIVIDE:
         return e->type == TYPE_INT && (!is_constant(e->args[1]) || e->args[1]->constant.i64 == -1);
     case EXPR_SHIFT: return true;
-    case EXPR_CAST: return e->type == TYPE_TIME;
+    case EXPR_CAST: return type_is_timestamp(e->type);
     case EXPR_CALL: return e->function->can_fail;
     default: return false;
     }
@@ -59,7 +59,7 @@ static bool fails_itself(const expr *e) {
 
 static bool is_costly_itself(const expr *e) {
     if (e->op == EXPR_CAST)
-        return e->type == TYPE_TEXT || e->args[0]->type == TYPE_TEXT;
+        return type_is_text(e->type) || type_is_text(e->args[0]->type);
     return e->op == EXPR_CONCAT || (e->op == EXPR_CALL && !e->function->cheap);
 }
 
@@ -134,7 +134,7 @@ const expr *expr_constant(expr_maker *m, value x) {
         x = (value){.type = x.type, .null = true, .text.words = {0, 0}};
     else if (x.type == TYPE_REAL)
         x.f64 += 0.0; /* Zero has no sign. */
-    else if (x.type == TYPE_TEXT && text_keep(&x.text, m->arena) != OK)
+    else if (value_keep(&x, m->arena) != OK)
         return out_of_memory(m);
     return node_new(m, (expr){.op = EXPR_CONSTANT, .type = x.type, .constant = x});
 }
@@ -172,7 +172,7 @@ const expr *expr_substitute(expr_maker *m, const expr *e,
 static bool constants_equal(const value *a, const value *b) {
     if (a->null || b->null)
         return a->null == b->null;
-    return a->type == TYPE_TEXT ? text_equal(&a->text, &b->text) : a->i64 == b->i64;
+    return value_compare(a, b) == 0;
 }
 
 bool expr_equal(const expr *a, const expr *b) {

@@ -28,6 +28,8 @@ static inline bool is_number_type(value_type type) {
 
 /* convert.c */
 
+/* The finer of the two that are timestamp types; TYPE_TIME if neither is. */
+value_type timestamp_type_for(value_type a, value_type b);
 /* expr_cast, with the place to blame. */
 const expr *convert_to(expr_maker *m, const expr *e, value_type type, span at);
 /* `e` as an integer or a real. Text goes through `reader`, one of those in function.h. */

@@ -28,8 +28,8 @@ static status abs_row(const call *c, uint32_t row) {
 /* SQLite's abs, unlike its other functions, takes any text as a real. */
 static const expr *make_abs(expr_maker *m, expr shape) {
     const expr *x = shape.args[0];
-    shape.args[0] = x->type == TYPE_TEXT ? expr_cast(m, x, TYPE_REAL)
-                                         : convert_to_number(m, x, &number_prefix, shape.at);
+    shape.args[0] = type_is_text(x->type) ? expr_cast(m, x, TYPE_REAL)
+                                          : convert_to_number(m, x, &number_prefix, shape.at);
     if (!shape.args[0] || !convert_results(m, &shape, shape.args, 1))
         return NULL;
     return node_make_strict(m, shape);

@@ -35,9 +35,10 @@ static const expr *make_typed(expr_maker *m, expr e, value_type result, value_ty
 static const expr *make_subtraction(expr_maker *m, expr e) {
     value_type left = e.args[0]->type;
     value_type right = e.args[1]->type;
-    if ((left == TYPE_TIME && !is_number_type(right)) ||
-        (right == TYPE_TIME && !is_number_type(left)))
-        return make_typed(m, e, TYPE_REAL, TYPE_TIME, TYPE_TIME);
+    value_type time = timestamp_type_for(left, right);
+    if ((type_is_timestamp(left) && !is_number_type(right)) ||
+        (type_is_timestamp(right) && !is_number_type(left)))
+        return make_typed(m, e, TYPE_REAL, time, time);
     return make_arithmetic(m, e);
 }
 
@@ -45,7 +46,12 @@ static const expr *make_shift(expr_maker *m, expr e) {
     if (is_number_type(e.args[0]->type))
         return maker_refuse(m, e.at, "Add a plain number, or convert it with to_timestamp().",
                             "an interval can be added only to a timestamp, not to a number");
-    return make_typed(m, e, TYPE_TIME, TYPE_TIME, TYPE_INT);
+    value_type time = timestamp_type_for(e.args[0]->type, TYPE_NULL);
+    int64_t factor = type_per_second(time) / MICROS_PER_SECOND;
+    if (factor > 1 &&
+        !(e.args[1] = expr_binary(m, EXPR_MULTIPLY, e.args[1], expr_integer(m, factor))))
+        return NULL;
+    return make_typed(m, e, time, time, TYPE_INT);
 }
 
 static const expr *make_is_null(expr_maker *m, expr e) {

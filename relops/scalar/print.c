@@ -2,8 +2,10 @@
  *
  * Invariant: unequal trees print differently, because plans are compared by their text. So a
  * constant shows its type, and an operator inside another is always in parentheses. */
-#include "core/time/calendar.h"
+#include <math.h>
+
 #include "relops/scalar/function.h"
+#include "relops/scalar/node.h"
 
 static const char *const infix[EXPR_CALL + 1] = {
     [EXPR_ADD] = " + ",      [EXPR_SUBTRACT] = " - ",
@@ -31,24 +33,22 @@ static void print_text(const text_ref *text, buffer *out) {
 }
 
 static void print_constant(const value *x, buffer *out) {
-    char text[NUMBER_TEXT_MAX + TIME_TEXT_MAX];
-    if (x->type == TYPE_NULL) {
-        buffer_puts(out, "null");
-    } else if (x->null) {
-        buffer_printf(out, "cast(null as %s)", type_name(x->type));
-    } else if (x->type == TYPE_BOOL) {
-        buffer_puts(out, x->i64 ? "true" : "false");
-    } else if (x->type == TYPE_INT) {
-        buffer_append(out, text, format_integer(text, x->i64) - text);
-    } else if (x->type == TYPE_REAL) {
-        *format_real(text, x->f64) = '\0';
-        buffer_printf(out, "%s%s", text, strpbrk(text, ".ei") ? "" : ".0");
-    } else if (x->type == TYPE_TIME) {
-        *format_timestamp(text, x->i64) = '\0';
-        buffer_printf(out, "timestamp '%s'", text);
-    } else {
-        print_text(&x->text, out);
+    char room[FORMATTED_MAX];
+    if (x->null) {
+        buffer_printf(out, x->type == TYPE_NULL ? "%s" : "cast(null as %s)", type_name(x->type));
+        return;
     }
+    text_ref text = value_format(x, room);
+    if (is_number_type(x->type)) {
+        buffer_append(out, text_data(&text), text.length);
+        bool looks_integral =
+            x->type == TYPE_REAL && x->f64 == trunc(x->f64) && fabs(x->f64) < 1e21;
+        buffer_puts(out, looks_integral ? ".0" : "");
+        return;
+    }
+    if (!type_is_text(x->type))
+        buffer_printf(out, "%s ", type_name(x->type));
+    print_text(&text, out);
 }
 
 static void print_operand(const expr *e, const char *const *names, buffer *out) {
@@ -112,6 +112,8 @@ void expr_print(const expr *e, const char *const *names, buffer *out) {
         print_operand(e->args[0], names, out);
         buffer_puts(out, infix[e->op]);
         print_operand(e->args[1], names, out);
-        buffer_puts(out, e->op == EXPR_SHIFT ? " microseconds" : "");
+        if (e->op == EXPR_SHIFT)
+            buffer_puts(out, type_per_second(e->type) == NANOS_PER_SECOND ? " nanoseconds"
+                                                                          : " microseconds");
     }
 }

@@ -2,136 +2,126 @@
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 
-/* A timestamp, taken apart. */
+/* The times from `start` up to `end`, in the unit of the timestamps at hand. Rows come nearly in
+ * order of time, so a result is computed once for all those in one period. */
 typedef struct {
-    int64_t micros, days, of_day;
-    civil_date date;
-    int hour;
-} moment;
+    int64_t start, end;
+} period;
 
-static moment moment_at(int64_t micros) {
-    moment t = {.micros = micros, .days = floor_div(micros, MICROS_PER_DAY)};
-    t.of_day = micros - t.days * MICROS_PER_DAY;
-    t.date = civil_from_days(t.days);
-    t.hour = (int)(t.of_day / (3600 * MICROS_PER_SECOND));
-    return t;
+static bool period_holds(period p, int64_t time) {
+    return time >= p.start && time < p.end;
 }
 
-static int64_t days_into_year(const moment *t) {
-    return t->days - days_from_civil((civil_date){t->date.year, 1, 1});
+static period period_around(int64_t time, int64_t length, int64_t offset) {
+    int64_t start = floor_div(time - offset, length) * length + offset;
+    return (period){start, time_after(start, length)};
 }
 
-static int days_since_monday(int64_t days) {
-    return (weekday_from_days(days) + 6) % 7;
+/* The seconds through which a code's text stays the same: 0 for none, -1 for an unknown code. */
+static int64_t code_resolution(char code) {
+    static const struct {
+        const char *codes;
+        int64_t seconds;
+    } groups[] = {
+        {"YmdejFwuUWVGg%", SECONDS_PER_DAY}, {"HkIlpP", 3600}, {"MR", 60}, {"STs", 1}, {"fJ", 0}};
+    for (size_t i = 0; code && i < COUNT_OF(groups); i++)
+        if (strchr(groups[i].codes, code))
+            return groups[i].seconds;
+    return -1;
 }
 
-/* An ISO week belongs to the year of its Thursday. */
-static moment thursday_of(const moment *t) {
-    return moment_at((t->days - days_since_monday(t->days) + 3) * MICROS_PER_DAY);
-}
-
-static void put_padded(buffer *out, int64_t x, int width, char pad) {
-    char digits[NUMBER_TEXT_MAX];
-    ptrdiff_t length = format_integer(digits, x) - digits;
-    for (ptrdiff_t i = length; x >= 0 && i < width; i++)
-        buffer_append(out, &pad, 1);
-    buffer_append(out, digits, (size_t)length);
-}
-
-static void put_seconds_and_millis(buffer *out, const moment *t) {
-    int64_t millis = MIN((t->of_day % (60 * MICROS_PER_SECOND) + 500) / 1000, 59999);
-    put_padded(out, millis / 1000, 2, '0');
-    buffer_puts(out, ".");
-    put_padded(out, millis % 1000, 3, '0');
-}
-
-static void put_julian_day(buffer *out, const moment *t) {
-    char digits[NUMBER_TEXT_MAX];
-    double day = 2440587.5 + (double)t->micros / MICROS_PER_DAY;
-    buffer_append(out, digits, (size_t)(format_real(digits, day) - digits));
-}
-
-static bool put_time(buffer *out, slice format, const moment *t);
-
-static bool put_week_code(buffer *out, char code, const moment *t) {
-    int weekday = weekday_from_days(t->days);
-    int since_monday = days_since_monday(t->days);
-    moment thursday = thursday_of(t);
-    switch (code) {
-    case 'w': put_padded(out, weekday, 1, '0'); break;
-    case 'u': put_padded(out, since_monday + 1, 1, '0'); break;
-    case 'U': put_padded(out, (days_into_year(t) + 7 - weekday) / 7, 2, '0'); break;
-    case 'W': put_padded(out, (days_into_year(t) + 7 - since_monday) / 7, 2, '0'); break;
-    case 'V': put_padded(out, days_into_year(&thursday) / 7 + 1, 2, '0'); break;
-    case 'G': put_padded(out, thursday.date.year, 4, '0'); break;
-    case 'g': put_padded(out, thursday.date.year % 100, 2, '0'); break;
-    default: return false;
-    }
-    return true;
-}
-
-/* False if `code` is not one of SQLite's. */
-static bool put_code(buffer *out, char code, const moment *t) {
-    int64_t second = t->of_day / MICROS_PER_SECOND;
-    switch (code) {
-    case 'Y': put_padded(out, t->date.year, 4, '0'); break;
-    case 'm': put_padded(out, t->date.month, 2, '0'); break;
-    case 'd': put_padded(out, t->date.day, 2, '0'); break;
-    case 'e': put_padded(out, t->date.day, 2, ' '); break;
-    case 'j': put_padded(out, days_into_year(t) + 1, 3, '0'); break;
-    case 'H': put_padded(out, t->hour, 2, '0'); break;
-    case 'k': put_padded(out, t->hour, 2, ' '); break;
-    case 'I': put_padded(out, (t->hour + 11) % 12 + 1, 2, '0'); break;
-    case 'l': put_padded(out, (t->hour + 11) % 12 + 1, 2, ' '); break;
-    case 'p': buffer_puts(out, t->hour < 12 ? "AM" : "PM"); break;
-    case 'P': buffer_puts(out, t->hour < 12 ? "am" : "pm"); break;
-    case 'M': put_padded(out, second / 60 % 60, 2, '0'); break;
-    case 'S': put_padded(out, second % 60, 2, '0'); break;
-    case 'f': put_seconds_and_millis(out, t); break;
-    case 's': put_padded(out, floor_div(t->micros, MICROS_PER_SECOND), 1, '0'); break;
-    case 'J': put_julian_day(out, t); break;
-    case 'F': return put_time(out, (slice){"%Y-%m-%d", 8}, t);
-    case 'T': return put_time(out, (slice){"%H:%M:%S", 8}, t);
-    case 'R': return put_time(out, (slice){"%H:%M", 5}, t);
-    case '%': buffer_puts(out, "%"); break;
-    default: return put_week_code(out, code, t);
-    }
-    return true;
-}
-
-static bool put_time(buffer *out, slice format, const moment *t) {
+static int64_t format_resolution(slice format) {
+    int64_t finest = SECONDS_PER_DAY;
     for (size_t i = 0; i < format.length; i++) {
         if (format.bytes[i] != '%')
-            buffer_append(out, &format.bytes[i], 1);
-        else if (++i == format.length || !put_code(out, format.bytes[i], t))
-            return false;
+            continue;
+        int64_t seconds = ++i < format.length ? code_resolution(format.bytes[i]) : -1;
+        finest = MIN(finest, seconds);
     }
-    return true;
+    return finest;
 }
 
-static status strftime_row(const call *c, uint32_t row, buffer *text) {
-    if (vector_is_null(&c->out->v, row))
-        return result_set_null(c->f, c->out, row);
-    moment t = moment_at(operand_integer(&c->args[1], row));
-    text->length = 0;
-    if (!put_time(text, call_text(c, 0, row), &t))
-        return result_set_null(c->f, c->out, row);
-    TRY(buffer_status(text));
-    call_return_text(c, row, text->data, text->length);
-    return text_keep(&c->out->v.text[row], c->f->arena);
+typedef struct {
+    int64_t count, per_second;
+    struct tm fields;
+} moment;
+
+/* SQLite's own codes, and those that the host's locale would change, are not left to strftime. */
+static char *format_code(char *out, char code, const moment *t) {
+    int64_t seconds = floor_div(t->count, t->per_second);
+    switch (code) {
+    case 'p': return stpcpy(out, t->fields.tm_hour < 12 ? "AM" : "PM");
+    case 'P': return stpcpy(out, t->fields.tm_hour < 12 ? "am" : "pm");
+    case 's': return format_integer(out, seconds);
+    case 'J':
+        return format_real(out, 2440587.5 +
+                                    (double)t->count / (double)(SECONDS_PER_DAY * t->per_second));
+    case 'f': {
+        int64_t fraction = t->count - seconds * t->per_second;
+        int64_t millis = t->fields.tm_sec * 1000 + (fraction * 2000 / t->per_second + 1) / 2;
+        store_digits(out, eight_digits((uint32_t)MIN(millis, 59999)) >> 24);
+        memmove(out + 3, out + 2, 3);
+        out[2] = '.';
+        return out + 6;
+    }
+    default: break;
+    }
+    const char *padded = code == 'Y'   ? "%4Y"
+                         : code == 'G' ? "%4G"
+                         : code == 'F' ? "%4Y-%m-%d"
+                                       : NULL;
+    const char *format = padded && t->fields.tm_year >= -1900 ? padded : (char[]){'%', code, 0};
+    return out + strftime(out, FORMATTED_MAX, format, &t->fields);
+}
+
+static status format_moment(buffer *out, slice format, int64_t count, int64_t per_second) {
+    moment t = {.count = count, .per_second = per_second};
+    civil_break_down(floor_div(count, per_second), &t.fields);
+    out->length = 0;
+    for (size_t i = 0; i < format.length; i++) {
+        char *at = buffer_reserve(out, FORMATTED_MAX);
+        if (!at)
+            return ERR_MEMORY;
+        *at = format.bytes[i];
+        out->length += *at == '%' ? (size_t)(format_code(at, format.bytes[++i], &t) - at) : 1;
+    }
+    return OK;
+}
+
+static status strftime_rows(const call *c, buffer *text) {
+    int64_t per_second = type_per_second(c->args[1].v.type);
+    period same = {0, 0};
+    text_ref result = {0};
+    for (uint32_t row = 0; row < c->f->rows; row++) {
+        int64_t time = operand_integer(&c->args[1], row);
+        if (!period_holds(same, time)) {
+            slice format = call_text(c, 0, row);
+            int64_t resolution = format_resolution(format);
+            if (resolution < 0) {
+                TRY(result_set_null(c->f, c->out, row));
+                continue;
+            }
+            TRY(format_moment(text, format, time, per_second));
+            result = text_borrow(text->data, text->length);
+            TRY(text_keep(&result, c->f->arena));
+            if (resolution && !c->args[0].mask)
+                same = period_around(time, resolution * per_second, 0);
+        }
+        c->out->v.text[row] = result;
+    }
+    return OK;
 }
 
 static status strftime_column(const call *c) {
     buffer text = {.mem = c->f->arena->mem};
-    status result = OK;
-    for (uint32_t i = 0; result == OK && i < c->f->rows; i++)
-        result = strftime_row(c, i, &text);
+    status result = strftime_rows(c, &text);
     buffer_free(&text);
     return result;
 }
 
 /* A number is always taken as seconds since 1970, so SQLite's modifier for that changes nothing. */
 static status check_strftime(expr *e, arena *a, failure *err) {
+    (void)a;
     const text_ref *modifier = e->count > 2 ? constant_text(e, 2) : NULL;
     if (e->count > 2 && !(modifier && spells(text_data(modifier), modifier->length, "unixepoch"))) {
         fail_at(err, ERR_QUERY, e->at, "strftime() takes no modifier but 'unixepoch'");
@@ -139,11 +129,7 @@ static status check_strftime(expr *e, arena *a, failure *err) {
         return ERR_QUERY;
     }
     const text_ref *format = constant_text(e, 0);
-    buffer sample = {.mem = a->mem};
-    moment t = moment_at(0);
-    bool known = !format || put_time(&sample, slice_of(format), &t);
-    buffer_free(&sample);
-    if (known)
+    if (!format || format_resolution(slice_of(format)) >= 0)
         return OK;
     fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
             quoted_length(format), text_data(format));
@@ -151,22 +137,24 @@ static status check_strftime(expr *e, arena *a, failure *err) {
     return ERR_QUERY;
 }
 
-/* A unit is a number of microseconds or of months. Weeks start on a Monday, as 1970-01-05 was. */
+#define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
+
+/* A unit is a number of nanoseconds or of months. Weeks start on a Monday, as 1970-01-05 was. */
 typedef struct {
     const char *name, *plural;
-    int64_t micros, origin;
+    int64_t nanos, offset;
     int months;
 } time_unit;
 
 static const time_unit *unit_find(slice name) {
     static const time_unit units[] = {
-        {"microsecond", "microseconds", .micros = 1},
-        {"millisecond", "milliseconds", .micros = 1000},
-        {"second", "seconds", .micros = MICROS_PER_SECOND},
-        {"minute", "minutes", .micros = 60 * MICROS_PER_SECOND},
-        {"hour", "hours", .micros = 3600 * MICROS_PER_SECOND},
-        {"day", "days", .micros = MICROS_PER_DAY},
-        {"week", "weeks", .micros = 7 * MICROS_PER_DAY, .origin = 4 * MICROS_PER_DAY},
+        {"microsecond", "microseconds", .nanos = 1000},
+        {"millisecond", "milliseconds", .nanos = 1000000},
+        {"second", "seconds", .nanos = NANOS_PER_SECOND},
+        {"minute", "minutes", .nanos = 60 * NANOS_PER_SECOND},
+        {"hour", "hours", .nanos = 3600 * NANOS_PER_SECOND},
+        {"day", "days", .nanos = NANOS_PER_DAY},
+        {"week", "weeks", .nanos = 7 * NANOS_PER_DAY, .offset = 4 * NANOS_PER_DAY},
         {"month", "months", .months = 1},
         {"quarter", "quarters", .months = 3},
         {"year", "years", .months = 12},
@@ -196,22 +184,39 @@ static status prepare_date_trunc(expr *e, arena *a, failure *err) {
     return OK;
 }
 
-static int64_t truncate_time(int64_t micros, const time_unit *unit) {
-    if (unit->micros)
-        return floor_div(micros - unit->origin, unit->micros) * unit->micros + unit->origin;
-    civil_date date = civil_from_days(floor_div(micros, MICROS_PER_DAY));
+static period unit_around(int64_t time, int64_t per_second, const time_unit *unit) {
+    int64_t step = NANOS_PER_SECOND / per_second, day = SECONDS_PER_DAY * per_second;
+    if (unit->nanos)
+        return period_around(time, MAX(unit->nanos / step, 1), unit->offset / step);
+    civil_date date = civil_from_days(floor_div(time, day));
     int64_t month = floor_div(date.year * 12 + date.month - 1, unit->months) * unit->months;
-    int64_t year = floor_div(month, 12);
-    return days_from_civil((civil_date){(int)year, (int)(month - year * 12) + 1, 1}) *
-           MICROS_PER_DAY;
+    civil_date first = {(int)floor_div(month, 12), 0, 1};
+    first.month = (int)(month - first.year * 12) + 1;
+    int64_t start = days_from_civil(first);
+    first.month += unit->months;
+    return (period){start * day, time_after(start * day, (days_from_civil(first) - start) * day)};
 }
 
-static status date_trunc_row(const call *c, uint32_t row) {
-    const time_unit *unit = c->e->prepared ? c->e->prepared : unit_find(call_text(c, 0, row));
-    if (!unit)
-        return refuse_unit(c->e, operand_text(c->args, row), ERR_DATA, c->f->err);
-    c->out->v.i64[row] = truncate_time(operand_integer(&c->args[1], row), unit);
+static status date_trunc_column(const call *c) {
+    int64_t per_second = type_per_second(c->e->type);
+    const time_unit *fixed = c->e->prepared;
+    period same = {0, 0};
+    for (uint32_t row = 0; row < c->f->rows; row++) {
+        int64_t time = operand_integer(&c->args[1], row);
+        if ((!fixed || !period_holds(same, time)) && !vector_is_null(&c->out->v, row)) {
+            const time_unit *unit = fixed ? fixed : unit_find(call_text(c, 0, row));
+            if (!unit)
+                return refuse_unit(c->e, operand_text(c->args, row), ERR_DATA, c->f->err);
+            same = unit_around(time, per_second, unit);
+        }
+        c->out->v.i64[row] = same.start;
+    }
     return OK;
+}
+
+static const expr *make_date_trunc(expr_maker *m, expr shape) {
+    shape.type = shape.args[1]->type;
+    return node_make_strict(m, shape);
 }
 
 static const expr *make_cast(expr_maker *m, expr shape) {
@@ -220,8 +225,8 @@ static const expr *make_cast(expr_maker *m, expr shape) {
 
 const scalar_function time_functions[] = {
     {"strftime", "tT|t", TYPE_TEXT, .prepare = check_strftime, .column = strftime_column},
-    {"date_trunc", "tT", TYPE_TIME, .cheap = true, .can_fail = true, .prepare = prepare_date_trunc,
-     .row = date_trunc_row},
+    {"date_trunc", "tT", .make = make_date_trunc, .cheap = true, .can_fail = true,
+     .prepare = prepare_date_trunc, .column = date_trunc_column},
     {"epoch", "T", TYPE_REAL, .make = make_cast},
     {"to_timestamp", "n", TYPE_TIME, .make = make_cast},
     {0},

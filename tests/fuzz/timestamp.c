@@ -8,7 +8,7 @@ static void check_printing(int64_t micros) {
     char printed[TIME_TEXT_MAX];
     parsed_time again;
     size_t length = (size_t)(format_timestamp(printed, micros) - printed);
-    int year = civil_from_days(floor_div(micros, MICROS_PER_DAY)).year;
+    int year = civil_from_days(floor_div(micros, SECONDS_PER_DAY * MICROS_PER_SECOND)).year;
     if (year >= 0 && year <= 9999)
         REQUIRE(parse_timestamp(printed, length, ORDER_UNKNOWN, &again) && again.micros == micros);
 }

@@ -27,7 +27,11 @@ static void dates_agree_with_gmtime(void **state) {
         assert_int_equal(date.year, tm.tm_year + 1900);
         assert_int_equal(date.month, tm.tm_mon + 1);
         assert_int_equal(date.day, tm.tm_mday);
-        assert_int_equal(weekday_from_days(day), tm.tm_wday);
+        struct tm ours;
+        civil_break_down(seconds + 86399, &ours);
+        assert_int_equal(ours.tm_wday, tm.tm_wday);
+        assert_int_equal(ours.tm_yday, tm.tm_yday);
+        assert_int_equal(ours.tm_hour * 3600 + ours.tm_min * 60 + ours.tm_sec, 86399);
         assert_int_equal(days_from_civil(date), day);
     }
 }
@@ -44,6 +48,27 @@ static void timestamps_print(void **state) {
         char out[TIME_TEXT_MAX];
         *format_timestamp_cached(out, micros, &cache) = '\0';
         assert_timestamp(micros, out);
+    }
+}
+
+/* What the C library writes is read back, by shape and by format, and what we write is the same. */
+static void text_agrees_with_strftime(void **state) {
+    (void)state;
+    static const char *const formats[] = {"%a %b %e %T %Y", "%d/%b/%Y:%T +0000", "%B %d, %Y %r",
+                                          "%Y%m%dT%H%M%SZ", "%FT%T"};
+    for (time_t seconds = -30000000000; seconds < 200000000000; seconds += 10000019) {
+        struct tm tm;
+        char text[TIME_TEXT_MAX];
+        assert_non_null(gmtime_r(&seconds, &tm));
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            size_t length = strftime(text, sizeof text, formats[i], &tm);
+            parsed_time by_shape, by_format;
+            assert_true(parse_timestamp(text, length, ORDER_UNKNOWN, &by_shape));
+            assert_true(parse_timestamp_as(formats[i], text, length, &by_format));
+            assert_true(by_shape.micros == seconds * MICROS_PER_SECOND);
+            assert_true(by_format.micros == by_shape.micros);
+        }
+        assert_timestamp(seconds * MICROS_PER_SECOND, text);
     }
 }
 
@@ -171,6 +196,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dates_agree_with_gmtime),
         cmocka_unit_test(timestamps_print),
+        cmocka_unit_test(text_agrees_with_strftime),
         cmocka_unit_test(spellings_mean_one_time),
         cmocka_unit_test(other_text_is_refused),
         cmocka_unit_test(day_and_month_are_not_guessed),
