@@ -1,24 +1,24 @@
 #include "functions/check.h"
 
 typedef struct {
-    survey *survey;
+    checker *checker;
     const shape **slots;
 } frame;
 
 static const shape *check(const frame *f, const code *c);
 
-bool survey_rules_out(const survey *s, const shape *x, unsigned kinds) {
+bool checker_rules_out(const checker *s, const shape *x, unsigned kinds) {
     unsigned possible = shape_kinds(s, x);
     return s->strict && s->status == OK && possible && !(possible & kinds);
 }
 
-static void expect(survey *s, const code *c, const shape *x, datum_kind kind) {
-    if (survey_rules_out(s, x, KIND_BIT(kind)))
+static void expect(checker *s, const code *c, const shape *x, datum_kind kind) {
+    if (checker_rules_out(s, x, KIND_BIT(kind)))
         s->status =
             code_fail_kind(c, datum_kind_name(kind), shape_some_kind(s, x), ERR_QUERY, s->err);
 }
 
-static void *room_for(survey *s, int count, size_t size) {
+static void *room_for(checker *s, int count, size_t size) {
     void *room = arena_zalloc(s->arena, (size_t)count * size);
     if (!room)
         s->status = ERR_MEMORY;
@@ -29,23 +29,23 @@ static void *room_for(survey *s, int count, size_t size) {
 /* ---- Operations ---- */
 
 /* What `op` says of the column that `x` may be, when `other` is its other operand. */
-static void note_use(survey *s, operation op, const shape *x, const shape *other) {
+static void note_use(checker *s, operation op, const shape *x, const shape *other) {
     unsigned beside = shape_kinds(s, other);
     if (operation_compares(op) || op == DO_MIN || op == DO_MAX) {
-        survey_meet(s, x, other);
+        checker_meet(s, x, other);
         if (other->column)
-            survey_use(s, x, op <= DO_NOT_EQUAL ? USED_IN_EQUALITY : USED_IN_ORDER);
+            checker_use(s, x, op <= DO_NOT_EQUAL ? USED_IN_EQUALITY : USED_IN_ORDER);
     } else if (operation_gives_boolean(op)) {
-        survey_use(s, x, USED_AS_BOOLEAN);
+        checker_use(s, x, USED_AS_BOOLEAN);
     } else if (op == DO_LENGTH || (op == DO_ADD && beside == KIND_BIT(KIND_TEXT))) {
-        survey_use(s, x, USED_AS_TEXT);
+        checker_use(s, x, USED_AS_TEXT);
     } else if (op == DO_ADD ? beside || other->column : op != DO_COALESCE) {
-        survey_use(s, x, USED_AS_NUMBER);
+        checker_use(s, x, USED_AS_NUMBER);
     }
 }
 
 /* Bit 0 tells whether some pair of operands is accepted. */
-static unsigned result_kinds(survey *s, const code *c, unsigned left, unsigned right) {
+static unsigned result_kinds(checker *s, const code *c, unsigned left, unsigned right) {
     unsigned kinds = 0;
     for (int i = KIND_BOOL; i < KIND_COUNT; i++) {
         for (int j = KIND_BOOL; left & KIND_BIT(i) && j < KIND_COUNT; j++) {
@@ -59,14 +59,14 @@ static unsigned result_kinds(survey *s, const code *c, unsigned left, unsigned r
             if (fault != FAULT_NONE || (operation_compares(c->op) && !alike))
                 continue;
             /* The samples are zeros, for which only arithmetic can give null. */
-            bool whole = c->op == DO_MODULO && i == KIND_INT && j == KIND_INT;
-            kinds |= 1 | KIND_BIT(result.kind ? result.kind : whole ? KIND_INT : KIND_REAL);
+            bool integral = c->op == DO_MODULO && i == KIND_INT && j == KIND_INT;
+            kinds |= 1 | KIND_BIT(result.kind ? result.kind : integral ? KIND_INT : KIND_REAL);
         }
     }
     return kinds;
 }
 
-static const shape *check_index(survey *s, const code *c, const shape *x) {
+static const shape *check_index(checker *s, const code *c, const shape *x) {
     const code *index = c->args[1];
     bool fixed = index->kind == CODE_CONSTANT && index->constant.kind == KIND_INT;
     const shape *result = shape_element(x);
@@ -74,7 +74,7 @@ static const shape *check_index(survey *s, const code *c, const shape *x) {
         if (!fixed || index->constant.i64 == i)
             result = shape_join(s, result, shape_item(x, i));
     if (fixed && index->constant.i64 >= x->items.count &&
-        survey_rules_out(s, x, ~KIND_BIT(KIND_TUPLE))) {
+        checker_rules_out(s, x, ~KIND_BIT(KIND_TUPLE))) {
         s->status = fail_at(s->err, ERR_QUERY, index->source->at, "this tuple has only %d items",
                             x->items.count);
         failure_hint(s->err, "Positions count from 0.");
@@ -83,7 +83,7 @@ static const shape *check_index(survey *s, const code *c, const shape *x) {
 }
 
 static const shape *check_operation(const frame *f, const code *c) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     const shape *x = check(f, c->args[0]);
     const shape *y = c->count > 1 ? check(f, c->args[1]) : x;
     if (c->op == DO_COALESCE)
@@ -113,7 +113,7 @@ static const shape *check_operation(const frame *f, const code *c) {
 /* ---- Lists, tuples and records ---- */
 
 static const shape *check_items(const frame *f, const code *c) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     if (c->constant.kind == KIND_LIST) {
         const shape *element = &shape_nothing;
         for (int i = 0; i < c->count; i++)
@@ -133,7 +133,7 @@ static const shape *check_items(const frame *f, const code *c) {
     return shape_of_parts(s, c->constant.kind, (shape_parts){parts, c->count});
 }
 
-static status fail_no_field(survey *s, const def_node *node, shape_parts fields) {
+static status fail_no_field(checker *s, const def_node *node, shape_parts fields) {
     nearest_name nearest = {.word = node->name};
     buffer names = {.mem = s->arena->mem};
     for (int i = 0; i < fields.count; i++) {
@@ -150,14 +150,14 @@ static status fail_no_field(survey *s, const def_node *node, shape_parts fields)
 }
 
 static const shape *check_field(const frame *f, const code *c) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     const shape *record = check(f, c->args[0]);
     const shape *field = shape_field(record, &c->constant.text);
-    if (survey_rules_out(s, record, KIND_BIT(KIND_RECORD))) {
+    if (checker_rules_out(s, record, KIND_BIT(KIND_RECORD))) {
         s->status = fail_at(s->err, ERR_QUERY, c->source->name_at, "%s has no field \"%s\"",
                             datum_kind_name(shape_some_kind(s, record)), c->source->name);
         failure_hint(s->err, "Only records have fields. A method needs its parentheses.");
-    } else if (!field && survey_rules_out(s, record, 0)) {
+    } else if (!field && checker_rules_out(s, record, 0)) {
         s->status = fail_no_field(s, c->source, record->fields);
     }
     if (field && field->column)
@@ -168,9 +168,9 @@ static const shape *check_field(const frame *f, const code *c) {
 /* ---- Statements and calls ---- */
 
 static void bind(const frame *f, const code *c, const shape *x) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     bool fits = x == &shape_anything || (x->fewest_items <= c->width && c->width <= x->items.count);
-    if (c->width > 1 && !fits && survey_rules_out(s, x, 0))
+    if (c->width > 1 && !fits && checker_rules_out(s, x, 0))
         s->status = code_fail_pattern(c, x->items.count ? KIND_TUPLE : shape_some_kind(s, x),
                                       x->items.count, ERR_QUERY, s->err);
     for (int i = 0; i < c->width; i++)
@@ -179,7 +179,7 @@ static void bind(const frame *f, const code *c, const shape *x) {
 
 /* Runs the body until the variables outside it stop growing, and only then looks for faults. */
 static void check_for(const frame *f, const code *c) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     const shape *list = check(f, c->args[0]);
     expect(s, c->args[0], list, KIND_LIST);
     bind(f, c, shape_element(list));
@@ -200,25 +200,25 @@ static void check_for(const frame *f, const code *c) {
 
 static const shape *check_if(const frame *f, const code *c) {
     const shape *condition = check(f, c->args[0]);
-    survey_use(f->survey, condition, USED_AS_BOOLEAN);
-    expect(f->survey, c->args[0], condition, KIND_BOOL);
+    checker_use(f->checker, condition, USED_AS_BOOLEAN);
+    expect(f->checker, c->args[0], condition, KIND_BOOL);
     const shape *then = check(f, c->args[1]);
-    return shape_join(f->survey, then, check(f, c->args[2]));
+    return shape_join(f->checker, then, check(f, c->args[2]));
 }
 
 static const shape *check_call(const frame *f, const code *c) {
-    const shape **arguments = room_for(f->survey, c->count, sizeof *arguments);
+    const shape **arguments = room_for(f->checker, c->count, sizeof *arguments);
     if (!arguments)
         return &shape_nothing;
     for (int i = 0; i < c->count; i++)
         arguments[i] = check(f, c->args[i]);
-    return def_check(f->survey, c->callee, arguments);
+    return def_check(f->checker, c->callee, arguments);
 }
 
 static const shape *check(const frame *f, const code *c) {
-    survey *s = f->survey;
+    checker *s = f->checker;
     const shape *x = &shape_nothing;
-    if (!survey_goes_on(s))
+    if (!checker_goes_on(s))
         return x;
     switch (c->kind) {
     case CODE_CONSTANT: return shape_of_kinds(s, KIND_BIT(c->constant.kind));
@@ -243,7 +243,7 @@ static const shape *check(const frame *f, const code *c) {
     return &shape_nothing;
 }
 
-const shape *def_check(survey *s, const def_function *f, const shape *const *arguments) {
+const shape *def_check(checker *s, const def_function *f, const shape *const *arguments) {
     frame inner = {s, room_for(s, f->slots, sizeof(shape *))};
     if (!inner.slots)
         return &shape_nothing;

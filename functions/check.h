@@ -7,6 +7,6 @@
 #include "functions/shape.h"
 
 /* The shape of the result. Faults go to `s`. */
-const shape *def_check(survey *s, const def_function *f, const shape *const *arguments);
+const shape *def_check(checker *s, const def_function *f, const shape *const *arguments);
 /* Whether `x` is known to be none of `kinds`, in a strict survey that has not yet failed. */
-bool survey_rules_out(const survey *s, const shape *x, unsigned kinds);
+bool checker_rules_out(const checker *s, const shape *x, unsigned kinds);

@@ -43,7 +43,6 @@ status code_fail_pattern(const code *c, datum_kind found, int count, status s, f
 }
 
 status code_fail_overflow(span at, failure *err) {
-    fail_at(err, ERR_DATA, at, "integer overflow");
-    failure_hint(err, "Compute with reals: write 0.0 for 0, or use .toF64().");
-    return ERR_DATA;
+    return with_hint(err, fail_at(err, ERR_DATA, at, "integer overflow"),
+                     "Compute with reals: write 0.0 for 0, or use .toF64().");
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     def_module module;
-    survey survey;
+    checker checker;
     def_aggregate *def;
     def_form *form;
     /* If it is adapted: as it was before, and which of the fields that it had then are text. */
@@ -33,9 +33,10 @@ static status declared_type(const def_type *written, value_type *type, failure *
     if (!written->name || *type != TYPE_NULL ||
         (type_from_name(written->name, type) && !type_is_timestamp(*type)))
         return OK;
-    fail_at(err, ERR_QUERY, written->at, "an aggregate cannot give the type %s", written->name);
-    failure_hint(err, "It gives one value: f64, i64, bool or text.");
-    return ERR_QUERY;
+    return with_hint(
+        err,
+        fail_at(err, ERR_QUERY, written->at, "an aggregate cannot give the type %s", written->name),
+        "It gives one value: f64, i64, bool or text.");
 }
 
 static value_type type_if_open(const preparation *p, const text_ref *key) {
@@ -48,7 +49,7 @@ static value_type type_if_open(const preparation *p, const text_ref *key) {
 /* The planner alone knows the columns, so a row is taken to have every field that is mentioned. */
 static const shape *row_shape(preparation *p) {
     const def_module *m = &p->module;
-    survey *s = &p->survey;
+    checker *s = &p->checker;
     shape_part *parts = ARENA_ARRAY(s->arena, shape_part, m->field_count);
     if (!parts) {
         s->status = ERR_MEMORY;
@@ -56,16 +57,16 @@ static const shape *row_shape(preparation *p) {
     }
     for (int i = 0; i < m->field_count; i++) {
         value_type open = type_if_open(p, &m->fields[i].key);
-        surveyed_column column = {
+        checked_column column = {
             .natural = open, .if_only_equated = TYPE_TEXT, .if_only_carried = open};
         parts[i] =
-            (shape_part){survey_add_column(s, column), m->fields[i].name.name, m->fields[i].key};
+            (shape_part){checker_add_column(s, column), m->fields[i].name.name, m->fields[i].key};
     }
     return shape_of_parts(s, KIND_RECORD, (shape_parts){parts, m->field_count});
 }
 
 static status check_result(preparation *p, const shape *element) {
-    survey *s = &p->survey;
+    checker *s = &p->checker;
     const def_function *f = p->form->function;
     value_type declared = TYPE_NULL;
     TRY(p->module.partial ? OK : declared_type(&f->def->result, &declared, s->err));
@@ -74,7 +75,7 @@ static status check_result(preparation *p, const shape *element) {
     const shape *rows = shape_of_list(s, element);
     do {
         s->changed = false;
-        survey_meet(s, def_check(s, f, &rows), shape_of_kinds(s, kinds));
+        checker_meet(s, def_check(s, f, &rows), shape_of_kinds(s, kinds));
     } while (s->changed && s->status == OK);
     s->settled = s->strict = true;
     const shape *result = p->result = def_check(s, f, &rows);
@@ -83,13 +84,14 @@ static status check_result(preparation *p, const shape *element) {
         return s->status;
     p->def->type = declared != TYPE_NULL ? declared : shape_column_type(s, result);
     if (shape_kinds(s, result) && p->def->type != TYPE_NULL &&
-        (declared == TYPE_NULL || !survey_rules_out(s, result, kinds)))
+        (declared == TYPE_NULL || !checker_rules_out(s, result, kinds)))
         return OK;
-    fail_at(s->err, ERR_QUERY, f->def->name_at, "\"%s\" gives %s, where %s is needed", f->def->name,
-            datum_kind_name(shape_some_kind(s, result)),
-            declared != TYPE_NULL ? datum_kind_name((datum_kind)declared) : "a column's value");
-    failure_hint(s->err, "The value of a def is that of its last expression.");
-    return ERR_QUERY;
+    return with_hint(
+        s->err,
+        fail_at(s->err, ERR_QUERY, f->def->name_at, "\"%s\" gives %s, where %s is needed",
+                f->def->name, datum_kind_name(shape_some_kind(s, result)),
+                declared != TYPE_NULL ? datum_kind_name((datum_kind)declared) : "a column's value"),
+        "The value of a def is that of its last expression.");
 }
 
 static status list_fields(preparation *p, arena *a) {
@@ -101,7 +103,7 @@ static status list_fields(preparation *p, arena *a) {
     p->def->fields = fields;
     p->form->keys = keys;
     for (int i = 0; i < m->field_count; i++) {
-        const surveyed_column *c = &p->survey.columns[i];
+        const checked_column *c = &p->checker.columns[i];
         int returned = p->result->column;
         if (!c->read)
             continue;
@@ -110,10 +112,10 @@ static status list_fields(preparation *p, arena *a) {
         fields[p->def->field_count++] = (def_field){
             name.name,
             name.at,
-            survey_column_type(&p->survey, i + 1),
+            checker_column_type(&p->checker, i + 1),
             .open = !c->uses || (c->uses | USED_IN_EQUALITY) == (USED_IN_ORDER | USED_IN_EQUALITY),
             .compared = c->uses & USED_IN_ORDER,
-            .returned = returned && p->survey.columns[returned - 1].group == c->group};
+            .returned = returned && p->checker.columns[returned - 1].group == c->group};
     }
     return OK;
 }
@@ -131,7 +133,7 @@ static status check_aggregate(preparation *p, arena *a) {
     def_field field = {.at = parameter->at, type_is(element, "f64") ? TYPE_REAL : TYPE_INT};
     p->def->fields = arena_copy(a, &field, sizeof field);
     p->def->field_count = 1;
-    return p->def->fields ? check_result(p, shape_of_kinds(&p->survey, KIND_BIT(field.type)))
+    return p->def->fields ? check_result(p, shape_of_kinds(&p->checker, KIND_BIT(field.type)))
                           : ERR_MEMORY;
 }
 
@@ -169,7 +171,7 @@ static status check_def(preparation *p, const ast_def *source, failure *err) {
     if (!is_aggregate(source) || p->module.calls_unknown)
         return OK;
     arena shapes = {.mem = a->mem};
-    p->survey = (survey){.arena = &shapes, .err = err};
+    p->checker = (checker){.arena = &shapes, .err = err};
     status checked = check_aggregate(p, a);
     arena_free(&shapes);
     return checked;
@@ -190,9 +192,9 @@ status def_aggregate_prepare(def_list defs, const char *name, span at, bool incr
     if (!source)
         return OK;
     if (!is_aggregate(source)) {
-        fail_at(err, ERR_QUERY, at, "the def \"%s\" is not an aggregate", source->name);
-        failure_hint(err, "A query can call a def that has one parameter, such as xs: Vec[f64].");
-        return ERR_QUERY;
+        return with_hint(
+            err, fail_at(err, ERR_QUERY, at, "the def \"%s\" is not an aggregate", source->name),
+            "A query can call a def that has one parameter, such as xs: Vec[f64].");
     }
     preparation p = {.module = {defs, .arena = a}};
     TRY(check_def(&p, source, err));

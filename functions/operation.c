@@ -38,9 +38,9 @@ const operation_info operations[DO_COUNT] = {
 };
 
 double operation_log_part(double x, bool high) {
-    long double whole = log2l(fabs(x));
-    double rounded = rint((double)whole * 0x1p16) * 0x1p-16;
-    return high ? rounded : isinf(rounded) ? 0 : (double)(whole - rounded);
+    long double exact = log2l(fabs(x));
+    double rounded = rint((double)exact * 0x1p16) * 0x1p-16;
+    return high ? rounded : isinf(rounded) ? 0 : (double)(exact - rounded);
 }
 
 static operation_fault give(datum *out, datum result) {

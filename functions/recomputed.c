@@ -37,10 +37,11 @@ static status own_field(datum *field, datum x, memory *mem) {
     return OK;
 }
 
-static bool is_same_row(const recomputed *r, const datum *held, const vector *args, uint32_t row) {
+static bool is_same_row(const recomputed *r, const datum *stored, const vector *args,
+                        uint32_t row) {
     for (int i = 0; i < r->kept; i++) {
         datum cell = datum_of_cell(&args[i], row);
-        if (!datum_equal(&held[i], &cell))
+        if (!datum_equal(&stored[i], &cell))
             return false;
     }
     return true;
@@ -68,11 +69,11 @@ static status change(const script_context *c, void *state, uint32_t row, bool re
     const recomputed *r = recomputed_of(c->self);
     if (removing)
         return remove_row(c, state, row);
-    datum *held = push_row(r, state, c->mem);
-    if (!held)
+    datum *stored = push_row(r, state, c->mem);
+    if (!stored)
         return ERR_MEMORY;
     for (int i = 0; i < r->kept; i++)
-        TRY(own_field(&held[i], datum_of_cell(&c->run->args[i], row), c->mem));
+        TRY(own_field(&stored[i], datum_of_cell(&c->run->args[i], row), c->mem));
     return OK;
 }
 

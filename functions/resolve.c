@@ -120,9 +120,9 @@ static status resolve_local(resolver *r, code *c) {
         c->definition = l->definition;
         if (c->kind != CODE_ASSIGN || l->changes)
             return OK;
-        fail_at(r->err, ERR_QUERY, node->name_at, "\"%s\" cannot change", node->name);
-        failure_hint(r->err, "Only what is declared with var can be assigned to.");
-        return ERR_QUERY;
+        return with_hint(
+            r->err, fail_at(r->err, ERR_QUERY, node->name_at, "\"%s\" cannot change", node->name),
+            "Only what is declared with var can be assigned to.");
     }
     nearest_name nearest = {.word = node->name};
     for (const local *l = r->scope; l; l = l->outer)
@@ -182,10 +182,10 @@ static status apply_fun(resolver *r, const def_node *fun, const code *const *arg
         return link_call(r, block);
     }
     if (fun->kind != DEF_FUN || fun->name_count != count) {
-        fail_at(r->err, ERR_QUERY, fun->at, "this must be a fun of %s",
-                count == 1 ? "one parameter" : "two parameters");
-        failure_hint(r->err, "Write %s = ...", count == 1 ? "fun(x)" : "fun(a, b)");
-        return ERR_QUERY;
+        return with_hint(r->err,
+                         fail_at(r->err, ERR_QUERY, fun->at, "this must be a fun of %s",
+                                 count == 1 ? "one parameter" : "two parameters"),
+                         "Write %s = ...", count == 1 ? "fun(x)" : "fun(a, b)");
     }
     TRY(check_distinct(fun->names, count, false, r->err));
     const local *outside = r->scope;
@@ -397,9 +397,8 @@ static status resolve_function(def_module *m, def_name name, int arguments, int 
             continue;
         if ((*out)->body)
             return OK;
-        fail_at(err, ERR_QUERY, name.at, "\"%s\" calls itself", def->name);
-        failure_hint(err, "Every function must end, so there is no recursion. Use a for loop.");
-        return ERR_QUERY;
+        return with_hint(err, fail_at(err, ERR_QUERY, name.at, "\"%s\" calls itself", def->name),
+                         "Every function must end, so there is no recursion. Use a for loop.");
     }
     def_function *f = arena_copy(m->arena, &(def_function){.def = def}, sizeof *f);
     TRY(f ? APPEND(m->arena, m->functions, m->function_count, f) : ERR_MEMORY);

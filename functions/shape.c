@@ -5,7 +5,7 @@ enum { MAX_SHAPE_DEPTH = 8, MAX_WORK = 4000000 };
 const shape shape_nothing = {0};
 const shape shape_anything = {.kinds = KIND_BIT(KIND_COUNT) - 1, .element = &shape_anything};
 
-bool survey_goes_on(survey *s) {
+bool checker_goes_on(checker *s) {
     if (++s->work > MAX_WORK && s->status == OK) {
         s->status = fail(s->err, ERR_QUERY, "these defs are too intricate to check");
         failure_hint(s->err, "Nest fewer loops and calls.");
@@ -13,14 +13,14 @@ bool survey_goes_on(survey *s) {
     return s->status == OK;
 }
 
-static void *copy_of(survey *s, const void *bytes, size_t size) {
+static void *copy_of(checker *s, const void *bytes, size_t size) {
     void *copy = s->status == OK ? arena_copy(s->arena, bytes, size) : NULL;
     if (!copy && s->status == OK)
         s->status = ERR_MEMORY;
     return copy;
 }
 
-static const shape *new_shape(survey *s, shape made) {
+static const shape *new_shape(checker *s, shape made) {
     made.depth = made.element ? made.element->depth + 1 : 0;
     for (int i = 0; i < made.items.count; i++)
         made.depth = MAX(made.depth, made.items.at[i].shape->depth + 1);
@@ -34,15 +34,15 @@ static const shape *new_shape(survey *s, shape made) {
 
 /* ---- Columns ---- */
 
-const shape *survey_add_column(survey *s, surveyed_column column) {
+const shape *checker_add_column(checker *s, checked_column column) {
     column.group = s->column_count;
     if (s->status == OK)
         s->status = APPEND(s->arena, s->columns, s->column_count, column);
     return new_shape(s, (shape){.column = s->column_count});
 }
 
-value_type survey_column_type(const survey *s, int column) {
-    const surveyed_column *c = &s->columns[column - 1];
+value_type checker_column_type(const checker *s, int column) {
+    const checked_column *c = &s->columns[column - 1];
     if (c->declared)
         return c->natural;
     if (c->uses & USED_AS_NUMBER)
@@ -57,13 +57,13 @@ value_type survey_column_type(const survey *s, int column) {
 }
 
 /* Puts the groups of two columns together, and gives all their members `uses`. */
-static void regroup(survey *s, int a, int b, unsigned uses) {
-    const surveyed_column x = s->columns[a - 1], y = s->columns[b - 1];
+static void regroup(checker *s, int a, int b, unsigned uses) {
+    const checked_column x = s->columns[a - 1], y = s->columns[b - 1];
     uses |= x.uses | y.uses;
     if (s->settled || (x.group == y.group && x.uses == uses))
         return;
     s->changed = true;
-    for (surveyed_column *c = s->columns; c < s->columns + s->column_count; c++) {
+    for (checked_column *c = s->columns; c < s->columns + s->column_count; c++) {
         if (c->group == x.group || c->group == y.group) {
             c->group = x.group;
             c->uses = uses;
@@ -71,7 +71,7 @@ static void regroup(survey *s, int a, int b, unsigned uses) {
     }
 }
 
-void survey_use(survey *s, const shape *x, unsigned uses) {
+void checker_use(checker *s, const shape *x, unsigned uses) {
     if (x->column)
         regroup(s, x->column, x->column, uses);
 }
@@ -82,29 +82,29 @@ static unsigned uses_beside(unsigned kinds) {
            (kinds & KIND_BIT(KIND_BOOL) ? USED_AS_BOOLEAN : 0);
 }
 
-void survey_meet(survey *s, const shape *x, const shape *y) {
+void checker_meet(checker *s, const shape *x, const shape *y) {
     if (x == &shape_anything || y == &shape_anything)
         return;
-    survey_use(s, x, uses_beside(y->kinds));
-    survey_use(s, y, uses_beside(x->kinds));
+    checker_use(s, x, uses_beside(y->kinds));
+    checker_use(s, y, uses_beside(x->kinds));
     if (x->column && y->column)
         regroup(s, x->column, y->column, 0);
 }
 
-unsigned shape_kinds(const survey *s, const shape *x) {
+unsigned shape_kinds(const checker *s, const shape *x) {
     unsigned kinds = x->kinds;
     for (int c = 0; x->column && c < s->column_count; c++)
         if (s->columns[c].group == s->columns[x->column - 1].group)
-            kinds |= KIND_BIT(survey_column_type(s, c + 1));
+            kinds |= KIND_BIT(checker_column_type(s, c + 1));
     return kinds & ~KIND_BIT(KIND_NULL);
 }
 
-datum_kind shape_some_kind(const survey *s, const shape *x) {
+datum_kind shape_some_kind(const checker *s, const shape *x) {
     unsigned kinds = shape_kinds(s, x);
     return kinds ? (datum_kind)(31 - __builtin_clz(kinds)) : KIND_NULL;
 }
 
-value_type shape_column_type(const survey *s, const shape *x) {
+value_type shape_column_type(const checker *s, const shape *x) {
     unsigned kinds = shape_kinds(s, x);
     if (kinds >= KIND_BIT(KIND_LIST) && x != &shape_anything)
         return TYPE_NULL;
@@ -115,15 +115,15 @@ value_type shape_column_type(const survey *s, const shape *x) {
 
 /* ---- Making and taking apart ---- */
 
-const shape *shape_of_kinds(survey *s, unsigned kinds) {
+const shape *shape_of_kinds(checker *s, unsigned kinds) {
     return new_shape(s, (shape){.kinds = kinds & ~KIND_BIT(KIND_NULL)});
 }
 
-const shape *shape_of_list(survey *s, const shape *element) {
+const shape *shape_of_list(checker *s, const shape *element) {
     return new_shape(s, (shape){KIND_BIT(KIND_LIST), .element = element});
 }
 
-const shape *shape_of_parts(survey *s, datum_kind kind, shape_parts parts) {
+const shape *shape_of_parts(checker *s, datum_kind kind, shape_parts parts) {
     if (kind == KIND_RECORD)
         return new_shape(s, (shape){KIND_BIT(kind), .fields = parts});
     return new_shape(s, (shape){KIND_BIT(kind), .items = parts, .fewest_items = parts.count});
@@ -153,9 +153,9 @@ const shape *shape_field(const shape *x, const text_ref *key) {
 
 /* ---- Joining ---- */
 
-static shape_parts join_parts(survey *s, shape_parts a, shape_parts b, bool by_key) {
+static shape_parts join_parts(checker *s, shape_parts a, shape_parts b, bool by_key) {
     shape_parts joined = a;
-    for (int i = 0; i < b.count && survey_goes_on(s); i++) {
+    for (int i = 0; i < b.count && checker_goes_on(s); i++) {
         int at = by_key ? find_key(joined, &b.at[i].key) : i;
         shape_part part = at < joined.count ? joined.at[at] : b.at[i];
         part.shape = shape_join(s, part.shape, b.at[i].shape);
@@ -176,12 +176,12 @@ static shape_parts join_parts(survey *s, shape_parts a, shape_parts b, bool by_k
     return joined;
 }
 
-const shape *shape_join(survey *s, const shape *a, const shape *b) {
-    if (a == b || a == &shape_anything || b == &shape_nothing || !survey_goes_on(s))
+const shape *shape_join(checker *s, const shape *a, const shape *b) {
+    if (a == b || a == &shape_anything || b == &shape_nothing || !checker_goes_on(s))
         return a;
     if (b == &shape_anything)
         return b;
-    survey_meet(s, a, b);
+    checker_meet(s, a, b);
     if (a->column && b->column && a->column != b->column)
         s->columns[b->column - 1].read = true; /* From here on, the other stands for it. */
     shape joined = {a->kinds | b->kinds,

@@ -1,7 +1,7 @@
 /* shape.h: what the checker knows of a value: the kinds that it may have, and its parts.
  *
  * Input columns have no types of their own, and get them from what is done with them. So a shape
- * also tells which column it may be, and a survey gathers the uses of each column. */
+ * also tells which column it may be, and the checker gathers the uses of each column. */
 #pragma once
 
 #include "functions/code.h"
@@ -50,11 +50,11 @@ typedef struct {
     bool declared;
     value_type natural; /* The declared type, or what the first rows are. */
     value_type if_only_equated, if_only_carried;
-    /* Found by the survey. Columns that meet in one value or one comparison share their uses. */
+    /* Found by the checker. Columns that meet in one value or one comparison share their uses. */
     bool read;
     unsigned uses;
     int group;
-} surveyed_column;
+} checked_column;
 
 /* Start from {.arena, .err}. Run the functions over the shapes of their arguments until `changed`
  * stays false, set `settled`, and do so again from fresh shapes; then once more, `strict`. */
@@ -62,37 +62,37 @@ typedef struct {
     arena *arena;
     failure *err;
     status status; /* The first fault sticks, and later results mean nothing. */
-    surveyed_column *columns;
+    checked_column *columns;
     int column_count;
     bool changed; /* A column has a new use. */
     bool settled; /* The uses are all known, and so are the columns' types. */
     bool strict;  /* Shapes have stopped growing, so what cannot work now is a fault. */
     int64_t work;
-} survey;
+} checker;
 
-/* Counts one step; false if the survey has failed, or now takes too long. */
-bool survey_goes_on(survey *s);
-const shape *survey_add_column(survey *s, surveyed_column column);
+/* Counts one step; false if the check has failed, or now takes too long. */
+bool checker_goes_on(checker *s);
+const shape *checker_add_column(checker *s, checked_column column);
 /* TYPE_NULL while it is unknown. `column` counts from 1. */
-value_type survey_column_type(const survey *s, int column);
+value_type checker_column_type(const checker *s, int column);
 /* Notes a use of the column that `x` may be. */
-void survey_use(survey *s, const shape *x, unsigned uses);
+void checker_use(checker *s, const shape *x, unsigned uses);
 /* Notes that `x` and `y` are compared, or are one value, so that each says what the other is. */
-void survey_meet(survey *s, const shape *x, const shape *y);
+void checker_meet(checker *s, const shape *x, const shape *y);
 
 /* The kinds that `x` may have, but for null, which anything may be. */
-unsigned shape_kinds(const survey *s, const shape *x);
+unsigned shape_kinds(const checker *s, const shape *x);
 /* One of those, for a message. */
-datum_kind shape_some_kind(const survey *s, const shape *x);
+datum_kind shape_some_kind(const checker *s, const shape *x);
 /* The type of a column that can hold it: TYPE_TEXT for mixed scalars, TYPE_NULL if none can. */
-value_type shape_column_type(const survey *s, const shape *x);
+value_type shape_column_type(const checker *s, const shape *x);
 
-const shape *shape_of_kinds(survey *s, unsigned kinds);
-const shape *shape_of_list(survey *s, const shape *element);
+const shape *shape_of_kinds(checker *s, unsigned kinds);
+const shape *shape_of_list(checker *s, const shape *element);
 /* A tuple or a record, which borrows `parts`. */
-const shape *shape_of_parts(survey *s, datum_kind kind, shape_parts parts);
+const shape *shape_of_parts(checker *s, datum_kind kind, shape_parts parts);
 /* What may be either. It is `a` itself if `b` adds nothing. */
-const shape *shape_join(survey *s, const shape *a, const shape *b);
+const shape *shape_join(checker *s, const shape *a, const shape *b);
 
 const shape *shape_element(const shape *x);
 const shape *shape_item(const shape *x, int index);

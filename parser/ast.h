@@ -28,8 +28,8 @@ typedef struct {
 /* `number` units of `unit` microseconds each, or a bare number if `unit` is 0. Never negative. */
 typedef struct {
     double number;
-    bool is_whole; /* Then `whole` is the number, exactly. */
-    int64_t whole;
+    bool is_integer; /* Then `integer` is the number, exactly. */
+    int64_t integer;
     int64_t unit;
     span at;
 } ast_amount;

@@ -86,8 +86,8 @@ ast_expr *node_interval(builder *b, const ast_amount *amount) {
     if (!amount->unit)
         return build_fail(b, amount->at, "Write it as interval '5' minute.",
                           "this interval has no unit");
-    int64_t micros = amount->is_whole ? amount->whole * amount->unit
-                                      : llround(amount->number * (double)amount->unit);
+    int64_t micros = amount->is_integer ? amount->integer * amount->unit
+                                        : llround(amount->number * (double)amount->unit);
     ast_expr *x = node_constant(b, amount->at, (value){.type = TYPE_INT, .i64 = micros});
     if (x)
         x->kind = AST_INTERVAL;

@@ -11,12 +11,12 @@ enum { NANOS_PER_MICRO = 1000 };
 
 static void set_number(ast_amount *amount, number n) {
     amount->number = n.real;
-    if (n.kind == NUMBER_WHOLE || n.kind == NUMBER_LARGE_WHOLE) {
-        amount->is_whole = true;
-        amount->whole = n.integer;
+    if (n.kind == NUMBER_INTEGER || n.kind == NUMBER_LARGE_INTEGER) {
+        amount->is_integer = true;
+        amount->integer = n.integer;
     } else if (fabs(n.real) < 0x1p53 && n.real == floor(n.real)) {
-        amount->is_whole = true;
-        amount->whole = (int64_t)n.real;
+        amount->is_integer = true;
+        amount->integer = (int64_t)n.real;
     }
 }
 
@@ -63,7 +63,7 @@ static void read_amount(builder *b, ast_amount *amount, const char *text, span a
             set_unit(b, amount, unit, at);
     } else if (parse_duration(text + negative, strlen(text + negative), &nanos, NULL)) {
         int64_t micros = (negative ? -nanos : nanos) / NANOS_PER_MICRO;
-        set_number(amount, (number){NUMBER_WHOLE, micros, (double)micros});
+        set_number(amount, (number){NUMBER_INTEGER, micros, (double)micros});
         amount->unit = 1;
     } else {
         build_fail(b, at, "Write a number and a unit, such as 5 minutes.",
@@ -89,7 +89,7 @@ const ast_amount *build_amount(builder *b, const token *size, const token *unit)
 static void check_count_of_rows(builder *b, const ast_amount *amount) {
     if (amount->unit)
         build_fail(b, amount->at, "Use range for a duration.", "rows are counted without a unit");
-    else if (!amount->is_whole)
+    else if (!amount->is_integer)
         build_fail(b, amount->at, NULL, "a number of rows must be whole");
 }
 

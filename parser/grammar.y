@@ -51,8 +51,8 @@
 
 input ::= statement.
 
-statement ::= whole_query(Q). { statement_query(b, STATEMENT_QUERY, Q); }
-statement ::= EXPLAIN explain_mode whole_query(Q). { statement_query(b, STATEMENT_EXPLAIN, Q); }
+statement ::= full_query(Q). { statement_query(b, STATEMENT_QUERY, Q); }
+statement ::= EXPLAIN explain_mode full_query(Q). { statement_query(b, STATEMENT_EXPLAIN, Q); }
 explain_mode ::= .
 explain_mode ::= BROOKLET. { b->statement->explain = EXPLAIN_BROOKLET; }
 explain_mode ::= DOT. { b->statement->explain = EXPLAIN_DOT; }
@@ -63,7 +63,7 @@ target ::= STRING|QUOTED|ID(T). { statement_path(b, T, "stdout"); }
 copy_options ::= with_options.
 copy_options ::= LP options RP.
 
-statement ::= create_head columns origin with_options. { statement_declare(b); }
+statement ::= create_head columns from_path with_options. { statement_declare(b); }
 statement ::= create_head columns AS query_or_name(Q). { statement_derive(b, Q); }
 create_head ::= CREATE or_replace temporary object if_not_exists object_name.
 or_replace ::= .
@@ -76,8 +76,8 @@ object ::= VIEW. { b->statement->object = OBJECT_VIEW; }
 if_not_exists ::= .
 if_not_exists ::= IF NOT EXISTS. { b->statement->if_exists = true; }
 object_name ::= name(N). { statement_name(b, N); }
-origin ::= .
-origin ::= FROM STRING|QUOTED|ID(T). { statement_path(b, T, "stdin"); }
+from_path ::= .
+from_path ::= FROM STRING|QUOTED|ID(T). { statement_path(b, T, "stdin"); }
 
 columns ::= .
 columns ::= LP column_list RP.
@@ -130,9 +130,9 @@ bare_value(A) ::= ID|NUMBER|DURATION|ON(T). { A = T->at; }
 bare_value(A) ::= bare_value(A) ID|NUMBER|COLON|MINUS(T). { A = span_join(A, T->at); }
 
 statement ::= insert_head VALUES rows. { statement_query(b, STATEMENT_INSERT, NULL); }
-statement ::= insert_head whole_query(Q). { statement_query(b, STATEMENT_INSERT, Q); }
+statement ::= insert_head full_query(Q). { statement_query(b, STATEMENT_INSERT, Q); }
 statement ::= insert_head insert_columns VALUES rows. { statement_query(b, STATEMENT_INSERT, NULL); }
-statement ::= insert_head insert_columns whole_query(Q). { statement_query(b, STATEMENT_INSERT, Q); }
+statement ::= insert_head insert_columns full_query(Q). { statement_query(b, STATEMENT_INSERT, Q); }
 insert_head ::= INSERT INTO object_name.
 insert_columns ::= LP insert_column_list RP.
 insert_column_list ::= name(N). { statement_column(b, N, TYPE_NULL); }
@@ -154,12 +154,12 @@ index ::= UNIQUE INDEX.
 // ---- Queries ----
 // A `query` is never just a name or just `enclosed`, so `(x)` has one meaning in each place.
 
-%type whole_query {ast_query *}
-whole_query(A) ::= query(A).
-whole_query(A) ::= enclosed(A).
+%type full_query {ast_query *}
+full_query(A) ::= query(A).
+full_query(A) ::= enclosed(A).
 
 %type query_or_name {ast_query *}
-query_or_name(A) ::= whole_query(A).
+query_or_name(A) ::= full_query(A).
 query_or_name(A) ::= named_query(A).
 
 %type named_query {ast_query *}

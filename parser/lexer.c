@@ -3,7 +3,7 @@
 #include "core/number/number.h"
 #include "parser/ast.h"
 
-enum { LONGEST_SHOWN = 40 };
+enum { LONGEST_QUOTED = 40 };
 
 static int hex_digit(char c) {
     c = ascii_lower(c);
@@ -176,10 +176,10 @@ token lexer_next(lexer *lex) {
     return t;
 }
 
-int span_shown(span at) {
+int span_quoted_length(span at) {
     const char *text = span_text(at);
     uint32_t length = 0;
-    while (length < MIN(at.length, LONGEST_SHOWN) && (unsigned char)text[length] >= ' ')
+    while (length < MIN(at.length, LONGEST_QUOTED) && (unsigned char)text[length] >= ' ')
         length++;
     while (length && length < at.length && ((unsigned char)text[length] & 0xC0) == 0x80)
         length--;
@@ -273,14 +273,13 @@ status fail_unclosed(const token *t, failure *err) {
 
 status fail_too_deep(span at, failure *err) {
     _Static_assert(MAX_NESTING == 1000, "the message names the limit");
-    fail_at(err, ERR_QUERY, at, "this passes the limit of 1,000 levels of nesting");
-    failure_hint(err, "Each operator of a chain counts as a level. Split it into parts.");
-    return ERR_QUERY;
+    return with_hint(
+        err, fail_at(err, ERR_QUERY, at, "this passes the limit of 1,000 levels of nesting"),
+        "Each operator of a chain counts as a level. Split it into parts.");
 }
 
 status fail_too_long(span at, failure *err) {
     _Static_assert(MAX_STATEMENT_BYTES == 1 << 20, "the message names the limit");
-    fail_at(err, ERR_QUERY, at, "this statement passes the limit of 1 MiB");
-    failure_hint(err, "Split it up, or keep its data in a file and read that.");
-    return ERR_QUERY;
+    return with_hint(err, fail_at(err, ERR_QUERY, at, "this statement passes the limit of 1 MiB"),
+                     "Split it up, or keep its data in a file and read that.");
 }

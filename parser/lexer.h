@@ -53,8 +53,8 @@ static inline bool tokens_touch(const token *first, const token *second) {
 }
 
 /* For "%.*s": the start of a span, short enough for a message. */
-#define SPAN_ARGS(at) span_shown(at), span_text(at)
-int span_shown(span at);
+#define SPAN_ARGS(at) span_quoted_length(at), span_text(at)
+int span_quoted_length(span at);
 
 /* Whether `t` is that symbol, or that word in any case. */
 bool token_is(const token *t, const char *lower);

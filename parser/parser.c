@@ -5,8 +5,8 @@
 #include "parser/parser.h"
 
 #include "parser/build.h"
+#include "parser/cursor.h"
 #include "parser/diagnose.h"
-#include "parser/reader.h"
 #include "parser/terminals.h"
 
 /* Where the next statement starts. A lexer there sees the end if none is left. */
@@ -97,12 +97,12 @@ static status parse_sql(lexer lex, arena *a, ast_statement *out, failure *err) {
     return s;
 }
 
-static status parse_def(reader *r, size_t *end, ast_statement *out) {
+static status parse_def(cursor *c, size_t *end, ast_statement *out) {
     const ast_def *def;
-    TRY(read_def(r, &def));
+    TRY(read_def(c, &def));
     *out = (ast_statement){STATEMENT_DEF, def->at, .name = def->name, .name_at = def->name_at,
                            .def = def};
-    *end = span_end(r->last.at);
+    *end = span_end(c->last.at);
     return OK;
 }
 
@@ -122,8 +122,8 @@ status parse_statement(const char *script, size_t *offset, arena *a, const ast_s
         return ERR_MEMORY;
     lexer lex = lexer_at(script, start, LEX_SQL);
     if (starts_def(lex)) {
-        reader r = reader_at(script, start, a, err);
-        TRY(parse_def(&r, offset, statement));
+        cursor c = cursor_at(script, start, a, err);
+        TRY(parse_def(&c, offset, statement));
     } else {
         TRY(parse_sql(lex, a, statement, err));
     }

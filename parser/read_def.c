@@ -2,7 +2,7 @@
  *
  * A statement ends at a semicolon, at its closing brace, or at a line break after which it cannot
  * go on. `(` and `[` that open a line start a new statement; other operators continue the old. */
-#include "parser/reader.h"
+#include "parser/cursor.h"
 
 static const char keywords[] = "def val var for in if else fun true false null";
 
@@ -21,155 +21,155 @@ static const struct {
 
 enum { UNARY_PRECEDENCE = 8 };
 
-static status read_operand(reader *r, int precedence, def_node **out);
-static status read_block(reader *r, def_node **out);
+static status read_operand(cursor *c, int precedence, def_node **out);
+static status read_block(cursor *c, def_node **out);
 
-static status node_start(reader *r, def_node_kind kind, span first, def_node **out) {
-    if (span_end(r->next.at) - r->start > MAX_STATEMENT_BYTES && r->next.kind != TOKEN_UNCLOSED)
-        return fail_too_long(r->next.at, r->err);
-    *out = ARENA_NEW(r->arena, def_node);
+static status node_start(cursor *c, def_node_kind kind, span first, def_node **out) {
+    if (span_end(c->next.at) - c->start > MAX_STATEMENT_BYTES && c->next.kind != TOKEN_UNCLOSED)
+        return fail_too_long(c->next.at, c->err);
+    *out = ARENA_NEW(c->arena, def_node);
     if (!*out)
         return ERR_MEMORY;
     **out = (def_node){kind, .at = first};
     return OK;
 }
 
-static void node_end(const reader *r, def_node *node) {
-    node->at = span_join(node->at, r->last.at);
+static void node_end(const cursor *c, def_node *node) {
+    node->at = span_join(node->at, c->last.at);
 }
 
-static status node_add(reader *r, def_node *node, const def_node *child) {
+static status node_add(cursor *c, def_node *node, const def_node *child) {
     node->depth = MAX(node->depth, child->depth + 1);
     if (node->depth > MAX_NESTING)
-        return fail_too_deep(child->at, r->err);
-    node_end(r, node);
-    return APPEND(r->arena, node->args, node->count, child);
+        return fail_too_deep(child->at, c->err);
+    node_end(c, node);
+    return APPEND(c->arena, node->args, node->count, child);
 }
 
 /* Replaces `*node` by a node that has it as the first child. */
-static status node_wrap(reader *r, def_node_kind kind, def_node **node) {
+static status node_wrap(cursor *c, def_node_kind kind, def_node **node) {
     const def_node *child = *node;
-    TRY(node_start(r, kind, child->at, node));
-    return node_add(r, *node, child);
+    TRY(node_start(c, kind, child->at, node));
+    return node_add(c, *node, child);
 }
 
-static status add_operand(reader *r, int precedence, def_node *node) {
+static status add_operand(cursor *c, int precedence, def_node *node) {
     def_node *child;
-    TRY(read_operand(r, precedence, &child));
-    return node_add(r, node, child);
+    TRY(read_operand(c, precedence, &child));
+    return node_add(c, node, child);
 }
 
-static status add_block(reader *r, def_node *node) {
+static status add_block(cursor *c, def_node *node) {
     def_node *block;
-    TRY(read_block(r, &block));
-    return node_add(r, node, block);
+    TRY(read_block(c, &block));
+    return node_add(c, node, block);
 }
 
-static status descend(reader *r) {
-    return ++r->depth > MAX_NESTING ? fail_too_deep(r->next.at, r->err) : OK;
+static status descend(cursor *c) {
+    return ++c->depth > MAX_NESTING ? fail_too_deep(c->next.at, c->err) : OK;
 }
 
 /* Expressions between commas, up to and including `close`. */
-static status add_arguments(reader *r, def_node *node, const char *close) {
-    while (!token_is(&r->next, close)) {
-        TRY(add_operand(r, 0, node));
-        if (!reader_accept(r, ","))
+static status add_arguments(cursor *c, def_node *node, const char *close) {
+    while (!token_is(&c->next, close)) {
+        TRY(add_operand(c, 0, node));
+        if (!cursor_accept(c, ","))
             break;
     }
-    TRY(reader_expect(r, close));
-    node_end(r, node);
+    TRY(cursor_expect(c, close));
+    node_end(c, node);
     return OK;
 }
 
-static status skip_brackets(reader *r) {
+static status skip_brackets(cursor *c) {
     int open = 0;
     do {
-        if (r->next.kind == TOKEN_END || token_is_any(&r->next, "= ;"))
-            return reader_fail(r, "the end of the type");
-        open += token_is_any(&r->next, "( [ {") - token_is_any(&r->next, ") ] }");
-        reader_next(r);
+        if (c->next.kind == TOKEN_END || token_is_any(&c->next, "= ;"))
+            return cursor_fail(c, "the end of the type");
+        open += token_is_any(&c->next, "( [ {") - token_is_any(&c->next, ") ] }");
+        cursor_next(c);
     } while (open);
     return OK;
 }
 
-static const char *text_between(reader *r, span first, span last) {
-    span whole = span_join(first, last);
-    return arena_strndup(r->arena, span_text(whole), whole.length);
+static const char *text_between(cursor *c, span first, span last) {
+    span both = span_join(first, last);
+    return arena_strndup(c->arena, span_text(both), both.length);
 }
 
-static status read_type(reader *r, def_type *type) {
-    span first = r->next.at;
-    if (token_is_any(&r->next, "( [ {"))
-        TRY(skip_brackets(r));
-    else if (r->next.kind == TOKEN_WORD)
-        reader_next(r);
+static status read_type(cursor *c, def_type *type) {
+    span first = c->next.at;
+    if (token_is_any(&c->next, "( [ {"))
+        TRY(skip_brackets(c));
+    else if (c->next.kind == TOKEN_WORD)
+        cursor_next(c);
     else
-        return reader_fail(r, "a type, such as f64 or Vec[f64]");
-    *type = (def_type){text_between(r, first, r->last.at), .at = span_join(first, r->last.at)};
+        return cursor_fail(c, "a type, such as f64 or Vec[f64]");
+    *type = (def_type){text_between(c, first, c->last.at), .at = span_join(first, c->last.at)};
     return type->name ? OK : ERR_MEMORY;
 }
 
 /* `: type`, if it is there. */
-static status read_annotation(reader *r, def_type *type) {
-    if (!reader_accept(r, ":"))
+static status read_annotation(cursor *c, def_type *type) {
+    if (!cursor_accept(c, ":"))
         return OK;
-    TRY(read_type(r, type));
-    if (!reader_accept(r, "["))
+    TRY(read_type(c, type));
+    if (!cursor_accept(c, "["))
         return OK;
     def_type element;
-    TRY(read_type(r, &element));
-    if (token_is(&r->next, "["))
-        TRY(skip_brackets(r));
-    type->element = text_between(r, element.at, r->last.at);
-    TRY(reader_expect(r, "]"));
-    type->at = span_join(type->at, r->last.at);
+    TRY(read_type(c, &element));
+    if (token_is(&c->next, "["))
+        TRY(skip_brackets(c));
+    type->element = text_between(c, element.at, c->last.at);
+    TRY(cursor_expect(c, "]"));
+    type->at = span_join(type->at, c->last.at);
     return type->element ? OK : ERR_MEMORY;
 }
 
-static status read_new_name(reader *r, def_name *name) {
-    if (!token_is_any(&r->next, keywords))
-        return reader_name(r, "a name", name);
-    reader_fail(r, "a name");
-    failure_hint(r->err, "It is a keyword. Choose another name.");
+static status read_new_name(cursor *c, def_name *name) {
+    if (!token_is_any(&c->next, keywords))
+        return cursor_name(c, "a name", name);
+    cursor_fail(c, "a name");
+    failure_hint(c->err, "It is a keyword. Choose another name.");
     return ERR_QUERY;
 }
 
 /* Only the types of a def's own parameters and result mean anything. */
-static status add_name(reader *r, def_node *node) {
+static status add_name(cursor *c, def_node *node) {
     def_name name;
     def_type unused;
-    TRY(read_new_name(r, &name));
-    TRY(read_annotation(r, &unused));
-    return APPEND(r->arena, node->names, node->name_count, name);
+    TRY(read_new_name(c, &name));
+    TRY(read_annotation(c, &unused));
+    return APPEND(c->arena, node->names, node->name_count, name);
 }
 
 /* `x`, or `(x, y, ...)`. */
-static status add_pattern(reader *r, def_node *node) {
-    if (!reader_accept(r, "("))
-        return add_name(r, node);
+static status add_pattern(cursor *c, def_node *node) {
+    if (!cursor_accept(c, "("))
+        return add_name(c, node);
     do
-        TRY(add_name(r, node));
-    while (reader_accept(r, ","));
-    TRY(reader_expect(r, ")"));
+        TRY(add_name(c, node));
+    while (cursor_accept(c, ","));
+    TRY(cursor_expect(c, ")"));
     def_type unused;
-    return read_annotation(r, &unused);
+    return read_annotation(c, &unused);
 }
 
-static status read_literal(reader *r, def_node **out) {
-    TRY(node_start(r, DEF_LITERAL, r->next.at, out));
-    token t = reader_next(r);
+static status read_literal(cursor *c, def_node **out) {
+    TRY(node_start(c, DEF_LITERAL, c->next.at, out));
+    token t = cursor_next(c);
     value *literal = &(*out)->literal;
     if (t.kind == TOKEN_NUMBER)
         return token_number(&t, literal)
                    ? OK
-                   : fail_at(r->err, ERR_QUERY, t.at, "this number does not fit 64 bits");
+                   : fail_at(c->err, ERR_QUERY, t.at, "this number does not fit 64 bits");
     if (t.kind == TOKEN_WORD) {
         *literal = token_is(&t, "null") ? (value){TYPE_NULL, .null = true}
                                         : (value){TYPE_BOOL, .i64 = token_is(&t, "true")};
         return OK;
     }
     size_t length;
-    const char *text = token_content(&t, LEX_DEF, r->arena, &length);
+    const char *text = token_content(&t, LEX_DEF, c->arena, &length);
     if (!text)
         return ERR_MEMORY;
     *literal = (value){TYPE_TEXT, .text = text_borrow(text, length)};
@@ -177,147 +177,147 @@ static status read_literal(reader *r, def_node **out) {
 }
 
 /* A field's name may be a string, for columns such as "adj close". */
-static status read_field_name(reader *r, def_name *name) {
-    if (r->next.kind == TOKEN_STRING)
-        r->next.kind = TOKEN_QUOTED_NAME;
-    return reader_name(r, "the name of a field", name);
+static status read_field_name(cursor *c, def_name *name) {
+    if (c->next.kind == TOKEN_STRING)
+        c->next.kind = TOKEN_QUOTED_NAME;
+    return cursor_name(c, "the name of a field", name);
 }
 
-static status read_record(reader *r, def_node **out) {
-    TRY(node_start(r, DEF_RECORD, reader_next(r).at, out));
+static status read_record(cursor *c, def_node **out) {
+    TRY(node_start(c, DEF_RECORD, cursor_next(c).at, out));
     do {
         def_name name;
-        TRY(read_field_name(r, &name));
-        TRY(APPEND(r->arena, (*out)->names, (*out)->name_count, name));
-        TRY(reader_expect(r, ":"));
-        TRY(add_operand(r, 0, *out));
-    } while (reader_accept(r, ",") && !token_is(&r->next, "}"));
-    TRY(reader_expect(r, "}"));
-    node_end(r, *out);
+        TRY(read_field_name(c, &name));
+        TRY(APPEND(c->arena, (*out)->names, (*out)->name_count, name));
+        TRY(cursor_expect(c, ":"));
+        TRY(add_operand(c, 0, *out));
+    } while (cursor_accept(c, ",") && !token_is(&c->next, "}"));
+    TRY(cursor_expect(c, "}"));
+    node_end(c, *out);
     return OK;
 }
 
-static status read_braces(reader *r, def_node **out) {
-    token second = reader_peek(r, 2);
-    return token_is(&second, ":") ? read_record(r, out) : read_block(r, out);
+static status read_braces(cursor *c, def_node **out) {
+    token second = cursor_peek(c, 2);
+    return token_is(&second, ":") ? read_record(c, out) : read_block(c, out);
 }
 
-static status read_if(reader *r, def_node **out) {
-    TRY(node_start(r, DEF_IF, reader_next(r).at, out));
-    TRY(add_operand(r, 0, *out));
-    TRY(add_block(r, *out));
-    if (!reader_accept(r, "else"))
+static status read_if(cursor *c, def_node **out) {
+    TRY(node_start(c, DEF_IF, cursor_next(c).at, out));
+    TRY(add_operand(c, 0, *out));
+    TRY(add_block(c, *out));
+    if (!cursor_accept(c, "else"))
         return OK;
-    if (!token_is(&r->next, "if"))
-        return add_block(r, *out);
+    if (!token_is(&c->next, "if"))
+        return add_block(c, *out);
     def_node *next;
-    TRY(descend(r));
-    TRY(read_if(r, &next));
-    r->depth--;
-    return node_add(r, *out, next);
+    TRY(descend(c));
+    TRY(read_if(c, &next));
+    c->depth--;
+    return node_add(c, *out, next);
 }
 
-static status read_fun(reader *r, def_node **out) {
+static status read_fun(cursor *c, def_node **out) {
     def_type unused;
-    TRY(node_start(r, DEF_FUN, reader_next(r).at, out));
-    if (!token_is(&r->next, "("))
-        return reader_expect(r, "(");
-    TRY(add_pattern(r, *out));
-    TRY(read_annotation(r, &unused));
-    if (!token_is(&r->next, "{"))
-        TRY(reader_expect(r, "="));
-    return add_operand(r, 0, *out);
+    TRY(node_start(c, DEF_FUN, cursor_next(c).at, out));
+    if (!token_is(&c->next, "("))
+        return cursor_expect(c, "(");
+    TRY(add_pattern(c, *out));
+    TRY(read_annotation(c, &unused));
+    if (!token_is(&c->next, "{"))
+        TRY(cursor_expect(c, "="));
+    return add_operand(c, 0, *out);
 }
 
-static status read_parentheses(reader *r, def_node **out) {
-    span open = reader_next(r).at;
-    TRY(read_operand(r, 0, out));
-    if (reader_accept(r, ",") && !token_is(&r->next, ")")) {
-        TRY(node_wrap(r, DEF_TUPLE, out));
-        TRY(add_arguments(r, *out, ")"));
+static status read_parentheses(cursor *c, def_node **out) {
+    span open = cursor_next(c).at;
+    TRY(read_operand(c, 0, out));
+    if (cursor_accept(c, ",") && !token_is(&c->next, ")")) {
+        TRY(node_wrap(c, DEF_TUPLE, out));
+        TRY(add_arguments(c, *out, ")"));
     } else {
-        TRY(reader_expect(r, ")"));
+        TRY(cursor_expect(c, ")"));
     }
-    (*out)->at = span_join(open, r->last.at);
+    (*out)->at = span_join(open, c->last.at);
     return OK;
 }
 
-static bool accept_on_same_line(reader *r, const char *symbol) {
-    return !r->next.opens_line && reader_accept(r, symbol);
+static bool accept_on_same_line(cursor *c, const char *symbol) {
+    return !c->next.opens_line && cursor_accept(c, symbol);
 }
 
-static status read_name_or_call(reader *r, def_node **out) {
+static status read_name_or_call(cursor *c, def_node **out) {
     def_name name;
-    if (token_is_any(&r->next, keywords))
-        return reader_fail(r, "an expression");
-    TRY(reader_name(r, "an expression", &name));
-    TRY(node_start(r, DEF_NAME, name.at, out));
+    if (token_is_any(&c->next, keywords))
+        return cursor_fail(c, "an expression");
+    TRY(cursor_name(c, "an expression", &name));
+    TRY(node_start(c, DEF_NAME, name.at, out));
     (*out)->name = name.name;
     (*out)->name_at = name.at;
-    if (!accept_on_same_line(r, "("))
+    if (!accept_on_same_line(c, "("))
         return OK;
     (*out)->kind = DEF_CALL;
-    return add_arguments(r, *out, ")");
+    return add_arguments(c, *out, ")");
 }
 
-static status read_primary(reader *r, def_node **out) {
-    const token *t = &r->next;
+static status read_primary(cursor *c, def_node **out) {
+    const token *t = &c->next;
     if (t->kind == TOKEN_NUMBER || t->kind == TOKEN_STRING || token_is_any(t, "true false null"))
-        return read_literal(r, out);
+        return read_literal(c, out);
     if (token_is(t, "("))
-        return read_parentheses(r, out);
+        return read_parentheses(c, out);
     if (token_is(t, "{"))
-        return read_braces(r, out);
+        return read_braces(c, out);
     if (token_is(t, "if"))
-        return read_if(r, out);
+        return read_if(c, out);
     if (token_is(t, "fun"))
-        return read_fun(r, out);
+        return read_fun(c, out);
     if (token_is(t, "[")) {
-        TRY(node_start(r, DEF_LIST, reader_next(r).at, out));
-        return add_arguments(r, *out, "]");
+        TRY(node_start(c, DEF_LIST, cursor_next(c).at, out));
+        return add_arguments(c, *out, "]");
     }
     if (token_is_any(t, "- !")) {
         def_node_kind kind = token_is(t, "-") ? DEF_NEGATE : DEF_NOT;
-        TRY(node_start(r, kind, reader_next(r).at, out));
-        return add_operand(r, UNARY_PRECEDENCE, *out);
+        TRY(node_start(c, kind, cursor_next(c).at, out));
+        return add_operand(c, UNARY_PRECEDENCE, *out);
     }
-    return read_name_or_call(r, out);
+    return read_name_or_call(c, out);
 }
 
-static status read_member(reader *r, def_node **node) {
+static status read_member(cursor *c, def_node **node) {
     def_name name;
-    TRY(read_field_name(r, &name));
-    TRY(node_wrap(r, DEF_FIELD, node));
+    TRY(read_field_name(c, &name));
+    TRY(node_wrap(c, DEF_FIELD, node));
     (*node)->name = name.name;
     (*node)->name_at = name.at;
-    if (!accept_on_same_line(r, "("))
+    if (!accept_on_same_line(c, "("))
         return OK;
     (*node)->kind = DEF_METHOD;
-    return add_arguments(r, *node, ")");
+    return add_arguments(c, *node, ")");
 }
 
 /* `pair.0` is `pair[0]`. The lexer has taken the point for part of a number. */
-static bool at_position(const reader *r) {
-    return r->next.kind == TOKEN_NUMBER && *span_text(r->next.at) == '.' &&
-           tokens_touch(&r->last, &r->next);
+static bool at_position(const cursor *c) {
+    return c->next.kind == TOKEN_NUMBER && *span_text(c->next.at) == '.' &&
+           tokens_touch(&c->last, &c->next);
 }
 
-static status read_postfixes(reader *r, def_node **node) {
+static status read_postfixes(cursor *c, def_node **node) {
     for (;;) {
-        if (reader_accept(r, ".")) {
-            TRY(read_member(r, node));
-        } else if (at_position(r)) {
+        if (cursor_accept(c, ".")) {
+            TRY(read_member(c, node));
+        } else if (at_position(c)) {
             def_node *position;
-            r->next.at.offset++;
-            r->next.at.length--;
-            TRY(read_literal(r, &position));
-            TRY(node_wrap(r, DEF_INDEX, node));
-            TRY(node_add(r, *node, position));
-        } else if (!token_is(&r->last, "}") && accept_on_same_line(r, "[")) {
-            TRY(node_wrap(r, DEF_INDEX, node));
-            TRY(add_operand(r, 0, *node));
-            TRY(reader_expect(r, "]"));
-            node_end(r, *node);
+            c->next.at.offset++;
+            c->next.at.length--;
+            TRY(read_literal(c, &position));
+            TRY(node_wrap(c, DEF_INDEX, node));
+            TRY(node_add(c, *node, position));
+        } else if (!token_is(&c->last, "}") && accept_on_same_line(c, "[")) {
+            TRY(node_wrap(c, DEF_INDEX, node));
+            TRY(add_operand(c, 0, *node));
+            TRY(cursor_expect(c, "]"));
+            node_end(c, *node);
         } else {
             return OK;
         }
@@ -325,62 +325,62 @@ static status read_postfixes(reader *r, def_node **node) {
 }
 
 /* Extends `*node` by every operator that binds tighter than `precedence`. */
-static status read_operators(reader *r, int precedence, def_node **node) {
-    TRY(read_postfixes(r, node));
+static status read_operators(cursor *c, int precedence, def_node **node) {
+    TRY(read_postfixes(c, node));
     for (;;) {
         size_t i = 0;
-        while (i < COUNT_OF(operators) && !token_is(&r->next, operators[i].symbol))
+        while (i < COUNT_OF(operators) && !token_is(&c->next, operators[i].symbol))
             i++;
         if (i == COUNT_OF(operators) || operators[i].precedence <= precedence)
             return OK;
-        reader_next(r);
-        TRY(node_wrap(r, operators[i].kind, node));
-        TRY(add_operand(r, operators[i].precedence, *node));
+        cursor_next(c);
+        TRY(node_wrap(c, operators[i].kind, node));
+        TRY(add_operand(c, operators[i].precedence, *node));
     }
 }
 
-static status read_operand(reader *r, int precedence, def_node **out) {
-    TRY(descend(r));
-    TRY(read_primary(r, out));
-    TRY(read_operators(r, precedence, out));
-    r->depth--;
+static status read_operand(cursor *c, int precedence, def_node **out) {
+    TRY(descend(c));
+    TRY(read_primary(c, out));
+    TRY(read_operators(c, precedence, out));
+    c->depth--;
     return OK;
 }
 
-static status read_binding(reader *r, def_node **out) {
-    def_node_kind kind = token_is(&r->next, "for")   ? DEF_FOR
-                         : token_is(&r->next, "val") ? DEF_VAL
+static status read_binding(cursor *c, def_node **out) {
+    def_node_kind kind = token_is(&c->next, "for")   ? DEF_FOR
+                         : token_is(&c->next, "val") ? DEF_VAL
                                                      : DEF_VAR;
-    TRY(node_start(r, kind, reader_next(r).at, out));
-    TRY(add_pattern(r, *out));
-    TRY(reader_expect(r, kind == DEF_FOR ? "in" : "="));
-    TRY(add_operand(r, 0, *out));
-    return kind == DEF_FOR ? add_block(r, *out) : OK;
+    TRY(node_start(c, kind, cursor_next(c).at, out));
+    TRY(add_pattern(c, *out));
+    TRY(cursor_expect(c, kind == DEF_FOR ? "in" : "="));
+    TRY(add_operand(c, 0, *out));
+    return kind == DEF_FOR ? add_block(c, *out) : OK;
 }
 
 /* `*node` is the target, and becomes the assignment. */
-static status read_assignment(reader *r, def_node **node) {
+static status read_assignment(cursor *c, def_node **node) {
     def_node *target = *node;
-    token symbol = reader_next(r);
+    token symbol = cursor_next(c);
     if (target->kind != DEF_NAME) {
-        fail_at(r->err, ERR_QUERY, target->at, "only a var can be assigned to");
-        failure_hint(r->err, "Lists, tuples and records never change: build a new one.");
-        return ERR_QUERY;
+        return with_hint(c->err,
+                         fail_at(c->err, ERR_QUERY, target->at, "only a var can be assigned to"),
+                         "Lists, tuples and records never change: build a new one.");
     }
-    TRY(node_start(r, DEF_ASSIGN, target->at, node));
+    TRY(node_start(c, DEF_ASSIGN, target->at, node));
     (*node)->name = target->name;
     (*node)->name_at = target->name_at;
     if (token_is(&symbol, "="))
-        return add_operand(r, 0, *node);
+        return add_operand(c, 0, *node);
     size_t i = 0;
     while (*operators[i].symbol != *span_text(symbol.at))
         i++;
-    TRY(node_wrap(r, operators[i].kind, &target));
-    TRY(add_operand(r, 0, target));
-    return node_add(r, *node, target);
+    TRY(node_wrap(c, operators[i].kind, &target));
+    TRY(add_operand(c, 0, target));
+    return node_add(c, *node, target);
 }
 
-static status refuse_foreign_word(reader *r) {
+static status refuse_foreign_word(cursor *c) {
     static const struct {
         const char *words, *hint;
     } foreign[] = {
@@ -389,67 +389,67 @@ static status refuse_foreign_word(reader *r) {
         {"break continue", "Put the rest of the loop under an if."},
         {"let const", "Write val, or var for what changes."},
     };
-    token second = reader_peek(r, 1);
+    token second = cursor_peek(c, 1);
     if (token_is_any(&second, "= += -= *= /= ."))
         return OK;
     for (size_t i = 0; i < COUNT_OF(foreign); i++) {
-        if (token_is_any(&r->next, foreign[i].words)) {
-            fail_at(r->err, ERR_QUERY, r->next.at, "%.*s is not supported in a def",
-                    SPAN_ARGS(r->next.at));
-            failure_hint(r->err, "%s", foreign[i].hint);
-            return ERR_QUERY;
+        if (token_is_any(&c->next, foreign[i].words)) {
+            return with_hint(c->err,
+                             fail_at(c->err, ERR_QUERY, c->next.at,
+                                     "%.*s is not supported in a def", SPAN_ARGS(c->next.at)),
+                             "%s", foreign[i].hint);
         }
     }
     return OK;
 }
 
-static status read_statement(reader *r, def_node **out) {
-    TRY(refuse_foreign_word(r));
-    if (token_is_any(&r->next, "val var for"))
-        return read_binding(r, out);
-    if (token_is(&r->next, "if")) {
-        TRY(read_if(r, out));
-        bool is_complete = (*out)->count == 2 || r->next.opens_line;
-        return is_complete ? OK : read_operators(r, 0, out);
+static status read_statement(cursor *c, def_node **out) {
+    TRY(refuse_foreign_word(c));
+    if (token_is_any(&c->next, "val var for"))
+        return read_binding(c, out);
+    if (token_is(&c->next, "if")) {
+        TRY(read_if(c, out));
+        bool is_complete = (*out)->count == 2 || c->next.opens_line;
+        return is_complete ? OK : read_operators(c, 0, out);
     }
-    TRY(read_primary(r, out));
-    TRY(read_operators(r, 0, out));
-    return token_is_any(&r->next, "= += -= *= /=") ? read_assignment(r, out) : OK;
+    TRY(read_primary(c, out));
+    TRY(read_operators(c, 0, out));
+    return token_is_any(&c->next, "= += -= *= /=") ? read_assignment(c, out) : OK;
 }
 
-static status read_block(reader *r, def_node **out) {
-    TRY(descend(r));
-    TRY(node_start(r, DEF_BLOCK, r->next.at, out));
-    TRY(reader_expect(r, "{"));
-    while (!reader_accept(r, "}")) {
-        if (reader_accept(r, ";"))
+static status read_block(cursor *c, def_node **out) {
+    TRY(descend(c));
+    TRY(node_start(c, DEF_BLOCK, c->next.at, out));
+    TRY(cursor_expect(c, "{"));
+    while (!cursor_accept(c, "}")) {
+        if (cursor_accept(c, ";"))
             continue;
-        if (r->next.kind == TOKEN_END || token_is(&r->next, "def"))
-            return reader_expect(r, "}");
+        if (c->next.kind == TOKEN_END || token_is(&c->next, "def"))
+            return cursor_expect(c, "}");
         def_node *statement;
-        TRY(read_statement(r, &statement));
-        TRY(node_add(r, *out, statement));
-        if (!token_is(&r->last, "}") && !token_is(&r->next, "}") && !r->next.opens_line &&
-            r->next.kind != TOKEN_END)
-            TRY(reader_expect(r, ";"));
+        TRY(read_statement(c, &statement));
+        TRY(node_add(c, *out, statement));
+        if (!token_is(&c->last, "}") && !token_is(&c->next, "}") && !c->next.opens_line &&
+            c->next.kind != TOKEN_END)
+            TRY(cursor_expect(c, ";"));
     }
-    node_end(r, *out);
-    r->depth--;
+    node_end(c, *out);
+    c->depth--;
     return OK;
 }
 
-static status read_parameters(reader *r, ast_def *def) {
-    TRY(reader_expect(r, "("));
-    while (!token_is(&r->next, ")")) {
+static status read_parameters(cursor *c, ast_def *def) {
+    TRY(cursor_expect(c, "("));
+    while (!token_is(&c->next, ")")) {
         def_name name;
-        TRY(read_new_name(r, &name));
+        TRY(read_new_name(c, &name));
         def_parameter parameter = {name.name, .at = name.at};
-        TRY(read_annotation(r, &parameter.type));
-        TRY(APPEND(r->arena, def->parameters, def->parameter_count, parameter));
-        if (!reader_accept(r, ","))
+        TRY(read_annotation(c, &parameter.type));
+        TRY(APPEND(c->arena, def->parameters, def->parameter_count, parameter));
+        if (!cursor_accept(c, ","))
             break;
     }
-    return reader_expect(r, ")");
+    return cursor_expect(c, ")");
 }
 
 bool starts_def(lexer lex) {
@@ -458,29 +458,29 @@ bool starts_def(lexer lex) {
     return token_is(&first, "def") && !token_is_any(&second, "union except intersect");
 }
 
-status read_def(reader *r, const ast_def **out) {
-    ast_def *def = ARENA_NEW(r->arena, ast_def);
+status read_def(cursor *c, const ast_def **out) {
+    ast_def *def = ARENA_NEW(c->arena, ast_def);
     if (!def)
         return ERR_MEMORY;
-    span first = reader_next(r).at;
-    r->start = first.offset;
+    span first = cursor_next(c).at;
+    c->start = first.offset;
     def_name name;
-    TRY(read_new_name(r, &name));
+    TRY(read_new_name(c, &name));
     def->name = name.name;
     def->name_at = name.at;
-    TRY(read_parameters(r, def));
-    TRY(read_annotation(r, &def->result));
-    if (!token_is(&r->next, "{"))
-        TRY(reader_expect(r, "="));
+    TRY(read_parameters(c, def));
+    TRY(read_annotation(c, &def->result));
+    if (!token_is(&c->next, "{"))
+        TRY(cursor_expect(c, "="));
     def_node *body;
-    bool in_braces = token_is(&r->next, "{");
-    TRY(in_braces ? read_braces(r, &body) : read_operand(r, 0, &body));
+    bool in_braces = token_is(&c->next, "{");
+    TRY(in_braces ? read_braces(c, &body) : read_operand(c, 0, &body));
     def->body = body;
-    def->at = span_join(first, r->last.at);
+    def->at = span_join(first, c->last.at);
     *out = def;
-    if (in_braces || r->next.kind == TOKEN_END || r->next.opens_line || token_is(&r->last, "}")) {
-        reader_accept(r, ";");
+    if (in_braces || c->next.kind == TOKEN_END || c->next.opens_line || token_is(&c->last, "}")) {
+        cursor_accept(c, ";");
         return OK;
     }
-    return reader_expect(r, ";");
+    return cursor_expect(c, ";");
 }

@@ -44,10 +44,10 @@ const char *span_text(planner *p, span at) {
     return at.source ? keep_bytes(p, at.source + at.offset, at.length) : "";
 }
 
-int new_column(planner *p, const char *name, value_type type, origin_list origins) {
+int new_column(planner *p, const char *name, value_type type, lineage_list lineage) {
     int id = p->column_count;
     int names = id;
-    column_facts facts = {.type = type, .origins = origins};
+    column_facts facts = {.type = type, .lineage = lineage};
     return !failed(p) && PUSH(p, p->names, names, name) &&
                    PUSH(p, p->columns, p->column_count, facts)
                ? id
@@ -55,7 +55,7 @@ int new_column(planner *p, const char *name, value_type type, origin_list origin
 }
 
 int twin_column(planner *p, int id) {
-    return new_column(p, p->names[id], p->columns[id].type, p->columns[id].origins);
+    return new_column(p, p->names[id], p->columns[id].type, p->columns[id].lineage);
 }
 
 const expr *column_expr(planner *p, int id) {
@@ -142,9 +142,9 @@ bool set_has(id_set set, int id) {
     return word_of(set, id / 64) >> id % 64 & 1;
 }
 
-bool set_within(id_set part, id_set whole) {
+bool set_within(id_set part, id_set all) {
     for (int i = 0; i < part.words; i++)
-        if (part.bits[i] & ~word_of(whole, i))
+        if (part.bits[i] & ~word_of(all, i))
             return false;
     return true;
 }

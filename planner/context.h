@@ -18,11 +18,11 @@ typedef struct node node;
 typedef struct {
     input_column **items;
     int count;
-} origin_list;
+} lineage_list;
 
 typedef struct {
     value_type type;
-    origin_list origins;
+    lineage_list lineage;
     double per_second;    /* For a `_time` that is a number: how many of its units make a second. */
     span used_at;         /* Where a clause after `group by` last named it. */
     uint64_t fingerprint; /* Of its values, once a node has made it; else 0. */
@@ -78,8 +78,8 @@ static inline void learn(planner *p, bool *fact) {
 }
 
 /* Column 0 is the stand-in. */
-int new_column(planner *p, const char *name, value_type type, origin_list origins);
-/* Another column with the same name, type and origins. */
+int new_column(planner *p, const char *name, value_type type, lineage_list lineage);
+/* Another column with the same name, type and lineage. */
 int twin_column(planner *p, int id);
 const expr *column_expr(planner *p, int id);
 
@@ -98,7 +98,7 @@ id_set set_common(planner *p, id_set a, id_set b);
 id_set set_read_by(planner *p, const expr *e);
 index_list set_members(planner *p, id_set set);
 bool set_has(id_set set, int id);
-bool set_within(id_set part, id_set whole);
+bool set_within(id_set part, id_set all);
 bool set_meets(id_set a, id_set b);
 
 static inline bool set_is_empty(id_set set) {

@@ -51,17 +51,17 @@ value_type input_column_type(const input_column *column);
 bool inputs_are_live(const planner *p);
 int inputs_streaming(const planner *p);
 
-void demand(planner *p, origin_list origins, demand_kind kind);
+void demand(planner *p, lineage_list lineage, demand_kind kind);
 /* Whatever makes them values of that type. */
-void demand_type(planner *p, origin_list origins, value_type type);
-origin_list origins_union(planner *p, origin_list a, origin_list b);
+void demand_type(planner *p, lineage_list lineage, value_type type);
+lineage_list lineage_union(planner *p, lineage_list a, lineage_list b);
 /* Whether the first rows hold numbers, and nothing else. */
-bool origins_look_numeric(origin_list origins);
+bool lineage_looks_numeric(lineage_list lineage);
 
 /* An expression, and the undeclared columns whose values it may be. */
 typedef struct {
     const expr *e;
-    origin_list origins;
+    lineage_list lineage;
 } term;
 
 /* The demands of comparing one term with another. */

@@ -192,7 +192,7 @@ int define_column(planner *p, definition_list *list, const char *name, term valu
     const expr *plain = value.e ? expr_cast(&p->maker, value.e, value.e->type) : NULL;
     if (!plain)
         return 0;
-    definition added = {new_column(p, name, plain->type, value.origins), plain};
+    definition added = {new_column(p, name, plain->type, value.lineage), plain};
     PUSH(p, list->items, list->count, added);
     return added.id;
 }
@@ -200,7 +200,7 @@ int define_column(planner *p, definition_list *list, const char *name, term valu
 index_list define_twins(planner *p, definition_list *list, index_list ids) {
     index_list twins = {0};
     for (int i = 0; i < ids.count; i++) {
-        term copy = {column_expr(p, ids.at[i]), p->columns[ids.at[i]].origins};
+        term copy = {column_expr(p, ids.at[i]), p->columns[ids.at[i]].lineage};
         int twin = define_column(p, list, p->names[ids.at[i]], copy);
         PUSH(p, twins.at, twins.count, twin);
     }

@@ -101,7 +101,7 @@ static result_shape describe_result(planner *p, relation r) {
         return (result_shape){0};
     for (int i = 0; i < count; i++) {
         types[i] = p->columns[r.columns.at[i]].type;
-        carried[i] = types[i] == TYPE_TEXT && p->columns[r.columns.at[i]].origins.count;
+        carried[i] = types[i] == TYPE_TEXT && p->columns[r.columns.at[i]].lineage.count;
     }
     result_shape shape = {
         kind_of(r.node),        {count, types}, r.names, carried, .live = inputs_are_live(p),
@@ -123,7 +123,7 @@ static status start_planner(plan *out, const plan_options *options, arena *a, fa
     out->options = *options;
     planner *p = &out->planner;
     *p = (planner){a, {.arena = a, .err = err}, &out->options, .nothing = &nothing};
-    new_column(p, "", TYPE_NULL, (origin_list){0});
+    new_column(p, "", TYPE_NULL, (lineage_list){0});
     return p->maker.status;
 }
 

@@ -22,17 +22,17 @@ value_type input_column_type(const input_column *column) {
     return column->demands & DEMAND_ORDER && first != TYPE_NULL ? first : TYPE_TEXT;
 }
 
-void demand(planner *p, origin_list origins, demand_kind kind) {
-    for (int i = 0; i < origins.count; i++) {
-        p->unsettled |= !(origins.items[i]->demands & kind);
-        origins.items[i]->demands |= kind;
+void demand(planner *p, lineage_list lineage, demand_kind kind) {
+    for (int i = 0; i < lineage.count; i++) {
+        p->unsettled |= !(lineage.items[i]->demands & kind);
+        lineage.items[i]->demands |= kind;
     }
 }
 
-origin_list origins_union(planner *p, origin_list a, origin_list b) {
+lineage_list lineage_union(planner *p, lineage_list a, lineage_list b) {
     if (!a.count || !b.count)
         return a.count ? a : b;
-    origin_list all = {0};
+    lineage_list all = {0};
     for (int i = 0; i < a.count; i++)
         PUSH(p, all.items, all.count, a.items[i]);
     for (int i = 0; i < b.count; i++) {
@@ -46,10 +46,10 @@ origin_list origins_union(planner *p, origin_list a, origin_list b) {
 }
 
 /* What the first rows have in common: text if they disagree, TYPE_NULL if there are none. */
-static value_type first_rows_type(origin_list origins) {
+static value_type first_rows_type(lineage_list lineage) {
     value_type common = TYPE_NULL;
-    for (int i = 0; i < origins.count; i++) {
-        value_type type = origins.items[i]->info->type;
+    for (int i = 0; i < lineage.count; i++) {
+        value_type type = lineage.items[i]->info->type;
         type = is_number(type) ? TYPE_REAL : type;
         if (type != TYPE_NULL)
             common = common == TYPE_NULL || common == type ? type : TYPE_TEXT;
@@ -57,27 +57,27 @@ static value_type first_rows_type(origin_list origins) {
     return common;
 }
 
-bool origins_look_numeric(origin_list origins) {
-    return first_rows_type(origins) == TYPE_REAL;
+bool lineage_looks_numeric(lineage_list lineage) {
+    return first_rows_type(lineage) == TYPE_REAL;
 }
 
-void demand_type(planner *p, origin_list origins, value_type type) {
+void demand_type(planner *p, lineage_list lineage, value_type type) {
     if (is_number(type))
-        demand(p, origins, DEMAND_NUMBER);
+        demand(p, lineage, DEMAND_NUMBER);
     else if (type_is_timestamp(type))
-        demand(p, origins, DEMAND_TIME);
+        demand(p, lineage, DEMAND_TIME);
     else if (type == TYPE_BOOL)
-        demand(p, origins, DEMAND_TRUTH);
+        demand(p, lineage, DEMAND_TRUTH);
 }
 
 /* Columns whose first rows disagree stay as they were written, so that no row is rejected. */
-static void demand_alike(planner *p, origin_list origins) {
-    value_type common = first_rows_type(origins);
-    for (int i = 0; i < origins.count; i++) {
-        origin_list one = {&origins.items[i], 1};
-        if (origins.items[i]->demands & (DEMAND_NUMBER | DEMAND_TIME))
-            demand_type(p, origins, input_column_type(origins.items[i]));
-        if (origins.items[i]->info->type == TYPE_NULL)
+static void demand_alike(planner *p, lineage_list lineage) {
+    value_type common = first_rows_type(lineage);
+    for (int i = 0; i < lineage.count; i++) {
+        lineage_list one = {&lineage.items[i], 1};
+        if (lineage.items[i]->demands & (DEMAND_NUMBER | DEMAND_TIME))
+            demand_type(p, lineage, input_column_type(lineage.items[i]));
+        if (lineage.items[i]->info->type == TYPE_NULL)
             demand_type(p, one, common);
         else if (!type_is_text(common))
             demand(p, one, DEMAND_ORDER);
@@ -87,14 +87,14 @@ static void demand_alike(planner *p, origin_list origins) {
 void demand_comparable(planner *p, term a, term b) {
     if (!a.e || !b.e)
         return;
-    if (a.origins.count && b.origins.count) {
-        demand_alike(p, origins_union(p, a.origins, b.origins));
+    if (a.lineage.count && b.lineage.count) {
+        demand_alike(p, lineage_union(p, a.lineage, b.lineage));
         return;
     }
-    origin_list origins = a.origins.count ? a.origins : b.origins;
-    const expr *other = a.origins.count ? b.e : a.e;
+    lineage_list lineage = a.lineage.count ? a.lineage : b.lineage;
+    const expr *other = a.lineage.count ? b.e : a.e;
     if (type_is_text(other->type) && other->op == EXPR_CONSTANT)
-        demand(p, origins, DEMAND_LITERAL);
+        demand(p, lineage, DEMAND_LITERAL);
     else
-        demand_type(p, origins, other->type);
+        demand_type(p, lineage, other->type);
 }

@@ -41,16 +41,16 @@ static inline exact_factor exact_real(double x) {
     uint64_t bits;
     memcpy(&bits, &x, sizeof bits);
     /* With this exponent, the number is its own mantissa. */
-    uint64_t whole_bits = (bits & ~exponent_bits) | 1075ULL << 52;
-    double whole;
-    memcpy(&whole, &whole_bits, sizeof whole);
+    uint64_t integral_bits = (bits & ~exponent_bits) | 1075ULL << 52;
+    double integral;
+    memcpy(&integral, &integral_bits, sizeof integral);
     /* Zero takes the exponent of 1 and no branch: zeros often come mixed with other values. */
     int64_t zero = -(int64_t)(bits << 1 == 0);
     unsigned biased = (unsigned)(bits << 1 >> 53) | (zero & 1023);
     if (UNLIKELY(biased - 1 >= 0x7FE))
-        return biased ? (exact_factor){(int64_t)whole, EXACT_INFINITE}
-                      : (exact_factor){(int64_t)(whole - copysign(0x1p52, x)), -1074};
-    return (exact_factor){(int64_t)whole & ~zero, (int)biased - 1075};
+        return biased ? (exact_factor){(int64_t)integral, EXACT_INFINITE}
+                      : (exact_factor){(int64_t)(integral - copysign(0x1p52, x)), -1074};
+    return (exact_factor){(int64_t)integral & ~zero, (int)biased - 1075};
 }
 
 /* A row of a column of reals, or of integers. */

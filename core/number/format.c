@@ -56,12 +56,12 @@ static char *put_any_real(char *out, double x) {
     if (point > -6 && point <= 0)
         return put_bytes(put_zeros(put_bytes(out, "0.", 2), -point), digits, count);
     bool scientific = point <= 0 || point > 21;
-    int whole = scientific ? 1 : point;
-    if (whole >= count) {
-        out = put_zeros(put_bytes(out, digits, count), whole - count);
+    int integral = scientific ? 1 : point;
+    if (integral >= count) {
+        out = put_zeros(put_bytes(out, digits, count), integral - count);
     } else {
-        out = put_bytes(put_bytes(out, digits, whole), ".", 1);
-        out = put_bytes(out, digits + whole, count - whole);
+        out = put_bytes(put_bytes(out, digits, integral), ".", 1);
+        out = put_bytes(out, digits + integral, count - integral);
     }
     if (!scientific)
         return out;

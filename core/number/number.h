@@ -7,16 +7,16 @@
 #include "core/type/value.h"
 
 typedef enum {
-    NUMBER_NONE,        /* Not a number. */
-    NUMBER_WHOLE,       /* Plain digits, at most 2^53: exact as an integer and as a real. */
-    NUMBER_LARGE_WHOLE, /* Plain digits past 2^53 that fit 64 bits: the real may be rounded. */
-    NUMBER_HUGE_WHOLE,  /* Plain digits past 64 bits: there is only the rounded real. */
-    NUMBER_REAL         /* It has a point or an exponent, or is infinite. */
+    NUMBER_NONE,          /* Not a number. */
+    NUMBER_INTEGER,       /* Plain digits, at most 2^53: exact as an integer and as a real. */
+    NUMBER_LARGE_INTEGER, /* Plain digits past 2^53 that fit 64 bits: the real may be rounded. */
+    NUMBER_HUGE_INTEGER,  /* Plain digits past 64 bits: there is only the rounded real. */
+    NUMBER_REAL           /* It has a point or an exponent, or is infinite. */
 } number_kind;
 
 typedef struct {
     number_kind kind;
-    int64_t integer; /* For NUMBER_WHOLE and NUMBER_LARGE_WHOLE. */
+    int64_t integer; /* For NUMBER_INTEGER and NUMBER_LARGE_INTEGER. */
     double real;     /* For every kind but NUMBER_NONE, correctly rounded. */
 } number;
 

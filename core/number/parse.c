@@ -44,8 +44,8 @@ static const char *skip_spaces(const char *p, const char *end) {
 
 /* Saturates, and returns false, if the result does not fit. */
 static inline bool apply_sign(uint64_t magnitude, bool negative, int64_t *out) {
-    uint64_t limit = (uint64_t)INT64_MAX + negative, held = MIN(magnitude, limit);
-    *out = (int64_t)(negative ? -held : held);
+    uint64_t limit = (uint64_t)INT64_MAX + negative, clamped = MIN(magnitude, limit);
+    *out = (int64_t)(negative ? -clamped : clamped);
     return magnitude <= limit;
 }
 
@@ -75,9 +75,9 @@ static inline const char *scan_number(const char *text, const char *end, number 
     if (after != point)
         out->kind = NUMBER_REAL;
     else if (!apply_sign(digits, negative, &out->integer))
-        out->kind = NUMBER_HUGE_WHOLE;
+        out->kind = NUMBER_HUGE_INTEGER;
     else
-        out->kind = digits <= EXACT_LIMIT ? NUMBER_WHOLE : NUMBER_LARGE_WHOLE;
+        out->kind = digits <= EXACT_LIMIT ? NUMBER_INTEGER : NUMBER_LARGE_INTEGER;
     return after;
 }
 
@@ -133,12 +133,12 @@ static number parse_grouped(const char *text, size_t length, char separator, cha
     char plain[GROUPED_MAX];
     bool negative;
     const char *end = text + length, *p = scan_sign(text, end, &negative);
-    const char *whole_end = skip_groups(p, end, separator);
-    if (!whole_end || length >= sizeof plain)
+    const char *integral_end = skip_groups(p, end, separator);
+    if (!integral_end || length >= sizeof plain)
         return (number){.kind = NUMBER_NONE};
     size_t used = 0;
     plain[used++] = negative ? '-' : '+';
-    for (; p < whole_end; p++)
+    for (; p < integral_end; p++)
         if (is_digit(*p))
             plain[used++] = *p;
     for (; p < end; p++) {
@@ -198,7 +198,7 @@ int64_t parse_integer_prefix(const char *text, size_t length) {
 number number_parse_prefix(const char *text, size_t length) {
     number n;
     scan_number(skip_spaces(text, text + length), text + length, &n);
-    return n.kind == NUMBER_NONE ? (number){.kind = NUMBER_WHOLE} : n;
+    return n.kind == NUMBER_NONE ? (number){.kind = NUMBER_INTEGER} : n;
 }
 
 double parse_real_prefix(const char *text, size_t length) {

@@ -1,19 +1,19 @@
 /* by_format.c: text to timestamps, by a format of strptime's codes. */
 #include "core/time/fields.h"
 
-static bool read_format(reading *r, const char *format, bool has_fraction);
+static bool read_format(time_fields *r, const char *format, bool has_fraction);
 
 /* Skips the flags that only change how a field is padded. */
 static const char *code_after(const char *percent) {
     return percent + 1 + strspn(percent + 1, "-_0:EO");
 }
 
-static bool read_field(reading *r, int most, int *x) {
+static bool read_field(time_fields *r, int most, int *x) {
     take_spaces(r);
     return take_digits(r, most, x);
 }
 
-static bool read_epoch(reading *r) {
+static bool read_epoch(time_fields *r) {
     const char *start = r->p;
     while (r->p - start < 12 && is_digit(peek(r)))
         r->epoch = r->epoch * 10 + (*r->p++ - '0');
@@ -21,7 +21,7 @@ static bool read_epoch(reading *r) {
     return r->p > start;
 }
 
-static bool read_code(reading *r, char code, bool has_fraction) {
+static bool read_code(time_fields *r, char code, bool has_fraction) {
     int number;
     r->found.has_time |= strchr("HkIlMSs", code) != NULL;
     switch (code) {
@@ -73,7 +73,7 @@ static bool read_code(reading *r, char code, bool has_fraction) {
     }
 }
 
-static bool read_format(reading *r, const char *format, bool has_fraction) {
+static bool read_format(time_fields *r, const char *format, bool has_fraction) {
     for (const char *f = format; *f; f++) {
         if (*f == '%') {
             f = code_after(f);
@@ -91,7 +91,7 @@ static bool read_format(reading *r, const char *format, bool has_fraction) {
 bool parse_timestamp_as(const char *format, const char *text, size_t length, parsed_time *out) {
     if (!length)
         return false;
-    reading r = start_reading(text, length);
+    time_fields r = fields_start(text, length);
     return read_format(&r, format, strstr(format, "%f")) && settle(&r, out);
 }
 

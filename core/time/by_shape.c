@@ -2,7 +2,7 @@
 #include "core/time/fields.h"
 
 /* An offset may be followed by its name, which adds nothing: CET, (CET) or [Europe/Paris]. */
-static void take_zone_remark(reading *r) {
+static void take_zone_remark(time_fields *r) {
     bool after_offset = is_digit(r->p[-1]);
     take_spaces(r);
     if ((peek(r) == '(' && r->end[-1] == ')') || (peek(r) == '[' && r->end[-1] == ']'))
@@ -12,7 +12,7 @@ static void take_zone_remark(reading *r) {
 }
 
 /* 9:30, 09:30:00.25 or 9 PM, with any zone; if `compact`, also 09, 0930 and 093000. */
-static bool read_time(reading *r, bool compact) {
+static bool read_time(time_fields *r, bool compact) {
     int count = take_digits(r, 2, &r->hour);
     bool colon = take(r, ':');
     compact = compact && count == 2 && !colon;
@@ -33,26 +33,26 @@ static bool read_time(reading *r, bool compact) {
     return r->found.has_time = count && (colon || compact || r->half != CLOCK_24);
 }
 
-static bool read_year(reading *r, bool may_be_short) {
+static bool read_year(time_fields *r, bool may_be_short) {
     int count = take_digits(r, 5, &r->date.year);
     if (count == 2)
         r->date.year = full_year(r->date.year);
     return count == 4 || (count == 2 && may_be_short);
 }
 
-static void take_ordinal(reading *r) {
+static void take_ordinal(time_fields *r) {
     (void)(take_word(r, "st") || take_word(r, "nd") || take_word(r, "rd") || take_word(r, "th"));
 }
 
 /* What may stand on either side of a month's name. */
-static void take_gap(reading *r) {
+static void take_gap(time_fields *r) {
     take(r, '.');
     (void)(take(r, '-') || take(r, '/') || take(r, ','));
     take_spaces(r);
 }
 
 /* After the month's name: "21, 2010", or as ctime has it, "21 09:30:05 2010". */
-static bool read_month_first(reading *r) {
+static bool read_month_first(time_fields *r) {
     take_gap(r);
     if (take_digits(r, 2, &r->date.day) == 0 || is_digit(peek(r)))
         return false;
@@ -65,12 +65,12 @@ static bool read_month_first(reading *r) {
     return read_year(r, !time_next);
 }
 
-static bool take_date_separator(reading *r) {
+static bool take_date_separator(time_fields *r) {
     return take(r, '-') || take(r, '/') || take(r, '.');
 }
 
 /* After the year: "-01-21" or "-Jan-21". */
-static bool read_year_first(reading *r) {
+static bool read_year_first(time_fields *r) {
     char separator = peek(r);
     bool numeric = take_date_separator(r);
     if (!numeric && !take(r, ' '))
@@ -80,7 +80,7 @@ static bool read_year_first(reading *r) {
 }
 
 /* Decides which of `first` and `second` is the day. */
-static bool choose_order(reading *r, int first, int second, date_order order) {
+static bool choose_order(time_fields *r, int first, int second, date_order order) {
     if (first > 12 || second > 12)
         r->found.proves = first > 12 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
     if (order == ORDER_UNKNOWN)
@@ -92,7 +92,7 @@ static bool choose_order(reading *r, int first, int second, date_order order) {
 }
 
 /* After a number of `count` digits, one or two: "/01/2010" or " Jan 2010". */
-static bool read_year_last(reading *r, int first, int count, date_order order) {
+static bool read_year_last(time_fields *r, int first, int count, date_order order) {
     char separator = peek(r);
     int second, more;
     if (take_date_separator(r) && (more = take_digits(r, 2, &second))) {
@@ -110,7 +110,7 @@ static bool read_year_last(reading *r, int first, int count, date_order order) {
     return read_year(r, true);
 }
 
-static bool read_date(reading *r, date_order order) {
+static bool read_date(time_fields *r, date_order order) {
     if (is_letter(peek(r))) {
         if (take_day_name(r))
             take_gap(r);
@@ -129,7 +129,7 @@ static bool read_date(reading *r, date_order order) {
     return (count == 1 || count == 2) && read_year_last(r, first, count, order);
 }
 
-static bool read_time_after_date(reading *r) {
+static bool read_time_after_date(time_fields *r) {
     if (take(r, 'T') || take(r, 't'))
         return read_time(r, true);
     bool apart = take(r, ':') || take(r, ',') || take(r, '_');
@@ -142,7 +142,7 @@ static bool read_time_after_date(reading *r) {
 bool parse_timestamp(const char *text, size_t length, date_order order, parsed_time *out) {
     if (!length)
         return false;
-    reading r = start_reading(text, length);
+    time_fields r = fields_start(text, length);
     return read_date(&r, order) && (r.p == r.end || r.found.has_time || read_time_after_date(&r)) &&
            settle(&r, out);
 }
@@ -150,6 +150,6 @@ bool parse_timestamp(const char *text, size_t length, date_order order, parsed_t
 bool parse_time_of_day(const char *text, size_t length, parsed_time *out) {
     if (!length)
         return false;
-    reading r = start_reading(text, length);
+    time_fields r = fields_start(text, length);
     return read_time(&r, false) && settle(&r, out);
 }

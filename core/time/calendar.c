@@ -81,10 +81,10 @@ static int64_t clock_timestamp(int64_t time, const time_scale *scale) {
 char *format_clock_time(char *out, int64_t time, const time_scale *scale) {
     if (type_is_timestamp(scale->type))
         return format_time_count(out, clock_timestamp(time, scale), type_per_second(scale->type));
-    int64_t whole = time / scale->per_number, rest = time % scale->per_number;
-    if (!whole && rest < 0)
+    int64_t integral = time / scale->per_number, rest = time % scale->per_number;
+    if (!integral && rest < 0)
         *out++ = '-';
-    out = format_integer(out, whole);
+    out = format_integer(out, integral);
     if (rest)
         *out++ = '.';
     rest = rest < 0 ? -rest : rest;
@@ -137,18 +137,18 @@ int64_t duration_unit(const char *name, size_t length) {
 /* Adds to `*total` so many units, written as digits with at most one point. */
 static bool add_amount(const char *p, const char *end, int64_t unit, int64_t *total) {
     const char *point = memchr(p, '.', (size_t)(end - p));
-    int64_t whole = 0, part = 0;
+    int64_t integral = 0, part = 0;
     if (!point)
         point = end;
-    if (point > p ? !parse_integer(p, (size_t)(point - p), &whole) : end - point < 2)
+    if (point > p ? !parse_integer(p, (size_t)(point - p), &integral) : end - point < 2)
         return false;
     for (const char *digit = end - 1; digit > point; digit--) {
         if (!is_digit(*digit))
             return false;
         part = (part + (*digit - '0') * unit) / 10;
     }
-    return !__builtin_mul_overflow(whole, unit, &whole) &&
-           !__builtin_add_overflow(*total, whole, total) &&
+    return !__builtin_mul_overflow(integral, unit, &integral) &&
+           !__builtin_add_overflow(*total, integral, total) &&
            !__builtin_add_overflow(*total, part, total);
 }
 

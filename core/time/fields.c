@@ -15,14 +15,14 @@ static const struct {
              {"wet", 0},  {"west", 1}, {"cet", 1},   {"cest", 2},  {"eet", 2},   {"eest", 3},
              {"jst", 9},  {"kst", 9},  {"aest", 10}, {"aedt", 11}, {"nzst", 12}, {"nzdt", 13}};
 
-size_t word_length(const reading *r) {
+size_t word_length(const time_fields *r) {
     const char *p = r->p;
     while (p < r->end && is_letter(*p))
         p++;
     return (size_t)(p - r->p);
 }
 
-bool take_word(reading *r, const char *word) {
+bool take_word(time_fields *r, const char *word) {
     size_t length = word_length(r);
     bool found = spells(r->p, length, word);
     r->p += found ? length : 0;
@@ -30,7 +30,7 @@ bool take_word(reading *r, const char *word) {
 }
 
 /* Takes one of `names`, or three letters or more of it. Returns its number from 1, or 0. */
-static int take_name(reading *r, const char *const *names, int count) {
+static int take_name(time_fields *r, const char *const *names, int count) {
     size_t length = word_length(r);
     for (int i = 0; length >= 3 && i < count; i++) {
         if (abbreviates(r->p, length, names[i])) {
@@ -41,18 +41,18 @@ static int take_name(reading *r, const char *const *names, int count) {
     return 0;
 }
 
-bool take_month_name(reading *r) {
+bool take_month_name(time_fields *r) {
     int month = take_name(r, month_names, COUNT_OF(month_names));
     if (month)
         r->date.month = month;
     return month;
 }
 
-bool take_day_name(reading *r) {
+bool take_day_name(time_fields *r) {
     return take_name(r, day_names, COUNT_OF(day_names));
 }
 
-bool take_half(reading *r) {
+bool take_half(time_fields *r) {
     static const char *const halves[] = {"am", "pm", "a.m.", "p.m."};
     for (size_t i = 0; i < COUNT_OF(halves); i++) {
         size_t length = strlen(halves[i]);
@@ -65,7 +65,7 @@ bool take_half(reading *r) {
     return false;
 }
 
-bool take_fraction_digits(reading *r) {
+bool take_fraction_digits(time_fields *r) {
     int count = take_digits(r, 9, &r->nanos);
     for (int i = count; i < 9; i++)
         r->nanos *= 10;
@@ -74,7 +74,7 @@ bool take_fraction_digits(reading *r) {
     return count;
 }
 
-void take_fraction(reading *r) {
+void take_fraction(time_fields *r) {
     if (r->end - r->p >= 2 && (*r->p == '.' || *r->p == ',') && is_digit(r->p[1])) {
         r->p++;
         take_fraction_digits(r);
@@ -82,7 +82,7 @@ void take_fraction(reading *r) {
 }
 
 /* +2, +02, +0200 or +02:00 */
-static bool take_offset(reading *r) {
+static bool take_offset(time_fields *r) {
     const char *start = r->p;
     int sign = take(r, '+') ? 1 : -take(r, '-'), hours, minutes = 0;
     int count = sign ? take_digits(r, 4, &hours) : 0;
@@ -100,7 +100,7 @@ static bool take_offset(reading *r) {
     return r->found.has_zone = true;
 }
 
-bool take_zone(reading *r) {
+bool take_zone(time_fields *r) {
     if (!is_letter(peek(r)))
         return take_offset(r);
     for (size_t i = 0; i < COUNT_OF(zones); i++) {
@@ -114,7 +114,7 @@ bool take_zone(reading *r) {
     return false;
 }
 
-bool settle(const reading *r, parsed_time *out) {
+bool settle(const time_fields *r, parsed_time *out) {
     civil_date date = r->date;
     int hour = r->half == CLOCK_24 ? r->hour : r->hour % 12 + (r->half == CLOCK_PM ? 12 : 0);
     if (r->p != r->end || !civil_date_exists(date) || r->minute > 59 || r->second > 60 ||

@@ -2,7 +2,7 @@
  *
  * strptime and cctz::parse cannot stand in: they read names in the host's locale, pass over a
  * zone's name, and refuse 24:00, "Sept" and a decimal comma, all of which real files have.
- * Both ways fill in the fields of a `reading`, and `settle` alone checks them and makes a time.
+ * Both ways fill in the fields of a `time_fields`, and `settle` alone checks them and makes a time.
  * A `take_` function that returns false has moved nothing; a `read_` function may have. */
 #pragma once
 
@@ -18,24 +18,24 @@ typedef struct {
     enum { CLOCK_24, CLOCK_AM, CLOCK_PM } half;
     int64_t epoch; /* Seconds that %s gave. */
     parsed_time found;
-} reading;
+} time_fields;
 
-static inline reading start_reading(const char *text, size_t length) {
-    return (reading){.p = text, .end = text + length, .date = {1970, 1, 1}};
+static inline time_fields fields_start(const char *text, size_t length) {
+    return (time_fields){.p = text, .end = text + length, .date = {1970, 1, 1}};
 }
 
-static inline char peek(const reading *r) {
+static inline char peek(const time_fields *r) {
     return r->p < r->end ? *r->p : '\0';
 }
 
-static inline bool take(reading *r, char c) {
+static inline bool take(time_fields *r, char c) {
     bool found = r->p < r->end && *r->p == c;
     r->p += found;
     return found;
 }
 
 /* Newer systems put a narrow no-break space before AM and PM. */
-static inline bool take_spaces(reading *r) {
+static inline bool take_spaces(time_fields *r) {
     const char *start = r->p;
     while (take(r, ' ') || take(r, '\t'))
         continue;
@@ -45,7 +45,7 @@ static inline bool take_spaces(reading *r) {
 }
 
 /* Takes up to `most` digits, and returns how many there were. */
-static inline int take_digits(reading *r, int most, int *x) {
+static inline int take_digits(time_fields *r, int most, int *x) {
     int count = 0, sum = 0;
     for (; count < most && is_digit(peek(r)); count++)
         sum = sum * 10 + (*r->p++ - '0');
@@ -57,18 +57,18 @@ static inline int full_year(int two_digits) {
     return two_digits + (two_digits < 69 ? 2000 : 1900);
 }
 
-size_t word_length(const reading *r);
-bool take_word(reading *r, const char *word);
-bool take_month_name(reading *r);
-bool take_day_name(reading *r);
+size_t word_length(const time_fields *r);
+bool take_word(time_fields *r, const char *word);
+bool take_month_name(time_fields *r);
+bool take_day_name(time_fields *r);
 /* AM or PM. */
-bool take_half(reading *r);
+bool take_half(time_fields *r);
 /* Digits after the ninth are dropped. */
-bool take_fraction_digits(reading *r);
+bool take_fraction_digits(time_fields *r);
 /* The same after a point or a comma, if there is one. */
-void take_fraction(reading *r);
+void take_fraction(time_fields *r);
 /* An offset, a name, or GMT+0100. */
-bool take_zone(reading *r);
+bool take_zone(time_fields *r);
 
 /* Checks the fields. 24:00:00 and a leap second run on into what follows. */
-bool settle(const reading *r, parsed_time *out);
+bool settle(const time_fields *r, parsed_time *out);

@@ -40,7 +40,7 @@ static status attempt(algebra *g, def_form *form, const term **result) {
     g->too_large = arena_copy(g->arena, &limit, sizeof limit);
     if (!g->too_large)
         return ERR_MEMORY;
-    g->origin = def->body;
+    g->syntax = def->body;
     term *count = term_count(g, term_bool(g, true));
     atom_number(g, count); /* So that it comes first in what is printed. */
     term *t = trace_function(g, form->function, form->keys);

@@ -13,12 +13,12 @@ enum { MAX_EXPONENT = 16, MAX_COEFFICIENT = 1 << 10 };
 
 static polynomial expand(algebra *g, term *t);
 
-static bool is_small_whole(const term *t, int limit, int *whole) {
+static bool is_small_integer(const term *t, int limit, int *integral) {
     if (t->kind != TERM_CONSTANT || !datum_is_number(&t->constant))
         return false;
     double x = datum_to_real(&t->constant);
-    *whole = fabs(x) <= limit ? (int)x : 0;
-    return *whole == x;
+    *integral = fabs(x) <= limit ? (int)x : 0;
+    return *integral == x;
 }
 
 static bool is_of_row_alone(const term *t) {
@@ -39,7 +39,7 @@ static bool is_arithmetic(const algebra *g, const term *t) {
     case DO_DIVIDE:
         return !(t->args[1]->depends & ON_ROW) || (term_is_mixed(t) && is_of_row_alone(t->args[1]));
     case DO_POW:
-        return is_small_whole(t->args[1], MAX_EXPONENT, &exponent) &&
+        return is_small_integer(t->args[1], MAX_EXPONENT, &exponent) &&
                (exponent >= 0 || !(t->depends & ON_ROW));
     default: return false;
     }
@@ -129,14 +129,14 @@ static polynomial expand_arithmetic(algebra *g, term *t) {
 }
 
 static polynomial expand_afresh(algebra *g, term *t) {
-    int whole;
-    if (is_small_whole(t, MAX_COEFFICIENT, &whole))
-        return polynomial_of_integer(g, whole);
+    int integral;
+    if (is_small_integer(t, MAX_COEFFICIENT, &integral))
+        return polynomial_of_integer(g, integral);
     if (is_arithmetic(g, t))
         return expand_arithmetic(g, t);
     if (term_is_mixed(t)) {
         const term *cause = t->kind == TERM_IF && term_is_mixed(t->args[0]) ? t->args[0] : t;
-        return (polynomial){.stuck = term_stuck(g, cause->origin, needs_both)};
+        return (polynomial){.stuck = term_stuck(g, cause->syntax, needs_both)};
     }
     return polynomial_of_atom(g, t->depends & ON_ROW ? t : settle_args(g, t));
 }

@@ -181,8 +181,8 @@ void explain_derived(const def_aggregate *def, const derived *d, buffer *out) {
 
 void explain_stuck(const term *stuck, buffer *out) {
     buffer_puts(out, "recomputed: ");
-    if (stuck->origin) {
-        span at = stuck->origin->at;
+    if (stuck->syntax) {
+        span at = stuck->syntax->at;
         const char *text = at.source + at.offset;
         size_t length = MIN(at.length, LONGEST_QUOTE);
         while (length < at.length && (text[length] & 0xC0) == 0x80)

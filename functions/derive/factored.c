@@ -52,10 +52,10 @@ static term *plain_sum(algebra *g, polynomial p) {
 }
 
 /* `p` has no negative power. The term's monomials count their atoms by its args. */
-static term *exact_term(algebra *g, polynomial p, bool whole) {
+static term *exact_term(algebra *g, polynomial p, bool integral) {
     if (p.stuck)
         return p.stuck;
-    if (!whole && is_linear_in_counts(g, p))
+    if (!integral && is_linear_in_counts(g, p))
         return plain_sum(g, p);
     term *args[MAX_ATOMS];
     monomial monomials[MAX_MONOMIALS] = {0};
@@ -63,8 +63,8 @@ static term *exact_term(algebra *g, polynomial p, bool whole) {
                  .args = args,
                  .monomials = monomials,
                  .monomial_count = p.count,
-                 .type = whole ? TYPE_INT : TYPE_REAL,
-                 .large = whole};
+                 .type = integral ? TYPE_INT : TYPE_REAL,
+                 .large = integral};
     for (atom_set left = polynomial_atoms(p); left; left &= left - 1) {
         int atom = __builtin_ctzll(left);
         for (int i = 0; i < p.count; i++)
@@ -109,13 +109,13 @@ static term *with_null_causes(algebra *g, term *value, null_causes causes) {
     return term_if(g, null, term_null(g), value);
 }
 
-term *factored_term(algebra *g, polynomial p, bool whole) {
+term *factored_term(algebra *g, polynomial p, bool integral) {
     if (p.stuck)
         return p.stuck;
     null_causes causes = p.null;
     causes.if_null &= ~polynomial_atoms(p);
-    if (whole || !p.count)
-        return with_null_causes(g, exact_term(g, p, whole), causes);
+    if (integral || !p.count)
+        return with_null_causes(g, exact_term(g, p, integral), causes);
     monomial factor;
     term *rest = exact_term(g, polynomial_factor(g, p, &factor), false);
     term *above =

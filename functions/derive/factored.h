@@ -8,7 +8,7 @@
 
 #include "functions/derive/polynomial.h"
 
-/* With `whole`, the value is an integer, and nothing is rounded. */
-term *factored_term(algebra *g, polynomial p, bool whole);
+/* With `integral`, the value is an integer, and nothing is rounded. */
+term *factored_term(algebra *g, polynomial p, bool integral);
 /* The same value as at most one monomial, in which the part that can cancel is an atom. */
 polynomial factored_monomial(algebra *g, polynomial p);

@@ -83,7 +83,7 @@ static term *as_product(algebra *g, term *carried, term *update, term *start) {
     if (!each)
         return NULL;
     if (each->type == TYPE_INT && start->type == TYPE_INT)
-        return term_stuck(g, update->origin, "is a product of integers, which must be exact");
+        return term_stuck(g, update->syntax, "is a product of integers, which must be exact");
     term *size = term_apply(g, DO_EXP2_OF_SUM, expand_sum(g, term_unary(g, DO_LOG_HIGH, each)),
                             expand_sum(g, term_unary(g, DO_LOG_LOW, each)));
     term *negatives = count_where(g, term_apply(g, DO_LESS, each, term_int(g, 0)));
@@ -107,7 +107,7 @@ static term *extreme_of(algebra *g, operation op, term *each) {
         if (!(x->depends & y->depends & ON_ROW))
             return term_apply(g, each->op, extreme_of(g, op, x), extreme_of(g, of_second, y));
     }
-    return term_stuck(g, each->origin, needs_both);
+    return term_stuck(g, each->syntax, needs_both);
 }
 
 /* A variable that starts as null may take the first candidate, or stay null for ever. */
@@ -156,6 +156,6 @@ term *fold_update(algebra *g, term *carried, term *update, term *start) {
     last = last ? last : as_extreme(g, DO_MIN, carried, update, start);
     last = last ? last : as_extreme(g, DO_MAX, carried, update, start);
     last = last ? last : as_flag(g, carried, update, start);
-    const def_node *origin = is_carried(update) ? update->origin : g->origin;
-    return last ? last : term_stuck(g, origin, on_order);
+    const def_node *syntax = is_carried(update) ? update->syntax : g->syntax;
+    return last ? last : term_stuck(g, syntax, on_order);
 }

@@ -113,7 +113,7 @@ static status evaluate_operation(const lane_set *s, const term *t, new_lane out)
         if (fault == FAULT_MEMORY)
             return ERR_MEMORY;
         if (fault != FAULT_NONE)
-            TRY(lanes_note_overflow(s, t, row, &t->origin->at));
+            TRY(lanes_note_overflow(s, t, row, &t->syntax->at));
         put(out, row, fault == FAULT_NONE ? x : (datum){0});
     }
     return OK;
@@ -189,7 +189,7 @@ status lanes_to_column(const lane_set *s, const term *t, vector *out) {
     }
     for (uint32_t row = 0; l->boxed && row < s->rows; row++) {
         status stored = datum_to_cell(&l->boxed[row], out, row, s->arena);
-        TRY(stored == ERR_DATA ? code_fail_overflow(t->origin->at, s->err) : stored);
+        TRY(stored == ERR_DATA ? code_fail_overflow(t->syntax->at, s->err) : stored);
     }
     return OK;
 }

@@ -18,8 +18,8 @@ void *algebra_copy(algebra *g, const void *bytes, size_t size) {
     return copy;
 }
 
-term *term_stuck(algebra *g, const def_node *origin, const char *why) {
-    term made = {TERM_STUCK, .origin = origin, .why = why};
+term *term_stuck(algebra *g, const def_node *syntax, const char *why) {
+    term made = {TERM_STUCK, .syntax = syntax, .why = why};
     term *t = algebra_goes_on(g, 1) ? algebra_copy(g, &made, sizeof made) : NULL;
     return t ? t : term_too_large(g);
 }
@@ -47,7 +47,7 @@ static term **bucket_of(algebra *g, const term *t) {
 
 /* What is made from a stuck term is stuck for the same reason, and is no longer a first row's. */
 static term *stuck_like(algebra *g, term *stuck) {
-    return stuck->count ? term_stuck(g, stuck->origin, stuck->why) : stuck;
+    return stuck->count ? term_stuck(g, stuck->syntax, stuck->why) : stuck;
 }
 
 term *term_make(algebra *g, term made) {
@@ -69,7 +69,7 @@ term *term_make(algebra *g, term made) {
     made.args = algebra_copy(g, made.args, made.count * sizeof *made.args);
     made.monomials = algebra_copy(g, made.monomials, made.monomial_count * sizeof(monomial));
     made.id = g->term_count++;
-    made.origin = g->origin;
+    made.syntax = g->syntax;
     made.next_in_bucket = *bucket;
     term *t = algebra_copy(g, &made, sizeof made);
     return g->out_of_memory ? g->too_large : (*bucket = t);
@@ -105,7 +105,7 @@ static bool common_type(const term *x, const term *y, value_type *type) {
 }
 
 static term *stuck_on_types(algebra *g) {
-    return term_stuck(g, g->origin, "mixes values of different types");
+    return term_stuck(g, g->syntax, "mixes values of different types");
 }
 
 term *term_if(algebra *g, term *condition, term *then, term *otherwise) {
@@ -120,7 +120,7 @@ term *term_if(algebra *g, term *condition, term *then, term *otherwise) {
     if (then->kind == TERM_STUCK || otherwise->kind == TERM_STUCK)
         return stuck_like(g, then->kind == TERM_STUCK ? then : otherwise);
     if (!term_is_scalar(then) || !term_is_scalar(otherwise))
-        return term_stuck(g, g->origin, "chooses a whole row or list");
+        return term_stuck(g, g->syntax, "chooses a whole row or list");
     term made = {TERM_IF, .args = (term *[]){condition, then, otherwise}, .count = 3,
                  .nullable = then->nullable || otherwise->nullable};
     if (!common_type(then, otherwise, &made.type))
@@ -133,7 +133,7 @@ static term *fold_constants(algebra *g, operation op, const term *x, const term 
     datum result;
     operation_fault fault = operation_apply(op, &x->constant, &y->constant, g->arena, &result);
     g->out_of_memory |= fault == FAULT_MEMORY;
-    return fault ? term_stuck(g, g->origin, "is an error") : term_constant(g, result);
+    return fault ? term_stuck(g, g->syntax, "is an error") : term_constant(g, result);
 }
 
 /* What `op` gives when its second operand is the constant `k`, if that is simpler; else NULL. */
@@ -212,7 +212,7 @@ term *term_apply(algebra *g, operation op, term *x, term *y) {
     if (x->kind == TERM_STUCK || y->kind == TERM_STUCK)
         return stuck_like(g, x->kind == TERM_STUCK ? x : y);
     if (!term_is_scalar(x) || !term_is_scalar(y))
-        return term_stuck(g, g->origin, "works on a whole row or list");
+        return term_stuck(g, g->syntax, "works on a whole row or list");
     term *simpler = simplify(g, op, x, y);
     if (simpler)
         return simpler;
@@ -236,9 +236,9 @@ term *term_replace(algebra *g, term *t, const term *from, term *to) {
     term *args[3] = {t, t, t};
     for (int i = 0; i < t->count; i++)
         args[i] = term_replace(g, t->args[i], from, to);
-    const def_node *origin = g->origin;
-    g->origin = t->origin;
+    const def_node *syntax = g->syntax;
+    g->syntax = t->syntax;
     term *replaced = term_rebuild(g, t, args);
-    g->origin = origin;
+    g->syntax = syntax;
     return replaced;
 }

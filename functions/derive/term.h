@@ -51,8 +51,8 @@ typedef struct term {
     bool nullable;
     bool large; /* An integer that a double may not hold. */
     int id, size;
-    const def_node *origin; /* The text that first made it. */
-    const char *why;        /* A stuck term's: said of its origin. */
+    const def_node *syntax; /* The text that first made it. */
+    const char *why;        /* A stuck term's: said of its syntax. */
     /* Remembered results. */
     const struct polynomial *expansion;
     struct term *settled, *next_in_bucket;
@@ -64,7 +64,7 @@ typedef struct {
     const def_aggregate *def;
     /* Expressions of the row alone are not multiplied out: fewer folds, but less is exact. */
     bool coarse;
-    const def_node *origin; /* Of the terms now being made. */
+    const def_node *syntax; /* Of the terms now being made. */
     term *buckets[TERM_BUCKETS];
     int term_count, carried_count;
     term *atoms[MAX_ATOMS];
@@ -79,7 +79,7 @@ bool algebra_goes_on(algebra *g, int work);
 /* NULL on failure, which is remembered. */
 void *algebra_copy(algebra *g, const void *bytes, size_t size);
 term *term_too_large(algebra *g);
-term *term_stuck(algebra *g, const def_node *origin, const char *why);
+term *term_stuck(algebra *g, const def_node *syntax, const char *why);
 
 /* The one term that is what `made` describes. The args are copied. */
 term *term_make(algebra *g, term made);

@@ -46,7 +46,7 @@ static term *field_of_row(algebra *g, int index, bool of_first_row) {
         return field;
     term first = {TERM_STUCK,          .args = algebra_copy(g, &field, sizeof field),
                   .count = 1,          .type = type,
-                  .origin = g->origin, .why = on_order};
+                  .syntax = g->syntax, .why = on_order};
     term *kept = algebra_copy(g, &first, sizeof first);
     return g->out_of_memory ? g->too_large : kept;
 }
@@ -194,7 +194,7 @@ static void find_assigned(const frame *f, const code *c, int limit, term **found
 /* What stands for a variable inside the loop. Each part of a tuple is carried by itself. */
 static term *carry(algebra *g, term *start) {
     if (start->kind == TERM_ROWS || is_items(start, KIND_LIST))
-        return term_stuck(g, g->origin, "builds a list");
+        return term_stuck(g, g->syntax, "builds a list");
     if (start->kind != TERM_ITEMS)
         return term_make(g, (term){TERM_CARRIED, .index = g->carried_count++, .type = start->type,
                                    .depends = ON_CARRIED, .nullable = true});
@@ -220,7 +220,7 @@ static term *after_loop(algebra *g, term *carried, term *update, term *start) {
 /* There is one row term, so an inner loop may see nothing of the outer one's turn. */
 static term *within_loop(algebra *g, term *t) {
     if (t && t->depends & (ON_ROW | ON_CARRIED))
-        return term_stuck(g, g->origin, "pairs every row with every other");
+        return term_stuck(g, g->syntax, "pairs every row with every other");
     return t;
 }
 
@@ -291,12 +291,12 @@ static term *trace_here(const frame *f, const code *c) {
 /* Once the work is over its limit, every result is stuck, so an unfinished step does no harm. */
 static term *trace(const frame *f, const code *c) {
     algebra *g = f->algebra;
-    const def_node *outer = g->origin;
+    const def_node *outer = g->syntax;
     if (!algebra_goes_on(g, 1))
         return term_too_large(g);
-    g->origin = c->source;
+    g->syntax = c->source;
     term *t = trace_here(f, c);
-    g->origin = outer;
+    g->syntax = outer;
     return algebra_goes_on(g, 0) ? t : term_too_large(g);
 }
 

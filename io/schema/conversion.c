@@ -26,7 +26,7 @@ static fault read_amount(const conversion *t, record_field f, number *n) {
     if (cause != FAULT_TYPE || t->field->type == TYPE_REAL || t->field->type == TYPE_INT)
         return cause;
     bool truth = spells(f.bytes, f.length, "true");
-    *n = (number){NUMBER_WHOLE, truth, truth};
+    *n = (number){NUMBER_INTEGER, truth, truth};
     return truth || spells(f.bytes, f.length, "false") ? FAULT_NONE : FAULT_TYPE;
 }
 
@@ -34,12 +34,12 @@ static fault read_real(const conversion *t, record_field f, double *out) {
     number n;
     fault cause = read_amount(t, f, &n);
     *out = n.real;
-    bool large = n.kind == NUMBER_LARGE_WHOLE || n.kind == NUMBER_HUGE_WHOLE;
+    bool large = n.kind == NUMBER_LARGE_INTEGER || n.kind == NUMBER_HUGE_INTEGER;
     return !cause && large && !t->declared ? FAULT_INEXACT : cause;
 }
 
 static bool is_whole(const number *n) {
-    return n->kind == NUMBER_WHOLE || n->kind == NUMBER_LARGE_WHOLE;
+    return n->kind == NUMBER_INTEGER || n->kind == NUMBER_LARGE_INTEGER;
 }
 
 static fault read_integer(const conversion *t, record_field f, int64_t *out) {

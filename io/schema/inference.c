@@ -69,7 +69,7 @@ static void note_number(const inference *v, evidence *e, record_field f) {
     if (v->rows >= FIRST_ROWS)
         return;
     number n = number_parse(f.bytes, f.length, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
-    e->large |= n.kind == NUMBER_LARGE_WHOLE;
+    e->large |= n.kind == NUMBER_LARGE_INTEGER;
     e->fraction |= n.kind == NUMBER_REAL;
     if (!e->spelt[SPELT_NUMBER])
         e->first_number = n.real;

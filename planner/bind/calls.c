@@ -35,7 +35,7 @@ static void add_argument(select_state *s, call_node *call, term value, span at) 
 }
 
 static term as_number(planner *p, term x, value_type wanted, const ast_expr *call) {
-    demand(p, x.origins, DEMAND_NUMBER);
+    demand(p, x.lineage, DEMAND_NUMBER);
     if (!x.e)
         return x;
     if (type_is_timestamp(x.e->type))
@@ -78,7 +78,7 @@ static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node
     for (int i = 0; i < columns; i++) {
         term x = bind_for(s, e->args[i], f->uses[i]);
         if (!i && f->gives_argument)
-            result->origins = x.origins;
+            result->lineage = x.lineage;
         add_argument(s, call, f->uses[i] == USE_NUMBER ? as_number(p, x, TYPE_NULL, e) : x,
                      e->args[i]->at);
     }
@@ -86,7 +86,7 @@ static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node
 
 static bool holds_timestamps(term x) {
     return (x.e && type_is_timestamp(x.e->type)) ||
-           (x.origins.count && type_is_timestamp(x.origins.items[0]->info->type));
+           (x.lineage.count && type_is_timestamp(x.lineage.items[0]->info->type));
 }
 
 /* Lets the fields that can be of either type follow their columns. */
@@ -96,7 +96,7 @@ static void adapt_def(planner *p, call_node *call, const term *columns) {
     for (int i = 0; i < def->field_count && !failed(p); i++) {
         const def_field *field = &def->fields[i];
         if (field->open && field->compared)
-            demand(p, columns[i].origins, DEMAND_ORDER);
+            demand(p, columns[i].lineage, DEMAND_ORDER);
         is_text[i] =
             holds_timestamps(columns[i]) ? !field->compared : type_is_text(columns[i].e->type);
     }
@@ -111,9 +111,9 @@ static void adapt_def(planner *p, call_node *call, const term *columns) {
 /* A row's timestamp is a number of seconds to a def that computes with it. */
 static term as_field(planner *p, term x, const def_field *field, const ast_expr *call) {
     if (type_is_text(field->type))
-        return (term){expr_cast(&p->maker, x.e, TYPE_TEXT), x.origins};
+        return (term){expr_cast(&p->maker, x.e, TYPE_TEXT), x.lineage};
     if (field->name && holds_timestamps(x)) {
-        demand(p, x.origins, DEMAND_TIME);
+        demand(p, x.lineage, DEMAND_TIME);
         x = (term){.e = expr_call(&p->maker, "epoch", &x.e, 1, field->at)};
     }
     return as_number(p, x, field->type, call);
@@ -140,7 +140,7 @@ static void bind_def_arguments(select_state *s, const ast_expr *e, call_node *ca
     for (int i = 0; i < def->field_count && !failed(p); i++) {
         const def_field *field = &call->def->fields[i];
         if (field->open && field->returned && !holds_timestamps(columns[i]))
-            result->origins = origins_union(p, result->origins, columns[i].origins);
+            result->lineage = lineage_union(p, result->lineage, columns[i].lineage);
         add_argument(s, call, as_field(p, columns[i], field, e),
                      def->takes_rows ? field->at : arg->at);
     }
@@ -189,7 +189,7 @@ static term bind_aggregate(select_state *s, const ast_expr *e) {
     for (int i = 0; i < s->aggregates.count; i++)
         if (calls_equal(&s->aggregates.items[i], &call))
             return column_term(p, s->aggregates.items[i].id);
-    call.id = new_column(p, span_text(p, e->at), result.type, result.origins);
+    call.id = new_column(p, span_text(p, e->at), result.type, result.lineage);
     PUSH(p, s->aggregates.items, s->aggregates.count, call);
     return column_term(p, call.id);
 }
@@ -222,7 +222,7 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
     if (e->distinct || e->filter || e->star)
         refuse(p, e->at, NULL, "%s is no aggregate, so it takes no *, DISTINCT or FILTER", e->name);
     const expr **args = NEW_ARRAY(p, const expr *, e->count);
-    origin_list origins = {0};
+    lineage_list lineage = {0};
     term first = {0};
     bool compares = !strcasecmp(e->name, "nullif");
     /* As functions, these two take the pattern first. */
@@ -232,14 +232,14 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
         term arg = compares && i ? bind_beside(s, e->args[i], first) : bind_for(s, e->args[i], use);
         args[swaps && i < 2 ? !i : i] = arg.e;
         if (!i && !strcasecmp(e->name, "iif"))
-            demand(p, arg.origins, DEMAND_TRUTH);
+            demand(p, arg.lineage, DEMAND_TRUTH);
         if (use == USE_RESULT || use == USE_ORDER)
-            origins = origins_union(p, origins, arg.origins);
+            lineage = lineage_union(p, lineage, arg.lineage);
         if (use == USE_ORDER || compares)
             demand_comparable(p, first, arg);
         first = i ? first : arg;
     }
-    return (term){args ? expr_call(&p->maker, e->name, args, e->count, e->at) : NULL, origins};
+    return (term){args ? expr_call(&p->maker, e->name, args, e->count, e->at) : NULL, lineage};
 }
 
 term bind_call(select_state *s, const ast_expr *e) {

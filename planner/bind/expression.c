@@ -27,7 +27,7 @@ term bind_for(select_state *s, const ast_expr *e, argument_use use) {
         [USE_NUMBER] = DEMAND_NUMBER, [USE_TIME] = DEMAND_TIME, [USE_ORDER] = DEMAND_ORDER};
     term bound = bind_expr(s, e);
     if (use != USE_CARRY && use != USE_RESULT)
-        demand(s->place.planner, bound.origins, demands[use]);
+        demand(s->place.planner, bound.lineage, demands[use]);
     if (use == USE_TIME)
         bound.e = clock_as_timestamp(s->place.planner, bound.e);
     return bound;
@@ -37,7 +37,7 @@ const expr *bind_condition(select_state *s, const ast_expr *e) {
     if (!e)
         return NULL;
     term bound = bind_expr(s, e);
-    demand(s->place.planner, bound.origins, DEMAND_TRUTH);
+    demand(s->place.planner, bound.lineage, DEMAND_TRUTH);
     return expr_truth(&s->place.planner->maker, bound.e);
 }
 
@@ -54,7 +54,7 @@ const expr *bind_constant(place at, const ast_expr *e, const char *clause) {
 
 /* Whether "word", which names no column, is a string when it is compared with `other`. */
 static bool reads_as_string(const ast_expr *word, term other) {
-    if (other.origins.count && origins_look_numeric(other.origins))
+    if (other.lineage.count && lineage_looks_numeric(other.lineage))
         return type_is_text(other.e->type) && isdigit((unsigned char)word->name[0]);
     return type_is_text(other.e->type) || type_is_timestamp(other.e->type);
 }
@@ -140,10 +140,10 @@ static const expr *bind_cast(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     term x = bind_for(s, e->args[0], type_is_timestamp(e->type) ? USE_TIME : USE_CARRY);
     if (e->type == TYPE_BOOL)
-        demand(p, x.origins, DEMAND_TRUTH);
+        demand(p, x.lineage, DEMAND_TRUTH);
     else if (!type_is_text(e->type) && !type_is_timestamp(e->type) &&
-             origins_look_numeric(x.origins))
-        demand(p, x.origins, DEMAND_NUMBER);
+             lineage_looks_numeric(x.lineage))
+        demand(p, x.lineage, DEMAND_NUMBER);
     const expr *cast = expr_cast(&p->maker, x.e, e->type);
     if (!e->to_date)
         return cast;
@@ -160,20 +160,20 @@ static term bind_case(select_state *s, const ast_expr *e) {
     int count = e->count - skipped;
     const expr **args = NEW_ARRAY(p, const expr *, count);
     term operand = skipped ? bind_expr(s, e->args[0]) : (term){0};
-    origin_list origins = {0};
+    lineage_list lineage = {0};
     for (int i = 0; args && i < count; i++) {
         const ast_expr *part = e->args[skipped + i];
         if (i % 2 || i == count - 1) {
             term result = bind_expr(s, part);
             args[i] = result.e;
-            origins = origins_union(p, origins, result.origins);
+            lineage = lineage_union(p, lineage, result.lineage);
         } else {
             args[i] =
                 skipped ? make(s, EXPR_EQUAL, operand.e, bind_compared(s, part, operand), part->at)
                         : bind_condition(s, part);
         }
     }
-    return (term){args ? expr_make(&p->maker, EXPR_CASE, args, count, e->at) : NULL, origins};
+    return (term){args ? expr_make(&p->maker, EXPR_CASE, args, count, e->at) : NULL, lineage};
 }
 
 static const expr *bind_logic(select_state *s, const ast_expr *e, expr_op op) {
@@ -207,7 +207,7 @@ static term bind_subquery(select_state *s, const ast_expr *e) {
     demand_comparable(p, operand, column_term(p, added.column));
     if (added.kind != SUBQUERY_SCALAR)
         added.result =
-            new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (origin_list){0});
+            new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (lineage_list){0});
     layer *l = &s->layers[s->phase];
     PUSH(p, l->subqueries, l->subquery_count, added);
     return column_term(p, added.result);

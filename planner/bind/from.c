@@ -11,7 +11,7 @@ static void add_stamp(planner *p, from_result *item, const char *table) {
     if (!p->stamps || item->node->fixed || !item->node->monotonic)
         return;
     node shape = {NODE_STAMP, item->node, .outputs = {0}};
-    int id = new_column(p, "_time", item->node->scale.type, (origin_list){0});
+    int id = new_column(p, "_time", item->node->scale.type, (lineage_list){0});
     time_scale scale = item->node->scale;
     if (!type_is_timestamp(scale.type))
         p->columns[id].per_second = (double)scale.per_second / (double)scale.per_number;
@@ -39,10 +39,10 @@ static from_result bind_source(place at, const ast_from *from, const catalog_ent
     node shape = {NODE_SCAN, .input = in};
     for (int i = 0; i < in->info->column_count; i++) {
         const source_column *c = &in->info->columns[i];
-        origin_list origins = {0};
+        lineage_list lineage = {0};
         if (!c->declared)
-            PUSH(p, origins.items, origins.count, &in->columns[i]);
-        int id = new_column(p, c->name, input_column_type(&in->columns[i]), origins);
+            PUSH(p, lineage.items, lineage.count, &in->columns[i]);
+        int id = new_column(p, c->name, input_column_type(&in->columns[i]), lineage);
         PUSH(p, shape.outputs.at, shape.outputs.count, id);
         if (!c->hidden || (strcasecmp(c->name, "_time") != 0 && strcasecmp(c->name, "_op") != 0))
             add_column(p, &item, (scope_column){table, c->name, id, .hidden = c->hidden});
@@ -63,8 +63,8 @@ static void cast_columns(planner *p, relation *r, const catalog_entry *entry) {
         int id = r->columns.at[i];
         value_type type = entry->types[i];
         term x = column_term(p, id);
-        demand_type(p, x.origins, type);
-        if (type != TYPE_NULL && (type != p->columns[id].type || x.origins.count))
+        demand_type(p, x.lineage, type);
+        if (type != TYPE_NULL && (type != p->columns[id].type || x.lineage.count))
             id = define_column(p, &casts, entry->columns[i],
                                (term){.e = expr_cast(&p->maker, x.e, type)});
         PUSH(p, columns.at, columns.count, id);
@@ -165,7 +165,7 @@ static void merge_column(planner *p, join_binding *j, const char *name, span at)
     scope_column qualified = *left;
     qualified.merged = true;
     term either = {expr_binary(&p->maker, EXPR_COALESCE, terms[0].e, terms[1].e),
-                   origins_union(p, terms[0].origins, terms[1].origins)};
+                   lineage_union(p, terms[0].lineage, terms[1].lineage)};
     left->table = NULL;
     left->id = j->text->join == JOIN_RIGHT ? found[1]->id
                                            : define_column(p, &j->merged, left->name, either);

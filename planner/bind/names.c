@@ -49,7 +49,7 @@ static const ast_expr *find_alias(const select_state *s, const ast_expr *e) {
 }
 
 term column_term(planner *p, int id) {
-    return (term){column_expr(p, id), p->columns[id].origins};
+    return (term){column_expr(p, id), p->columns[id].lineage};
 }
 
 static void hint_columns(const select_state *s, const ast_expr *e, failure *err) {

@@ -49,7 +49,7 @@ static void bind_lag(select_state *s, const ast_expr *e, call_node *call, column
         refuse(p, e->at, NULL, "lag's offset must be a whole number, and not negative");
     call->from = offset->constant.i64;
     *result = (column_facts){.type = type_common(args[0].e->type, args[1].e->type),
-                             .origins = origins_union(p, args[0].origins, args[1].origins)};
+                             .lineage = lineage_union(p, args[0].lineage, args[1].lineage)};
     for (int i = 0; i < 2; i++) {
         args[i].e = expr_cast(&p->maker, args[i].e, result->type);
         int id = materialise(s, args[i], e->at);
@@ -101,7 +101,7 @@ term bind_over(select_state *s, const ast_expr *e) {
     }
     s->phase = AFTER_OVER;
     s->clause = clause;
-    use.call.id = new_column(p, span_text(p, e->at), result.type, result.origins);
+    use.call.id = new_column(p, span_text(p, e->at), result.type, result.lineage);
     PUSH(p, s->overs, s->over_count, use);
     return column_term(p, use.call.id);
 }
@@ -114,7 +114,7 @@ static call_list only_call(planner *p, call_node call) {
     return calls;
 }
 
-static bool is_whole_partition(const over_use *use) {
+static bool spans_partition(const over_use *use) {
     const ast_over *w = &use->window;
     if (w->frame == FRAME_NONE)
         return !use->order.count;
@@ -122,7 +122,7 @@ static bool is_whole_partition(const over_use *use) {
 }
 
 static bool is_total(const over_use *use) {
-    return use->call.function == OVER_AGGREGATE && is_whole_partition(use);
+    return use->call.function == OVER_AGGREGATE && spans_partition(use);
 }
 
 /* The first total of a partition brings all the others with it. They are taken of `rows`, which
@@ -165,9 +165,9 @@ static int64_t bind_bound(planner *p, const over_use *use, ast_bound bound, time
                "a frame with FOLLOWING is not supported");
     else if (use->call.by_time)
         return bound.amount.number ? bind_duration(p, bound.amount, scale) : 0;
-    else if (!bound.amount.is_whole || bound.amount.unit)
+    else if (!bound.amount.is_integer || bound.amount.unit)
         refuse(p, bound.amount.at, NULL, "a ROWS frame counts whole rows");
-    return bound.amount.whole;
+    return bound.amount.integer;
 }
 
 static void bind_frame(planner *p, over_use *use, time_scale scale) {
@@ -242,7 +242,7 @@ const node *apply_overs(select_state *s, const node *input) {
         for (int i = 0; i < s->over_count && !failed(p); i++) {
             const over_use *use = &s->overs[i];
             bool frames = use->call.function == OVER_LAG ||
-                          (use->call.function == OVER_AGGREGATE && !is_whole_partition(use));
+                          (use->call.function == OVER_AGGREGATE && !spans_partition(use));
             if (frames == !turn)
                 input = is_total(use) ? join_with_groups(s, input, rows, use)
                                       : apply_over(p, input, use);

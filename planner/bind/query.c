@@ -49,32 +49,32 @@ static void unite_terms(planner *p, union_binding *u, const char *name, const te
         return;
     value_type type = type_common(terms[0].e->type, terms[1].e->type);
     for (int side = 0; side < 2; side++) {
-        term value = {expr_cast(&p->maker, terms[side].e, type), terms[side].origins};
+        term value = {expr_cast(&p->maker, terms[side].e, type), terms[side].lineage};
         /* Numbers that the other side has as numbers must not turn both into text. */
         value_type other = terms[!side].e->type;
-        if ((other == TYPE_INT || other == TYPE_REAL) && origins_look_numeric(value.origins))
-            demand(p, value.origins, DEMAND_NUMBER);
+        if ((other == TYPE_INT || other == TYPE_REAL) && lineage_looks_numeric(value.lineage))
+            demand(p, value.lineage, DEMAND_NUMBER);
         else if (type_is_timestamp(other))
-            demand(p, value.origins, DEMAND_TIME);
+            demand(p, value.lineage, DEMAND_TIME);
         int id = define_column(p, &u->casts[side], name, value);
         PUSH(p, u->shape.sides[side].at, u->shape.sides[side].count, id);
     }
-    int id = new_column(p, name, type, origins_union(p, terms[0].origins, terms[1].origins));
+    int id = new_column(p, name, type, lineage_union(p, terms[0].lineage, terms[1].lineage));
     PUSH(p, u->shape.outputs.at, u->shape.outputs.count, id);
 }
 
 /* A except B     becomes   the groups of (A union all B) that have rows from A alone
  * A intersect B  becomes   those that have rows from both */
-static const node *compare_sides(planner *p, const node *both, index_list keys, bool wants_right) {
+static const node *compare_sides(planner *p, const node *both, index_list keys, bool in_both) {
     expr_maker *m = &p->maker;
     call_list counts = {0};
     expr_list tests = {0};
     for (int side = 0; side < 2; side++) {
-        call_node count = {new_column(p, side ? "rights" : "lefts", TYPE_INT, (origin_list){0}),
+        call_node count = {new_column(p, side ? "rights" : "lefts", TYPE_INT, (lineage_list){0}),
                            aggregate_find("count"), .filter = both->outputs.at[keys.count + side]};
         PUSH(p, counts.items, counts.count, count);
         add_conjuncts(p, &tests,
-                      expr_binary(m, side && !wants_right ? EXPR_EQUAL : EXPR_GREATER,
+                      expr_binary(m, side && !in_both ? EXPR_EQUAL : EXPR_GREATER,
                                   column_expr(p, count.id), expr_integer(m, 0)));
     }
     return node_filter(p, node_group(p, both, keys, counts), conjunction(p, tests));
@@ -128,7 +128,7 @@ static void order_by_result(planner *p, relation *r, ast_orders orders) {
         if (position < 0 && (position = named_position(p, r, by.expr)) < 0)
             return;
         sort_key key = {r->columns.at[position], by.descending, by.nulls_first};
-        demand(p, p->columns[key.column].origins, DEMAND_ORDER);
+        demand(p, p->columns[key.column].lineage, DEMAND_ORDER);
         PUSH(p, r->order.keys, r->order.count, key);
     }
 }

@@ -165,7 +165,7 @@ static void bind_order(select_state *s, item_list list, relation *out) {
         if (s->query->distinct && !follows_from_result(s, out, id))
             refuse(p, by.expr->at, NULL,
                    "with DISTINCT, ORDER BY can use only the result's columns");
-        demand(p, p->columns[id].origins, DEMAND_ORDER);
+        demand(p, p->columns[id].lineage, DEMAND_ORDER);
         sort_key key = {id, by.descending, by.nulls_first};
         PUSH(p, out->order.keys, out->order.count, key);
     }

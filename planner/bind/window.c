@@ -45,7 +45,7 @@ int64_t bind_duration(planner *p, ast_amount amount, time_scale scale) {
         refuse(p, amount.at, NULL, "the duration is shorter than the smallest step of time");
     if (failed(p))
         return 1;
-    return amount.is_whole ? amount.whole * each : (int64_t)rounded;
+    return amount.is_integer ? amount.integer * each : (int64_t)rounded;
 }
 
 static void note_step(planner *p, int64_t step) {
@@ -59,8 +59,8 @@ static void note_step(planner *p, int64_t step) {
 static void bind_sizes(planner *p, const ast_window *w, node *shape) {
     const node *stream = shape->left;
     if (w->kind == WINDOW_ROWS) {
-        shape->window.size = w->size.whole;
-        shape->window.slide = w->has_slide && w->slide.whole > 1 ? w->slide.whole : 0;
+        shape->window.size = w->size.integer;
+        shape->window.slide = w->has_slide && w->slide.integer > 1 ? w->slide.integer : 0;
         return;
     }
     if (w->kind == WINDOW_NOW) {

@@ -4,7 +4,7 @@
 
 typedef struct {
     by_hand *h;
-    survey survey;
+    checker checker;
     const shape **records; /* Of each input. */
     bool grew;
 } flow;
@@ -15,7 +15,7 @@ static status describe_input(flow *f, int i, arena *a) {
     const source_info *info = source_describe(in->source);
     int *columns = ARENA_ARRAY(a, int, info->column_count);
     text_ref *keys = ARENA_ARRAY(a, text_ref, info->column_count);
-    shape_part *parts = ARENA_ARRAY(f->survey.arena, shape_part, info->column_count);
+    shape_part *parts = ARENA_ARRAY(f->checker.arena, shape_part, info->column_count);
     if (!columns || !keys || !parts)
         return ERR_MEMORY;
     int count = 0;
@@ -25,9 +25,9 @@ static status describe_input(flow *f, int i, arena *a) {
         if (column->hidden && module_field(&f->h->module, &keys[count]) < 0)
             continue;
         value_type equated = column->type == TYPE_NULL ? TYPE_TEXT : column->type;
-        surveyed_column surveyed = {column->declared, column->type, equated,
-                                    .if_only_carried = TYPE_TEXT};
-        parts[count] = (shape_part){survey_add_column(&f->survey, surveyed),
+        checked_column checked = {column->declared, column->type, equated,
+                                  .if_only_carried = TYPE_TEXT};
+        parts[count] = (shape_part){checker_add_column(&f->checker, checked),
                                     arena_printf(a, "%s", column->name), keys[count]};
         if (!parts[count].name)
             return ERR_MEMORY;
@@ -36,19 +36,20 @@ static status describe_input(flow *f, int i, arena *a) {
     in->spec.count = count;
     in->spec.columns = columns;
     in->keys = keys;
-    f->records[i] = shape_of_parts(&f->survey, KIND_RECORD, (shape_parts){parts, count});
-    return f->survey.status;
+    f->records[i] = shape_of_parts(&f->checker, KIND_RECORD, (shape_parts){parts, count});
+    return f->checker.status;
 }
 
 static void widen(flow *f, const shape **known, const shape *more) {
-    const shape *joined = shape_join(&f->survey, *known, more);
+    const shape *joined = shape_join(&f->checker, *known, more);
     f->grew |= joined != *known;
     *known = joined;
 }
 
-static void check_result_count(survey *s, const hand_operator *op, const shape *result, int count) {
+static void check_result_count(checker *s, const hand_operator *op, const shape *result,
+                               int count) {
     def_name name = op->text->function;
-    if (count < 2 || result == &shape_anything || !survey_rules_out(s, result, 0) ||
+    if (count < 2 || result == &shape_anything || !checker_rules_out(s, result, 0) ||
         (result->fewest_items == count && result->items.count == count))
         return;
     s->status =
@@ -57,9 +58,9 @@ static void check_result_count(survey *s, const hand_operator *op, const shape *
                          "variable.");
 }
 
-static void check_list(survey *s, const hand_operator *op, int output, const shape *list) {
+static void check_list(checker *s, const hand_operator *op, int output, const shape *list) {
     def_name queue = op->text->out.queues[output];
-    if (!survey_rules_out(s, list, KIND_BIT(KIND_LIST)))
+    if (!checker_rules_out(s, list, KIND_BIT(KIND_LIST)))
         return;
     s->status =
         fail_at(s->err, ERR_QUERY, queue.at, "\"%s\" gives %s for the queue \"%s\"",
@@ -68,7 +69,7 @@ static void check_list(survey *s, const hand_operator *op, int output, const sha
 }
 
 static status flow_through(flow *f, const hand_operator *op) {
-    survey *s = &f->survey;
+    checker *s = &f->checker;
     by_hand *h = f->h;
     const operator_decl *w = &op->wiring;
     const shape **arguments = ARENA_ARRAY(s->arena, const shape *, 2 + w->reads.count);
@@ -98,10 +99,10 @@ static status flow_through(flow *f, const hand_operator *op) {
 
 static status flow_until_steady(flow *f) {
     do {
-        f->grew = f->survey.changed = false;
+        f->grew = f->checker.changed = false;
         for (int o = 0; o < f->h->text->operator_count; o++)
             TRY(flow_through(f, &f->h->operators[o]));
-    } while (f->grew || f->survey.changed);
+    } while (f->grew || f->checker.changed);
     return OK;
 }
 
@@ -120,12 +121,12 @@ static status type_input(const flow *f, int i, arena *a) {
     if (!types)
         return ERR_MEMORY;
     for (int c = 0; c < fields.count; c++)
-        types[c] = survey_column_type(&f->survey, fields.at[c].shape->column);
+        types[c] = checker_column_type(&f->checker, fields.at[c].shape->column);
     f->h->inputs[i].spec.types = (schema){fields.count, types};
     return OK;
 }
 
-static status fail_unprintable(const survey *s, const hand_output *out, const shape_part *field) {
+static status fail_unprintable(const checker *s, const hand_output *out, const shape_part *field) {
     const char *kind = datum_kind_name(shape_some_kind(s, field->shape));
     if (out->keys)
         fail_at(s->err, ERR_QUERY, out->at, "the field \"%s\" of this output is %s", field->name,
@@ -138,7 +139,7 @@ static status fail_unprintable(const survey *s, const hand_output *out, const sh
 }
 
 static status describe_output(const flow *f, hand_output *out, arena *a) {
-    const survey *s = &f->survey;
+    const checker *s = &f->checker;
     const shape *item = f->h->queues[out->queue].shape;
     bool of_records = shape_kinds(s, item) == KIND_BIT(KIND_RECORD);
     shape_part whole = {item, .name = "value"};
@@ -152,7 +153,7 @@ static status describe_output(const flow *f, hand_output *out, arena *a) {
     out->keys = of_records ? keys : NULL;
     for (int c = 0; c < fields.count; c++) {
         const shape *field = fields.at[c].shape;
-        const surveyed_column *column = field->column ? &s->columns[field->column - 1] : NULL;
+        const checked_column *column = field->column ? &s->columns[field->column - 1] : NULL;
         types[c] = shape_column_type(s, field);
         names[c] = fields.at[c].name;
         keys[c] = fields.at[c].key;
@@ -172,9 +173,9 @@ static status check_flow(flow *f, arena *a) {
     for (int i = 0; i < text->input_count; i++)
         TRY(describe_input(f, i, a));
     TRY(flow_from_inputs(f));
-    f->survey.settled = true;
+    f->checker.settled = true;
     TRY(flow_from_inputs(f));
-    f->survey.strict = true;
+    f->checker.strict = true;
     TRY(flow_until_steady(f));
     for (int i = 0; i < text->input_count; i++)
         TRY(type_input(f, i, a));

@@ -7,7 +7,7 @@ typedef struct {
     by_hand *h;
     arena *arena;
     failure *err;
-} checker;
+} wiring_check;
 
 static int find_queue(const by_hand *h, const char *name) {
     for (int q = 0; q < h->queue_count; q++)
@@ -16,7 +16,7 @@ static int find_queue(const by_hand *h, const char *name) {
     return -1;
 }
 
-static status write_queue(const checker *c, const def_name *name, int *queue) {
+static status write_queue(const wiring_check *c, const def_name *name, int *queue) {
     by_hand *h = c->h;
     *queue = find_queue(h, name->name);
     if (*queue < 0) {
@@ -31,7 +31,7 @@ static status write_queue(const checker *c, const def_name *name, int *queue) {
     return ERR_QUERY;
 }
 
-static status fail_unwritten(const checker *c, const def_name *name) {
+static status fail_unwritten(const wiring_check *c, const def_name *name) {
     nearest_name nearest = {.word = name->name};
     for (int q = 0; q < c->h->queue_count; q++)
         nearest_name_offer(&nearest, c->h->queues[q].name.name);
@@ -43,7 +43,7 @@ static status fail_unwritten(const checker *c, const def_name *name) {
     return ERR_QUERY;
 }
 
-static status read_queue(const checker *c, const def_name *name, int *queue) {
+static status read_queue(const wiring_check *c, const def_name *name, int *queue) {
     *queue = find_queue(c->h, name->name);
     if (*queue < 0)
         return fail_unwritten(c, name);
@@ -60,7 +60,7 @@ static status read_queue(const checker *c, const def_name *name, int *queue) {
     return ERR_QUERY;
 }
 
-static status use_variable(const checker *c, const def_name *name, int op, int *variable) {
+static status use_variable(const wiring_check *c, const def_name *name, int op, int *variable) {
     by_hand *h = c->h;
     for (*variable = 0; *variable < h->variable_count; ++*variable) {
         if (!strcasecmp(h->variables[*variable].name, name->name)) {
@@ -72,12 +72,12 @@ static status use_variable(const checker *c, const def_name *name, int op, int *
     return APPEND(c->arena, h->variables, h->variable_count, added);
 }
 
-static status new_list(const checker *c, int count, index_list *list) {
+static status new_list(const wiring_check *c, int count, index_list *list) {
     *list = (index_list){count, ARENA_ARRAY(c->arena, int, count)};
     return list->at ? OK : ERR_MEMORY;
 }
 
-static status wire_outputs(const checker *c, int o) {
+static status wire_outputs(const wiring_check *c, int o) {
     const ast_ports *out = &c->h->text->operators[o].out;
     operator_decl *wiring = &c->h->operators[o].wiring;
     TRY(new_list(c, out->queue_count, &wiring->outputs));
@@ -94,7 +94,7 @@ static status wire_outputs(const checker *c, int o) {
     return OK;
 }
 
-static status wire_inputs(const checker *c, int o) {
+static status wire_inputs(const wiring_check *c, int o) {
     const ast_operator *text = &c->h->text->operators[o];
     const ast_ports *in = &text->in;
     operator_decl *wiring = &c->h->operators[o].wiring;
@@ -111,7 +111,7 @@ static status wire_inputs(const checker *c, int o) {
     return OK;
 }
 
-static status find_function(const checker *c, hand_operator *op) {
+static status find_function(const wiring_check *c, hand_operator *op) {
     const ast_ports *in = &op->text->in;
     def_name name = op->text->function;
     TRY(module_resolve(&c->h->module, name, -1, &op->function, c->err));
@@ -126,7 +126,7 @@ static status find_function(const checker *c, hand_operator *op) {
     return ERR_QUERY;
 }
 
-static status check_all_read(const checker *c) {
+static status check_all_read(const wiring_check *c) {
     for (const hand_queue *q = c->h->queues; q < c->h->queues + c->h->queue_count; q++) {
         if (!q->has_reader) {
             fail_at(c->err, ERR_QUERY, q->name.at, "nothing reads the queue \"%s\"", q->name.name);
@@ -139,7 +139,7 @@ static status check_all_read(const checker *c) {
 
 status hand_check_wiring(by_hand *h, arena *a, failure *err) {
     const ast_brooklet *text = h->text;
-    checker c = {h, a, err};
+    wiring_check c = {h, a, err};
     if (!text->output_count || !text->input_count) {
         fail_at(err, ERR_QUERY, text->at, "this program has no %s queue",
                 text->output_count ? "input" : "output");

@@ -50,7 +50,7 @@ static flow lower_input(planner *p, const node *n, call_list calls, usage below)
     flow in = lower(p, n->left, read, below);
     if (!by_arrival || flow_leaves_in_order(p, in, keys))
         return in;
-    int id = new_column(p, "arrival", TYPE_INT, (origin_list){0});
+    int id = new_column(p, "arrival", TYPE_INT, (lineage_list){0});
     for (call_node *call = calls.items; call < calls.items + calls.count; call++) {
         call->numbered = needs_numbers(call);
         call->args = list_append(p, call->args, (index_list){call->numbered, &id});

@@ -101,7 +101,7 @@ const node *rewrite_as_mark(planner *p, const node *join, id_set needed) {
     if (c.bound_count != 1 || c.rest.count || !is_one_row_a_key(p, join->right, c.keys[1]))
         return NULL;
     node mark = {NODE_JOIN, join->left, join->right, join->condition, .join.kind = MATCH_MARK};
-    int id = new_column(p, "passes", TYPE_BOOL, (origin_list){0});
+    int id = new_column(p, "passes", TYPE_BOOL, (lineage_list){0});
     PUSH(p, mark.outputs.at, mark.outputs.count, id);
     return node_filter(p, node_new(p, mark), column_expr(p, id));
 }

@@ -45,7 +45,7 @@ static const node *attach_in(const correlation *c, const node *outer, const subq
     const expr *marks[COUNT_OF(tests)];
     for (size_t i = 0; i < COUNT_OF(tests); i++) {
         int id = new_column(p, (const char *[]){"found", "has_null", "has_rows"}[i], TYPE_BOOL,
-                            (origin_list){0});
+                            (lineage_list){0});
         outer = mark(c, outer, s->query, tests[i], id);
         marks[i] = column_expr(p, id);
     }

@@ -108,8 +108,8 @@ static bool compute_reals(expr_op op, operand a, operand b, uint32_t rows, doubl
 }
 
 static status run_reals(expr_op op, const frame *f, operand a, operand b, operand *out) {
-    for (uint32_t i = 0; out->whole && i < f->rows; i++)
-        out->whole[i] = operand_is_whole(&a, i) && operand_is_whole(&b, i);
+    for (uint32_t i = 0; out->integral && i < f->rows; i++)
+        out->integral[i] = operand_is_integer(&a, i) && operand_is_integer(&b, i);
     TRY(operand_widen(f, &a));
     TRY(operand_widen(f, &b));
     double *result = out->v.f64;
@@ -117,8 +117,8 @@ static status run_reals(expr_op op, const frame *f, operand a, operand b, operan
     for (uint32_t i = 0; irregular && i < f->rows; i++)
         if (isnan(result[i]))
             TRY(result_set_null(f, out, i));
-    for (uint32_t i = 0; out->whole && op == EXPR_DIVIDE && i < f->rows; i++)
-        if (out->whole[i])
+    for (uint32_t i = 0; out->integral && op == EXPR_DIVIDE && i < f->rows; i++)
+        if (out->integral[i])
             result[i] = trunc(result[i]) + 0.0;
     return OK;
 }

@@ -73,10 +73,11 @@ static status cast_text_to_time(const expr *e, const frame *f, const text_ref *t
     if (!text_to_time(text, &time))
         return result_set_null(f, out, row);
     if (time.ambiguous) {
-        fail_at(f->err, ERR_DATA, e->at, "'%.*s' could have the day or the month first",
-                quoted_length(text), text_data(text));
-        failure_hint(f->err, "Declare the column as a timestamp, and give --time-format.");
-        return ERR_DATA;
+        return with_hint(f->err,
+                         fail_at(f->err, ERR_DATA, e->at,
+                                 "'%.*s' could have the day or the month first",
+                                 quoted_length(text), text_data(text)),
+                         "Declare the column as a timestamp, and give --time-format.");
     }
     return parsed_time_count(&time, type_per_second(e->type), &out->v.i64[row])
                ? OK

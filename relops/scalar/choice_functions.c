@@ -39,8 +39,8 @@ static status choose_extreme(const call *c, uint32_t row, bool greatest) {
     if (!winner)
         return result_set_null(c->f, c->out, row);
     vector_set(&c->out->v, row, &best);
-    if (c->out->whole)
-        c->out->whole[row] = operand_is_whole(winner, row);
+    if (c->out->integral)
+        c->out->integral[row] = operand_is_integer(winner, row);
     return OK;
 }
 

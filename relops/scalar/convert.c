@@ -64,7 +64,7 @@ const expr *expr_truth(expr_maker *m, const expr *e) {
     return expr_cast(m, e, TYPE_BOOL);
 }
 
-static const expr *read_number(expr_maker *m, const expr *text, const scalar_function *reader) {
+static const expr *read_number(expr_maker *m, const expr *text, const scalar_function *conversion) {
     int64_t integer; /* A mixed real would round one past 2^53. */
     const text_ref *spelling = &text->constant.text;
     if (is_constant(text) && parse_integer(text_data(spelling), spelling->length, &integer))
@@ -72,12 +72,12 @@ static const expr *read_number(expr_maker *m, const expr *text, const scalar_fun
     return node_make_strict(m, (expr){.op = EXPR_CALL,
                                       .type = TYPE_REAL,
                                       .mixed = true,
-                                      .function = reader,
+                                      .function = conversion,
                                       .args = &text,
                                       .count = 1});
 }
 
-const expr *convert_to_number(expr_maker *m, const expr *e, const scalar_function *reader,
+const expr *convert_to_number(expr_maker *m, const expr *e, const scalar_function *conversion,
                               span at) {
     if (!e || e->type == TYPE_REAL)
         return e;
@@ -86,7 +86,7 @@ const expr *convert_to_number(expr_maker *m, const expr *e, const scalar_functio
                             "Add an interval, as in ts + interval '5' second, or take its "
                             "seconds with epoch(ts).",
                             "a timestamp cannot be used as a number");
-    return type_is_text(e->type) ? read_number(m, e, reader) : convert_to(m, e, TYPE_INT, at);
+    return type_is_text(e->type) ? read_number(m, e, conversion) : convert_to(m, e, TYPE_INT, at);
 }
 
 static bool has_affinity(const expr *e) {
@@ -119,11 +119,11 @@ static const expr *align_number(expr_maker *m, const expr *e, value_type other) 
     return fabs(x) < 0x1p53 && x == trunc(x) ? expr_cast(m, e, other) : e;
 }
 
-bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at) {
+status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at) {
     value_type left = (*a)->type;
     value_type right = (*b)->type;
     if (left == right)
-        return true;
+        return OK;
     bool has_time = type_is_timestamp(left) || type_is_timestamp(right);
     bool a_affinity = has_affinity(*a);
     bool b_affinity = has_affinity(*b) && !listed;
@@ -146,7 +146,7 @@ bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool list
         *b = align_number(m, *b, (*a)->type);
     if (m->status == OK)
         *a = align_number(m, *a, (*b)->type);
-    return m->status == OK;
+    return m->status;
 }
 
 /* NULLs have a say only if there is nothing else. Beside timestamps, a literal that spells one
@@ -169,7 +169,7 @@ static value_type type_of_results(const expr *const *results, int count) {
     return of_values == TYPE_NULL ? of_nulls : of_values;
 }
 
-bool convert_results(expr_maker *m, expr *shape, const expr **results, int count) {
+status convert_results(expr_maker *m, expr *shape, const expr **results, int count) {
     shape->type = type_of_results(results, count);
     for (int i = 0; i < count; i++) {
         const expr *e = results[i];
@@ -179,5 +179,5 @@ bool convert_results(expr_maker *m, expr *shape, const expr **results, int count
             results[i] = convert_to(
                 m, e, differs && shape->type == TYPE_REAL ? TYPE_INT : shape->type, shape->at);
     }
-    return m->status == OK;
+    return m->status;
 }

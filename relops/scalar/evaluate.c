@@ -12,7 +12,7 @@ static status pick(const expr *e, const frame *f, bool wanted, uint32_t *picks, 
 status result_start(const expr *e, const frame *f, const operand *args, int count, operand *out) {
     *out = (operand){.mask = UINT32_MAX};
     TRY(vector_alloc(&out->v, e->type, f->rows, f->arena));
-    if (e->mixed && e->type == TYPE_REAL && !(out->whole = arena_zalloc(f->arena, f->rows)))
+    if (e->mixed && e->type == TYPE_REAL && !(out->integral = arena_zalloc(f->arena, f->rows)))
         return ERR_MEMORY;
     for (int a = 0; a < count; a++) {
         const uint8_t *valid = args[a].v.valid;
@@ -85,8 +85,8 @@ static void scatter(const operand *from, const uint32_t *positions, uint32_t cou
     }
     for (uint32_t i = 0; i < count; i++)
         out.valid[positions[i]] = !vector_is_null(&x.v, i);
-    for (uint32_t i = 0; to->whole && i < count; i++)
-        to->whole[positions[i]] = operand_is_whole(&x, i);
+    for (uint32_t i = 0; to->integral && i < count; i++)
+        to->integral[positions[i]] = operand_is_integer(&x, i);
 }
 
 /* The positions of the rows that no branch has settled yet. */
@@ -327,14 +327,14 @@ status evaluate(const expr *e, const frame *f, operand *out) {
     }
 }
 
-static frame whole_input(const expr_input *in) {
+static frame frame_of_input(const expr_input *in) {
     return (frame){.columns = in->columns, .rows = in->rows, .arena = in->arena, .err = in->err};
 }
 
 status expr_evaluate(const expr *e, const expr_input *in, vector *result) {
     if (!in->rows)
         return vector_alloc(result, e->type, 0, in->arena);
-    frame f = whole_input(in);
+    frame f = frame_of_input(in);
     operand x;
     TRY(evaluate(e, &f, &x));
     if (x.mask) {
@@ -346,7 +346,7 @@ status expr_evaluate(const expr *e, const expr_input *in, vector *result) {
 }
 
 status expr_select(const expr *e, const expr_input *in, uint32_t *picks, uint32_t *count) {
-    frame f = whole_input(in);
+    frame f = frame_of_input(in);
     *count = 0;
     return in->rows ? pick(e, &f, true, picks, count) : OK;
 }

@@ -65,17 +65,17 @@ static const expr *refuse_unknown(expr_maker *m, const char *name, span at) {
     return maker_refuse(m, at, search.best ? hint : NULL, "there is no function \"%s\"", name);
 }
 
-static bool check_count(expr_maker *m, const scalar_function *function, int count, span at) {
+static status check_count(expr_maker *m, const scalar_function *function, int count, span at) {
     int least = (int)strcspn(function->parameters, "|+");
     if (count >= least && parameter(function, count - 1))
-        return true;
+        return OK;
     const char *rest = function->parameters + least;
     char more[24] = "";
     if (*rest)
         snprintf(more, sizeof more, *rest == '+' ? " or more" : " or %d", least + 1);
     maker_refuse(m, at, NULL, "%s() takes %d%s argument%s, not %d", function->name, least, more,
                  least > 1 || *rest ? "s" : "", count);
-    return false;
+    return m->status;
 }
 
 static const expr *convert_argument(expr_maker *m, const expr *e, char letter, span at) {
@@ -98,14 +98,14 @@ const expr *expr_call(expr_maker *m, const char *name, const expr *const *args, 
         return refuse_unknown(m, name, at);
     expr e = {
         .op = EXPR_CALL, .type = function->result, .function = function, .count = count, .at = at};
-    if (!check_count(m, function, count, at) || !(e.args = maker_copy_args(m, args, count)))
+    if (check_count(m, function, count, at) != OK || !(e.args = maker_copy_args(m, args, count)))
         return NULL;
     for (int i = 0; i < count; i++)
         if (!(e.args[i] = convert_argument(m, e.args[i], parameter(function, i), at)))
             return NULL;
     if (function->make)
         return function->make(m, e);
-    if (e.type == TYPE_NULL && !convert_results(m, &e, e.args, count))
+    if (e.type == TYPE_NULL && convert_results(m, &e, e.args, count) != OK)
         return NULL;
     return function->takes_nulls ? node_make(m, e) : node_make_strict(m, e);
 }
@@ -114,8 +114,8 @@ static status run_real(const call *c) {
     operand x = c->args[0];
     double (*compute)(double) = c->e->function->real;
     double *result = c->out->v.f64;
-    if (c->out->whole && x.whole)
-        memcpy(c->out->whole, x.whole, c->f->rows);
+    if (c->out->integral && x.integral)
+        memcpy(c->out->integral, x.integral, c->f->rows);
     TRY(operand_widen(c->f, &x));
     for (uint32_t i = 0, rows = c->f->rows; i < rows; i++) {
         result[i] = compute(operand_real(&x, i)) + 0.0;

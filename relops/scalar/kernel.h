@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     vector v;
     uint32_t mask;
-    uint8_t *whole; /* For a mixed real: 1 in the rows that are integers. */
+    uint8_t *integral; /* For a mixed real: 1 in the rows that are integers. */
 } operand;
 
 static inline int64_t operand_integer(const operand *x, uint32_t row) {
@@ -35,8 +35,8 @@ static inline const text_ref *operand_text(const operand *x, uint32_t row) {
     return &x->v.text[row & x->mask];
 }
 
-static inline bool operand_is_whole(const operand *x, uint32_t row) {
-    return x->v.type != TYPE_REAL || (x->whole && x->whole[row]);
+static inline bool operand_is_integer(const operand *x, uint32_t row) {
+    return x->v.type != TYPE_REAL || (x->integral && x->integral[row]);
 }
 
 /* Truncates, and saturates. */

@@ -105,7 +105,7 @@ static const expr *fold(expr_maker *m, const expr *e) {
         evaluate(e, &(frame){.rows = 1, .arena = &scratch, .err = &ignored}, &result);
     if (evaluated == OK) {
         value x = vector_get(&result.v, 0);
-        if (x.type == TYPE_REAL && operand_is_whole(&result, 0))
+        if (x.type == TYPE_REAL && operand_is_integer(&result, 0))
             x = (value){.type = TYPE_INT, .null = x.null, .i64 = real_to_integer(x.f64)};
         e = expr_constant(m, x);
     }

@@ -32,12 +32,12 @@ static inline bool is_number_type(value_type type) {
 value_type timestamp_type_for(value_type a, value_type b);
 /* expr_cast, with the place to blame. */
 const expr *convert_to(expr_maker *m, const expr *e, value_type type, span at);
-/* `e` as an integer or a real. Text goes through `reader`, one of those in function.h. */
-const expr *convert_to_number(expr_maker *m, const expr *e, const struct scalar_function *reader,
-                              span at);
-/* Converts two operands so that they can be compared; false on failure. The affinity of `*b`
+/* `e` as an integer or a real. Text goes through `conversion`, one of those in function.h. */
+const expr *convert_to_number(expr_maker *m, const expr *e,
+                              const struct scalar_function *conversion, span at);
+/* Converts two operands so that they can be compared. The affinity of `*b`
  * does not count if it is `listed`, as an item of `in` is. */
-bool convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at);
+status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at);
 /* Gives `shape` the type that holds all `count` of `results`, and converts them to it, except
- * that integers stay so in a mixed real. False on failure. */
-bool convert_results(expr_maker *m, expr *shape, const expr **results, int count);
+ * that integers stay so in a mixed real. */
+status convert_results(expr_maker *m, expr *shape, const expr **results, int count);

@@ -30,13 +30,13 @@ static const expr *make_abs(expr_maker *m, expr shape) {
     const expr *x = shape.args[0];
     shape.args[0] = type_is_text(x->type) ? expr_cast(m, x, TYPE_REAL)
                                           : convert_to_number(m, x, &number_prefix, shape.at);
-    if (!shape.args[0] || !convert_results(m, &shape, shape.args, 1))
+    if (!shape.args[0] || convert_results(m, &shape, shape.args, 1) != OK)
         return NULL;
     return node_make_strict(m, shape);
 }
 
 /* An integer is its own floor and ceiling. */
-static const expr *make_whole_part(expr_maker *m, expr shape) {
+static const expr *make_integral_part(expr_maker *m, expr shape) {
     shape.mixed = shape.args[0]->mixed;
     return shape.args[0]->type == TYPE_INT ? shape.args[0] : node_make_strict(m, shape);
 }
@@ -90,9 +90,9 @@ const scalar_function number_functions[] = {
     {"abs", "N", .cheap = true, .can_fail = true, .make = make_abs, .row = abs_row, .real = fabs},
     {"sign", "n", TYPE_INT, .cheap = true, .row = sign_row},
     {"round", "r|i", TYPE_REAL, .cheap = true, .row = round_row},
-    {"floor", "n", TYPE_REAL, .cheap = true, .make = make_whole_part, .real = floor},
-    {"ceil", "n", TYPE_REAL, .cheap = true, .make = make_whole_part, .real = ceil},
-    {"ceiling", "n", TYPE_REAL, .cheap = true, .make = make_whole_part, .real = ceil},
+    {"floor", "n", TYPE_REAL, .cheap = true, .make = make_integral_part, .real = floor},
+    {"ceil", "n", TYPE_REAL, .cheap = true, .make = make_integral_part, .real = ceil},
+    {"ceiling", "n", TYPE_REAL, .cheap = true, .make = make_integral_part, .real = ceil},
     {"sqrt", "n", TYPE_REAL, .cheap = true, .real = sqrt},
     {"pow", "nn", TYPE_REAL, .row = pow_row},
     {"power", "nn", TYPE_REAL, .row = pow_row},
@@ -104,14 +104,14 @@ const scalar_function number_functions[] = {
 };
 
 static status return_number(const call *c, uint32_t row, number x, double otherwise) {
-    c->out->whole[row] = x.kind == NUMBER_WHOLE || x.kind == NUMBER_LARGE_WHOLE;
+    c->out->integral[row] = x.kind == NUMBER_INTEGER || x.kind == NUMBER_LARGE_INTEGER;
     return return_real(c, row, x.kind == NUMBER_NONE ? otherwise : x.real);
 }
 
 static status number_prefix_row(const call *c, uint32_t row) {
     slice text = call_text(c, 0, row);
     number x = number_parse_prefix(text.bytes, text.length);
-    return return_number(c, row, x.kind == NUMBER_NONE ? (number){.kind = NUMBER_WHOLE} : x, 0);
+    return return_number(c, row, x.kind == NUMBER_NONE ? (number){.kind = NUMBER_INTEGER} : x, 0);
 }
 
 static status number_or_null_row(const call *c, uint32_t row) {

@@ -6,20 +6,20 @@
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 
-static bool may_be_whole(const expr *e) {
+static bool may_be_integer(const expr *e) {
     return e->type == TYPE_INT || e->mixed;
 }
 
 static const expr *make_arithmetic(expr_maker *m, expr e) {
-    bool whole = true;
+    bool integral = true;
     e.type = TYPE_INT;
     for (int i = 0; i < e.count; i++) {
         if (!(e.args[i] = convert_to_number(m, e.args[i], &number_prefix, e.at)))
             return NULL;
         e.type = type_common(e.type, e.args[i]->type);
-        whole &= may_be_whole(e.args[i]);
+        integral &= may_be_integer(e.args[i]);
     }
-    e.mixed = whole && e.type == TYPE_REAL;
+    e.mixed = integral && e.type == TYPE_REAL;
     return node_make_strict(m, e);
 }
 
@@ -63,7 +63,7 @@ static const expr *make_comparison(expr_maker *m, expr e) {
     for (int side = 0; e.op == EXPR_IS && side < 2; side++)
         if (is_always_null(e.args[side]))
             return expr_unary(m, EXPR_IS_NULL, e.args[!side]);
-    if (!convert_comparands(m, &e.args[0], &e.args[1], false, e.at))
+    if (convert_comparands(m, &e.args[0], &e.args[1], false, e.at) != OK)
         return NULL;
     e.type = TYPE_BOOL;
     return e.op == EXPR_IS ? node_make(m, e) : node_make_strict(m, e);
@@ -102,7 +102,7 @@ static const expr *make_in(expr_maker *m, expr e) {
     int members = 0;
     for (int i = 1; i < e.count; i++) {
         const expr *pair[] = {e.args[0], e.args[i]};
-        if (!convert_comparands(m, &pair[0], &pair[1], true, e.at))
+        if (convert_comparands(m, &pair[0], &pair[1], true, e.at) != OK)
             return NULL;
         if (e.count > 2 && pair[0] == e.args[0] && pair[1]->type == pair[0]->type &&
             is_constant(pair[1]) && !pair[1]->constant.null)
@@ -136,7 +136,7 @@ static const expr *make_case(expr_maker *m, expr e) {
         }
     }
     results[kept] = otherwise;
-    if (!convert_results(m, &e, results, kept + 1))
+    if (convert_results(m, &e, results, kept + 1) != OK)
         return NULL;
     bool all_null = true;
     e.count = 2 * kept + 1;
@@ -152,7 +152,7 @@ static const expr *make_coalesce(expr_maker *m, expr e) {
     for (int i = 0; i < e.count && !(kept && is_constant(e.args[kept - 1])); i++)
         if (!is_always_null(e.args[i]))
             e.args[kept++] = e.args[i];
-    if (!convert_results(m, &e, e.args, kept ? kept : e.count))
+    if (convert_results(m, &e, e.args, kept ? kept : e.count) != OK)
         return NULL;
     e.count = kept;
     return kept < 2 ? e.args[0] : node_make(m, e);

@@ -159,10 +159,11 @@ static status match(const matcher *m, const call *c, slice text, int *groups) {
         return OK;
     if (found == PCRE2_ERROR_NOMEMORY)
         return ERR_MEMORY;
-    fail_at(c->f->err, ERR_DATA, c->e->at, "the regular expression '%.*s' passed the match limit",
-            quoted_length(m->pattern), text_data(m->pattern));
-    failure_hint(c->f->err, "Avoid a repetition inside a repetition, such as (a+)+.");
-    return ERR_DATA;
+    return with_hint(c->f->err,
+                     fail_at(c->f->err, ERR_DATA, c->e->at,
+                             "the regular expression '%.*s' passed the match limit",
+                             quoted_length(m->pattern), text_data(m->pattern)),
+                     "Avoid a repetition inside a repetition, such as (a+)+.");
 }
 
 static status match_row(matcher *m, const call *c, uint32_t row) {

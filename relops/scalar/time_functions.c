@@ -124,17 +124,17 @@ static status check_strftime(expr *e, arena *a, failure *err) {
     (void)a;
     const text_ref *modifier = e->count > 2 ? constant_text(e, 2) : NULL;
     if (e->count > 2 && !(modifier && spells(text_data(modifier), modifier->length, "unixepoch"))) {
-        fail_at(err, ERR_QUERY, e->at, "strftime() takes no modifier but 'unixepoch'");
-        failure_hint(err, "Use date_trunc(), or add an interval: ts + interval '1' day.");
-        return ERR_QUERY;
+        return with_hint(
+            err, fail_at(err, ERR_QUERY, e->at, "strftime() takes no modifier but 'unixepoch'"),
+            "Use date_trunc(), or add an interval: ts + interval '1' day.");
     }
     const text_ref *format = constant_text(e, 0);
     if (!format || format_resolution(slice_of(format)) >= 0)
         return OK;
-    fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
-            quoted_length(format), text_data(format));
-    failure_hint(err, "The codes are Y m d e j F H k I l p P M S f T R s J w u U W V G g and %%.");
-    return ERR_QUERY;
+    return with_hint(err,
+                     fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
+                             quoted_length(format), text_data(format)),
+                     "The codes are Y m d e j F H k I l p P M S f T R s J w u U W V G g and %%.");
 }
 
 #define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
@@ -170,10 +170,10 @@ static const time_unit *unit_find(slice name) {
 }
 
 static status refuse_unit(const expr *e, const text_ref *name, status code, failure *err) {
-    fail_at(err, code, e->at, "date_trunc() has no unit '%.*s'", quoted_length(name),
-            text_data(name));
-    failure_hint(err, "Try second, minute, hour, day, week, month, quarter or year.");
-    return code;
+    return with_hint(err,
+                     fail_at(err, code, e->at, "date_trunc() has no unit '%.*s'",
+                             quoted_length(name), text_data(name)),
+                     "Try second, minute, hour, day, week, month, quarter or year.");
 }
 
 static status prepare_date_trunc(expr *e, arena *a, failure *err) {

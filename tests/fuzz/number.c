@@ -14,7 +14,7 @@ static void check_number(const char *text, size_t length) {
     char *string = strndup(text, length);
     char *end;
     REQUIRE(string && strtod(string, &end) == n.real && !*end);
-    if (n.kind == NUMBER_WHOLE || n.kind == NUMBER_LARGE_WHOLE)
+    if (n.kind == NUMBER_INTEGER || n.kind == NUMBER_LARGE_INTEGER)
         REQUIRE(strtoll(string, NULL, 10) == n.integer);
     free(string);
 

@@ -124,18 +124,18 @@ static void spellings_have_their_kind_and_value(void **state) {
         number_style style;
         number_kind kind;
         double real;
-    } cases[] = {{"+007", NUMBER_PLAIN, NUMBER_WHOLE, 7},
+    } cases[] = {{"+007", NUMBER_PLAIN, NUMBER_INTEGER, 7},
                  {".5", NUMBER_PLAIN, NUMBER_REAL, 0.5},
                  {"5.", NUMBER_PLAIN, NUMBER_REAL, 5},
                  {"-1E+3", NUMBER_PLAIN, NUMBER_REAL, -1000},
                  {"1e999", NUMBER_PLAIN, NUMBER_REAL, INFINITY},
                  {"-Infinity", NUMBER_COMMA, NUMBER_REAL, -INFINITY},
-                 {"9007199254740992", NUMBER_PLAIN, NUMBER_WHOLE, 0x1p53},
-                 {"9007199254740993", NUMBER_PLAIN, NUMBER_LARGE_WHOLE, 0x1p53},
-                 {"9223372036854775808", NUMBER_PLAIN, NUMBER_HUGE_WHOLE, 0x1p63},
+                 {"9007199254740992", NUMBER_PLAIN, NUMBER_INTEGER, 0x1p53},
+                 {"9007199254740993", NUMBER_PLAIN, NUMBER_LARGE_INTEGER, 0x1p53},
+                 {"9223372036854775808", NUMBER_PLAIN, NUMBER_HUGE_INTEGER, 0x1p63},
                  {"1,234.5", NUMBER_POINT, NUMBER_REAL, 1234.5},
-                 {"-12,34,567", NUMBER_POINT, NUMBER_WHOLE, -1234567},
-                 {"1'234'567", NUMBER_POINT, NUMBER_WHOLE, 1234567},
+                 {"-12,34,567", NUMBER_POINT, NUMBER_INTEGER, -1234567},
+                 {"1'234'567", NUMBER_POINT, NUMBER_INTEGER, 1234567},
                  {"1.234,50", NUMBER_COMMA, NUMBER_REAL, 1234.5},
                  {"1\u202f234,5", NUMBER_COMMA, NUMBER_REAL, 1234.5}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -169,7 +169,7 @@ static void prefixes_and_words(void **state) {
     assert_int_equal(parse_integer_prefix(TEXT("99999999999999999999999")), INT64_MAX);
     assert_true(parse_real_prefix(TEXT("\t1.5e2e")) == 150);
     assert_true(parse_real_prefix(TEXT("inf")) == 0);
-    assert_int_equal(number_parse_prefix(TEXT("3e")).kind, NUMBER_WHOLE);
+    assert_int_equal(number_parse_prefix(TEXT("3e")).kind, NUMBER_INTEGER);
     bool truth;
     assert_true(parse_boolean(TEXT("Yes"), &truth) && truth);
     assert_true(parse_boolean(TEXT("OFF"), &truth) && !truth);

@@ -1,4 +1,4 @@
-/* reader.h: a cursor over the tokens of `def`s and Brooklet programs.
+/* cursor.h: a cursor over the tokens of `def`s and Brooklet programs.
  *
  * These are read by recursive descent, not by lemon: where a line break or a brace ends a
  * statement, and whether `{` opens a block or a record, is easier to say in code. */
@@ -14,21 +14,21 @@ typedef struct {
     token next, last; /* `last` has been taken, and `next` has not. */
     uint32_t start;   /* Of the statement, for the limit on its length. */
     int depth;
-} reader;
+} cursor;
 
-reader reader_at(const char *script, size_t offset, arena *a, failure *err);
-token reader_next(reader *r);
+cursor cursor_at(const char *script, size_t offset, arena *a, failure *err);
+token cursor_next(cursor *c);
 /* The token after `next`, or the one after that. */
-token reader_peek(const reader *r, int ahead);
+token cursor_peek(const cursor *c, int ahead);
 /* Takes the next token if it is this word or symbol. */
-bool reader_accept(reader *r, const char *text);
-status reader_expect(reader *r, const char *text);
+bool cursor_accept(cursor *c, const char *text);
+status cursor_expect(cursor *c, const char *text);
 /* Fails with "expected `wanted`, but found ...". */
-status reader_fail(reader *r, const char *wanted);
+status cursor_fail(cursor *c, const char *wanted);
 /* A word, or a name in backticks. `wanted` says what it names. */
-status reader_name(reader *r, const char *wanted, def_name *out);
+status cursor_name(cursor *c, const char *wanted, def_name *out);
 
 /* Whether the tokens that `lex` gives next start a `def`. */
 bool starts_def(lexer lex);
 /* Reads from the word `def` to the end of the body, and any semicolon after it. */
-status read_def(reader *r, const ast_def **out);
+status read_def(cursor *c, const ast_def **out);
