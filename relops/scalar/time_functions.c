@@ -1,4 +1,7 @@
 /* time_functions.c: formatting, truncating and converting timestamps, all in UTC. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
 
@@ -64,14 +67,21 @@ static char *format_code(char *out, char code, const moment *t) {
         out[2] = '.';
         return out + 6;
     }
+    case 'F':
+        out = format_code(out, 'Y', t);
+        return out + strftime(out, sizeof "-01-21", "-%m-%d", &t->fields);
     default: break;
     }
-    const char *padded = code == 'Y'   ? "%4Y"
-                         : code == 'G' ? "%4G"
-                         : code == 'F' ? "%4Y-%m-%d"
-                                       : NULL;
-    const char *format = padded && t->fields.tm_year >= -1900 ? padded : (char[]){'%', code, 0};
-    return out + strftime(out, FORMATTED_MAX, format, &t->fields);
+    size_t length =
+        strftime(out, FORMATTED_MAX, (char[]){'%', code == 'g' ? 'G' : code, 0}, &t->fields);
+    if (!strchr("YGg", code))
+        return out + length;
+    long year = strtol(out, NULL, 10); /* strftime does not pad a year, or sign its last digits. */
+    return out + snprintf(out, FORMATTED_MAX, "%0*ld",
+                          year < 0      ? 0
+                          : code == 'g' ? 2
+                                        : 4,
+                          code == 'g' ? year % 100 : year);
 }
 
 static status format_moment(buffer *out, slice format, int64_t count, int64_t per_second) {
