@@ -124,3 +124,7 @@ void nearest_name_offer(nearest_name *search, const char *candidate) {
         search->distance = distance;
     }
 }
+
+status with_nearest(failure *err, status code, const nearest_name *search) {
+    return search->best ? with_hint(err, code, "Did you mean \"%s\"?", search->best) : code;
+}

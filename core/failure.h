@@ -32,3 +32,5 @@ typedef struct {
 } nearest_name;
 
 void nearest_name_offer(nearest_name *search, const char *candidate);
+/* Adds "Did you mean ...?" to a failure if a name was close, and returns `code`. */
+status with_nearest(failure *err, status code, const nearest_name *search);

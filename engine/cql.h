@@ -60,14 +60,8 @@ int cql_exit_status(const cql *db, cql_status outcome);
 /* ---- Options and inputs ---- */
 
 /* Sets an option for the statements that follow. A switch takes "on", "off", or NULL for "on";
- * for any other option NULL restores the default. These are as on the command line:
- *
- *   emit  follow  columns  time  input-format  delimiter  time-format  pattern  lateness
- *   decimal  heartbeat  max-gap  strict  rejects  memory  state  stats
- *   set (its value is KEY=VALUE), or directly: fusion fission reorder share incremental simd
- *   batch schedule checkpoint
- *
- * and these differ:
+ * for any other option NULL restores the default. The options are those of the command line, and
+ * the keys of its --set; cql_option_at lists them. These differ:
  *
  *   format   "rows" (the default), "table" and "chart" give CQL_ROW events, for the host to draw.
  *            "csv", "tsv", "jsonl" and "excel" give CQL_BYTES events.
@@ -76,6 +70,30 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *   stdout   A switch, off by default, for a host that prints results there: once the reader of
  *            standard output has gone, a call that waits for input stops as on CQL_ABANDON. */
 cql_status cql_set(cql *db, const char *option, const char *text);
+
+/* Where an option may be given. */
+enum {
+    CQL_FOR_HANDLE = 1,  /* To cql_set. */
+    CQL_FOR_PROGRAM = 2, /* As --name, to the cql program. */
+    CQL_FOR_SET = 4,     /* As a key of its --set. */
+    CQL_FOR_INPUT = 8,   /* In `create ... with (...)`. */
+    CQL_FOR_COPY = 16    /* In `copy ... with (...)`. */
+};
+
+typedef struct {
+    const char *name;
+    /* How its value is written, or NULL for a switch. `|` parts alternatives; one in lower case
+     * stands for itself, as in "D|unbounded". */
+    const char *value;
+    int places;
+    const char *help;
+    const char *heading; /* Of the group of options that it starts, or NULL. */
+    char letter;         /* Its short form on the command line, or 0. */
+} cql_option;
+
+/* The option at `index` (from 0); NULL past the last. Options for different places may share a
+ * name. The result is valid for ever. */
+const cql_option *cql_option_at(int index);
 
 /* Makes `name` stand for a file, or for standard input if `path` is "-". A NULL name is taken
  * from the path: "data/trades.csv.gz" is `trades`. The file is not opened until a query reads it,

@@ -6,7 +6,7 @@
 #include "checkpoint/snapshot.h"
 #include "engine/catalog/catalog.h"
 #include "engine/cql.h"
-#include "engine/settings.h"
+#include "engine/options.h"
 
 typedef struct run run;
 

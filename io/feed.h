@@ -33,7 +33,7 @@ typedef struct {
     /* Pushed input that will be complete before it is read, so not live: a table's rows. */
     bool finished;
 
-    /* What source_option_set sets. Text is as the user wrote it; NULL means "find out". */
+    /* The user's options, checked. Text is as the user wrote it; NULL means "find out". */
     const char *columns, *time, *input_format, *time_format, *pattern, *table;
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
@@ -56,10 +56,8 @@ static inline source_options source_defaults(void) {
         .fd = -1, .lateness = -1, .heartbeat = -1, .max_gap = -1, .interrupt_fd = -1};
 }
 
-/* Whether `name` is the long name of an input option, such as "time-format" or "time_format". */
-bool source_option_exists(const char *name);
-/* Checks and sets one option, or gives ERR_USAGE. `text` is borrowed; NULL turns a switch on. */
-status source_option_set(source_options *o, const char *name, const char *text, failure *err);
+/* Whether `name` is a value for `input_format`. */
+bool input_format_exists(const char *name);
 
 typedef enum { REPORT_NOTICE, REPORT_WARNING } report_level;
 

@@ -1,11 +1,12 @@
 /* sink.h: where a query's result goes.
  *
- * A sink adds a `Format` operator with no variables, which fission spreads over threads, and a
- * `Write` operator that alone touches the destination. Callbacks run on the caller's thread.
+ * A sink adds a `Write` operator that alone touches the destination; for text, it follows a
+ * `Format` operator with no variables, which fission spreads over threads. Callbacks run on the
+ * caller's thread. sinks/class.h is what a kind of destination implements.
  *
- * Call order: sink_open and sink_attach, which change no file; sink_persist, if resuming;
- * sink_start; the program runs, with any sink_release, sink_flush, sink_sync and sink_persist;
- * sink_finish, unless the run failed or is suspended; sink_close. */
+ *     sink_open and sink_attach, which change no file; open the executor, and load its variables
+ *     sink_start; the program runs, with any sink_release, sink_flush and sink_sync
+ *     sink_finish, unless the run failed or is suspended; close the executor, then sink_close */
 #pragma once
 
 #include "brooklet/program.h"
@@ -13,10 +14,9 @@
 
 typedef struct sink sink;
 
-typedef enum { OUTPUT_AUTO, OUTPUT_CSV, OUTPUT_TSV, OUTPUT_JSONL, OUTPUT_EXCEL } output_format;
-
-/* Reads csv, tsv, jsonl (or json, ndjson) or excel; false if it is none of them. */
-bool output_format_from_name(const char *name, output_format *format);
+/* Whether `copy` knows a format of that name, and whether it is one that can be printed. */
+bool output_format_exists(const char *name);
+bool output_format_is_text(const char *name);
 
 typedef struct {
     /* Exactly one of `write`, `take` and `path` is set. A callback words its own failure; it
@@ -27,55 +27,47 @@ typedef struct {
     void *context;
     const char *path;
 
-    /* What `copy ... with` sets: see sink_option. */
-    output_format format; /* OUTPUT_AUTO: by the path's extension, else CSV. */
-    const char *table;    /* The path is a SQLite database, and this table of it is replaced. */
-    char delimiter;       /* 0 for the format's own. */
+    /* What `copy ... with` sets. */
+    const char *format; /* NULL: by the path's extension, else CSV. */
+    const char *table;  /* The path is a SQLite database, and this table of it is replaced. */
+    char delimiter;     /* 0 for the format's own. */
     bool no_header;
     bool gzip; /* Also implied by a path that ends in .gz. */
 
-    bool deferred;  /* Give a callback nothing before sink_release; spill to disk if large. */
-    bool separate;  /* Another result came before this one: `write` gets an empty line first. */
-    bool resumable; /* The run has checkpoints. */
-    /* Write to a path as rows come, as is done anyway if the result is live or resumable, and to
-     * devices and FIFOs. Otherwise the old file stays until sink_finish. */
+    bool deferred; /* Give a callback nothing before sink_release; spill to disk if large. */
+    bool separate; /* Another result came before this one: `write` gets an empty line first. */
+    /* Write to a path as rows come, as checkpoints need, and as is done anyway for a live result,
+     * a device or a FIFO. Otherwise the old file stays until sink_finish. */
     bool direct;
 } sink_options;
 
-/* Applies one `with` option of `copy`: format, table, delimiter, header or compression. It
- * borrows `text`. An unknown name or a bad value is an ERR_QUERY at `at`. */
-status sink_option(sink_options *options, const char *name, const char *text, span at,
-                   failure *err);
-
-/* `shape` and `mem` must outlive the sink; `options` is copied, with its strings. */
-status sink_open(const result_shape *shape, const sink_options *options, memory *mem, failure *err,
-                 sink **out);
-/* Adds the operators that read the result from `queue`. `Write` has a variable with no
- * state_key, which the executor need not save: sink_persist does that. The sink must outlive the
- * program's run. */
-status sink_attach(sink *s, program *p, int queue);
+/* `shape` and `mem` must outlive the sink; `options` is copied, with its strings. Close `*out`
+ * even after a failure. */
+status sink_open(const result_shape *shape, const sink_options *options, memory *mem, sink **out,
+                 failure *err);
+/* Adds the operators that read the result from `queue`. `key` names Write's variable, which
+ * holds the sink's position and whatever is deferred. */
+status sink_attach(sink *s, program *p, int queue, const char *key);
 /* Opens the destination. After a load, it cuts a file back to the saved length, or removes a
  * table's later rows, and fails with nothing changed if there is less than was saved. */
 status sink_start(sink *s, failure *err);
 
-/* Hands over what was held back, and holds no more. Harmless on a sink that is not held. */
+/* Hands over what was deferred, and defers no more. */
 status sink_release(sink *s, failure *err);
-/* Passes on all that is buffered, the header too, unless the sink is held. */
+/* Passes on all that is buffered, the header too, unless it is deferred. */
 status sink_flush(sink *s, failure *err);
-/* Releases and flushes, then puts a file in place or commits a table. Harmless when repeated. */
+/* Flushes and makes the output durable. Call it on a drained program, just before saving. */
+status sink_sync(sink *s, failure *err);
+/* Releases and flushes, then puts a file in place or commits a table. */
 status sink_finish(sink *s, failure *err);
-/* Frees the sink; NULL is harmless. Without sink_finish, a file or table that was to be replaced
- * stays as it was, held output is dropped, and other destinations get the rows written so far. */
+/* NULL is harmless. Without sink_finish, a file or table that was to be replaced stays as it was,
+ * deferred output is dropped, and other destinations get the rows written so far. */
 void sink_close(sink *s);
 
 /* Whether the last batch of the result has come, which may be before the inputs end. */
 bool sink_ended(const sink *s);
+/* 0 unless the executor is open. */
 int64_t sink_rows(const sink *s);
 /* The SQLite table that the sink writes, or NULL. A path that ends in .db, .sqlite or .sqlite3
  * with no `table` option writes the table `result`. */
 const char *sink_table(const sink *s);
-
-/* Flushes and makes the output durable. Call it on a drained program, just before saving. */
-status sink_sync(sink *s, failure *err);
-/* Saves or loads the position: rows, bytes, and whatever is held back. */
-void sink_persist(sink *s, archive *a);

@@ -1,14 +1,19 @@
 # Bash completion for cql. Anything that is not completed here is a file's name.
 _cql() {
-    local program=$1 word=$2 previous=$3 choices
+    local word=$2 previous=$3 choices=()
     case $previous in
-    --emit) choices='auto final changes' ;;
-    --format) choices='table csv tsv jsonl excel chart' ;;
-    --input-format) choices='csv tsv jsonl' ;;
-    --time) choices='row arrival' ;;
-    --set) choices=$(echo {fusion,fission,reorder,share,incremental,simd}=off batch= schedule=) ;;
-    *) [[ $word == -* ]] && choices=$("$program" --help | grep -o '^  --[a-z-]*') ;;
+    # The generated options: make pages.
+    --format) choices=( table csv tsv jsonl excel chart ) ;;
+    --emit) choices=( auto final changes ) ;;
+    --input-format) choices=( csv tsv jsonl sqlite ) ;;
+    --delimiter) choices=( tab ) ;;
+    --time) choices=( row arrival ) ;;
+    --lateness) choices=( unbounded ) ;;
+    --threads) choices=( all ) ;;
+    --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off batch= schedule= checkpoint= ) ;;
+    *) [[ $word == -* ]] && choices=( --format --emit --follow --columns --input-format --delimiter --decimal --pattern --time --time-format --lateness --heartbeat --max-gap --strict --rejects --memory --state --threads --stats --set --file --help --version ) ;;
+    # The end of generated text.
     esac
-    mapfile -t COMPREPLY < <(compgen -W "${choices:-}" -- "$word")
+    mapfile -t COMPREPLY < <(compgen -W "${choices[*]}" -- "$word")
 }
 complete -o default -F _cql cql

@@ -9,7 +9,17 @@ DATADIR ?= $(PREFIX)/share
 # The loader finds a library in a system folder through a cache, which only root can refresh.
 REFRESH_LOADER = if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi
 
-.PHONY: install uninstall deb dist
+.PHONY: install uninstall deb dist pages
+
+# These list the options of engine/options.c. `make pages` brings them up to date.
+OPTION_PAGES = docs/command-line.md packaging/cql.1 packaging/cql.bash
+
+$(BUILD)/option_pages: $(BUILD)/packaging/option_pages.o $(BUILD)/internal.a
+	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+pages: $(BUILD)/option_pages
+	for page in $(OPTION_PAGES); do \
+		$< $${page##*.} <$$page >$(BUILD)/page && cp $(BUILD)/page $$page || exit; done
 
 install: all
 	install -D -m 755 $(BUILD)/cql '$(DESTDIR)$(BINDIR)/cql'

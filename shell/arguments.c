@@ -1,49 +1,14 @@
 #include "shell/arguments.h"
 
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "shell/commands.h"
 
-typedef struct {
-    const char *heading; /* Of the part of the help that it starts. */
-    const char *name;
-    const char *value; /* NULL for a switch. */
-    const char *help;
-} option;
-
-/* The library's options, then the program's own. */
-static const option OPTIONS[] = {
-    {"Output", "format", "F",
-     "table, csv, tsv, jsonl, excel or chart\n"
-     "(default: table on a terminal, else csv)"},
-    {NULL, "emit", "auto|final|changes", "what to print of a result that changes"},
-    {"Input", "follow", NULL, "read files from the start, then as tail -F does"},
-    {NULL, "columns", "A,B,C", "names for input that has no header"},
-    {NULL, "input-format", "F", "csv, tsv, jsonl, ... (default: from the content)"},
-    {NULL, "delimiter", "C", "the character between fields"},
-    {NULL, "decimal", "C", "the decimal mark, if the numbers leave it in doubt"},
-    {NULL, "pattern", "REGEX", "read log lines; named groups are the columns"},
-    {"Time", "time", "COL[:s|ms|us|ns]", "the time column; or row, or arrival"},
-    {NULL, "time-format", "FMT", "how times are written, in strptime's codes"},
-    {NULL, "lateness", "D|unbounded", "hold rows for D (500ms, 5s, 2m, 1h) to sort them"},
-    {NULL, "heartbeat", "D", "move the clock on when an input is silent for D"},
-    {NULL, "max-gap", "D", "reject a row that moves the clock by more than D"},
-    {"Bad rows, limits and restarts", "strict", NULL, "stop at the first bad or late row"},
-    {NULL, "rejects", "FILE", "keep rejected lines in FILE"},
-    {NULL, "memory", "SIZE", "the most to use (default: three quarters of RAM)"},
-    {NULL, "state", "FILE", "checkpoint to FILE, and resume from it"},
-    {"Execution", "threads", "N", "how many to use (default: all cores)"},
-    {NULL, "stats", NULL, "print counters on stderr"},
-    {NULL, "set", "KEY=VALUE",
-     "fusion, fission, reorder, share, incremental,\n"
-     "simd = on|off; batch=ROWS; schedule=SEED"},
-    {NULL, "file", "FILE", "(-f) run the statements of FILE"},
-    {NULL, "help", NULL, "(-h) print this"},
-    {NULL, "version", NULL, "print the version"},
-};
-enum { OWN_OPTIONS = 3, HELP_INDENT = 28 };
+/* getopt_long gives a long option as its place in the table, plus LONG_CODE. */
+enum { LONG_CODE = 256, HELP_INDENT = 29, HELP_WIDTH = 80 };
 
 static const char USAGE[] =
     "Usage: cql [OPTIONS] QUERY [INPUT...]     run one or more statements\n"
@@ -61,23 +26,36 @@ static const char EPILOGUE[] =
     "\nExit status: 0 done; 1 bad query, or failed input or output; 2 bad usage;\n"
     "3 done, but some rows were rejected or late. See `man cql` for the language.\n";
 
-const char *option_name(int index) {
-    return index < COUNT(OPTIONS) - OWN_OPTIONS ? OPTIONS[index].name : NULL;
+/* Adds `words` to the line that began at `start`, in a column of their own. */
+static void write_column(text *out, size_t start, const char *words) {
+    for (const char *word = words; *word; word += strspn(word, " ")) {
+        int size = (int)strcspn(word, " "), used = (int)(out->size - start);
+        if (word == words ? used >= HELP_INDENT : used + size >= HELP_WIDTH) {
+            text_put(out, "\n");
+            start = out->size;
+        }
+        text_repeat(out, " ", HELP_INDENT - 1 - (int)(out->size - start));
+        text_print(out, " %.*s", size, word);
+        word += size;
+    }
+    text_put(out, "\n");
 }
 
 static void write_help(text *out) {
     text_put(out, USAGE);
-    for (const option *o = OPTIONS; o < OPTIONS + COUNT(OPTIONS); o++) {
+    const cql_option *o;
+    for (int i = 0; (o = cql_option_at(i)); i++) {
         if (o->heading)
             text_print(out, "\n%s:\n", o->heading);
         size_t start = out->size;
-        text_print(out, "  --%s %s", o->name, o->value ? o->value : "");
-        text_repeat(out, " ", HELP_INDENT + 1 - (int)(out->size - start));
-        for (const char *c = o->help; *c; c++) {
-            text_add(out, c, 1);
-            text_repeat(out, " ", *c == '\n' ? HELP_INDENT + 1 : 0);
-        }
-        text_put(out, "\n");
+        if (o->places & CQL_FOR_PROGRAM)
+            text_print(out, "  --%s %s", o->name, o->value ? o->value : "");
+        else if (o->places & CQL_FOR_SET)
+            text_print(out, "  %s=%s", o->name, o->value ? o->value : "on|off");
+        if (o->letter)
+            text_print(out, "%s(-%c)", o->value ? " " : "", o->letter);
+        if (out->size > start)
+            write_column(out, start, o->help);
     }
     text_put(out, EPILOGUE);
 }
@@ -88,24 +66,16 @@ static bool is_option(const char *argument) {
     return argument[0] == '-' && argument[1] && (!argument[name] || argument[name] == '=');
 }
 
-static const option *find_option(const char *argument, size_t length) {
-    if (length == 2 && (argument[1] == 'f' || argument[1] == 'h'))
-        return argument[1] == 'f' ? find_option("--file", 6) : find_option("--help", 6);
-    for (const option *o = OPTIONS; o < OPTIONS + COUNT(OPTIONS) && argument[1] == '-'; o++)
-        if (strlen(o->name) == length - 2 && strncmp(o->name, argument + 2, length - 2) == 0)
-            return o;
-    return NULL;
-}
-
 /* The option that shares the longest start with `argument`, if that is three letters or more. */
 static bool refuse_option(session *s, const char *argument, size_t length) {
     const char *typed = argument + strspn(argument, "-"), *nearest = NULL;
     size_t longest = 2;
-    for (const option *o = OPTIONS; o < OPTIONS + COUNT(OPTIONS); o++) {
+    const cql_option *o;
+    for (int i = 0; (o = cql_option_at(i)); i++) {
         size_t shared = 0;
         while (typed[shared] && typed[shared] == o->name[shared])
             shared++;
-        if (shared > longest) {
+        if (shared > longest && (o->places & CQL_FOR_PROGRAM)) {
             longest = shared;
             nearest = o->name;
         }
@@ -115,51 +85,87 @@ static bool refuse_option(session *s, const char *argument, size_t length) {
                         nearest ? "?" : "cql --help lists the options.");
 }
 
-static bool apply_option(session *s, const option *o, const char *value, job *out) {
-    if (o < OPTIONS + COUNT(OPTIONS) - OWN_OPTIONS)
-        return session_set(s, o->name, value);
-    if (strcmp(o->name, "file") == 0) {
-        if (out->file)
-            return session_fail(s, EXIT_USAGE, "-f can be given only once");
-        out->file = value;
-        return true;
-    }
-    text answer = {0};
-    if (strcmp(o->name, "help") == 0)
-        write_help(&answer);
+/* Prints the help or the version, after which there is nothing more to do. */
+static bool answer(session *s, bool with_help) {
+    text lines = {0};
+    if (with_help)
+        write_help(&lines);
     else
-        text_print(&answer, "cql %s\n", cql_version());
-    screen_write(&s->display.screen, &answer);
-    text_free(&answer);
+        text_print(&lines, "cql %s\n", cql_version());
+    screen_write(&s->display.screen, &lines);
+    text_free(&lines);
     return false;
 }
 
-/* Applies the options, and moves the other arguments to the front, counting them in `*count`. */
-static bool take_options(session *s, int *count, char **arguments, job *out) {
-    int total = *count;
-    bool ended = false;
-    *count = 0;
-    for (int i = 0; i < total; i++) {
-        char *argument = arguments[i];
+static bool apply_option(session *s, const cql_option *o, const char *value, job *out) {
+    if (o->places & CQL_FOR_HANDLE)
+        return session_set(s, o->name, value);
+    if (o->letter != 'f')
+        return answer(s, o->letter == 'h');
+    if (out->file)
+        return session_fail(s, EXIT_USAGE, "-f can be given only once");
+    out->file = value;
+    return true;
+}
+
+/* The table as getopt_long takes it. A switch may have a value too, as in --follow=off. */
+static struct option *list_options(text *letters) {
+    struct option *list = allocate(1, sizeof *list);
+    text_put(letters, "+:");
+    const cql_option *o;
+    for (int i = 0, count = 0; (o = cql_option_at(i)); i++) {
+        if (!(o->places & CQL_FOR_PROGRAM))
+            continue;
+        list = reallocate(list, count + 2, sizeof *list);
+        list[count++] = (struct option){o->name, o->value ? required_argument : optional_argument,
+                                        NULL, LONG_CODE + i};
+        list[count] = (struct option){0};
+        if (o->letter)
+            text_print(letters, o->value ? "%c:" : "%c::", o->letter);
+    }
+    return list;
+}
+
+/* The option that getopt_long found, if `length` bytes spell it in full. An abbreviation is
+ * refused, since the next option to be added could change its meaning. */
+static const cql_option *option_spelt(int code, size_t length) {
+    const cql_option *o;
+    for (int i = 0; (o = cql_option_at(i)); i++)
+        if (code == LONG_CODE + i ? length == 2 + strlen(o->name)
+                                  : code == o->letter && length == 2)
+            return o;
+    return NULL;
+}
+
+/* Acts on the `code` that getopt_long gave for `argument`. */
+static bool take_option(session *s, int code, const char *argument, job *out) {
+    size_t length = strcspn(argument, "=");
+    const cql_option *o = option_spelt(code == ':' ? optopt : code, length);
+    if (!o)
+        return refuse_option(s, argument, length);
+    if (code == ':')
+        return session_fail(s, EXIT_USAGE, "%s needs a value: %s", argument, o->value);
+    return apply_option(s, o, argument[length] ? argument + length + 1 : optarg, out);
+}
+
+/* Applies the options, and moves the operands to the front, counting them in `*count`. */
+static bool take_options(session *s, int total, char **arguments, int *count, job *out) {
+    text letters = {0};
+    struct option *list = list_options(&letters);
+    bool going = true;
+    for (bool ended = false; going && optind < total;) {
+        char *argument = arguments[optind];
         if (ended || !is_option(argument)) {
-            arguments[(*count)++] = argument;
+            arguments[(*count)++] = arguments[optind++];
             continue;
         }
-        if ((ended = strcmp(argument, "--") == 0))
-            continue;
-        size_t length = strcspn(argument, "=");
-        const option *o = find_option(argument, length);
-        if (!o)
-            return refuse_option(s, argument, length);
-        const char *value = argument[length] ? argument + length + 1 : NULL;
-        if (o->value && !value && i + 1 == total)
-            return session_fail(s, EXIT_USAGE, "%s needs a value: %s", argument, o->value);
-        if (o->value && !value)
-            value = arguments[++i];
-        if (!apply_option(s, o, value, out))
-            return false;
+        int code = getopt_long(total, arguments, letters.bytes, list, NULL);
+        ended = code == -1;
+        going = ended || take_option(s, code, argument, out);
     }
-    return true;
+    text_free(&letters);
+    free(list);
+    return going;
 }
 
 /* A mistyped or not yet written file is better reported as that than as a bad query. */
@@ -196,9 +202,10 @@ static bool take_input(session *s, const char *argument, int *bound, job *out) {
     return true;
 }
 
-bool arguments_apply(session *s, int count, char **arguments, job *out) {
+bool arguments_apply(session *s, int total, char **arguments, job *out) {
     *out = (job){0};
-    if (!take_options(s, &count, arguments, out))
+    int count = 0;
+    if (!take_options(s, total, arguments, &count, out))
         return false;
     for (int i = 0, bound = 0; i < count; i++) {
         if (!out->file && !out->query && is_query(arguments[i]))
@@ -211,6 +218,6 @@ bool arguments_apply(session *s, int count, char **arguments, job *out) {
             return false;
     }
     if (out->query && strcmp(out->query, "help") == 0)
-        return apply_option(s, find_option("-h", 2), NULL, out);
+        return answer(s, true);
     return true;
 }

@@ -9,8 +9,6 @@ typedef struct {
     bool binds_stdin;
 } job;
 
-/* False if there is nothing more to do: after an error, --help or --version. */
-bool arguments_apply(session *s, int count, char **arguments, job *out);
-
-/* The long name of the option at `index` that `.set` can change; NULL past the last. */
-const char *option_name(int index);
+/* Takes main's arguments. False if there is nothing more to do: after an error, --help or
+ * --version. */
+bool arguments_apply(session *s, int total, char **arguments, job *out);

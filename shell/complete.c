@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "shell/arguments.h"
 #include "shell/commands.h"
 
 typedef struct {
@@ -33,9 +32,16 @@ static void offer_all(search *q, const char *word_at(int index)) {
         offer(q, word_at(i), strlen(word_at(i)));
 }
 
-static const char *format_name(int index) {
-    static const char *const NAMES[] = {"table", "csv", "tsv", "jsonl", "excel", "chart", NULL};
-    return NAMES[index];
+/* The options that `.set` can change, or with `named`, the values of that one. */
+static void offer_options(search *q, const char *named) {
+    const cql_option *o;
+    for (int i = 0; (o = cql_option_at(i)); i++) {
+        if (!(o->places & CQL_FOR_PROGRAM) || !(o->places & CQL_FOR_HANDLE))
+            continue;
+        const char *list = !named ? o->name : strcmp(o->name, named) == 0 ? o->value : "";
+        for (size_t size; (size = strcspn(list, "|")); list += size + (list[size] == '|'))
+            offer(q, list, size);
+    }
 }
 
 static void offer_paths(search *q) {
@@ -118,9 +124,9 @@ static void complete_command(search *q, session *s, const char *line) {
     else if (strncmp(line, ".sc", 3) == 0)
         offer_sources(q, s, NULL);
     else if (strncmp(line, ".se", 3) == 0)
-        offer_all(q, option_name);
+        offer_options(q, NULL);
     else if (strncmp(line, ".m", 2) == 0)
-        offer_all(q, format_name);
+        offer_options(q, "format");
     else if (strncmp(line, ".o", 2) == 0 || strncmp(line, ".r", 2) == 0)
         offer_paths(q);
 }

@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
     session_open(&s);
     job todo;
     if (session_set(&s, "format", isatty(STDOUT_FILENO) ? "table" : "csv") &&
-        session_set(&s, "threads", "all") && arguments_apply(&s, argc - 1, argv + 1, &todo))
+        session_set(&s, "threads", "all") && arguments_apply(&s, argc, argv, &todo))
         run(&s, &todo);
     return session_close(&s);
 }

@@ -124,12 +124,10 @@ static status choose_destination(const session *s, const ast_statement *statemen
         return OK;
     if (!path_is_stdin(statement->path))
         *options = (sink_options){.path = statement->path};
-    else if (options->format == OUTPUT_AUTO)
-        options->format = OUTPUT_CSV;
-    for (int i = 0; i < statement->option_count; i++) {
-        const ast_option *option = &statement->options[i];
-        TRY(sink_option(options, option->key, option->value, option->at, &s->db->err));
-    }
+    else if (!options->format)
+        options->format = "csv";
+    for (int i = 0; i < statement->option_count; i++)
+        TRY(option_for_copy(&statement->options[i], options, &s->db->err));
     return OK;
 }
 
@@ -212,7 +210,7 @@ static status execute_explain(session *s, const ast_statement *statement) {
         TRY(run_pending(s));
     run *r = NULL;
     buffer text = {.mem = &s->db->mem};
-    if (s->printed && s->db->settings.format != OUTPUT_AUTO)
+    if (s->printed && s->db->settings.format)
         buffer_puts(&text, "\n");
     s->printed = true;
     status outcome = run_open(s->db, s->script, RUN_PLAIN, &r);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/paths.h"
+#include "engine/options.h"
 
 enum { MAX_DECLARED_COLUMNS = 4096 };
 
@@ -106,29 +107,13 @@ status catalog_bind(catalog *c, const char *name, const char *path, failure *err
     return enter(c, o, o->path && o->name ? OK : ERR_MEMORY);
 }
 
-/* The option is part of a statement, so a bad value is a bad query, with a position. */
-static status apply_option(const ast_option *option, source_options *options, failure *err) {
-    if (!source_option_exists(option->key)) {
-        fail_at(err, ERR_QUERY, option->at, "an input has no option \"%s\"", option->key);
-        failure_hint(err, "The options are time, time_format, columns, input_format, delimiter, "
-                          "pattern, table, lateness, heartbeat, max_gap, follow and strict.");
-        return ERR_QUERY;
-    }
-    failure cause;
-    if (source_option_set(options, option->key, option->value, &cause) == OK)
-        return OK;
-    fail_at(err, ERR_QUERY, option->at, "%s", cause.message);
-    failure_hint(err, "%s", cause.hint);
-    return ERR_QUERY;
-}
-
 status object_configure(const object *o, source_options *options, failure *err) {
     options->declared = o->columns;
     options->declared_count = o->column_count;
     if (o->column_count)
         options->columns = NULL;
     for (int i = 0; i < o->created->option_count; i++)
-        TRY(apply_option(&o->created->options[i], options, err));
+        TRY(option_for_input(&o->created->options[i], options, err));
     return OK;
 }
 

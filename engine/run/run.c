@@ -126,7 +126,7 @@ status run_print_to(run *r, run_query *q, listener to, span at, sink_options *op
     q->prints = true;
     options->deferred |= r->deferred;
     options->context = &q->result;
-    if (options->format == OUTPUT_AUTO)
+    if (!options->format)
         options->take = result_take;
     else
         options->write = result_write;
@@ -163,7 +163,8 @@ static status attach_sink(run *r, run_query *q, int queue, span at) {
             return fail_at(&r->db->err, ERR_QUERY, at, "two queries of one run write to %s",
                            q->path);
     }
-    TRY(sink_attach(q->sink, &r->program, queue));
+    const char *key = arena_printf(&r->arena, "output %d", r->query_count + 1);
+    TRY(key ? sink_attach(q->sink, &r->program, queue, key) : ERR_MEMORY);
     count_readers(q);
     r->live |= q->shape->live;
     return APPEND(&r->arena, r->queries, r->query_count, q);
@@ -171,10 +172,11 @@ static status attach_sink(run *r, run_query *q, int queue, span at) {
 
 status run_add(run *r, run_query *q, int queue, const sink_options *options, span at) {
     sink_options chosen = *options;
-    chosen.resumable = r->kind == RUN_CHECKPOINTED;
+    chosen.direct = r->kind == RUN_CHECKPOINTED;
     q->path = options->path;
-    TRY(sink_open(q->shape, &chosen, &r->db->mem, &r->db->err, &q->sink));
-    status outcome = attach_sink(r, q, queue, at);
+    status outcome = sink_open(q->shape, &chosen, &r->db->mem, &q->sink, &r->db->err);
+    if (outcome == OK)
+        outcome = attach_sink(r, q, queue, at);
     if (outcome != OK)
         sink_close(q->sink);
     return outcome;
@@ -191,8 +193,8 @@ static status open_executor(run *r) {
     executor_options options = {
         .threads = s->threads,
         .batch_rows = s->batch_rows,
-        .random = s->random,
-        .seed = s->seed,
+        .random = s->schedule.random,
+        .seed = (uint64_t)s->schedule.seed,
         .resumed = run_is_resumed(r),
         .timing = r->profiled,
         /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
@@ -294,13 +296,14 @@ status run_explain(run *r, ast_explain how, buffer *text) {
 }
 
 void run_end_results(run *r) {
+    for (int i = 0; i < r->query_count; i++)
+        r->rows_written += sink_rows(r->queries[i]->sink);
     if (r->executor) {
         executor_close(r->executor);
         r->executor = NULL;
         run_update_counters(r);
     }
     for (int i = 0; i < r->query_count; i++) {
-        r->rows_written += sink_rows(r->queries[i]->sink);
         sink_close(r->queries[i]->sink);
         (void)result_end(&r->queries[i]->result);
     }

@@ -106,11 +106,6 @@ static status transfer_program(transfer *t, void *unused) {
     run *r = t->run;
     TRY(t->out ? variables_save(r->executor, t->out)
                : variables_load(r->executor, &r->saved, &r->db->err));
-    for (int i = 0; i < r->query_count; i++) {
-        TRY(begin_numbered_part(t, "output ", i));
-        sink_persist(r->queries[i]->sink, &t->archive);
-        TRY(end_part(t));
-    }
     TRY(begin_part(t, "counters", ""));
     archive_i64(&t->archive, &r->reporter.rows);
     archive_i64(&t->archive, &r->reporter.late);

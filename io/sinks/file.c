@@ -1,6 +1,7 @@
-/* file.c: writing a file so that a failure costs nothing that was there.
+/* file.c: the sink that writes a file, plain or gzipped, so that a failure costs nothing that was
+ * there.
  *
- * A replacement is written as a temporary beside the file, and renamed over it once it is whole.
+ * A replacement is written as a temporary file beside it, and renamed over it once it is whole.
  * A gzip file ends a member at each sync, because a series of whole members is a valid file. */
 #include "io/sinks/file.h"
 
@@ -16,9 +17,12 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "core/paths.h"
+#include "io/sinks/class.h"
+
 enum { GZIP_LEVEL = 3, GZIP_WINDOW = 15 + 16, GZIP_MEMORY = 8, GZIP_BLOCK = 64 << 10 };
 
-struct output_file {
+typedef struct {
     const char *path;
     char target[PATH_MAX];    /* The path, with any link followed. */
     char temporary[PATH_MAX]; /* Empty when there is none. */
@@ -29,32 +33,31 @@ struct output_file {
     bool folder_synced;
     z_stream zip;
     bool in_member, unflushed;
-    unsigned char block[]; /* With gzip, GZIP_BLOCK bytes. */
-};
+    unsigned char *block; /* With gzip, GZIP_BLOCK bytes. */
+} output_file;
 
-bool write_fully(int fd, const void *bytes, size_t size) {
+static status fail_to_write(const char *name, failure *err) {
+    return fail(err, errno == EPIPE ? ERR_STOPPED : ERR_IO, "cannot write %s: %m", name);
+}
+
+status write_fully(int fd, const void *bytes, size_t size, const char *name, failure *err) {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(fd, (const char *)bytes + done, size - done);
         if (written < 0 && errno != EINTR)
-            return false;
+            return fail_to_write(name, err);
         done += (size_t)MAX(written, 0);
     }
-    return true;
-}
-
-static status fail_to_write(const output_file *f, failure *err) {
-    return fail(err, errno == EPIPE ? ERR_STOPPED : ERR_IO, "cannot write %s: %m", f->path);
+    return OK;
 }
 
 /* The length of the folder's part of `path`, with its slash. */
 static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
+    return (int)(path_base(path) - path);
 }
 
-static bool open_temporary(output_file *f, const struct stat *old) {
+static status open_temporary(output_file *f, const struct stat *old, failure *err) {
     if (old && access(f->target, W_OK))
-        return false;
+        return fail_to_write(f->path, err);
     char temporary[sizeof f->temporary] = "";
     errno = EEXIST;
     for (unsigned n = 0; f->fd < 0 && errno == EEXIST; n++) {
@@ -65,14 +68,14 @@ static bool open_temporary(output_file *f, const struct stat *old) {
             f->fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
     }
     if (f->fd < 0)
-        return false;
+        return fail_to_write(f->path, err);
     memcpy(f->temporary, temporary, sizeof temporary);
     /* Not every user may give a file away, and not every file system has modes. */
     if (old && fchown(f->fd, old->st_uid, old->st_gid))
         (void)!fchown(f->fd, (uid_t)-1, old->st_gid);
     if (old)
         (void)fchmod(f->fd, old->st_mode & 0777);
-    return true;
+    return OK;
 }
 
 static status resume(output_file *f, const struct stat *old, int64_t keep, failure *err) {
@@ -84,7 +87,7 @@ static status resume(output_file *f, const struct stat *old, int64_t keep, failu
     }
     f->fd = open(f->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     f->size = keep;
-    return f->fd < 0 || ftruncate(f->fd, keep) ? fail_to_write(f, err) : OK;
+    return f->fd < 0 || ftruncate(f->fd, keep) ? fail_to_write(f->path, err) : OK;
 }
 
 /* Such a name may lead to a regular file, but that file is not ours to replace. */
@@ -93,21 +96,23 @@ static bool names_a_descriptor(const char *path) {
            !strncmp(path, "/proc/", 6);
 }
 
-static status open_descriptor(output_file *f, const output_file_options *options, failure *err) {
+static status file_cut_back(destination *d, sink_position *at, failure *err) {
+    output_file *f = d->state;
     struct stat found, link;
     const struct stat *old = stat(f->path, &found) ? NULL : &found;
     if (!old && errno != ENOENT)
-        return fail_to_write(f, err);
+        return fail_to_write(f->path, err);
     if (!old || !realpath(f->path, f->target))
         (void)snprintf(f->target, sizeof f->target, "%s", f->path);
     f->regular = !old || (S_ISREG(old->st_mode) && !names_a_descriptor(f->path));
-    if (f->regular && options->keep)
-        return resume(f, old, options->keep, err);
+    if (f->regular && at->offset)
+        return resume(f, old, at->offset, err);
+    at->offset = 0;
     bool dangling = !old && !lstat(f->path, &link);
-    if (f->regular && !options->direct && !dangling)
-        return open_temporary(f, old) ? OK : fail_to_write(f, err);
+    if (f->regular && !d->options.direct && !dangling)
+        return open_temporary(f, old, err);
     f->fd = open(f->path, O_WRONLY | O_CLOEXEC | (f->regular ? O_CREAT | O_TRUNC : O_APPEND), 0666);
-    return f->fd < 0 ? fail_to_write(f, err) : OK;
+    return f->fd < 0 ? fail_to_write(f->path, err) : OK;
 }
 
 static void *zip_alloc(void *mem, unsigned count, unsigned size) {
@@ -119,30 +124,24 @@ static void zip_free(void *mem, void *block) {
     mem_free(block);
 }
 
-status output_file_open(const output_file_options *options, memory *mem, failure *err,
-                        output_file **out) {
-    output_file *f = mem_zalloc(mem, sizeof *f + (options->gzip ? GZIP_BLOCK : 0));
-    if (!f)
-        return ERR_MEMORY;
-    f->path = options->path;
-    f->gzip = options->gzip;
+static status file_open(destination *d, failure *err) {
+    (void)err;
+    output_file *f = d->state;
+    f->path = d->options.path;
+    f->gzip = d->options.gzip;
     f->fd = -1;
-    f->zip = (z_stream){.zalloc = zip_alloc, .zfree = zip_free, .opaque = mem};
-    status result = f->gzip && deflateInit2(&f->zip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW,
-                                            GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK
-                        ? ERR_MEMORY
-                        : open_descriptor(f, options, err);
-    if (result != OK)
-        output_file_close(f);
-    *out = result == OK ? f : NULL;
-    return result;
+    if (!f->gzip)
+        return OK;
+    f->zip = (z_stream){.zalloc = zip_alloc, .zfree = zip_free, .opaque = d->arena.mem};
+    f->block = arena_alloc(&d->arena, GZIP_BLOCK);
+    int code =
+        deflateInit2(&f->zip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY, Z_DEFAULT_STRATEGY);
+    return f->block && code == Z_OK ? OK : ERR_MEMORY;
 }
 
 static status put(output_file *f, const void *bytes, size_t size, failure *err) {
-    if (!write_fully(f->fd, bytes, size))
-        return fail_to_write(f, err);
     f->size += (int64_t)size;
-    return OK;
+    return write_fully(f->fd, bytes, size, f->path, err);
 }
 
 /* Compresses what `zip` has been given. With room to write in, deflate cannot fail. */
@@ -160,7 +159,8 @@ static status pump(output_file *f, int mode, failure *err) {
     return OK;
 }
 
-status output_file_write(output_file *f, const char *bytes, size_t size, failure *err) {
+static status file_write(destination *d, const char *bytes, size_t size, failure *err) {
+    output_file *f = d->state;
     if (!f->gzip)
         return put(f, bytes, size, err);
     for (size_t done = 0; done < size; done += UINT_MAX) {
@@ -171,7 +171,8 @@ status output_file_write(output_file *f, const char *bytes, size_t size, failure
     return OK;
 }
 
-status output_file_flush(output_file *f, failure *err) {
+static status file_flush(destination *d, failure *err) {
+    output_file *f = d->state;
     return f->unflushed && !*f->temporary ? pump(f, Z_SYNC_FLUSH, err) : OK;
 }
 
@@ -191,31 +192,33 @@ static void sync_folder(const output_file *f) {
     }
 }
 
-status output_file_sync(output_file *f, failure *err) {
+static status file_sync(destination *d, sink_position *at, failure *err) {
+    output_file *f = d->state;
     TRY(end_member(f, err));
+    at->offset = f->size;
     if (!f->regular)
         return OK;
     if (fdatasync(f->fd))
-        return fail_to_write(f, err);
+        return fail_to_write(f->path, err);
     if (!f->folder_synced)
         sync_folder(f);
     f->folder_synced = true;
     return OK;
 }
 
-status output_file_finish(output_file *f, failure *err) {
+static status file_finish(destination *d, failure *err) {
+    output_file *f = d->state;
     TRY(end_member(f, err));
     /* Some file systems report a failed write only on close. The original stays open to sync. */
     int copy = fcntl(f->fd, F_DUPFD_CLOEXEC, 0);
     if (copy < 0 || close(copy) || (*f->temporary && rename(f->temporary, f->target)))
-        return fail_to_write(f, err);
+        return fail_to_write(f->path, err);
     *f->temporary = '\0';
     return OK;
 }
 
-void output_file_close(output_file *f) {
-    if (!f)
-        return;
+static void file_close(destination *d) {
+    output_file *f = d->state;
     failure ignored;
     if (*f->temporary)
         unlink(f->temporary);
@@ -224,9 +227,15 @@ void output_file_close(output_file *f) {
     if (f->fd >= 0)
         close(f->fd);
     deflateEnd(&f->zip);
-    mem_free(f);
 }
 
-int64_t output_file_size(const output_file *f) {
-    return f->size;
-}
+const sink_class file_sink = {
+    .size = sizeof(output_file),
+    .open = file_open,
+    .cut_back = file_cut_back,
+    .write_text = file_write,
+    .flush = file_flush,
+    .sync = file_sync,
+    .finish = file_finish,
+    .close = file_close,
+};

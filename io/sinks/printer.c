@@ -9,7 +9,6 @@
 #include "core/number/number.h"
 #include "core/time/calendar.h"
 #include "io/sinks/columns.h"
-#include "io/sinks/escape.h"
 
 /* Room for any cell but text longer than TEXT_INLINE, with what writing it may scribble on. */
 enum { CELL_ROOM = 96, KEY_STEP = 16 };
@@ -36,7 +35,7 @@ typedef struct {
 } cell;
 
 struct printer {
-    output_format format;
+    const text_format *format;
     char delimiter;
     bool quote_times;
     time_scale scale;
@@ -59,22 +58,22 @@ static status make_key(cell *c, const char *name, arena *a) {
     char *key = arena_alloc(a, escaped_size(strlen(name)) + 1);
     if (!key)
         return ERR_MEMORY;
-    char *end = escape_json(key, name, strlen(name));
+    char *end = json_format.escape(key, name, strlen(name), ',');
     *end++ = ':';
     c->key = key;
     c->key_length = (size_t)(end - key);
     return OK;
 }
 
-const printer *printer_new(const result_shape *shape, output_format format, char delimiter,
+const printer *printer_new(const result_shape *shape, const text_format *format, char delimiter,
                            arena *a) {
-    bool json = format == OUTPUT_JSONL;
+    bool json = format->objects;
     printer *l = ARENA_NEW(a, printer);
     if (!l || output_columns_list(shape, json, a, &l->columns) != OK ||
         !(l->cells = ARENA_ARRAY(a, cell, l->columns.count)))
         return NULL;
     l->format = format;
-    l->delimiter = delimiter && !json ? delimiter : format == OUTPUT_TSV ? '\t' : ',';
+    l->delimiter = delimiter && !json ? delimiter : format->delimiter;
     l->quote_times = json || l->delimiter == ':';
     l->scale = shape->scale;
     l->row_room = CELL_ROOM;
@@ -90,15 +89,11 @@ const printer *printer_new(const result_shape *shape, output_format format, char
 
 /* The general path for text. */
 static char *put_escaped(const printer *l, char *out, const char *text, size_t length) {
-    switch (l->format) {
-    case OUTPUT_JSONL: return escape_json(out, text, length);
-    case OUTPUT_EXCEL: return escape_excel(out, text, length, l->delimiter);
-    default: return escape_csv(out, text, length, l->delimiter);
-    }
+    return l->format->escape(out, text, length, l->delimiter);
 }
 
 status print_header(const printer *l, buffer *out) {
-    for (int i = 0; l->format != OUTPUT_JSONL && i < l->columns.count; i++) {
+    for (int i = 0; !l->format->objects && i < l->columns.count; i++) {
         const char *name = l->columns.at[i].name;
         char *room = buffer_reserve(out, escaped_size(strlen(name)));
         if (!room)
@@ -124,11 +119,11 @@ ALWAYS_INLINE bool copy_if_plain(char *out, const text_ref *t, bytes16 delimiter
     static const uint8_t edge[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                      255, 255, 255, 255, 255, 255, 255, 255};
     if (LIKELY(t->length <= TEXT_INLINE)) {
-        bytes16 whole;
+        bytes16 inlined;
         words2 in_use;
-        memcpy(&whole, t, sizeof whole);
+        memcpy(&inlined, t, sizeof inlined);
         memcpy(&in_use, edge + TEXT_INLINE - t->length, sizeof in_use);
-        words2 found = find_special(whole, delimiter, json) & in_use;
+        words2 found = find_special(inlined, delimiter, json) & in_use;
         memcpy(out, t->bytes, TEXT_INLINE);
         return !(found[0] >> 32 | found[1]); /* The first four bytes are the length. */
     }
@@ -144,17 +139,17 @@ ALWAYS_INLINE bool copy_if_plain(char *out, const text_ref *t, bytes16 delimiter
 }
 
 ALWAYS_INLINE char *put_text(const printer *l, char *out, const text_ref *t, bool carried,
-                             bytes16 delimiter, output_format format) {
+                             bytes16 delimiter, bool json) {
     const char *text = text_data(t);
     size_t length = t->length;
-    if (format == OUTPUT_JSONL) {
+    if (json) {
         if (carried && is_json_number(text, length))
             return mempcpy(out, text, length);
         if (LIKELY(length && copy_if_plain(out + 1, t, delimiter, true))) {
             out[0] = out[length + 1] = '"';
             return out + length + 2;
         }
-    } else if (format == OUTPUT_CSV) {
+    } else if (!l->format->escapes_all) {
         if (LIKELY(length && text[0] != ' ' && text[length - 1] != ' ' &&
                    copy_if_plain(out, t, delimiter, false)))
             return out + length;
@@ -172,12 +167,11 @@ ALWAYS_INLINE char *put_quote_if(char *out, bool wanted) {
 }
 
 ALWAYS_INLINE char *put_cell(const printer *l, char *out, cell *c, const batch *rows, size_t row,
-                             bytes16 delimiter, output_format format) {
-    bool json = format == OUTPUT_JSONL;
+                             bytes16 delimiter, bool json) {
     const vector *v = &c->values;
     cell_kind kind = vector_is_null(v, row) ? CELL_NULL : c->kind;
     if (kind == CELL_TEXT)
-        return put_text(l, out, &v->text[row], c->carried, delimiter, format);
+        return put_text(l, out, &v->text[row], c->carried, delimiter, json);
     if (kind == CELL_REAL) {
         if (json && isinf(v->f64[row])) /* JSON has no word for it. */
             return put_word(out, v->f64[row] < 0 ? "-1e999" : "1e999");
@@ -196,7 +190,7 @@ ALWAYS_INLINE char *put_cell(const printer *l, char *out, cell *c, const batch *
     }
     if (kind == CELL_OP) {
         *out = batch_weight(rows, row) > 0 ? '+' : '-';
-        return format == OUTPUT_CSV ? out + 1 : put_escaped(l, out, (char[]){*out}, 1);
+        return !json && !l->format->escapes_all ? out + 1 : put_escaped(l, out, (char[]){*out}, 1);
     }
     if (kind == CELL_BOOL)
         return v->i64[row] ? put_word(out, "true") : put_word(out, "false");
@@ -209,10 +203,9 @@ static char *make_room(buffer *out, const char *at, size_t size) {
     return buffer_reserve(out, size);
 }
 
-/* `format` is a constant, and is OUTPUT_CSV for TSV too. `out` has room for one row. */
+/* `json` is a constant. `out` has room for one row. */
 ALWAYS_INLINE status print_rows_as(const printer *l, cell *cells, const batch *rows, buffer *out,
-                                   output_format format) {
-    bool json = format == OUTPUT_JSONL;
+                                   bool json) {
     const char separator = l->delimiter;
     const bytes16 delimiter = (bytes16){0} + (uint8_t)separator;
     const cell *end = cells + l->columns.count;
@@ -229,7 +222,7 @@ ALWAYS_INLINE status print_rows_as(const printer *l, cell *cells, const batch *r
                 return ERR_MEMORY;
             for (size_t i = 0; json && i < c->key_length; i += KEY_STEP)
                 memcpy(p + i, c->key + i, KEY_STEP);
-            p = put_cell(l, json ? p + c->key_length : p, c, rows, row, delimiter, format);
+            p = put_cell(l, json ? p + c->key_length : p, c, rows, row, delimiter, json);
             *p++ = separator;
         }
         p = put_word(p - (cells < end), json ? "}\n" : "\n");
@@ -250,9 +243,6 @@ status print_rows(const printer *l, const batch *rows, arena *scratch, buffer *o
     }
     if (!buffer_reserve(out, rows->rows * likely_width + l->row_room))
         return ERR_MEMORY;
-    switch (l->format) {
-    case OUTPUT_JSONL: return print_rows_as(l, cells, rows, out, OUTPUT_JSONL);
-    case OUTPUT_EXCEL: return print_rows_as(l, cells, rows, out, OUTPUT_EXCEL);
-    default: return print_rows_as(l, cells, rows, out, OUTPUT_CSV);
-    }
+    return l->format->objects ? print_rows_as(l, cells, rows, out, true)
+                              : print_rows_as(l, cells, rows, out, false);
 }

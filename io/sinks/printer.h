@@ -1,16 +1,19 @@
-/* printer.h: rows as lines of CSV, TSV, Excel's CSV or JSON.
+/* printer.h: rows as lines of a text format.
  *
  * A printer never changes once it is made, so any number of threads may print with it. */
 #pragma once
 
-#include "io/sink.h"
+#include "core/buffer.h"
+#include "core/rows/batch.h"
+#include "io/result.h"
+#include "io/sinks/text_format.h"
 
 typedef struct printer printer;
 
-/* `format` is not OUTPUT_AUTO, and a `delimiter` of 0 is the format's own. NULL on failure. */
-const printer *printer_new(const result_shape *shape, output_format format, char delimiter,
+/* A `delimiter` of 0 is the format's own. NULL on failure. */
+const printer *printer_new(const result_shape *shape, const text_format *format, char delimiter,
                            arena *a);
 /* Appends the line of names, if the format has one. */
-status print_header(const printer *l, buffer *out);
+status print_header(const printer *p, buffer *out);
 /* Appends a line for each row, with no NUL after the last. */
-status print_rows(const printer *l, const batch *rows, arena *scratch, buffer *out);
+status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *out);

@@ -1,7 +1,13 @@
-/* registry.h: what a sink's options leave unsaid. */
+/* registry.h: which class and format serve an output. */
 #pragma once
 
-#include "io/sink.h"
+#include "io/sinks/class.h"
+#include "io/sinks/text_format.h"
 
-/* Copies the strings of `options` to `a`, and fills in what follows from the path's extension. */
-status sink_options_settle(sink_options *options, arena *a, failure *err);
+typedef struct {
+    const sink_class *class;
+    const text_format *text; /* NULL if the class takes batches. */
+} output_kind;
+
+/* Goes by the options, else by the path's extension, which may also turn `gzip` on. */
+status output_kind_choose(sink_options *options, output_kind *out, failure *err);

@@ -18,20 +18,22 @@ static const char *temporary_folder(void) {
 }
 
 static status fail_to_spill(failure *err) {
-    int cause = errno;
-    const char *folder = temporary_folder();
-    errno = cause;
-    fail(err, ERR_IO, "cannot hold a result back in %s: %m", folder);
-    failure_hint(err, "Set TMPDIR to a folder with room, or write the result with copy.");
-    return ERR_IO;
+    return with_hint(err,
+                     fail(err, ERR_IO, "cannot hold a result back in %s: %m", temporary_folder()),
+                     "Set TMPDIR to a folder with room, or write the result with copy.");
 }
 
-static bool open_file(spool *s) {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/cql-XXXXXX", temporary_folder());
-    s->fd = mkostemp(path, O_CLOEXEC);
-    s->has_file = s->fd >= 0;
-    return s->has_file && !unlink(path);
+static status spill(spool *s, const char *bytes, size_t size, failure *err) {
+    if (!s->has_file) {
+        char path[PATH_MAX];
+        (void)snprintf(path, sizeof path, "%s/cql-XXXXXX", temporary_folder());
+        s->fd = mkostemp(path, O_CLOEXEC);
+        s->has_file = s->fd >= 0;
+        if (!s->has_file || unlink(path))
+            return fail_to_spill(err);
+    }
+    s->spilled += size;
+    return write_fully(s->fd, bytes, size, "", err) == OK ? OK : fail_to_spill(err);
 }
 
 status spool_add(spool *s, const char *bytes, size_t size, failure *err) {
@@ -41,11 +43,8 @@ status spool_add(spool *s, const char *bytes, size_t size, failure *err) {
         buffer_append(&s->recent, bytes, size);
     TRY(buffer_status(&s->recent));
     if (!fits) {
-        if ((!s->has_file && !open_file(s)) ||
-            !write_fully(s->fd, s->recent.data, s->recent.length) ||
-            !write_fully(s->fd, bytes, size))
-            return fail_to_spill(err);
-        s->spilled += s->recent.length + size;
+        TRY(spill(s, s->recent.data, s->recent.length, err));
+        TRY(spill(s, bytes, size, err));
         s->recent.length = 0;
     }
     s->count++;
@@ -89,6 +88,27 @@ status spool_visit(const spool *s, spool_visitor *visit, void *context, failure 
     status result = visit_all(s, visit, context, &scratch, err);
     buffer_free(&scratch);
     return result;
+}
+
+static status save_record(void *context, const char *bytes, size_t size, failure *err) {
+    (void)err;
+    archive *a = context;
+    text_ref record = text_borrow(bytes, size);
+    archive_text(a, &record);
+    return a->status;
+}
+
+void spool_persist(spool *s, archive *a) {
+    failure ignored;
+    size_t count = s->count;
+    archive_count(a, &count);
+    if (!a->loading)
+        archive_check(a, spool_visit(s, save_record, a, &ignored));
+    for (size_t i = 0; a->loading && i < count && a->status == OK; i++) {
+        text_ref record = {0};
+        archive_text(a, &record);
+        archive_check(a, spool_add(s, text_data(&record), record.length, &ignored));
+    }
 }
 
 void spool_clear(spool *s) {

@@ -1,7 +1,7 @@
 /* spool.h: records kept in order: the latest megabyte in memory, the rest in a nameless file. */
 #pragma once
 
-#include "core/buffer.h"
+#include "core/archive.h"
 #include "core/failure.h"
 
 /* Start from {.recent = {.mem = account}}. Each record is stored after its size. */
@@ -18,5 +18,6 @@ typedef status spool_visitor(void *context, const char *bytes, size_t size, fail
 status spool_add(spool *s, const char *bytes, size_t size, failure *err);
 /* Shows each record, oldest first, and keeps them. */
 status spool_visit(const spool *s, spool_visitor *visit, void *context, failure *err);
+void spool_persist(spool *s, archive *a);
 /* Leaves the spool empty, and ready for use. */
 void spool_clear(spool *s);

@@ -1,21 +1,20 @@
-/* table.c: rows gather in a temporary table, and move to the real one in a short transaction.
+/* table.c: the sink that writes a table of a SQLite database.
  *
- * So the database is locked only for the move, and one run can read and write any number of its
- * tables. Inserting into the real table would hold the lock for as long as the query runs. */
-#include "io/sinks/table.h"
-
+ * Rows gather in a temporary table, and move to the real one in a short transaction. So the
+ * database is locked only for the move, and one run can read and write any number of its tables.
+ * Inserting into the real table would hold the lock for as long as the query runs. */
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/time/calendar.h"
 #include "io/database.h"
+#include "io/sinks/class.h"
 #include "io/sinks/columns.h"
 
 enum { FLUSH_WAIT_MS = 100, FLUSH_EVERY_ROWS = 100000 };
 
-struct table_writer {
-    arena arena;
-    table_writer_options options;
+typedef struct {
+    const char *name;
     time_scale scale;
     output_columns columns;
     char *definition; /* The columns, as `create table` lists them. */
@@ -25,7 +24,7 @@ struct table_writer {
 
     bool replaced;
     int64_t staged, next_flush;
-};
+} table_writer;
 
 static status define_columns(table_writer *t) {
     sqlite3_str *sql = sqlite3_str_new(NULL);
@@ -37,8 +36,8 @@ static status define_columns(table_writer *t) {
     return (t->definition = sqlite3_str_finish(sql)) ? OK : ERR_MEMORY;
 }
 
-static status prepare_staging(table_writer *t, failure *err) {
-    char *marks = arena_alloc(&t->arena, 2 * (size_t)t->columns.count);
+static status prepare_staging(table_writer *t, arena *a, failure *err) {
+    char *marks = arena_alloc(a, 2 * (size_t)t->columns.count);
     if (!marks)
         return ERR_MEMORY;
     for (int i = 0; i < t->columns.count; i++) {
@@ -51,17 +50,15 @@ static status prepare_staging(table_writer *t, failure *err) {
 
 static status count_rows(table_writer *t, int64_t *count, failure *err) {
     sqlite3_stmt *query = NULL;
-    TRY(database_prepare(&t->db, &query, err, "select count(*) from main.\"%w\"",
-                         t->options.table));
+    TRY(database_prepare(&t->db, &query, err, "select count(*) from main.\"%w\"", t->name));
     status result = database_check(&t->db, sqlite3_step(query), err);
     *count = sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
     return result;
 }
 
-static status resume(table_writer *t, failure *err) {
-    const char *table = t->options.table;
-    long long keep = t->options.keep;
+static status resume(table_writer *t, long long keep, failure *err) {
+    const char *table = t->name;
     int64_t count;
     TRY(count_rows(t, &count, err));
     if (count < keep) {
@@ -75,33 +72,6 @@ static status resume(table_writer *t, failure *err) {
                         "delete from main.\"%w\" where _rowid_ >= "
                         "(select _rowid_ from main.\"%w\" order by 1 limit 1 offset %lld)",
                         table, table, keep);
-}
-
-static status set_up(table_writer *t, const result_shape *shape, failure *err) {
-    TRY(output_columns_list(shape, true, &t->arena, &t->columns));
-    TRY(define_columns(t));
-    t->made_file = access(t->options.path, F_OK) != 0;
-    TRY(database_open(&t->db, t->options.path, true, err));
-    TRY(prepare_staging(t, err));
-    if (t->options.keep)
-        return resume(t, err);
-    return t->options.direct ? table_writer_commit(t, err) : OK;
-}
-
-status table_writer_open(const table_writer_options *options, const result_shape *shape,
-                         memory *mem, failure *err, table_writer **out) {
-    table_writer *t = mem_alloc(mem, sizeof *t);
-    if (!t)
-        return ERR_MEMORY;
-    *t = (table_writer){.arena = {.mem = mem},
-                        .options = *options,
-                        .scale = shape->scale,
-                        .next_flush = FLUSH_EVERY_ROWS};
-    status result = set_up(t, shape, err);
-    if (result != OK)
-        table_writer_close(t);
-    *out = result == OK ? t : NULL;
-    return result;
 }
 
 static value cell_value(const table_writer *t, const batch *rows, size_t row, int source) {
@@ -128,23 +98,8 @@ static int bind_value(sqlite3_stmt *insert, int place, const value *x) {
     }
 }
 
-status table_writer_add(table_writer *t, const batch *rows, failure *err) {
-    if (rows->rows && sqlite3_get_autocommit(t->db.handle))
-        TRY(database_run(&t->db, err, "begin"));
-    for (size_t row = 0; row < rows->rows; row++) {
-        for (int i = 0; i < t->columns.count; i++) {
-            value x = cell_value(t, rows, row, t->columns.at[i].source);
-            TRY(database_check(&t->db, bind_value(t->insert, i + 1, &x), err));
-        }
-        sqlite3_step(t->insert);
-        TRY(database_check(&t->db, sqlite3_reset(t->insert), err));
-        t->staged++;
-    }
-    return t->staged >= t->next_flush ? table_writer_flush(t, err) : OK;
-}
-
 static status move_rows(table_writer *t, failure *err) {
-    const char *table = t->options.table;
+    const char *table = t->name;
     TRY(database_run(&t->db, err, "begin immediate"));
     if (!t->replaced)
         TRY(database_run(&t->db, err,
@@ -175,23 +130,75 @@ static status commit(table_writer *t, bool may_give_way, failure *err) {
     return result;
 }
 
-status table_writer_flush(table_writer *t, failure *err) {
-    return t->options.direct ? commit(t, true, err) : OK;
+static status table_open(destination *d, failure *err) {
+    table_writer *t = d->state;
+    sink_options *o = &d->options;
+    if (!o->path || o->gzip || o->delimiter || (o->format && output_format_is_text(o->format)))
+        return fail(err, ERR_QUERY, "a SQLite table takes no format, delimiter or compression");
+    t->name = o->table = o->table ? o->table : "result";
+    t->scale = d->shape->scale;
+    t->next_flush = FLUSH_EVERY_ROWS;
+    TRY(output_columns_list(d->shape, true, &d->arena, &t->columns));
+    return define_columns(t);
 }
 
-status table_writer_commit(table_writer *t, failure *err) {
-    return commit(t, false, err);
+static status table_cut_back(destination *d, sink_position *at, failure *err) {
+    table_writer *t = d->state;
+    t->made_file = access(d->options.path, F_OK) != 0;
+    TRY(database_open(&t->db, d->options.path, true, err));
+    TRY(prepare_staging(t, &d->arena, err));
+    if (at->rows)
+        return resume(t, at->rows, err);
+    return d->options.direct ? commit(t, false, err) : OK;
 }
 
-void table_writer_close(table_writer *t) {
-    if (!t)
-        return;
+/* It gives way if someone else keeps the database locked. */
+static status table_flush(destination *d, failure *err) {
+    return d->options.direct ? commit(d->state, true, err) : OK;
+}
+
+static status table_write(destination *d, batch *rows, failure *err) {
+    table_writer *t = d->state;
+    if (rows->rows && sqlite3_get_autocommit(t->db.handle))
+        TRY(database_run(&t->db, err, "begin"));
+    for (size_t row = 0; row < rows->rows; row++) {
+        for (int i = 0; i < t->columns.count; i++) {
+            value x = cell_value(t, rows, row, t->columns.at[i].source);
+            TRY(database_check(&t->db, bind_value(t->insert, i + 1, &x), err));
+        }
+        sqlite3_step(t->insert);
+        TRY(database_check(&t->db, sqlite3_reset(t->insert), err));
+        t->staged++;
+    }
+    return t->staged >= t->next_flush ? table_flush(d, err) : OK;
+}
+
+static status table_finish(destination *d, failure *err) {
+    return commit(d->state, false, err);
+}
+
+static status table_sync(destination *d, sink_position *at, failure *err) {
+    (void)at; /* The count of rows is position enough. */
+    return table_finish(d, err);
+}
+
+static void table_close(destination *d) {
+    table_writer *t = d->state;
     sqlite3_finalize(t->insert);
     database_close(&t->db);
     struct stat file;
-    if (t->made_file && !stat(t->options.path, &file) && !file.st_size)
-        unlink(t->options.path);
+    if (t->made_file && !stat(d->options.path, &file) && !file.st_size)
+        unlink(d->options.path);
     sqlite3_free(t->definition);
-    arena_free(&t->arena);
-    mem_free(t);
 }
+
+const sink_class table_sink = {
+    .size = sizeof(table_writer),
+    .open = table_open,
+    .cut_back = table_cut_back,
+    .write = table_write,
+    .flush = table_flush,
+    .sync = table_sync,
+    .finish = table_finish,
+    .close = table_close,
+};

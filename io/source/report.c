@@ -44,9 +44,7 @@ static status note(report *r, place at, char what, bool *is_news) {
 }
 
 static status keep_reject(int fd, const char *text, size_t length, failure *err) {
-    if (write_fully(fd, text, length))
-        return OK;
-    return fail(err, ERR_IO, "cannot write the rejected rows: %s", strerror(errno));
+    return write_fully(fd, text, length, "the rejected rows", err) == OK ? OK : ERR_IO;
 }
 
 status report_reject(report *r, place at, const char *why, const char *text, size_t length,

@@ -32,8 +32,9 @@ declared=$(grep -v '^ \*\|^typedef' engine/cql.h | grep -oP '\bcql_\w+(?=\()' | 
 expect 'shared exports' "$(nm -D --defined-only -j "$prefix/lib/libcql.so" | sort)" "$declared"
 expect 'static exports' "$(nm -g --defined-only -j "$prefix/lib/libcql.a" | sort)" "$declared"
 
-for option in $("$prefix/bin/cql" --help | grep -oP '^  --\K[a-z-]+'); do
-    grep -qF -- "\\-\\-${option//-/\\-}" packaging/cql.1 || expect 'manual page' '' "--$option"
+make -s "$BUILD/option_pages" BUILD="$BUILD"
+for page in docs/command-line.md packaging/cql.1 packaging/cql.bash; do
+    expect "$page, after make pages" "$(<$page)" "$("$BUILD/option_pages" "${page##*.}" <$page)"
 done
 completed=$(
     # shellcheck source=/dev/null

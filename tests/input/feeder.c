@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "engine/options.h"
+
 #include "core/number/number.h"
 #include "core/time/calendar.h"
 
@@ -66,7 +68,8 @@ void feeder_init(feeder *f, const char *path, const char *wanted) {
 }
 
 void feeder_option(feeder *f, const char *name, const char *text) {
-    assert_int_equal(source_option_set(&f->options, name, text, &f->err), OK);
+    ast_option option = {.key = name, .value = text ? text : "on"};
+    assert_int_equal(option_for_input(&option, &f->options, &f->err), OK);
 }
 
 typedef struct {

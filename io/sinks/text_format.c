@@ -1,4 +1,4 @@
-#include "io/sinks/escape.h"
+#include "io/sinks/text_format.h"
 
 #include "core/number/digits.h"
 #include "core/number/number.h"
@@ -31,7 +31,8 @@ static char *put_cell(char *out, const char *text, size_t length, bool quoted, b
     return out + 1;
 }
 
-char *escape_csv(char *out, const char *text, size_t length, char delimiter) {
+/* Quoted only where reading it back needs that. */
+static char *escape_csv(char *out, const char *text, size_t length, char delimiter) {
     return put_cell(out, text, length, needs_quotes(text, length, delimiter), false);
 }
 
@@ -45,7 +46,8 @@ static bool may_be_formula(const char *text, size_t length) {
     return !is_digit(text[length - 1]) || !parse_real(text, length, &ignored);
 }
 
-char *escape_excel(char *out, const char *text, size_t length, char delimiter) {
+/* As CSV, with an apostrophe before what a spreadsheet would take for a formula. */
+static char *escape_excel(char *out, const char *text, size_t length, char delimiter) {
     /* Where a spreadsheet splits on semicolons or tabs, one of them could start a new cell. */
     bool quoted = needs_quotes(text, length, delimiter) || memchr(text, ';', length) ||
                   memchr(text, '\t', length);
@@ -82,7 +84,9 @@ static char *put_json_ascii(char *out, char c) {
     return out + 1;
 }
 
-char *escape_json(char *out, const char *text, size_t length) {
+/* Each byte that is not part of valid UTF-8 becomes U+FFFD. */
+static char *escape_json(char *out, const char *text, size_t length, char delimiter) {
+    (void)delimiter;
     const unsigned char *p = (const unsigned char *)text, *end = p + length;
     *out++ = '"';
     while (p < end) {
@@ -97,3 +101,9 @@ char *escape_json(char *out, const char *text, size_t length) {
     *out = '"';
     return out + 1;
 }
+
+const text_format csv_format = {.delimiter = ',', .escape = escape_csv};
+const text_format tsv_format = {.delimiter = '\t', .escape = escape_csv};
+const text_format json_format = {.delimiter = ',', .objects = true, .escape = escape_json};
+const text_format excel_format = {
+    .mark = "\ufeff", .delimiter = ',', .escape = escape_excel, .escapes_all = true};

@@ -1,24 +1,32 @@
-/* settings.h: a handle's options. A value is checked when it is set, so using it cannot fail. */
+/* options.h: the one table of options, and what a handle's are set to.
+ *
+ * The program's arguments, its help, manual page and completions come from the same table, through
+ * cql_option_at. A value is checked when it is set, so using it cannot fail. */
 #pragma once
 
 #include "io/feed.h"
 #include "io/sink.h"
 #include "planner/planner.h"
 
-enum { INPUT_SETTINGS = 12 };
+enum { MAX_OPTIONS = 48 };
 
 typedef struct {
-    memory *mem; /* The handle's root account; the "memory" option is its limit. */
+    bool random;
+    int64_t seed;
+} firing_order;
+
+typedef struct {
+    memory *mem;              /* The handle's root account; the "memory" option is its limit. */
+    char *typed[MAX_OPTIONS]; /* By place in the table; NULL if not set. The rest follows. */
     emit_mode emit;
-    output_format format; /* OUTPUT_AUTO: the host gets rows. */
+    const char *format; /* NULL: the host gets rows. */
     int threads;
     uint32_t batch_rows;
-    bool random;
-    uint64_t seed;
+    size_t memory_limit;
+    firing_order schedule;
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
-    char *rejects, *state;
-    char *input[INPUT_SETTINGS]; /* As they were typed; NULL if not set. */
+    const char *rejects, *state;
 } settings;
 
 void settings_init(settings *s, memory *root);
@@ -33,3 +41,7 @@ typedef enum { INPUT_STREAM = 1, INPUT_TABLE = 2, INPUT_PUSHED = 4 } input_class
 source_options settings_for_input(const settings *s, input_class class);
 /* Prints the options that a result depends on, which a resumed run must have again. */
 void settings_print(const settings *s, buffer *out);
+
+/* Each applies one option of a statement's `with`, and borrows its text. */
+status option_for_input(const ast_option *given, source_options *to, failure *err);
+status option_for_copy(const ast_option *given, sink_options *to, failure *err);

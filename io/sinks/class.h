@@ -1,0 +1,43 @@
+/* class.h: what a kind of destination implements. registry.c lists them.
+ *
+ * Calls come on the run's own thread, in this order: open, cut_back; any number of write, flush
+ * and sync; finish, unless the run failed or is suspended; close. All but a write are optional.
+ * Formatting, headers, buffering, deferring and saving the position are done above, in write.c. */
+#pragma once
+
+#include "io/sink.h"
+
+/* How far an output has come. All zeros is its beginning. */
+typedef struct {
+    int64_t rows;
+    int64_t offset; /* The class's own measure, such as a file's length. */
+} sink_position;
+
+typedef struct {
+    sink_options options;
+    const result_shape *shape;
+    arena arena; /* Freed after `close`. */
+    void *state; /* Starts as the class's `size` zero bytes. */
+} destination;
+
+typedef struct {
+    size_t size;
+    /* Checks and completes the options. It changes nothing outside: the run may never start. */
+    status (*open)(destination *d, failure *err);
+    /* Drops what follows `at`, a position that `sync` gave in an earlier run, or the beginning.
+     * A destination that cannot go back sets the offset to 0, and gets a header again. */
+    status (*cut_back)(destination *d, sink_position *at, failure *err);
+    /* A class has one of these: it takes every batch, or whole lines of a text format. */
+    status (*write)(destination *d, batch *rows, failure *err);
+    status (*write_text)(destination *d, const char *bytes, size_t size, failure *err);
+    /* Input has gone quiet: lets others see what was written. */
+    status (*flush)(destination *d, failure *err);
+    /* Makes what was written durable, and sets the offset. */
+    status (*sync)(destination *d, sink_position *at, failure *err);
+    /* The result is complete. */
+    status (*finish)(destination *d, failure *err);
+    /* Follows every `open`, even one that failed. */
+    void (*close)(destination *d);
+} sink_class;
+
+extern const sink_class file_sink, table_sink;
