@@ -15,6 +15,8 @@ static void goes_on_with(const char *options) {
     text_clear(&h.out); /* The headers. */
     assert_ok(&h, cql_push_csv(h.db, "s", rest.data, rest.length));
     assert_ok(&h, cql_end(h.db, "s"));
+    text_sort_lines(&h.out, 1);
+    text_sort_lines(&expected, 1);
     assert_printed(&h, expected.data);
     host_close(&h);
     buffer_free(&script);

@@ -4,32 +4,43 @@ CASES='lookup top-' chooses cases by parts of their names. record_states.py make
 """
 
 import os
+import re
+from itertools import groupby
 from pathlib import Path
 
 from program import Case, main
-from saved_states import load_recording, resume
+from saved_states import Saved, load_recording, resume
 
 RECORDINGS = sorted(Path(__file__).with_name("fixtures").glob("format-*.json.xz"))
 CHOSEN = os.environ.get("CASES", "").split() or [""]
 
 
+def in_one_order(output: str) -> list[str]:
+    """Sorts the rows whose order is free: an instant's deletions, its insertions, or a result."""
+    lines = output.splitlines()
+    timed = re.match(r'{?"?_time\W', output)
+    fields = 0 if not timed else 2 if "_op" in lines[0] else 1
+    runs = groupby(lines, lambda line: re.split("[,\t]", line)[:fields])
+    return [line for _, run in runs for line in sorted(run)]
+
+
 class RecordedStates(Case):
-    def assert_all_resume(self, *options: str) -> None:
+    def assert_resumes(self, saved: Saved) -> None:
+        script = saved.files[saved.arguments[saved.arguments.index("-f") + 1]]
+        ordered = "order by" in re.sub(r"(over|window \w+ as) \([^)]*", "", script)
+        arrange = str.splitlines if ordered else in_one_order
+        resumed = resume(saved, "--threads", "1")
+        for part, expected in saved.expected.items():
+            self.assertEqual(arrange(resumed.get(part, "")), arrange(expected), f"{part}: {script}")
+        self.assertEqual(resume(saved, "--threads", "8", "--set", "batch=7"), resumed, script)
+
+    def test_each_resumes_with_one_thread_and_with_eight(self) -> None:
         cases = [saved for path in RECORDINGS for saved in load_recording(path)]
         cases = [saved for saved in cases if any(word in saved.name for word in CHOSEN)]
         self.assertTrue(cases)
         for saved in cases:
             with self.subTest(saved.name):
-                script = saved.files[saved.arguments[saved.arguments.index("-f") + 1]]
-                resumed = resume(saved, *options)
-                for part, expected in saved.expected.items():
-                    self.assertEqual(resumed.get(part), expected, f"{part} of\n{script}")
-
-    def test_with_one_thread(self) -> None:
-        self.assert_all_resume("--threads", "1")
-
-    def test_with_eight_threads(self) -> None:
-        self.assert_all_resume("--threads", "8", "--set", "batch=7")
+                self.assert_resumes(saved)
 
 
 if __name__ == "__main__":
