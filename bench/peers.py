@@ -10,17 +10,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from measure import Command
-from workloads import WORKLOADS
+from shapes import WORKLOADS
+from workloads import columns_of
 
 
 class Peer(NamedTuple):
     name: str
     command: Callable[[str, list[Path]], Command]  # From a workload's name and its files.
+    sources: tuple[str, ...]  # The files here that decide what it runs.
+    is_reference: bool  # Its answers are the right ones.
 
 
 def output_of(*command: str) -> str:
     done = subprocess.run(command, capture_output=True, text=True)
     return "" if done.returncode else done.stdout.strip()
+
+
+def duckdb_view(file: Path) -> str:
+    name = file.name.split(".")[0]
+    arguments = f"'{file}', columns = {columns_of(name)}"
+    if file.suffix == ".jsonl":
+        return f"create view {name} as from read_ndjson({arguments});"
+    dialect = """auto_detect = false, header = true, quote = '"', escape = '"'"""
+    return f"create view {name} as from read_csv({arguments}, {dialect});"
 
 
 def find_duckdb() -> Peer | None:
@@ -29,13 +41,16 @@ def find_duckdb() -> Peer | None:
         return None
 
     def command(workload: str, files: list[Path]) -> Command:
-        # As common table expressions the files are sniffed once; views would be twice.
-        tables = ", ".join(f"{f.stem} as not materialized (from read_csv('{f}'))" for f in files)
-        query = f"with {tables} {WORKLOADS[workload].duckdb}"
-        script = f"set preserve_insertion_order = false; copy ({query}) to '/dev/stdout' (header)"
+        views = "".join(map(duckdb_view, files))
+        query = WORKLOADS[workload].duckdb
+        # Without the second it takes an as-of join of unknown size for a small one.
+        options = f"""set preserve_insertion_order = {WORKLOADS[workload].ordered};
+                      set asof_loop_join_threshold = 0;"""
+        script = f"{options} {views} copy ({query}) to '/dev/stdout' (header, use_tmp_file false)"
         return [program, "-c", script]
 
-    return Peer(f"DuckDB {output_of(program, '--version').split()[0].lstrip('v')}", command)
+    version = output_of(program, "--version").split()[0].lstrip("v")
+    return Peer(f"DuckDB {version}", command, ("peers.py",), True)
 
 
 def polars_in(python: str) -> Peer | None:
@@ -43,7 +58,11 @@ def polars_in(python: str) -> Peer | None:
     script = Path(__file__).with_name("polars_peer.py")
     if not version:
         return None
-    return Peer(f"Polars {version}", lambda workload, files: [python, script, workload, *files])
+
+    def command(workload: str, files: list[Path]) -> Command:
+        return [python, "-B", script, workload, *files]
+
+    return Peer(f"Polars {version}", command, (script.name,), False)
 
 
 def find_polars() -> Peer | None:

@@ -1,6 +1,6 @@
 """Measures cql, and prints the results as Markdown tables.
 
-Times are of the whole process, reading a cached CSV file and writing CSV to /dev/null, on all
+Times are of the whole process, reading a cached file and writing CSV to /dev/null, on all
 cores. Answers are compared first, row by row, on a shorter file from the same generator."""
 
 import argparse
@@ -9,15 +9,15 @@ import platform
 import re
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Cost, print_table
-from peers import Peer, find_peers
-from workloads import WORKLOADS
-
-CHECKED_ROWS = 100_000
+from measure import Bench, Command, Cost, Failure, print_table
+from race import CHECKED_ROWS, race
+from shapes import SHAPES, WORKLOADS
+from workloads import STANDARD, inputs_of
 
 SPREAD = """
 def spread(xs: Vec[f64]): f64 = {
@@ -40,32 +40,7 @@ def compared(name: str, base: Cost, other: Cost) -> list[str]:
 
 
 def query(b: Bench, text: str, *options: str | Path, rows: int | None = None) -> Command:
-    kinds = [k for k in ("requests", "quoted", "loads") if re.search(rf"\b{k}\b", text)]
-    return b.cql(*options, text, *(b.data(kind, rows) for kind in kinds))
-
-
-def race(b: Bench, name: str, peers: list[Peer]) -> list[str]:
-    workload = WORKLOADS[name]
-
-    def commands(rows: int) -> list[Command]:
-        files = [b.data(kind, rows) for kind in workload.files]
-        return [b.cql(workload.cql, *files), *(peer.command(name, files) for peer in peers)]
-
-    b.check(name, *commands(min(b.rows, CHECKED_ROWS)))
-    ours, *theirs = b.best(*commands(b.rows))
-    cells = [f"{seconds(cost)}, {cost.megabytes:,.0f} MB" for cost in (ours, *theirs)]
-    lead = [f"{min(theirs).seconds / ours.seconds:.1f}"] if theirs else []
-    return [f"{name}: {workload.about}", *cells, *lead]
-
-
-def section_peers(b: Bench) -> None:
-    peers = find_peers()
-    header = ["workload", "cql", *(peer.name for peer in peers)]
-    print_table(
-        "Beside other engines" if peers else "Workloads (neither DuckDB nor Polars was found)",
-        [*header, "times as fast as the faster"] if peers else header,
-        (race(b, name, peers) for name in WORKLOADS),
-    )
+    return b.cql(*options, text, *(b.data(f"{name}.csv", rows) for name in inputs_of(text)))
 
 
 def section_rewrites(b: Bench) -> None:
@@ -117,7 +92,8 @@ def section_def(b: Bench) -> None:
     def rows() -> Iterator[list[str]]:
         for about, text in windows.items():
             both = text.format("stddev_pop"), SPREAD + text.format("spread")
-            b.check(about, *(query(b, t, rows=min(b.rows, CHECKED_ROWS)) for t in both))
+            built_in, defined = (query(b, t, rows=min(b.rows, CHECKED_ROWS)) for t in both)
+            b.check(built_in, defined)
             yield compared(about, *b.best(*(query(b, t) for t in both)))
 
     header = ["window", "`stddev_pop`", "two-pass `def`", "ratio"]
@@ -148,7 +124,7 @@ def section_pipe(b: Bench) -> None:
         for name in ("total", "tumble"):
             text = WORKLOADS[name].cql
             piped = b.cql("--emit", "final" if name == "total" else "auto", text, "requests=-")
-            through_cat: Command = ["sh", "-c", 'cat "$0" | "$@"', b.data("requests"), *piped]
+            through_cat: Command = ["sh", "-c", 'cat "$0" | "$@"', b.data("requests.csv"), *piped]
             yield compared(name, *b.best(query(b, text), through_cat))
 
     print_table("A pipe against a file", ["workload", "file", "from `cat`", "ratio"], rows())
@@ -183,7 +159,7 @@ def section_latency(b: Bench) -> None:
 
 
 def section_checkpoints(b: Bench) -> None:
-    state, output = b.scratch("run.state"), b.scratch("copied.csv")
+    state, output = b.folder / "run.state", b.folder / "copied.csv"
 
     def rows() -> Iterator[list[str]]:
         for name in ("tumble", "groups", "moving"):
@@ -196,8 +172,9 @@ def section_checkpoints(b: Bench) -> None:
     output.unlink(missing_ok=True)
 
 
-SECTIONS = {
-    "peers": section_peers,
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    "peers": lambda b: race(b, "The standard workloads", list(STANDARD)),
+    "shapes": lambda b: race(b, "More shapes", list(SHAPES)),
     "rewrites": section_rewrites,
     "windows": section_windows,
     "def": section_def,
@@ -217,16 +194,26 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--cql", type=Path, help="another program to measure than the build's")
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("sections", nargs="*", help=f"any of: {' '.join(SECTIONS)}")
+    parser.add_argument("--runs", type=int, default=5, help="the most runs of one command")
+    parser.add_argument("--limit", type=int, default=60, help="the most seconds for one run")
+    parser.add_argument("names", nargs="*", help=f"workloads, or any of: {' '.join(SECTIONS)}")
     args = parser.parse_args()
-    if unknown := set(args.sections) - set(SECTIONS):
-        parser.error(f"no section {unknown.pop()}; there are: {' '.join(SECTIONS)}")
-    b = Bench(args.build.resolve(), args.rows)
-    size = b.data("requests").stat().st_size / 1e6
+    if unknown := set(args.names) - set(SECTIONS) - set(WORKLOADS):
+        parser.error(f"there is no {unknown.pop()}; there are: {' '.join([*SECTIONS, *WORKLOADS])}")
+    program = args.cql or args.build / "cql"
+    b = Bench(args.build.resolve() / "bench", program.resolve(), args.rows, args.runs, args.limit)
+    size = b.data("requests.csv").stat().st_size / 1e6
     print(f"{b.rows:,} rows ({size:,.0f} MB) on {describe_machine()}.")
-    for name in args.sections or SECTIONS:
-        SECTIONS[name](b)
+    try:
+        if chosen := [name for name in args.names if name in WORKLOADS]:
+            race(b, "Chosen workloads", chosen)
+        for name in args.names or SECTIONS:
+            if name in SECTIONS:
+                SECTIONS[name](b)
+    except Failure as failure:
+        sys.exit(str(failure))
 
 
 if __name__ == "__main__":

@@ -1,20 +1,50 @@
-"""The questions that every engine is asked. polars_peer.py has them under the same names."""
+"""The standard questions, which every engine is asked.
 
+polars_peer.py has them under the same names. shapes.py has more."""
+
+import re
 from typing import NamedTuple
+
+REQUESTS = (
+    "ts timestamp, host text, user text, client bigint, status bigint, ms double, bytes bigint, "
+    "agent text"
+)
+METRICS = ", ".join(f"m{c} {'bigint' if c % 2 else 'double'}" for c in range(1, 41))
+# The peers are told these, so that they spend no time on finding them out. cql is not.
+COLUMNS = {
+    "requests": REQUESTS,
+    "quoted": REQUESTS,
+    "loads": "ts timestamp, host text, cpu double, ping double",
+    "visits": "ts timestamp, url text, tenant text, seconds bigint",
+    "wide": f"ts timestamp, host text, {METRICS}",
+    "clients": "client bigint, country text, plan text, credit bigint",
+    "hosts": "host text, region text, cores bigint",
+}
+MINUTE_END = "date_trunc('minute', ts) + interval 1 minute"
 
 
 class Workload(NamedTuple):
     about: str
     cql: str
     duckdb: str
-    files: tuple[str, ...] = ("requests",)
+    suffix: str = ".csv"
+    ordered: bool = False  # The order of the rows is part of the answer.
 
 
-def plain(about: str, sql: str, file: str = "requests") -> Workload:
-    return Workload(about, sql, sql, (file,))
+def plain(about: str, sql: str, suffix: str = ".csv", ordered: bool = False) -> Workload:
+    return Workload(about, sql, sql, suffix, ordered)
 
 
-WORKLOADS = {
+def inputs_of(query: str) -> list[str]:
+    return [name for name in COLUMNS if re.search(rf"\b{name}\b", query)]
+
+
+def columns_of(name: str) -> dict[str, str]:
+    return dict(column.split() for column in COLUMNS[name].split(", "))
+
+
+BY_AGENT = "select agent, count(*), avg(ms) from requests group by agent"
+STANDARD = {
     "total": plain(
         "one sum under a filter", "select sum(bytes) from requests where host = 'web-007'"
     ),
@@ -23,12 +53,12 @@ WORKLOADS = {
         "select host, ms, bytes / ms from requests where ms > 8 and status <> 404",
     ),
     "groups": plain(
-        "250,000 groups", "select user, count(*), sum(bytes), max(ms) from requests group by user"
+        "a million groups",
+        "select client, count(*), sum(bytes), max(ms) from requests group by client",
     ),
     "quoted": plain(
         "groups, over quoted fields",
         "select agent, host, count(*), avg(ms) from quoted group by agent, host",
-        "quoted",
     ),
     "tumble": Workload(
         "one-minute windows by host",
@@ -79,6 +109,73 @@ WORKLOADS = {
         """select r.ts, r.host, r.ms, l.cpu
            from requests as r asof join loads as l on r.host = l.host and r.ts >= l.ts
            where l.cpu > 95""",
-        ("requests", "loads"),
+    ),
+    "json": plain("groups, over JSON Lines", BY_AGENT, ".jsonl"),
+    "gzip": plain("groups, over gzip", BY_AGENT, ".csv.gz"),
+    "uniques": Workload(
+        "distinct clients of the last ten minutes, every minute",
+        "select count(distinct client) from requests [range 10 minutes slide 1 minute]",
+        f"""select edge + to_minutes(later) as moved, count(distinct client)
+            from (select distinct {MINUTE_END} as edge, client from requests),
+                 (select unnest(range(10)) as later)
+            group by moved""",
+    ),
+    "p99": Workload(
+        "each host's 99th percentile, every minute",
+        """select host, percentile(ms, 0.99)
+           from requests [range 1 minute slide 1 minute] group by host""",
+        f"""select {MINUTE_END} as edge, host, quantile_cont(ms, 0.99)
+            from requests group by edge, host""",
+    ),
+    "median": plain(
+        "a moving median for each host",
+        """select host, median(ms) over recent from requests
+           window recent as (partition by host order by ts rows 99 preceding)""",
+    ),
+    "jumps": plain(
+        "rows far above the one before",
+        """select host, ms from requests
+           qualify ms - lag(ms) over (partition by host order by ts) > 40.005""",
+    ),
+    "bursts": plain(
+        "a count over a range frame, for a million keys",
+        """select client, bytes from requests
+           qualify count(*) over (partition by client order by ts
+                                  range interval '10' minute preceding) >= 3""",
+    ),
+    "sessions": Workload(
+        "sessions of a million keys",
+        """select client, count(*), sum(bytes) from requests [partition by client session 5 minutes]
+           group by client having count(*) > 2""",
+        """select max(ts) + interval 5 minute, client, count(*), sum(bytes)
+           from (select *, count(*) filter (where silence >= interval 5 minute)
+                           over (partition by client order by ts) as visit
+                 from (select *, ts - lag(ts) over (partition by client order by ts) as silence
+                       from requests))
+           group by client, visit having count(*) > 2""",
+    ),
+    "top": Workload(
+        "the ten busiest clients of each minute",
+        """select client, sum(bytes) as sent from requests [range 1 minute slide 1 minute]
+           group by client order by sent desc, client limit 10""",
+        f"""select {MINUTE_END} as edge, client, sum(bytes) as sent
+            from requests group by edge, client
+            qualify row_number() over (partition by edge order by sent desc, client) <= 10""",
+    ),
+    "firsts": Workload(
+        "the first row of each of a million keys",
+        """select client, ms from requests
+           qualify row_number() over (partition by client order by ts) = 1""",
+        "select client, arg_min(ms, ts) from requests group by client",
+    ),
+    "pairs": Workload(
+        "each row joined to the last ten seconds of another stream",
+        """rstream(select r.host, r.ms from requests [now] as r
+                   join loads [range 10 seconds] as l on r.host = l.host and r.ms = l.ping)""",
+        """select r.ts, r.host, r.ms
+           from requests as r
+           join (select *, epoch_ms(ts) // 10000 + unnest([0, 1]) as bucket from loads) as l
+           on r.host = l.host and r.ms = l.ping and epoch_ms(r.ts) // 10000 = l.bucket
+           where r.ts - l.ts between interval 0 second and interval 10 second""",
     ),
 }

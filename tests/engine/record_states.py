@@ -52,7 +52,7 @@ OTHERS = """min(k); max(ts); first(k); last(k); arg_max(k, p); arg_min(p, k); me
     percentile(p, 0.9); drift(p); sum(n) filter (where b)"""
 DISTINCT = "count(distinct a); count(distinct k); sum(distinct p)"
 KEYS = ["x", "y", "a rather long key", "a rather long key, too", "é", None]
-ROWS, START = 90, datetime(2024, 2, 29, 23, 58)  # noqa: DTZ001
+ROWS, START = 90, datetime(2024, 2, 29, 23, 58)
 INSIDE_AN_INSTANT, BETWEEN_INSTANTS = 41, 58  # How many rows come before a save.
 BYTES_EVENT = 2  # CQL_BYTES
 
@@ -252,7 +252,6 @@ def record_library(folder: Path) -> None:
     library.cql_open.restype = ctypes.c_void_p
     pointer, size = ctypes.c_void_p(), ctypes.c_size_t()
 
-    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
     def keep(_context: int, event: int, result: int) -> int:
         if event == BYTES_EVENT:
             at = library.cql_bytes(ctypes.c_void_p(result), ctypes.byref(size))
@@ -263,13 +262,14 @@ def record_library(folder: Path) -> None:
         if getattr(library, name)(db, *arguments):
             sys.exit(f"{name} failed")
 
+    callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(keep)
     library.cql_bytes.restype = ctypes.c_void_p
     db = ctypes.c_void_p(library.cql_open())
     script = declare(expand(STANDING)).replace(" from 's.csv'", "").encode()
     whole = make_inputs(ROWS)["s.csv"].encode("latin-1")
     cut = len(make_inputs(INSIDE_AN_INSTANT)["s.csv"]) + 9
     call("cql_set", b"format", b"csv")
-    call("cql_register", script, None, keep, None)
+    call("cql_register", script, None, callback, None)
     call("cql_push_csv", b"s", whole[:cut], ctypes.c_size_t(cut))
     call("cql_save", ctypes.byref(pointer), ctypes.byref(size))
     state = ctypes.string_at(pointer, size.value)
@@ -279,7 +279,7 @@ def record_library(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     files = {"script.cql": script, "saved": state, "rest.csv": whole[cut:], "rest.out": printed}
     for name, content in files.items():
-        (folder / name).write_bytes(content)
+        (folder / name).write_bytes(bytes(content))
 
 
 if __name__ == "__main__":
