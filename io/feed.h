@@ -83,11 +83,11 @@ void source_close(source *s);
 
 /* Leaves in `*item` the next chunk for the source's input queue, or NULL if there is none yet. */
 status source_next(source *s, batch **item, failure *err);
-/* Whether source_next has given its last chunk, the one that ends the readers' streams. */
+/* Whether source_next has given its last chunk, the one that ends the queries' streams. */
 bool source_ended(const source *s);
 /* Whether its next chunk is the last, which holds at most a line that has no line end. */
 bool source_at_end(const source *s);
-/* Ends the input where it stands, as on a signal: source_next gives the whole lines that were
+/* Ends the input where it stands, as on a signal: source_next gives the complete lines that were
  * already read, then the last chunk. For pushed input, this is its ordinary end. */
 void source_stop(source *s);
 
@@ -96,8 +96,8 @@ int64_t source_size(const source *s);
 /* Whether it is read only as a fixed table. */
 bool source_is_fixed(const source *s);
 
-/* How far the slowest reader has come, in microseconds. It is TIME_START before the first row and
- * for fixed tables, and TIME_NEVER after the end. Untimed readers go by their `base`. */
+/* How far the slowest query has come, in microseconds. It is TIME_START before the first row and
+ * for fixed tables, and TIME_NEVER after the end. Untimed ones go by their `base`. */
 int64_t source_reached(const source *s);
 
 /* Leaves in `*item` a pause, a heartbeat or a reading of the arrival clock if one is due, else
@@ -124,11 +124,13 @@ status source_push_time(source *s, int64_t time, failure *err);
 /* Closes a step of the open instant now, as a pause does: source_idle then gives that chunk. */
 void source_push_pause(source *s);
 
+enum { SOURCE_STATE_VERSION = 1 }; /* Of the bytes that source_persist saves. */
+
 /* Saves the input's identity, offset, format and column types, when the executor is drained; or
  * loads them, in place of source_start. A file that was renamed since is finished first if it is
  * in the same folder; otherwise a warning reports the gap. */
 status source_persist(source *s, archive *a, failure *err);
 /* A loaded source describes itself as it was first planned. If it was finished then and is
- * followed now, turn it live once all its readers are added; a fixed table stays finished. */
+ * followed now, turn it live once all its scans are added; a fixed table stays finished. */
 bool source_is_newly_followed(const source *s);
 void source_turn_live(source *s);

@@ -1,8 +1,9 @@
 /* source.h: an input, as the planner and the engine see it.
  *
- * A source yields chunks of raw input for one Brooklet input queue. Each query attaches a reader
- * to that queue: a `Scan` operator with no variables, which fission spreads over threads, and a
- * `Sequence` operator that puts the results in order and alone knows lines, rows and lateness. */
+ * A source yields chunks of raw input for one Brooklet input queue. Each query attaches two
+ * operators to that queue: a `Scan` operator with no variables, which fission spreads over threads,
+ * and a `Sequence` operator that puts the results in order and alone knows lines, rows and
+ * lateness. */
 #pragma once
 
 #include "brooklet/program.h"
@@ -52,7 +53,7 @@ typedef struct {
 } source_time;
 
 /* Finds the time column. With `needs_durations` it falls back on the only column of timestamps,
- * and fails if there are several. A column that cannot be read as time fails only in the reader. */
+ * and fails if there are several. A column that cannot be read as time fails only in Scan. */
 status source_find_time(source *s, bool needs_durations, source_time *out, failure *err);
 
 typedef struct {
@@ -66,7 +67,7 @@ typedef struct {
     const char *state_key, *format1_key; /* Of its variable: see `stage`. */
 } scan_spec;
 
-/* Adds a reader of the chunks in `*queue`, and leaves its stream of rows in `*queue`: in time
- * order, with ticks and progress, and last of all progress_ended. Readers with equal specs have
- * equal share keys. `spec` is copied, but for its keys. */
+/* Adds the operators that read the chunks in `*queue`, and leaves its stream of rows in `*queue`:
+ * in time order, with ticks and progress, and last of all progress_ended. Equal specs give equal
+ * share keys. `spec` is copied, but for its keys. */
 status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err);

@@ -18,6 +18,7 @@ typedef struct {
     buffer key;
     archive archive;
     size_t start;
+    int version; /* Of the next part. */
 } transfer;
 
 static status begin_part(transfer *t, const char *kind, const char *name) {
@@ -25,14 +26,15 @@ static status begin_part(transfer *t, const char *kind, const char *name) {
     buffer_printf(&t->key, "%s%s", kind, name);
     TRY(buffer_status(&t->key));
     if (t->out) {
-        t->start = snapshot_begin_part(t->out, (snapshot_part){.key = t->key.data});
+        t->start =
+            snapshot_begin_part(t->out, (snapshot_part){.key = t->key.data, .version = t->version});
         t->archive = archive_for_saving(t->out);
         return OK;
     }
     const snapshot_part *part = snapshot_find(&t->run->saved, t->key.data);
     if (!part)
         return snapshot_fail_different(&t->run->saved, "statements", &t->run->db->err);
-    return snapshot_open_part(&t->run->saved, part, 0, &t->archive, &t->run->db->err);
+    return snapshot_open_part(&t->run->saved, part, t->version, &t->archive, &t->run->db->err);
 }
 
 static status end_part(transfer *t) {
@@ -92,7 +94,9 @@ static status transfer_input(transfer *t, void *context) {
     int index = 0;
     while (r->inputs[index] != in)
         index++;
+    t->version = SOURCE_STATE_VERSION;
     TRY(begin_numbered_part(t, "input ", index));
+    t->version = 0;
     status outcome = source_persist(in->source, &t->archive, &r->db->err);
     if (outcome != OK && t->archive.status == OK)
         return outcome;

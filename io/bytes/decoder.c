@@ -139,7 +139,7 @@ void decoder_sniff_line_ends(decoder *in, buffer *text) {
         end++;
     while (end < text->length && text->data[end] == '\r')
         end++;
-    if (in->table || end == text->length || text->data[end] == '\n')
+    if (end == text->length || text->data[end] == '\n')
         return;
     in->cr_lines = true;
     rewrite_line_ends(text, 0);
@@ -149,12 +149,7 @@ void decoder_sniff_line_ends(decoder *in, buffer *text) {
 
 status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     size_t before = out->length;
-    if (in->table) {
-        TRY(table_reader_read(in->table, wanted, out, err));
-        *state = out->length > before ? FLOW_MORE : FLOW_END;
-    } else {
-        TRY(read_decoded(in, out, wanted, state, err));
-    }
+    TRY(read_decoded(in, out, wanted, state, err));
     if (in->cr_lines)
         rewrite_line_ends(out, before);
     in->position += (int64_t)(out->length - before);
@@ -179,8 +174,6 @@ void decoder_advance(decoder *in) {
 
 void decoder_close(decoder *in) {
     start_afresh(in);
-    if (in->table)
-        table_reader_close(in->table);
     raw_close(&in->raw);
 }
 
@@ -195,10 +188,8 @@ void decoder_skip(decoder *in, int64_t size) {
 }
 
 status decoder_seek(decoder *in, int64_t position, buffer *rest, failure *err) {
-    if (!in->table) {
-        start_afresh(in);
-        in->raw.offset = in->raw.start;
-    }
+    start_afresh(in);
+    in->raw.offset = in->raw.start;
     rest->length = 0;
     while (in->position < position) {
         flow state;

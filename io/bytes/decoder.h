@@ -7,15 +7,13 @@
 #include <iconv.h>
 
 #include "io/bytes/gzip.h"
-#include "io/text/line_format.h"
 
 typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
 
 typedef struct {
     raw_input raw;
-    table_reader *table; /* Stands in for `origin` if the file is a database. */
-    bool parallel;       /* Decompression may have a thread of its own. */
-    bool cr_lines;       /* Lines end in CR alone. */
+    bool parallel; /* Decompression may have a thread of its own. */
+    bool cr_lines; /* Lines end in CR alone. */
 
     /* The rest starts afresh with each file. */
     coding packing, encoding;
@@ -25,13 +23,13 @@ typedef struct {
     int64_t position;    /* How much text has been given. */
 } decoder;
 
-/* Start from zeros, with `origin` opened and the buffers' accounts set. */
+/* Start from zeros, with `raw` opened and the buffers' accounts set. */
 void decoder_close(decoder *in);
 /* Appends about `wanted` bytes at most. Text comes only with FLOW_MORE, and perhaps none then. */
 status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err);
 /* After FLOW_FILE_END. */
 void decoder_advance(decoder *in);
-/* Turns to `position` of a regular file's text; of a database's, only forward. What had to be
+/* Turns to `position` of a regular file's text. What had to be
  * read beyond that place replaces the content of `rest`. */
 status decoder_seek(decoder *in, int64_t position, buffer *rest, failure *err);
 

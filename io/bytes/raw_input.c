@@ -242,3 +242,16 @@ status raw_read_at(const raw_input *o, char *to, size_t size, int64_t offset, fa
     }
     return OK;
 }
+
+bool file_starts_with(const char *path, int fd, const char *magic, size_t size) {
+    char head[64];
+    struct stat file;
+    if (path && (stat(path, &file) || !S_ISREG(file.st_mode))) /* Opening a FIFO has effects. */
+        return false;
+    int from = path ? open(path, O_RDONLY | O_CLOEXEC) : fd;
+    bool does =
+        from >= 0 && pread(from, head, size, 0) == (ssize_t)size && !memcmp(head, magic, size);
+    if (path && from >= 0)
+        close(from);
+    return does;
+}

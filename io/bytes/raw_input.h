@@ -54,3 +54,6 @@ status raw_read_at(const raw_input *o, char *to, size_t size, int64_t offset, fa
 /* Saves what identifies the current file, or loads that and turns to the file, wherever in its
  * folder it now is. `*found` is false if it is gone, and the path is then read from its start. */
 status raw_persist(raw_input *o, archive *a, bool *found, failure *err);
+
+/* Whether the path, or else the descriptor, is a regular file with these first bytes (up to 64). */
+bool file_starts_with(const char *path, int fd, const char *magic, size_t size);

@@ -40,13 +40,6 @@ record_extent csv_extent(const char *text, size_t length, char delimiter) {
     return extent;
 }
 
-uint32_t count_lines(const char *text, size_t length) {
-    uint32_t lines = 0;
-    for (const char *p = text; length && (p = memchr(p, '\n', length - (size_t)(p - text))); p++)
-        lines++;
-    return lines;
-}
-
 /* ---- libcsv ---- */
 
 static int trims(unsigned char c) {

@@ -7,7 +7,7 @@
 
 #include <csv.h>
 
-#include "io/text/line_format.h"
+#include "io/text/format.h"
 
 typedef enum {
     SHAPE_COMPLETE,
@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     record_shape shape;
-    size_t length; /* With the LF. Of the first line alone, unless the record is whole. */
+    size_t length; /* With the LF. Of the first line alone, unless the record is complete. */
     int fields;
     bool stray_quote; /* An unquoted field has a quote in it. */
 } record_extent;
@@ -43,28 +43,7 @@ const char *csv_header_key(const record_field *fields, int count, char delimiter
 /* Whether the line at `text` is that header again, whatever its quotes, spaces and case. */
 bool csv_is_header(const char *text, const char *key, char delimiter);
 
-/* What is trimmed from unquoted fields. With CR among them, CRLF needs no other care. */
-static inline bool is_padding(char c) {
-    return c == ' ' || c == '\t' || c == '\r';
+/* Whether the record at `text` is RECORD_NOISE. */
+static inline bool csv_is_noise(const input_schema *l, const char *text) {
+    return csv_is_empty(text, l->delimiter) || csv_is_header(text, l->header_key, l->delimiter);
 }
-
-static inline record_field field_trim(record_field f) {
-    for (; f.length && is_padding(f.bytes[0]); f.length--)
-        f.bytes++;
-    while (f.length && is_padding(f.bytes[f.length - 1]))
-        f.length--;
-    return f;
-}
-
-/* The length of the first line, with its LF. */
-static inline size_t line_length(const char *text, size_t length) {
-    return (size_t)((const char *)memchr(text, '\n', length) - text) + 1;
-}
-
-/* The length of all the whole lines of any text. */
-static inline size_t complete_lines(const char *text, size_t length) {
-    const char *last = length ? memrchr(text, '\n', length) : NULL;
-    return last ? (size_t)(last - text) + 1 : 0;
-}
-
-uint32_t count_lines(const char *text, size_t length);

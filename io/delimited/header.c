@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "io/delimited/csv.h"
-#include "io/options.h"
 #include "io/schema/inference.h"
+#include "io/schema/options.h"
 
 enum { VOTING_LINES = 64, MOST_TITLES = 20, SIBLING_BYTES = 64 << 10 };
 
@@ -295,9 +295,9 @@ static status read_sibling(const reading *blank, arena *a, reading *sibling) {
 
 static status refuse_headerless(const sample *s, failure *err) {
     fail(err, ERR_DATA, "%s has no header: its first line is a row of data", s->label);
-    failure_hint(err, "Name the columns with --columns a,b,c. To follow a file from its header "
-                      "on, use --follow or tail -n +1 -f.");
-    return ERR_DATA;
+    return with_hint(err, ERR_DATA,
+                     "Name the columns with --columns a,b,c. To follow a file from its header "
+                     "on, use --follow or tail -n +1 -f.");
 }
 
 status header_find(const sample *s, arena *a, header *out, failure *err) {

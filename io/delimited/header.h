@@ -1,7 +1,7 @@
 /* header.h: finds the delimiter and the header of delimited text, and what is above it. */
 #pragma once
 
-#include "io/schema/input_schema.h"
+#include "io/text/format.h"
 
 typedef struct {
     char delimiter;

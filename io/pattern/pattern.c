@@ -6,7 +6,7 @@
 #include <pcre2.h>
 #include <strings.h>
 
-#include "io/text/line_format.h"
+#include "io/text/format.h"
 
 /* What one line may cost before it is rejected. */
 enum { MATCH_STEPS = 1000000, MATCH_HEAP_KIB = 32 << 10 };
@@ -162,3 +162,4 @@ static status split(void *splitter, const char *line, size_t length, arena *text
 }
 
 const line_format pattern_format = {find_columns, open_splitter, split};
+const text_format pattern_text = {.lines = &pattern_format};

@@ -1,5 +1,7 @@
-/* pushed.c: input that the host pushes: rows, bytes and promises, each queued as chunks. */
-#include "io/source/state.h"
+/* pushed.c: the class of sources that the host pushes to: rows, bytes and promises, each queued as
+ * chunks. The state is a line_buffer, with the start of a line whose end has not come. */
+#include "io/text/line_buffer.h"
+#include "io/text/scanner.h"
 
 status source_push_rows(source *s, batch *rows, failure *err) {
     if (rows->column_count != s->options.declared_count)
@@ -7,39 +9,128 @@ status source_push_rows(source *s, batch *rows, failure *err) {
                     s->options.declared_count);
     if (!rows->rows)
         return OK;
+    batch *item;
     chunk *c;
-    batch *item = chunk_new(s, &c);
-    if (!item || batch_borrow(item, rows) != OK) {
-        batch_release(item);
-        return ERR_MEMORY;
-    }
-    c->rows = rows;
-    s->position += (int64_t)rows->rows;
-    return source_queue(s, item);
+    status made = source_new_chunk(s, rows->rows, &item, &c);
+    if (made == OK)
+        c->rows = rows;
+    return source_queue(s, item, made == OK ? batch_borrow(item, rows) : made);
 }
 
 status source_push_bytes(source *s, const void *bytes, size_t size, failure *err) {
     (void)err;
-    buffer_append(&s->text, bytes, size);
-    TRY(buffer_status(&s->text));
+    line_buffer *lines = s->state;
+    buffer_append(&lines->text, bytes, size);
+    TRY(buffer_status(&lines->text));
+    s->report.to->bytes += (int64_t)size;
     for (;;) {
         batch *item = NULL;
-        status outcome = source_cut_lines(s, &item);
-        if (outcome != OK || !item) {
-            batch_release(item);
-            source_drop_given(s);
-            return outcome;
-        }
-        TRY(source_queue(s, item));
+        status made = lines_cut(lines, s, &item);
+        if (made == OK && !item)
+            break;
+        TRY(source_queue(s, item, made));
     }
+    lines_drop_given(lines);
+    return OK;
 }
 
 status source_push_time(source *s, int64_t time, failure *err) {
     (void)err;
+    batch *item;
     chunk *c;
-    batch *item = chunk_new(s, &c);
-    if (item)
+    status made = source_new_chunk(s, 0, &item, &c);
+    if (made == OK)
         c->promise = time;
-    s->pause_due = 0;
-    return source_queue(s, item);
+    source_push_pause(s);
+    return source_queue(s, item, made);
 }
+
+static status open_pushed(source *s, failure *err) {
+    (void)err;
+    ((line_buffer *)s->state)->text.mem = s->mem;
+    s->info.live = !s->options.finished;
+    return OK;
+}
+
+static void close_pushed(source *s) {
+    buffer_free(&((line_buffer *)s->state)->text);
+}
+
+/* The first number among pushed rows gives the unit of their times, as it does in text. */
+static void note_units(input_schema *l, const batch *rows) {
+    for (int c = 0; c < rows->column_count && c < l->field_count; c++) {
+        input_field *f = &l->fields[c];
+        value x = vector_get(&rows->columns[c], 0);
+        if (!f->nanos_per_number && !x.null && (x.type == TYPE_INT || x.type == TYPE_REAL))
+            f->nanos_per_number = nanos_by_size(x.type == TYPE_INT ? (double)x.i64 : x.f64);
+    }
+}
+
+/* The fields are the declared ones, whatever has been pushed so far. */
+static status describe(source *s, failure *err) {
+    static const char nothing[ARENA_PADDING];
+    inference v;
+    TRY(text_find_fields(&s->schema, &(sample){&s->options, s->report.label, nothing, 0},
+                         &(preamble){0}, err));
+    TRY(inference_open(&v, &s->schema, &s->options, &s->schema.arena));
+    for (size_t i = 0; i < s->queued.count; i++) {
+        const chunk *c = batch_payload(*(batch **)ring_at(&s->queued, 1, i), &chunk_payload);
+        if (c->rows)
+            note_units(&s->schema, c->rows);
+        else if (c->length && inference_needs_rows(&v))
+            TRY(text_infer(&v, c->text, c->length, s->mem));
+    }
+    source_conclude(s, &v);
+    return OK;
+}
+
+static status cut(source *s, batch **item, failure *err) {
+    (void)err;
+    TRY(lines_cut(s->state, s, item));
+    return s->stopped && !*item ? lines_cut_end(s->state, s, true, true, item) : OK;
+}
+
+static bool at_end(const source *s) {
+    return s->stopped;
+}
+
+static status scan_row(scan_builder *b, const batch *rows, uint32_t row) {
+    for (int i = 0; i < b->plan->conversion_count; i++) {
+        const conversion *t = &b->plan->conversions[i];
+        value given = vector_get(&rows->columns[t->column], row), x;
+        char room[NUMBER_TEXT_MAX];
+        fault cause = convert_value(t, &given, room, &x);
+        if (cause)
+            return builder_reject_value(b, t, cause, spell_value(&given, room), (record_field){0},
+                                        1);
+        TRY(builder_set(b, i, b->rows, &x));
+    }
+    return builder_accept(b, 1, 1);
+}
+
+static status scan(scan_builder *b, const chunk *c, arena *scratch, failure *err) {
+    if (!c->rows)
+        return text_scan(b, c, scratch, err);
+    TRY(builder_reserve(b, c->length));
+    for (uint32_t row = 0; row < c->length; row++)
+        TRY(scan_row(b, c->rows, row));
+    return OK;
+}
+
+static status persist(source *s, archive *a, failure *err) {
+    (void)err;
+    archive_buffer(a, &((line_buffer *)s->state)->text);
+    archive_check(a, text_format_of(&s->schema) ? OK : ERR_DATA);
+    return OK;
+}
+
+const source_class pushed_source = {.size = sizeof(line_buffer),
+                                    .is_pushed = true,
+                                    .open = open_pushed,
+                                    .close = close_pushed,
+                                    .describe = describe,
+                                    .cut = cut,
+                                    .at_end = at_end,
+                                    .scan = scan,
+                                    .list_records = text_list_records,
+                                    .persist = persist};

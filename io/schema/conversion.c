@@ -6,7 +6,7 @@
 #include "io/bytes/utf8.h"
 #include "io/schema/inference.h"
 
-enum { SHOWN_BYTES = 40 };
+enum { QUOTED_BYTES = 40 };
 
 static fault read_number(const conversion *t, record_field f, number *n) {
     number_style style = t->field->style;
@@ -122,7 +122,7 @@ static fault read_clock(const conversion *t, record_field f, int64_t *out) {
     return cause ? cause : scale_number(&n, t->scale.per_number, out);
 }
 
-/* ---- Any target ---- */
+/* ---- Any conversion ---- */
 
 fault convert_text(const conversion *t, record_field f, value *out) {
     *out = (value){.type = t->type, .null = !f.bytes};
@@ -153,19 +153,32 @@ fault convert_text(const conversion *t, record_field f, value *out) {
     }
 }
 
-fault convert_value(const conversion *t, const value *x, value *out) {
+record_field spell_value(const value *x, char *room) {
     if (x->null)
-        return convert_text(t, (record_field){0}, out);
-    if (x->type == TYPE_TEXT)
-        return convert_text(t, (record_field){text_data(&x->text), x->text.length}, out);
-    *out = (value){.type = t->type};
-    if (t->role != AS_CLOCK)
-        return FAULT_TYPE;
-    if (x->type == TYPE_TIME)
+        return (record_field){0};
+    size_t length;
+    const type_descriptor *type = descriptor_of(x->type);
+    const char *bytes = type->format(type, &x->i64, room, &length);
+    return (record_field){bytes, (uint32_t)length};
+}
+
+fault convert_value(const conversion *t, const value *x, char *room, value *out) {
+    bool is_number = !x->null && !type_is_text(x->type);
+    *out = *x;
+    out->type = t->type;
+    if (t->role == AS_VALUE && (x->null || x->type == t->type))
+        return FAULT_NONE;
+    if (t->role == AS_CLOCK && is_number && x->type == TYPE_TIME)
         return micros_to_clock(t, x->i64, &out->i64);
-    if (x->type != TYPE_REAL)
-        return scale_whole(x->i64, t->scale.per_number, &out->i64);
-    return scale_real(x->f64, t->scale.per_number, &out->i64);
+    if (t->role == AS_CLOCK && is_number && t->scale.type != TYPE_TIME)
+        return x->type == TYPE_REAL ? scale_real(x->f64, t->scale.per_number, &out->i64)
+                                    : scale_whole(x->i64, t->scale.per_number, &out->i64);
+    if (is_number && x->type == TYPE_INT && t->type == TYPE_REAL && fabs((double)x->i64) < 0x1p53) {
+        out->f64 = (double)x->i64;
+        return FAULT_NONE;
+    }
+    /* Any other change of type means what the spelling does: 20100121 may be a date. */
+    return convert_text(t, spell_value(x, room), out);
 }
 
 /* ---- Words ---- */
@@ -199,13 +212,13 @@ const char *explain_fault(const conversion *t, fault cause, record_field f, aren
         return arena_printf(a, "the row has no time in column \"%s\"", t->field->name);
     if (utf8_repair(&f.bytes, &f.length, &(code_page){0}, a) != OK)
         return NULL;
-    char shown[SHOWN_BYTES];
-    uint32_t length = MIN(f.length, SHOWN_BYTES);
+    char quoted[QUOTED_BYTES];
+    uint32_t length = MIN(f.length, QUOTED_BYTES);
     while (length < f.length && (f.bytes[length] & 0xC0) == 0x80)
         length--;
     for (uint32_t i = 0; i < length; i++)
-        shown[i] = (unsigned char)f.bytes[i] < ' ' || f.bytes[i] == 0x7F ? ' ' : f.bytes[i];
-    return arena_printf(a, "\"%.*s%s\" in column \"%s\" %s", (int)length, shown,
+        quoted[i] = (unsigned char)f.bytes[i] < ' ' || f.bytes[i] == 0x7F ? ' ' : f.bytes[i];
+    return arena_printf(a, "\"%.*s%s\" in column \"%s\" %s", (int)length, quoted,
                         length < f.length ? "..." : "", t->field->name, what_is_wrong(t, cause));
 }
 

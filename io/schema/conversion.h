@@ -37,9 +37,11 @@ typedef enum {
 
 /* Text is borrowed as it is. `f.bytes` is NULL for NULL. */
 fault convert_text(const conversion *t, record_field f, value *out);
-/* The same for a clock or a weight, from a value of a pushed row. */
-fault convert_value(const conversion *t, const value *x, value *out);
-/* A real number of units of `factor` ticks each, in ticks. */
+/* The same for a value of a typed source. Text is borrowed as by spell_value. */
+fault convert_value(const conversion *t, const value *x, char *room, value *out);
+/* The text of a value, in `room` (NUMBER_TEXT_MAX bytes) or borrowed from `x`. */
+record_field spell_value(const value *x, char *room);
+/* `x` times `factor`, rounded, as a time. */
 fault scale_real(double x, int64_t factor, int64_t *out);
 /* Words a fault in `a`; NULL on failure. */
 const char *explain_fault(const conversion *t, fault cause, record_field f, arena *a);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/number/digits.h"
-#include "io/options.h"
+#include "io/schema/options.h"
 
 typedef struct evidence {
     int64_t spelt[SPELT_TIME_OF_DAY + 1];
@@ -40,23 +40,17 @@ status inference_open(inference *v, input_schema *l, const source_options *o, ar
     *v = (inference){
         .schema = l, .options = o, .time_field = schema_time_field(l, o), .only_field = -1};
     l->order = order_of_format(o->time_format);
-    const char **names = ARENA_ARRAY(a, const char *, l->field_count);
     v->evidence = arena_zalloc(a, (size_t)l->field_count * sizeof *v->evidence);
-    if (!names || !v->evidence)
-        return ERR_MEMORY;
-    for (int i = 0; i < l->field_count; i++) {
-        names[i] = l->fields[i].name;
-        v->evidence[i].used = options_mention(o, field_of_text(names[i]));
-    }
-    return splitter_open(&v->splitter, l, names, l->field_count, a);
+    for (int i = 0; v->evidence && i < l->field_count; i++)
+        v->evidence[i].used = options_mention(o, field_of_text(l->fields[i].name));
+    return v->evidence ? OK : ERR_MEMORY;
 }
 
 /* The style that the options or the format leave no doubt about; else NUMBER_PLAIN. */
 static number_style given_style(const inference *v) {
     if (v->options->decimal)
         return v->options->decimal == ',' ? NUMBER_COMMA : NUMBER_POINT;
-    bool may_use_commas = v->schema->format == FORMAT_DELIMITED && v->schema->delimiter != ',';
-    return may_use_commas ? NUMBER_PLAIN : NUMBER_POINT;
+    return v->schema->delimiter != ',' ? NUMBER_PLAIN : NUMBER_POINT;
 }
 
 static void note_number(const inference *v, evidence *e, record_field f) {
@@ -170,28 +164,18 @@ const char *inference_assumed_point(const inference *v) {
     return NULL;
 }
 
-static status read_records(inference *v, const char *text, size_t length, arena *keep) {
-    record r;
-    for (size_t at = 0; at < length; at += r.length) {
-        if (v->rows && v->rows % FIRST_ROWS == 0 && !inference_in_doubt(v))
-            break;
-        TRY(splitter_next(&v->splitter, text + at, length - at, keep, &r));
-        if (r.kind != RECORD_ROW)
-            continue;
-        for (int i = 0; i < v->schema->field_count; i++)
-            if (v->only_field < 0 || v->only_field == i)
-                note_field(v, i, r.fields[i]);
-        v->rows++;
-        v->bytes += (int64_t)r.length;
-    }
-    return OK;
+bool inference_needs_rows(const inference *v) {
+    return !v->rows || v->rows % FIRST_ROWS || inference_in_doubt(v);
 }
 
-status inference_read(inference *v, const char *text, size_t length, memory *mem) {
-    arena keep = {.mem = mem};
-    status outcome = read_records(v, text, length, &keep);
-    arena_free(&keep);
-    return outcome;
+void inference_note_row(inference *v, const record_field *fields, size_t bytes) {
+    if (v->only_field >= 0 && spelling_of(fields[v->only_field]) == SPELT_NULL)
+        return;
+    for (int i = 0; i < v->schema->field_count; i++)
+        if (v->only_field < 0 || v->only_field == i)
+            note_field(v, i, fields[i]);
+    v->rows++;
+    v->bytes += (int64_t)bytes;
 }
 
 int64_t nanos_by_size(double first) {
@@ -226,4 +210,7 @@ void inference_conclude(const inference *v) {
             f->type = type_of(e);
         conclude_time(f, e);
     }
+    int64_t unit = options_time(v->options).nanos_per_number;
+    if (v->time_field >= 0 && v->only_field < 0 && unit)
+        l->fields[v->time_field].nanos_per_number = unit;
 }

@@ -1,21 +1,11 @@
 #include "io/schema/input_schema.h"
 
-#include <strings.h>
+#include <limits.h>
 
 #include "io/bytes/utf8.h"
-#include "io/delimited/csv.h"
-#include "io/delimited/header.h"
-#include "io/options.h"
+#include "io/schema/options.h"
 
-enum { SNIFFED_LINES = 20 };
-
-const line_format *schema_line_format(const input_schema *l) {
-    if (l->format == FORMAT_JSON_LINES)
-        return &json_lines_format;
-    return l->format == FORMAT_PATTERN ? &pattern_format : NULL;
-}
-
-static int find_field(const input_schema *l, record_field name) {
+int schema_find(const input_schema *l, record_field name) {
     for (int i = 0; i < l->field_count; i++)
         if (is_named(name, l->fields[i].name))
             return i;
@@ -23,7 +13,14 @@ static int find_field(const input_schema *l, record_field name) {
 }
 
 int schema_field(const input_schema *l, const char *name) {
-    return find_field(l, field_of_text(name));
+    return schema_find(l, field_of_text(name));
+}
+
+const char *schema_nearest(const input_schema *l, const char *name) {
+    nearest_name nearest = {.word = name};
+    for (int i = 0; i < l->field_count; i++)
+        nearest_name_offer(&nearest, l->fields[i].name);
+    return nearest.best;
 }
 
 int schema_time_field(const input_schema *l, const source_options *o) {
@@ -32,7 +29,7 @@ int schema_time_field(const input_schema *l, const source_options *o) {
     time_option option = options_time(o);
     if (option.timing == TIMING_ROW || option.timing == TIMING_ARRIVAL)
         return -1;
-    int field = find_field(l, option.column);
+    int field = schema_find(l, option.column);
     for (size_t i = 0; field < 0 && i < COUNT_OF(usual); i++)
         field = schema_field(l, usual[i]);
     return field;
@@ -40,145 +37,31 @@ int schema_time_field(const input_schema *l, const source_options *o) {
 
 /* ---- Fields ---- */
 
-/* A field with no name is `columnN`, and one whose name is taken is `NAME_N`, by its position. */
-static status add_field(input_schema *l, record_field name, arena *a) {
+void schema_reset(input_schema *l, int format, const source_options *o) {
+    arena_free(&l->arena);
+    *l = (input_schema){l->arena, format, .delimiter = ',', .pattern = o->pattern};
+}
+
+status schema_add_field(input_schema *l, record_field name, bool renames) {
+    arena *a = &l->arena;
     name = field_trim(name);
     TRY(utf8_repair(&name.bytes, &name.length, &(code_page){0}, a));
     int position = l->field_count + 1;
+    l->width = MAX(l->width, position);
     input_field field = {0};
     if (!name.length)
         field.name = arena_printf(a, "column%d", position);
-    else if (!schema_line_format(l) && find_field(l, name) >= 0)
+    else if (renames && schema_find(l, name) >= 0)
         field.name = arena_printf(a, "%.*s_%d", (int)name.length, name.bytes, position);
     else
         field.name = arena_strndup(a, name.bytes, name.length);
     return field.name ? APPEND(a, l->fields, l->field_count, field) : ERR_MEMORY;
 }
 
-static status check_width(int count, const sample *s, failure *err) {
-    if (count <= MAX_COLUMNS)
+status schema_check_width(int field_count, const char *label, failure *err) {
+    if (field_count <= MAX_COLUMNS)
         return OK;
-    return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", s->label);
-}
-
-static status take_header(input_schema *l, const header *h, const sample *s, arena *a,
-                          failure *err) {
-    TRY(check_width(h->count, s, err));
-    l->delimiter = h->delimiter;
-    l->width = h->width;
-    for (int i = 0; i < h->count; i++)
-        TRY(add_field(l, h->names[i], a));
-    l->header_key = csv_header_key(h->names, h->count, h->delimiter, a);
-    return l->header_key ? OK : ERR_MEMORY;
-}
-
-static status find_delimited(input_schema *l, const sample *s, arena *a, preamble *above,
-                             failure *err) {
-    arena scratch = {.mem = a->mem};
-    header h;
-    status outcome = header_find(s, &scratch, &h, err);
-    if (outcome == OK) {
-        *above = h.above;
-        outcome = take_header(l, &h, s, a, err);
-    }
-    arena_free(&scratch);
-    return outcome;
-}
-
-/* Text is left to the survey, because times and numbers are often stored as text. */
-static status take_columns(input_schema *l, const record_columns *found, const sample *s, arena *a,
-                           failure *err) {
-    TRY(check_width(found->count, s, err));
-    for (int i = 0; i < found->count; i++) {
-        TRY(add_field(l, field_of_text(found->names[i]), a));
-        value_type type = found->types ? found->types[i] : TYPE_NULL;
-        bool stands = l->format == FORMAT_TABLE ? type != TYPE_TEXT : type == TYPE_BOOL;
-        l->fields[i].type = stands ? type : TYPE_NULL;
-        l->fields[i].typed = l->format == FORMAT_TABLE && l->fields[i].type != TYPE_NULL;
-    }
-    l->width = l->field_count;
-    return OK;
-}
-
-/* A key that the options name is a field even if the first rows lack it. */
-static status find_keyed(input_schema *l, const sample *s, arena *a, failure *err) {
-    record_columns found = {0};
-    record_field *given;
-    int given_count;
-    TRY(schema_line_format(l)->find_columns(l->pattern, s->text, s->length, a, &found, err));
-    TRY(take_columns(l, &found, s, a, err));
-    TRY(options_names(s->options, a, &given, &given_count));
-    for (int i = 0; l->format == FORMAT_JSON_LINES && i < given_count; i++)
-        if (find_field(l, given[i]) < 0)
-            TRY(add_field(l, given[i], a));
-    l->width = l->field_count;
-    return OK;
-}
-
-static char first_mark(const sample *s, size_t *at) {
-    while (*at < s->length && (is_padding(s->text[*at]) || s->text[*at] == '\n'))
-        ++*at;
-    return *at < s->length ? s->text[(*at)++] : '\0';
-}
-
-size_t remarks_length(const char *text, size_t length) {
-    size_t at = 0;
-    while (at < length && (text[at] == '#' || text[at] == '\n' || !strncmp(text + at, "\r\n", 2) ||
-                           !strncmp(text + at, "//", 2) || !strncmp(text + at, "```", 3)))
-        at += line_length(text + at, length - at);
-    return at;
-}
-
-static bool starts_object(const sample *s, size_t at) {
-    char first = first_mark(s, &at);
-    char second = first_mark(s, &at);
-    return first == '{' && (second == '"' || second == '}');
-}
-
-/* A log may start with a banner, or with the torn end of a line, so later lines have a say too. */
-static bool is_json_lines(const sample *s, size_t at) {
-    if (starts_object(s, at))
-        return true;
-    int lines = 0, objects = 0;
-    for (size_t size; at < s->length && lines < SNIFFED_LINES; at += size, lines++) {
-        size = line_length(s->text + at, s->length - at);
-        record_field line = field_trim((record_field){s->text + at, (uint32_t)size - 1});
-        objects += line.length && line.bytes[line.length - 1] == '}' && starts_object(s, at);
-    }
-    return 2 * objects > lines;
-}
-
-static status sniff_format(input_schema *l, const sample *s, failure *err) {
-    size_t top = remarks_length(s->text, s->length), at = top;
-    if (!options_format(s->options, &l->format))
-        l->format = is_json_lines(s, top) ? FORMAT_JSON_LINES : FORMAT_DELIMITED;
-    char first = first_mark(s, &at);
-    size_t after_first = at;
-    char second = first_mark(s, &at);
-    bool is_array = first == '[' && second == '{';
-    bool is_spread =
-        first == '{' && second == '"' && memchr(s->text + after_first, '\n', at - after_first);
-    if (l->format == FORMAT_PATTERN || !(is_array || is_spread))
-        return OK;
-    fail(err, ERR_DATA, "%s is %s, not JSON Lines", s->label,
-         is_array ? "one JSON array" : "JSON with several lines to an object");
-    failure_hint(err, "Put each object on a line of its own, as jq -c %s does.",
-                 is_array ? "'.[]'" : ".");
-    return ERR_DATA;
-}
-
-status schema_find_fields(input_schema *l, const sample *s, arena *a, preamble *above,
-                          failure *err) {
-    *l = (input_schema){.delimiter = ',', .pattern = s->options->pattern};
-    *above = (preamble){0};
-    if (s->table) {
-        l->format = FORMAT_TABLE;
-        return take_columns(l, s->table, s, a, err);
-    }
-    TRY(sniff_format(l, s, err));
-    if (l->format == FORMAT_JSON_LINES)
-        above->length = remarks_length(s->text, s->length);
-    return schema_line_format(l) ? find_keyed(l, s, a, err) : find_delimited(l, s, a, above, err);
+    return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", label);
 }
 
 /* ---- Columns ---- */
@@ -201,13 +84,9 @@ static source_column undeclared_column(const input_field *field, bool hidden) {
 
 static status missing_column(const input_schema *l, const char *label, const char *name,
                              failure *err) {
-    nearest_name nearest = {.word = name};
-    for (int i = 0; i < l->field_count; i++)
-        nearest_name_offer(&nearest, l->fields[i].name);
+    const char *nearest = schema_nearest(l, name);
     fail(err, ERR_DATA, "%s has no column \"%s\", which is declared", label, name);
-    if (nearest.best)
-        failure_hint(err, "Did you mean \"%s\"?", nearest.best);
-    return ERR_DATA;
+    return nearest ? with_hint(err, ERR_DATA, "Did you mean \"%s\"?", nearest) : ERR_DATA;
 }
 
 /* The column of `field`, which is added as a hidden one if it was not declared. */
@@ -217,8 +96,9 @@ static int reveal(input_schema *l, int field) {
     return field < 0 ? -1 : column_of(l, field);
 }
 
-status schema_name_columns(input_schema *l, const source_options *o, const char *label, arena *a,
+status schema_name_columns(input_schema *l, const source_options *o, const char *label,
                            failure *err) {
+    arena *a = &l->arena;
     l->pattern = o->pattern;
     l->time_format = o->time_format;
     l->column_count = 0;
@@ -261,19 +141,18 @@ static void persist_name(archive *a, const char **name, arena *home) {
 }
 
 static void persist_field(archive *a, input_field *f, arena *home) {
-    input_field copy = *f;
-    persist_name(a, &copy.name, home);
-    copy.type = (value_type)persist_number(a, copy.type, TYPE_TEXT);
-    archive_bool(a, &copy.typed);
-    copy.style = (number_style)persist_number(a, copy.style, NUMBER_COMMA);
-    copy.time_type = (value_type)persist_number(a, copy.time_type, TYPE_TEXT);
-    archive_bool(a, &copy.time_of_day);
-    copy.nanos_per_number = persist_number(a, copy.nanos_per_number, INT64_MAX);
-    *f = copy;
+    persist_name(a, &f->name, home);
+    f->type = (value_type)persist_number(a, f->type, TYPE_COUNT - 1);
+    archive_bool(a, &f->typed);
+    f->style = (number_style)persist_number(a, f->style, NUMBER_COMMA);
+    f->time_type = (value_type)persist_number(a, f->time_type, TYPE_COUNT - 1);
+    archive_bool(a, &f->time_of_day);
+    f->nanos_per_number = persist_number(a, f->nanos_per_number, INT64_MAX);
 }
 
-void schema_persist(input_schema *l, archive *a, arena *home) {
-    l->format = (input_format)persist_number(a, l->format, FORMAT_TABLE);
+void schema_persist(input_schema *l, archive *a) {
+    arena *home = &l->arena;
+    l->format = (int)persist_number(a, l->format, INT_MAX);
     l->delimiter = (char)persist_number(a, l->delimiter, 0x7F);
     l->field_count = (int)persist_number(a, l->field_count, 2 * MAX_COLUMNS);
     l->width = (int)persist_number(a, l->width, 2 * MAX_COLUMNS);

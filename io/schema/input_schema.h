@@ -1,18 +1,15 @@
 /* input_schema.h: how an input is written, as found from its options and its first lines.
  *
  * A field is a place in a record; a column is what a query sees. They differ when columns are
- * declared. A layout does not change once a reader runs, so any thread may use it. */
+ * declared. A schema does not change once a query runs, so any thread may use it. */
 #pragma once
 
 #include "core/number/number.h"
 #include "core/time/calendar.h"
 #include "io/feed.h"
-#include "io/text/line_format.h"
+#include "io/schema/field.h"
 
 enum { MAX_RECORD = 16 << 20, MAX_COLUMNS = 4096, FIRST_ROWS = 1000 };
-
-/* These numbers are part of saved state. */
-typedef enum { FORMAT_DELIMITED, FORMAT_JSON_LINES, FORMAT_PATTERN, FORMAT_TABLE } input_format;
 
 typedef struct {
     const char *name;
@@ -28,7 +25,8 @@ typedef struct {
 } input_field;
 
 typedef struct {
-    input_format format;
+    arena arena; /* All that it points to, but for the options' text. */
+    int format;  /* See registry.h. */
     char delimiter;
     input_field *fields;
     int field_count;
@@ -47,34 +45,25 @@ typedef struct {
     int time_column, op_column; /* -1 for none. */
 } input_schema;
 
-/* What detection is given. `text` is whole lines, followed by ARENA_PADDING bytes. */
-typedef struct {
-    const source_options *options;
-    const char *label;
-    const char *text;
-    size_t length;
-    const record_columns *table; /* Set if the input is a database. */
-} sample;
-
-typedef struct {
-    size_t length; /* Of the header and what is above it. */
-    bool borrowed; /* There was no header, so that of ./NAME.csv is used. */
-} preamble;
-
-/* The length of the comments, blank lines and any Markdown fence at the top of whole lines. */
-size_t remarks_length(const char *text, size_t length);
-/* Finds the format, the delimiter and the fields' names. All of `l` lives in `a`. */
-status schema_find_fields(input_schema *l, const sample *s, arena *a, preamble *above,
-                          failure *err);
+/* Frees the schema, and starts one with no fields. */
+void schema_reset(input_schema *l, int format, const source_options *o);
+status schema_check_width(int field_count, const char *label, failure *err);
+/* A field with no name is `columnN`. With `renames`, one whose name is taken is `NAME_N`. */
+status schema_add_field(input_schema *l, record_field name, bool renames);
 /* Lists the columns. The fields' types must be settled first (inference.h). */
-status schema_name_columns(input_schema *l, const source_options *o, const char *label, arena *a,
+status schema_name_columns(input_schema *l, const source_options *o, const char *label,
                            failure *err);
 /* Saves or loads all but what schema_name_columns derives. */
-void schema_persist(input_schema *l, archive *a, arena *home);
+void schema_persist(input_schema *l, archive *a);
 
 /* The first field of this name, whatever its case; -1 if there is none. */
+int schema_find(const input_schema *l, record_field name);
 int schema_field(const input_schema *l, const char *name);
+/* The name of the field that a misspelt `name` most likely meant, or NULL. */
+const char *schema_nearest(const input_schema *l, const char *name);
 /* The field that holds the time by the `time` option, or else by its name; -1 if there is none. */
 int schema_time_field(const input_schema *l, const source_options *o);
-/* NULL for delimited text. */
-const line_format *schema_line_format(const input_schema *l);
+
+static inline input_field *field_of_column(const input_schema *l, int column) {
+    return &l->fields[l->field_of[column]];
+}

@@ -1,19 +1,22 @@
 /* chunk.h: what a source puts in its input queue: the payload of a batch with no rows.
  *
- * Text is cut at line ends, on the guess that no quoted field spans the cut. */
+ * Text is cut at line ends, on the guess that no record spans the cut. */
 #pragma once
 
 #include "core/rows/batch.h"
+#include "io/bytes/raw_input.h"
+
+enum { CHUNK_ROWS = 4096, LARGEST_CHUNK = 256 << 10 };
 
 typedef struct {
-    /* Whole lines, followed by ARENA_PADDING zeros. If `text` is NULL they are still in the file,
-     * at `offset`, and the thread that scans them reads them. */
-    const char *text;
-    size_t length;
+    size_t length; /* In bytes of text, or in rows. Unless it is 0, one of the next three is set. */
+    const char *text; /* Complete lines, followed by ARENA_PADDING zeros. */
+    const raw_input
+        *file;  /* The lines are at `offset`, and the thread that scans them reads them. */
+    void *rows; /* Typed rows, in the form that the source's class likes. */
     int64_t offset;
-    batch *rows; /* Pushed rows, in place of text. */
 
-    int64_t position;     /* How many bytes or pushed rows the source has given before. */
+    int64_t position;     /* How many bytes or rows the source has given before. */
     int64_t lines_before; /* A header and its titles, which are left out of the text. */
     int64_t arrival;      /* The wall clock in microseconds, if a reader needs it; else 0. */
 
@@ -21,8 +24,8 @@ typedef struct {
     int64_t silence; /* By how many microseconds the input's silence has passed its heartbeat. */
     int64_t promise; /* No later row is earlier, in microseconds; TIME_START for no promise. */
     bool pause;
-    bool drops_quote; /* A quote that is open has held back the rows after it for long enough. */
-    bool too_long;    /* A line that is past the limit. */
+    bool drops_record; /* An unfinished record has held back the rows after it for long enough. */
+    bool too_long;     /* A line that is past the limit. */
     bool ends_file, ends_input;
 } chunk;
 

@@ -1,6 +1,5 @@
 #include "io/source/report.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,7 +23,7 @@ void report_say(const report *r, report_level level, const char *format, ...) {
 /* Notes that `what` is said of a line, and whether it had been before. */
 static status note(report *r, place at, char what, bool *is_news) {
     buffer *seen = &r->seen;
-    size_t stale = (size_t)MAX(at.settled - r->first_seen, 0);
+    size_t stale = (size_t)MAX(r->settled - r->first_seen, 0);
     if (stale >= seen->length)
         seen->length = 0;
     else if (stale)
@@ -43,20 +42,16 @@ static status note(report *r, place at, char what, bool *is_news) {
     return OK;
 }
 
-static status keep_reject(int fd, const char *text, size_t length, failure *err) {
-    return write_fully(fd, text, length, "the rejected rows", err) == OK ? OK : ERR_IO;
-}
-
-status report_reject(report *r, place at, const char *why, const char *text, size_t length,
-                     failure *err) {
+status report_reject(report *r, place at, const char *why, record_field text, failure *err) {
     bool is_news;
     TRY(note(r, at, SAID_REJECTED, &is_news));
     if (!is_news)
         return OK;
     r->rejected++;
     r->to->rejected++;
-    if (r->to->keep_rejects)
-        TRY(keep_reject(r->to->rejects_fd, text, length, err));
+    if (r->to->keep_rejects &&
+        write_fully(r->to->rejects_fd, text.bytes, text.length, "the rejected rows", err) != OK)
+        return ERR_IO;
     if (r->options->strict)
         return fail(err, ERR_DATA, "%s:%" PRId64 ": %s", r->label, at.line, why);
     if (r->to->rejected <= LISTED_REJECTS)
@@ -92,8 +87,7 @@ status report_late(report *r, lateness row, failure *err) {
     if (r->options->strict) {
         late_words w = word_lateness(&row);
         fail(err, ERR_DATA, "%s:%" PRId64 ": the row is late: %s", r->label, row.at.line, w.cause);
-        failure_hint(err, "--lateness %s would put it in order.", w.delay);
-        return ERR_DATA;
+        return with_hint(err, ERR_DATA, "--lateness %s would put it in order.", w.delay);
     }
     /* A live input's closing warning may be months away. */
     if (!r->late && r->live)
@@ -104,6 +98,12 @@ status report_late(report *r, lateness row, failure *err) {
     if (row.nanos > r->worst.nanos)
         r->worst = row;
     return OK;
+}
+
+status report_long_line(const report *r, int64_t line, failure *err) {
+    return fail(err, ERR_DATA,
+                "%s:%" PRId64 ": the line is longer than the limit of 16 MiB for a record",
+                r->label, line);
 }
 
 void report_close(report *r) {

@@ -1,15 +1,10 @@
 /* report.h: what a source says about bad and late rows. Each is counted once, however many
- * readers meet it. */
+ * queries meet it. */
 #pragma once
 
 #include "io/feed.h"
-
-/* A line of the input. */
-typedef struct {
-    int64_t line;    /* In its file, from 1. */
-    int64_t serial;  /* Among the lines of all files. */
-    int64_t settled; /* Every reader has passed the lines before this serial. */
-} place;
+#include "io/schema/field.h"
+#include "io/source/line_numbers.h"
 
 typedef struct {
     place at;
@@ -24,6 +19,7 @@ typedef struct {
     const source_options *options;
     buffer seen; /* What has been said of each line from `first_seen` on. */
     int64_t first_seen;
+    int64_t settled; /* Every query has passed the lines before this serial. */
     bool live;
     int64_t rejected, unlisted, late;
     lateness worst;
@@ -31,8 +27,8 @@ typedef struct {
 
 void report_say(const report *r, report_level level, const char *format, ...) PRINTF_LIKE(3);
 /* These two fail under `strict`. */
-status report_reject(report *r, place at, const char *why, const char *text, size_t length,
-                     failure *err);
+status report_reject(report *r, place at, const char *why, record_field text, failure *err);
 status report_late(report *r, lateness row, failure *err);
+status report_long_line(const report *r, int64_t line, failure *err);
 /* Gives the closing warnings. */
 void report_close(report *r);

@@ -1,13 +1,20 @@
-/* scan_plan.h: the parameters of a Scan and its Sequence: what one query wants of a source. */
+/* scan_plan.h: what one query asks of a source: the parameters of a Scan and its Sequence. */
 #pragma once
 
 #include "io/schema/conversion.h"
 #include "io/text/simd.h"
 
+/* What a Sequence tells its source after each step. */
+typedef struct {
+    bool running;     /* False if an equal Sequence runs in its place. */
+    int64_t frontier; /* As source_reached gives it. */
+    int64_t serial;   /* How many lines it has passed. */
+    size_t withheld;  /* The length of an unfinished record, if that may be rows; else 0. */
+} scan_progress;
+
 typedef struct scan_plan {
     source *source;
     const input_schema *schema;
-    const char *key; /* Equal for readers that give equal rows. */
     schema types;
     timing timing;
     time_scale scale;
@@ -19,15 +26,19 @@ typedef struct scan_plan {
     conversion *conversions;
     int conversion_count;
     int clock, date, weight;
-    /* For a format with keys: the distinct names that the targets' slots count. */
+    /* For a format of lines: the distinct names that the conversions' slots count. */
     const char **names;
     int name_count;
 
     simd_level simd;
-    bool keeps_text;        /* Sequence may reject a row, and must then write it out. */
-    bool starts_noise[256]; /* A blank row or a header may start with this byte. */
+    bool keeps_text; /* Sequence may reject a row, and must then write it out. */
+    scan_progress *progress;
     struct scan_plan *next;
 } scan_plan;
 
 /* Microseconds on the statement's clock, held within the range of times. */
-int64_t plan_time_of(const scan_plan *r, int64_t micros);
+static inline int64_t plan_time_of(const scan_plan *plan, int64_t micros) {
+    int64_t factor = MAX(plan->scale.per_second / MICROS_PER_SECOND, 1);
+    int64_t limit = (TIME_RANGE - 1) / factor;
+    return MAX(MIN(micros, limit), -limit) * factor;
+}

@@ -2,18 +2,6 @@
 
 const payload_kind scanned_payload = {"scanned chunk"};
 
-uint32_t scanned_line_of(const scanned_chunk *p, uint32_t row) {
-    int low = 0;
-    for (int high = p->jump_count; low < high;) {
-        int middle = low + (high - low) / 2;
-        if (p->jumps[middle].row <= row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? p->jumps[low - 1].line + (row - p->jumps[low - 1].row) : row;
-}
-
 status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory *mem) {
     *d = (scan_builder){.plan = r, .batch = batch_new(mem, r->conversion_count)};
     if (!d->batch || !(d->scanned = ARENA_NEW(&d->batch->arena, scanned_chunk)))
@@ -66,23 +54,24 @@ void builder_move(scan_builder *d, uint32_t to, uint32_t from) {
 }
 
 status builder_accept(scan_builder *d, uint32_t rows, uint32_t lines) {
-    scanned_chunk *p = d->scanned;
-    line_jump last = p->jump_count ? p->jumps[p->jump_count - 1] : (line_jump){0, 0};
-    line_jump here = {d->rows, p->lines};
     d->rows += rows;
-    p->lines += lines;
-    if (here.line - here.row == last.line - last.row)
-        return OK;
-    return APPEND(&d->batch->arena, p->jumps, p->jump_count, here);
+    return lines_add_rows(&d->scanned->lines, d->rows - rows, lines, &d->batch->arena);
 }
 
 status builder_reject(scan_builder *d, reject bad, uint32_t lines) {
     bad.row = d->rows;
-    bad.line = d->scanned->lines;
-    d->scanned->lines += lines;
+    bad.line = d->scanned->lines.count;
+    d->scanned->lines.count += lines;
     d->borrows = true;
     return bad.why ? APPEND(&d->batch->arena, d->scanned->rejects, d->scanned->reject_count, bad)
                    : ERR_MEMORY;
+}
+
+status builder_reject_value(scan_builder *d, const conversion *t, fault cause, record_field field,
+                            record_field text, uint32_t lines) {
+    const char *why = explain_fault(t, cause, field, &d->batch->arena);
+    return builder_reject(d, (reject){.text = text, .why = why, .remedy = fault_remedy(cause)},
+                          lines);
 }
 
 status count_times(batch *b, int64_t first, int64_t step) {

@@ -1,51 +1,41 @@
-/* scanned.h: the rows of one chunk, as Scan builds them and Sequence takes them.
- *
- * Lines count from 0 at the start of the chunk: only Sequence knows where that is. */
+/* scanned.h: the rows of one chunk, as Scan builds them and Sequence takes them. */
 #pragma once
 
 #include "io/bytes/utf8.h"
 #include "io/source/chunk.h"
+#include "io/source/line_numbers.h"
 #include "io/source/scan_plan.h"
 
 typedef struct {
     uint32_t row; /* How many good rows come before it. */
     uint32_t line;
-    const char *text; /* The record, as it was; NULL for a pushed row. */
-    size_t length;
+    record_field text; /* The record, as it was; empty for a pushed row. */
     const char *why;
     const char *remedy; /* Set if the fault ends the run. */
 } reject;
 
-/* From `row` on, each row is on the line after the last. */
-typedef struct {
-    uint32_t row, line;
-} line_jump;
-
 /* The payload of Scan's batch. Its times are set unless rows are timed by number or arrival. */
 typedef struct {
     const chunk *chunk;
-    uint32_t lines;
+    chunk_lines lines;
     reject *rejects;
     int reject_count;
-    line_jump *jumps;
-    int jump_count;
     bool ordered; /* Times never go back, or forward by more than the greatest gap. */
     /* What was scanned, then a record that is still open where the text ends. The text is kept
-     * only if there is such a record, or the reader asks for it. */
+     * only if there is such a record, or the plan asks for it. */
     const char *text;
     size_t length, open_length;
 } scanned_chunk;
 
-uint32_t scanned_line_of(const scanned_chunk *p, uint32_t row);
 /* Gives the rows of `b` the times first, first + step, and so on. */
 status count_times(batch *b, int64_t first, int64_t step);
 
-/* A piece in the making. */
+/* A scanned chunk in the making. */
 typedef struct {
     const scan_plan *plan;
     batch *batch;
     scanned_chunk *scanned;
-    vector *vectors; /* One for each target. */
+    vector *vectors; /* One for each conversion. */
     uint32_t rows, capacity;
     bool borrows; /* A value or a reject points into the text. */
     code_page code_page;
@@ -55,7 +45,7 @@ typedef struct {
 status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory *mem);
 /* Makes room for `rows` in all. */
 status builder_reserve(scan_builder *d, size_t rows);
-/* Stores a value of target `t`, and makes its text valid UTF-8. */
+/* Stores a value of conversion `t`, and makes its text valid UTF-8. */
 status builder_set(scan_builder *d, int t, uint32_t row, value *x);
 /* Copies a row that is not yet accepted to an earlier place. */
 void builder_move(scan_builder *d, uint32_t to, uint32_t from);
@@ -63,6 +53,9 @@ void builder_move(scan_builder *d, uint32_t to, uint32_t from);
 status builder_accept(scan_builder *d, uint32_t rows, uint32_t lines);
 /* Notes a bad record; its `row` and `line` are filled in. A NULL `why` gives ERR_MEMORY. */
 status builder_reject(scan_builder *d, reject bad, uint32_t lines);
+/* The same, for a record whose `field` failed conversion `t`. */
+status builder_reject_value(scan_builder *d, const conversion *t, fault cause, record_field field,
+                            record_field text, uint32_t lines);
 /* Gives the batch its columns, weights and times. */
 status builder_finish(scan_builder *d, int64_t position);
 

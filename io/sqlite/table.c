@@ -1,29 +1,16 @@
-/* table.c: a SQLite table as comma-separated text.
- *
- * Each read starts at the rowid after the last one, and no lock is held between reads, so the same
- * run can write another table of the database. What has no rowid is first copied to a table that
- * does. */
-#include "core/number/number.h"
-#include "io/database.h"
-#include "io/text/line_format.h"
+#include "io/sqlite/table.h"
 
-struct table_reader {
-    arena arena;
-    database db;
-    sqlite3_stmt *rows; /* The table's columns, then the rowid. */
-    int column_count;
-    int64_t next_rowid;
-    bool ended;
-};
+#include "core/buffer.h"
 
 typedef struct {
+    arena *arena;
     const char *chosen;
     bool is_view;
     int count;
     buffer names; /* All of them, for a message. */
 } table_search;
 
-static status list_tables(table_reader *t, const char *wanted, table_search *search, failure *err) {
+static status list_tables(table_cursor *t, const char *wanted, table_search *search, failure *err) {
     sqlite3_stmt *list = NULL;
     TRY(database_prepare(
         &t->db, &list, err,
@@ -36,7 +23,7 @@ static status list_tables(table_reader *t, const char *wanted, table_search *sea
             break;
         buffer_printf(&search->names, "%s%s", search->count++ ? ", " : "", name);
         if (!wanted || !sqlite3_stricmp(name, wanted)) {
-            kept = (search->chosen = arena_strndup(&t->arena, name, strlen(name)));
+            kept = (search->chosen = arena_strndup(search->arena, name, strlen(name)));
             search->is_view = sqlite3_column_int(list, 1);
         }
     }
@@ -44,7 +31,7 @@ static status list_tables(table_reader *t, const char *wanted, table_search *sea
     return kept ? buffer_status(&search->names) : ERR_MEMORY;
 }
 
-static status choose_table(table_reader *t, const char *wanted, table_search *search,
+static status choose_table(table_cursor *t, const char *wanted, table_search *search,
                            failure *err) {
     TRY(list_tables(t, wanted, search, err));
     if (search->chosen && (wanted || search->count == 1))
@@ -55,8 +42,8 @@ static status choose_table(table_reader *t, const char *wanted, table_search *se
         fail(err, ERR_IO, "%s has no table \"%s\"", t->db.path, wanted);
     else
         fail(err, ERR_IO, "%s has several tables", t->db.path);
-    failure_hint(err, "Choose one, using with (table = 'NAME'): %s.", search->names.data);
-    return ERR_IO;
+    return with_hint(err, ERR_IO, "Choose one, using with (table = 'NAME'): %s.",
+                     search->names.data);
 }
 
 /* Only what SQLite's own rules make a number has a type here; text may hold anything. */
@@ -75,38 +62,37 @@ static value_type type_of(const char *declared) {
     return TYPE_NULL;
 }
 
-static status describe(table_reader *t, record_columns *out) {
-    int count = t->column_count = sqlite3_column_count(t->rows);
-    *out = (record_columns){ARENA_ARRAY(&t->arena, const char *, count),
-                            ARENA_ARRAY(&t->arena, value_type, count), count};
+static status describe(table_cursor *t, arena *a) {
+    record_columns *out = &t->columns;
+    int count = sqlite3_column_count(t->rows);
+    *out = (record_columns){ARENA_ARRAY(a, const char *, count), ARENA_ARRAY(a, value_type, count),
+                            count};
     if (!out->names || !out->types)
         return ERR_MEMORY;
     for (int i = 0; i < count; i++) {
         const char *name = sqlite3_column_name(t->rows, i);
-        if (!name || !(out->names[i] = arena_strndup(&t->arena, name, strlen(name))))
+        if (!name || !(out->names[i] = arena_strndup(a, name, strlen(name))))
             return ERR_MEMORY;
         out->types[i] = type_of(sqlite3_column_decltype(t->rows, i));
     }
     return OK;
 }
 
-static status prepare_rows(table_reader *t, const char *schema, const char *table, failure *err) {
+static status prepare_rows(table_cursor *t, const char *schema, const char *table, failure *err) {
     return database_prepare(&t->db, &t->rows, err,
                             "select *, _rowid_ from %s.\"%w\" where _rowid_ >= ? order by _rowid_",
                             schema, table);
 }
 
-static status set_up(table_reader *t, const char *path, const char *wanted, record_columns *columns,
-                     failure *err) {
-    if (!(path = arena_strndup(&t->arena, path, strlen(path))))
-        return ERR_MEMORY;
+status table_open(table_cursor *t, const char *path, const char *wanted, arena *a, failure *err) {
+    t->next_rowid = INT64_MIN;
     TRY(database_open(&t->db, path, false, err));
-    table_search search = {.names = {.mem = t->arena.mem}};
+    table_search search = {a, .names = {.mem = a->mem}};
     status result = choose_table(t, wanted, &search, err);
     buffer_free(&search.names);
     TRY(result);
     TRY(database_prepare(&t->db, &t->rows, err, "select * from \"%w\"", search.chosen));
-    TRY(describe(t, columns));
+    TRY(describe(t, a));
     sqlite3_finalize(t->rows);
     t->rows = NULL;
     if (!search.is_view && prepare_rows(t, "main", search.chosen, err) == OK)
@@ -116,81 +102,64 @@ static status set_up(table_reader *t, const char *path, const char *wanted, reco
     return prepare_rows(t, "temp", "copied", err);
 }
 
-status table_reader_open(const char *path, const char *table, memory *mem, table_reader **out,
-                         record_columns *columns, failure *err) {
-    table_reader *t = mem_alloc(mem, sizeof *t);
-    if (!t)
-        return ERR_MEMORY;
-    *t = (table_reader){.arena = {.mem = mem}, .next_rowid = INT64_MIN};
-    status result = set_up(t, path, table, columns, err);
-    if (result != OK)
-        table_reader_close(t);
-    *out = result == OK ? t : NULL;
-    return result;
+void table_close(table_cursor *t) {
+    sqlite3_finalize(t->rows);
+    database_close(&t->db);
 }
 
-/* Text with its quotes doubled, or a blob in hexadecimal. */
-static char *put_quoted(char *out, const unsigned char *bytes, size_t size, bool blob) {
-    *out++ = '"';
-    for (size_t i = 0; i < size; i++) {
-        out[0] = blob ? "0123456789ABCDEF"[bytes[i] / 16] : (char)bytes[i];
-        out[1] = blob ? "0123456789ABCDEF"[bytes[i] % 16] : '"';
-        out += 1 + (blob || bytes[i] == '"');
-    }
-    *out = '"';
-    return out + 1;
-}
-
-static status append_field(sqlite3_value *x, char after, buffer *out) {
+static status take_cell(sqlite3_value *x, arena *a, value *out, size_t *bytes) {
     int type = sqlite3_value_type(x);
-    bool quoted = type == SQLITE_TEXT || type == SQLITE_BLOB;
-    const void *bytes = type == SQLITE_TEXT   ? sqlite3_value_text(x)
-                        : type == SQLITE_BLOB ? sqlite3_value_blob(x)
-                                              : NULL;
-    size_t size = quoted ? (size_t)sqlite3_value_bytes(x) : 0;
-    char *p = buffer_reserve(out, 2 * size + NUMBER_TEXT_MAX);
-    if (!p || (size && !bytes))
-        return ERR_MEMORY;
-    if (quoted)
-        p = put_quoted(p, bytes, size, type == SQLITE_BLOB);
-    else if (type == SQLITE_INTEGER)
-        p = format_integer(p, sqlite3_value_int64(x));
+    *bytes += sizeof(int64_t);
+    if (type == SQLITE_INTEGER)
+        *out = (value){TYPE_INT, .i64 = sqlite3_value_int64(x)};
     else if (type == SQLITE_FLOAT)
-        p = format_real(p, sqlite3_value_double(x));
-    *p++ = after;
-    *p = '\0';
-    out->length = (size_t)(p - out->data);
+        *out = (value){TYPE_REAL, .f64 = sqlite3_value_double(x)};
+    else
+        *out = (value){TYPE_NULL, .null = true};
+    if (type != SQLITE_TEXT && type != SQLITE_BLOB)
+        return OK;
+    const unsigned char *data = type == SQLITE_TEXT ? sqlite3_value_text(x) : sqlite3_value_blob(x);
+    size_t size = (size_t)sqlite3_value_bytes(x);
+    *bytes += size;
+    if (size && !data)
+        return ERR_MEMORY;
+    if (type == SQLITE_TEXT) {
+        *out = (value){TYPE_TEXT, .text = text_borrow((const char *)data, size)};
+        return text_keep(&out->text, a);
+    }
+    char *digits = arena_alloc(a, 2 * size);
+    if (!digits)
+        return ERR_MEMORY;
+    for (size_t i = 0; i < 2 * size; i++)
+        digits[i] = "0123456789ABCDEF"[i % 2 ? data[i / 2] % 16 : data[i / 2] / 16];
+    *out = (value){TYPE_TEXT, .text = text_borrow(digits, 2 * size)};
     return OK;
 }
 
-static status append_rows(table_reader *t, size_t wanted, buffer *out, failure *err) {
-    for (size_t start = out->length; !t->ended && out->length - start < wanted;) {
+static status take_rows(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
+                        failure *err) {
+    int width = t->columns.count;
+    for (value *cell = out->cells; !t->ended && out->count < most && out->bytes < bytes;
+         out->count++) {
         int code = sqlite3_step(t->rows);
         if ((t->ended = code != SQLITE_ROW))
             return database_check(&t->db, code, err);
-        if (sqlite3_column_count(t->rows) != t->column_count + 1)
+        if (sqlite3_column_count(t->rows) != width + 1)
             return fail(err, ERR_IO, "a table of %s was altered while it was read", t->db.path);
-        for (int i = 0; i < t->column_count; i++)
-            TRY(append_field(sqlite3_column_value(t->rows, i), i + 1 < t->column_count ? ',' : '\n',
-                             out));
-        t->ended = __builtin_add_overflow(sqlite3_column_int64(t->rows, t->column_count), 1,
-                                          &t->next_rowid);
+        for (int i = 0; i < width; i++)
+            TRY(take_cell(sqlite3_column_value(t->rows, i), a, cell++, &out->bytes));
+        t->ended = __builtin_add_overflow(sqlite3_column_int64(t->rows, width), 1, &t->next_rowid);
     }
     return OK;
 }
 
-status table_reader_read(table_reader *t, size_t wanted, buffer *out, failure *err) {
+status table_read(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
+                  failure *err) {
+    size_t width = (size_t)t->columns.count;
+    most = (uint32_t)MIN(most, bytes / (width * sizeof(value)) + 1);
+    *out = (table_rows){.cells = ARENA_ARRAY(a, value, most * width)};
     sqlite3_bind_int64(t->rows, 1, t->next_rowid);
-    status result = append_rows(t, wanted, out, err);
+    status outcome = out->cells ? take_rows(t, most, bytes, a, out, err) : ERR_MEMORY;
     sqlite3_reset(t->rows);
-    return result;
-}
-
-void table_reader_close(table_reader *t) {
-    if (!t)
-        return;
-    sqlite3_finalize(t->rows);
-    database_close(&t->db);
-    arena_free(&t->arena);
-    mem_free(t);
+    return outcome;
 }

@@ -4,63 +4,61 @@
 #include <limits.h>
 #include <poll.h>
 
-#include "io/delimited/csv.h"
+#include "io/text/format.h"
 
 enum { SAMPLE_BLOCK = 64 << 10, LOOK_MICROS = 100000 };
 
-static bool is_interrupted(const source *s) {
-    return s->options.interrupt && atomic_load(s->options.interrupt);
-}
-
 static status read_more(lookahead *t) {
-    source *s = t->source;
-    size_t before = s->text.length;
+    buffer *text = &t->in->lines.text;
+    size_t before = text->length;
     flow state;
-    if (is_interrupted(s))
+    const atomic_bool *interrupt = t->source->options.interrupt;
+    if (interrupt && atomic_load(interrupt))
         return ERR_STOPPED;
-    TRY(decoder_read(&s->decoder, &s->text, SAMPLE_BLOCK, &state, t->err));
+    TRY(decoder_read(&t->in->decoder, text, SAMPLE_BLOCK, &state, t->err));
     t->dry = state == FLOW_DRY;
-    s->flow = t->dry ? FLOW_MORE : state;
-    if (s->text.length == before)
+    t->in->flow = t->dry ? FLOW_MORE : state;
+    if (text->length == before)
         return OK;
-    if (!s->started && !t->lines &&
-        memchr(s->text.data + before - (before > 0), '\r', s->text.length - before)) {
-        decoder_sniff_line_ends(&s->decoder, &s->text);
+    if (!t->source->started && !t->lines &&
+        memchr(text->data + before - (before > 0), '\r', text->length - before)) {
+        decoder_sniff_line_ends(&t->in->decoder, text);
         before = 0;
     }
-    t->lines += count_lines(s->text.data + before, s->text.length - before);
+    t->lines += count_lines(text->data + before, text->length - before);
     return OK;
 }
 
 static status await(const lookahead *t, int64_t deadline) {
-    const source *s = t->source;
     int64_t wait = deadline == TIME_NEVER ? TIME_NEVER : MAX(deadline - source_clock(), 0);
-    if (s->decoder.raw.follow)
+    if (t->in->decoder.raw.follow)
         wait = MIN(wait, LOOK_MICROS);
-    struct pollfd fds[] = {{.fd = s->options.interrupt_fd, .events = POLLIN},
-                           {.fd = raw_poll_fd(&s->decoder.raw), .events = POLLIN}};
+    struct pollfd fds[] = {{.fd = t->source->options.interrupt_fd, .events = POLLIN},
+                           {.fd = raw_poll_fd(&t->in->decoder.raw), .events = POLLIN}};
     int millis = wait == TIME_NEVER ? -1 : (int)MIN((wait + 999) / 1000, INT_MAX);
     if (poll(fds, COUNT_OF(fds), millis) < 0 && errno != EINTR)
-        return fail(t->err, ERR_IO, "cannot wait for %s: %s", s->report.label, strerror(errno));
+        return fail(t->err, ERR_IO, "cannot wait for %s: %s", t->source->report.label,
+                    strerror(errno));
     return fds[0].revents ? ERR_STOPPED : OK;
 }
 
-status lookahead_pad(source *s, size_t *length) {
-    char *end = buffer_reserve(&s->text, 1 + ARENA_PADDING);
+status lookahead_pad(lookahead *t, size_t *length) {
+    buffer *text = &t->in->lines.text;
+    char *end = buffer_reserve(text, 1 + ARENA_PADDING);
     if (!end)
         return ERR_MEMORY;
     memset(end, 0, 1 + ARENA_PADDING);
-    *length = complete_lines(s->text.data, s->text.length);
-    if (s->flow != FLOW_MORE && *length < s->text.length) {
+    *length = complete_lines(text->data, text->length);
+    if (t->in->flow != FLOW_MORE && *length < text->length) {
         *end = '\n';
-        *length = s->text.length + 1;
+        *length = text->length + 1;
     }
     return OK;
 }
 
 status lookahead_fill(lookahead *t, size_t lines, int64_t deadline) {
-    source *s = t->source;
-    while (t->lines < lines && s->text.length <= MAX_RECORD && s->flow == FLOW_MORE) {
+    buffer *text = &t->in->lines.text;
+    while (t->lines < lines && text->length <= MAX_RECORD && t->in->flow == FLOW_MORE) {
         TRY(read_more(t));
         if (t->dry && source_clock() >= deadline)
             break;
@@ -70,31 +68,32 @@ status lookahead_fill(lookahead *t, size_t lines, int64_t deadline) {
     return OK;
 }
 
-int64_t lookahead_deadline(const source *s) {
-    return s->decoder.raw.regular ? 0 : source_clock() + PAUSE_MICROS;
+int64_t lookahead_deadline(const lookahead *t) {
+    return t->in->decoder.raw.regular ? 0 : source_clock() + PAUSE_MICROS;
 }
 
 status lookahead_further(lookahead *t, int64_t deadline, size_t *from, size_t *to) {
-    source *s = t->source;
+    buffer *text = &t->in->lines.text;
     *from = *to;
-    if (s->flow != FLOW_MORE)
+    if (t->in->flow != FLOW_MORE)
         return OK;
-    if (!s->info.live && !s->decoder.table) {
-        memmove(s->text.data, s->text.data + *to, s->text.length -= *to);
+    if (!t->source->info.live) {
+        memmove(text->data, text->data + *to, text->length -= *to);
         *from = 0;
         t->must_rewind = true;
     }
     TRY(lookahead_fill(t, t->lines + FIRST_ROWS, deadline));
-    return lookahead_pad(s, to);
+    return lookahead_pad(t, to);
 }
 
 status lookahead_return(lookahead *t, int64_t position) {
-    source *s = t->source;
+    buffer *text = &t->in->lines.text;
     if (!t->must_rewind) {
-        s->given = s->searched = s->text.length - (size_t)(s->decoder.position - position);
+        t->in->lines.given = t->in->lines.searched =
+            text->length - (size_t)(t->in->decoder.position - position);
         return OK;
     }
-    s->given = s->searched = 0;
-    s->flow = FLOW_MORE;
-    return decoder_seek(&s->decoder, position, &s->text, t->err);
+    t->in->lines.given = t->in->lines.searched = 0;
+    t->in->flow = FLOW_MORE;
+    return decoder_seek(&t->in->decoder, position, text, t->err);
 }

@@ -1,18 +1,16 @@
-/* silence.c: what the passing of time means to a live input: pauses, heartbeats, arrival times. */
+#include "io/time/silence.h"
+
 #include <time.h>
 
-#include "io/source/state.h"
+#include "io/source/class.h"
 
 enum {
     /* A clock that runs by itself is read often just after a row, and later less often. */
-    FAST_TICK = 10000,
-    SLOW_TICK = 100000,
+    FAST_INTERVAL = 10000,
+    SLOW_INTERVAL = 100000,
     FAST_FOR = 2000000,
-    /* How often a followed file is looked at, with and without the kernel's notifications. */
-    WATCHED_LOOK = 500000,
-    UNWATCHED_LOOK = 50000,
-    /* How long an open quote may hold back what look like rows. */
-    QUOTE_MICROS = 300000
+    /* How long an unfinished record may hold back what look like rows. */
+    RECORD_MICROS = 300000
 };
 
 static int64_t read_micros(clockid_t clock) {
@@ -25,84 +23,87 @@ int64_t source_clock(void) {
     return read_micros(CLOCK_MONOTONIC);
 }
 
-/* Ticks fall on round times of the wall clock, where the boundaries of windows are. */
+/* Readings fall on round times of the wall clock, where the boundaries of windows are. */
 static void read_wall_clock(source *s, chunk *c, int64_t now) {
     int64_t wall = read_micros(CLOCK_REALTIME);
-    int64_t tick = now - s->heard < FAST_FOR ? FAST_TICK : SLOW_TICK;
-    s->next_tick = now + tick - wall % tick;
-    c->arrival = s->arrival = MAX(wall, s->arrival + 1);
+    int64_t interval = now - s->silence.heard < FAST_FOR ? FAST_INTERVAL : SLOW_INTERVAL;
+    s->silence.next_reading = now + interval - wall % interval;
+    c->arrival = s->silence.arrival = MAX(wall, s->silence.arrival + 1);
 }
 
-void source_stamp(source *s, chunk *c) {
-    if (!s->info.live && !s->by_arrival)
+void silence_note(source *s, chunk *c) {
+    if (!s->info.live && !source_is_timed(s, TIMING_ARRIVAL))
         return;
     int64_t now = source_clock();
-    s->next_look = now + (s->decoder.raw.notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK);
-    if (!c || !(c->length || c->rows || c->ends_file))
+    s->silence.next_look = now + source_wakeup_of(s).interval;
+    if (!c || !(c->length || c->ends_file))
         return;
-    if (c->length || c->rows) {
-        s->heard = now;
-        s->pause_due = s->pause_due ? now + PAUSE_MICROS : 0;
+    if (c->length) {
+        s->silence.heard = now;
+        s->silence.pause_due = s->silence.pause_due ? now + PAUSE_MICROS : 0;
     }
-    if (s->by_arrival)
+    if (source_is_timed(s, TIMING_ARRIVAL))
         read_wall_clock(s, c, now);
 }
 
 void source_push_pause(source *s) {
-    s->pause_due = 0;
+    s->silence.pause_due = 0;
 }
 
 void source_set_awaited(source *s) {
-    s->awaited = true;
+    s->silence.awaited = true;
 }
 
 static int64_t pause_time(const source *s) {
-    return s->by_column ? s->pause_due : TIME_NEVER;
+    return source_is_timed(s, TIMING_COLUMN) ? s->silence.pause_due : TIME_NEVER;
 }
 
 static bool has_heartbeat(const source *s) {
-    return s->by_column && s->options.heartbeat >= 0;
+    return source_is_timed(s, TIMING_COLUMN) && s->options.heartbeat >= 0;
 }
 
-static int64_t tick_time(const source *s) {
-    if (s->by_arrival)
-        return s->next_tick;
-    return has_heartbeat(s) ? MAX(time_after(s->heard, s->options.heartbeat), s->next_tick)
-                            : TIME_NEVER;
+static int64_t reading_time(const source *s) {
+    if (source_is_timed(s, TIMING_ARRIVAL))
+        return s->silence.next_reading;
+    return has_heartbeat(s)
+               ? MAX(time_after(s->silence.heard, s->options.heartbeat), s->silence.next_reading)
+               : TIME_NEVER;
 }
 
 /* Then it is the other that results wait for. */
 static bool is_ahead_of_another(const source *s) {
     for (const source *other = s->report.to->sources; other; other = other->next)
-        if (other->awaited && other->info.live && source_reached(other) < source_reached(s))
+        if (other->silence.awaited && other->info.live && source_reached(other) < source_reached(s))
             return true;
     return false;
 }
 
 static int64_t notice_time(const source *s) {
-    bool earns_one = s->awaited && s->by_column && !has_heartbeat(s) && !s->pushed && !s->noticed;
-    return earns_one && !is_ahead_of_another(s) ? s->heard + NOTICE_MICROS : TIME_NEVER;
+    bool earns_one = s->silence.awaited && source_is_timed(s, TIMING_COLUMN) && !has_heartbeat(s) &&
+                     !s->class->is_pushed && !s->silence.noticed;
+    return earns_one && !is_ahead_of_another(s) ? s->silence.heard + NOTICE_MICROS : TIME_NEVER;
 }
 
 /* Only the end of input proves that a quote never closes, and a live one may have no end. */
-static void watch_quote(source *s, int64_t now) {
-    const sequence *q = s->pushed ? NULL : s->sequences;
-    while (q && !sequence_holds_rows(q))
-        q = q->next;
-    if (!q) {
-        s->quote_due = TIME_NEVER;
-    } else if (s->quote_due == TIME_NEVER || s->quote_line != q->serial) {
-        s->quote_due = now + QUOTE_MICROS;
-        s->quote_line = q->serial;
+static void watch_record(source *s, int64_t now) {
+    const scan_plan *plan = s->class->is_pushed ? NULL : s->plans;
+    while (plan && !plan->progress->withheld)
+        plan = plan->next;
+    if (!plan) {
+        s->silence.record_due = TIME_NEVER;
+    } else if (s->silence.record_due == TIME_NEVER ||
+               s->silence.record_line != plan->progress->serial) {
+        s->silence.record_due = now + RECORD_MICROS;
+        s->silence.record_line = plan->progress->serial;
     }
     /* A flood is read as a file is: it will soon close the quote, or reach a record's limit. */
-    if (q && q->open_record.length > LARGEST_CHUNK)
-        s->quote_due = s->heard + QUOTE_MICROS;
+    if (plan && plan->progress->withheld > LARGEST_CHUNK)
+        s->silence.record_due = s->silence.heard + RECORD_MICROS;
 }
 
 /* When source_idle next has a chunk to give. */
 static int64_t signal_time(const source *s) {
-    return MIN(MIN(pause_time(s), tick_time(s)), s->quote_due);
+    return MIN(MIN(pause_time(s), reading_time(s)), s->silence.record_due);
 }
 
 status source_idle(source *s, batch **item, failure *err) {
@@ -112,50 +113,43 @@ status source_idle(source *s, batch **item, failure *err) {
         return OK;
     int64_t now = source_clock();
     if (now >= notice_time(s)) {
-        s->noticed = true;
+        s->silence.noticed = true;
         report_say(&s->report, REPORT_NOTICE,
                    "input \"%s\" has been silent for 5 seconds, and results wait for its next row; "
                    "with --heartbeat, time would pass without one",
                    s->options.name);
     }
-    watch_quote(s, now);
+    watch_record(s, now);
     if (now < signal_time(s))
         return OK;
     chunk *c;
-    if (!(*item = chunk_new(s, &c)))
+    if (source_new_chunk(s, 0, item, &c) != OK) {
+        batch_release(*item);
+        *item = NULL;
         return ERR_MEMORY;
+    }
     read_wall_clock(s, c, now);
     if (has_heartbeat(s))
-        c->silence = MAX(now - s->heard - s->options.heartbeat, 0);
+        c->silence = MAX(now - s->silence.heard - s->options.heartbeat, 0);
     c->pause = now >= pause_time(s) || c->silence;
     if (c->pause)
-        s->pause_due = TIME_NEVER;
-    c->drops_quote = now >= s->quote_due;
-    if (c->drops_quote) {
+        s->silence.pause_due = TIME_NEVER;
+    c->drops_record = now >= s->silence.record_due;
+    if (c->drops_record) {
         /* The rows that it frees open an instant, and may have another such quote among them. */
-        s->pause_due = now + PAUSE_MICROS;
-        s->quote_due = now + QUOTE_MICROS;
+        s->silence.pause_due = now + PAUSE_MICROS;
+        s->silence.record_due = now + RECORD_MICROS;
     }
     return OK;
 }
 
 int source_fd(const source *s) {
-    return s->pushed || s->ended ? -1 : raw_poll_fd(&s->decoder.raw);
+    return s->ended ? -1 : source_wakeup_of(s).fd;
 }
 
 int64_t source_deadline(const source *s) {
     if (!s->info.live || s->ended)
         return TIME_NEVER;
-    int64_t look = s->decoder.raw.follow ? s->next_look : TIME_NEVER;
+    int64_t look = source_wakeup_of(s).interval ? s->silence.next_look : TIME_NEVER;
     return MIN(signal_time(s), MIN(notice_time(s), look));
-}
-
-int64_t source_reached(const source *s) {
-    int64_t least = s->ended || s->sequences ? TIME_NEVER : TIME_START;
-    for (const sequence *q = s->sequences; q && !s->ended; q = q->next) {
-        const scan_plan *r = q->plan;
-        bool as_it_is = q->frontier == TIME_START || r->timing == TIMING_NONE;
-        least = MIN(least, as_it_is ? q->frontier : floor_div(q->frontier, plan_time_of(r, 1)));
-    }
-    return least;
 }

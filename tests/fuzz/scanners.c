@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "io/delimited/scan.h"
-#include "io/source/state.h"
+#include "io/source/class.h"
+#include "io/text/scanner.h"
 #include "tests/fuzz/targets.h"
 
 enum { MOST_COLUMNS = 6 };
@@ -14,8 +14,10 @@ void print_field(buffer *out, const char *bytes, size_t length) {
 }
 
 static void print_row(const batch *b, uint32_t row, buffer *out, buffer *texts) {
-    buffer_printf(out, "\n%u@%" PRId64, scanned_line_of(batch_payload(b, &scanned_payload), row),
-                  b->time[row]);
+    buffer_printf(
+        out, "\n%u@%" PRId64,
+        line_of_row(&((const scanned_chunk *)batch_payload(b, &scanned_payload))->lines, row),
+        b->time[row]);
     for (int c = 0; c < b->column_count; c++) {
         value x = vector_get(&b->columns[c], row);
         buffer_printf(out, " %d %" PRIx64, x.null, x.text.words[0]);
@@ -35,7 +37,7 @@ static buffer scan_to_text(const scan_plan *r, scan_input in, memory *mem, buffe
             builder_finish(&d, 0) == OK);
     arena_free(&scratch);
     const scanned_chunk *p = d.scanned;
-    buffer_printf(&out, "%u lines, %zu open", p->lines, p->open_length);
+    buffer_printf(&out, "%u lines, %zu open", p->lines.count, p->open_length);
     for (uint32_t row = 0; row < d.rows; row++) {
         print_row(d.batch, row, &out, texts);
         for (int c = 0; c < d.batch->column_count; c++) {
@@ -46,8 +48,8 @@ static buffer scan_to_text(const scan_plan *r, scan_input in, memory *mem, buffe
         }
     }
     for (const reject *bad = p->rejects; bad && bad < p->rejects + p->reject_count; bad++)
-        buffer_printf(&out, "\n%u %u %td %zu %s", bad->row, bad->line, bad->text - in.text,
-                      bad->length, bad->why);
+        buffer_printf(&out, "\n%u %u %td %zu %s", bad->row, bad->line, bad->text.bytes - in.text,
+                      (size_t)bad->text.length, bad->why);
     batch_release(d.batch);
     return out;
 }

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/database.h"
+#include "io/schema/conversion.h"
+#include "io/sqlite/table.h"
 #include "io/text/line_format.h"
 
 #include <cmocka.h> /* Last, because it has a macro named fail. */
@@ -154,37 +155,46 @@ static void run_sql(fixture *f, const char *sql) {
 
 /* Reads a row at a time, and writes to the database in between. */
 static void assert_table(fixture *f, const char *table, const char *names, const char *rows) {
-    table_reader *t;
-    record_columns columns;
+    table_cursor t = {0};
     buffer out = {.mem = &f->mem};
-    assert_int_equal(table_reader_open(f->database, table, &f->mem, &t, &columns, &f->err), OK);
-    assert_string_equal(joined_names(f, &columns), names);
-    for (size_t before = SIZE_MAX; out.length != before;) {
-        before = out.length;
-        assert_int_equal(table_reader_read(t, 1, &out, &f->err), OK);
+    assert_int_equal(table_open(&t, f->database, table, &f->arena, &f->err), OK);
+    assert_string_equal(joined_names(f, &t.columns), names);
+    while (!t.ended) {
+        table_rows row;
+        assert_int_equal(table_read(&t, 1, SIZE_MAX, &f->arena, &row, &f->err), OK);
+        for (int i = 0; row.count && i < t.columns.count; i++) {
+            char room[NUMBER_TEXT_MAX];
+            record_field text = spell_value(&row.cells[i], room);
+            buffer_printf(&out, "%c%.*s|", *type_name(row.cells[i].type), (int)text.length,
+                          text.bytes ? text.bytes : "");
+        }
         run_sql(f, "pragma synchronous = off; pragma user_version = 1");
     }
     assert_string_equal(out.data, rows);
     buffer_free(&out);
-    table_reader_close(t);
+    table_close(&t);
 }
 
-static void tables_and_views_read_as_text(void **state) {
+static void assert_no_table(fixture *f, const char *table) {
+    table_cursor t = {0};
+    assert_int_equal(table_open(&t, f->database, table, &f->arena, &f->err), ERR_IO);
+    assert_non_null(strstr(f->err.hint, "a\"b, v, w"));
+    table_close(&t);
+}
+
+static void tables_and_views_keep_their_types(void **state) {
     fixture *f = *state;
     run_sql(f,
             "create table \"a\"\"b\" (n bigint, x double, s text); insert into \"a\"\"b\" values "
             "(9007199254740993, 0.1 + 0.2, 'a\"b'), (null, null, ''), (-1, 2, x'00ff')");
     assert_table(f, NULL, "n:integer|x:real|s|",
-                 "9007199254740993,0.30000000000000004,\"a\"\"b\"\n,,\"\"\n-1,2,\"00FF\"\n");
+                 "i9007199254740993|r0.30000000000000004|ta\"b|n|n|t|i-1|r2|t00FF|");
     run_sql(f, "create table w (k primary key) without rowid; insert into w values (2), (1);"
                "create view v as select k from w order by k desc");
-    assert_table(f, "W", "k|", "1\n2\n");
-    assert_table(f, "v", "k|", "2\n1\n");
-    table_reader *t;
-    record_columns columns;
-    assert_int_equal(table_reader_open(f->database, NULL, &f->mem, &t, &columns, &f->err), ERR_IO);
-    assert_non_null(strstr(f->err.hint, "a\"b, v, w"));
-    assert_int_equal(table_reader_open(f->database, "x", &f->mem, &t, &columns, &f->err), ERR_IO);
+    assert_table(f, "W", "k|", "i1|i2|");
+    assert_table(f, "v", "k|", "i2|i1|");
+    assert_no_table(f, NULL);
+    assert_no_table(f, "x");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -196,7 +206,7 @@ int main(void) {
         TEST(json_columns_come_from_every_good_line),
         TEST(patterns_split_by_named_groups),
         TEST(patterns_name_their_columns_in_order),
-        TEST(tables_and_views_read_as_text),
+        TEST(tables_and_views_keep_their_types),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

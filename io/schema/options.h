@@ -1,7 +1,8 @@
 /* options.h: what the text of a source's options means. */
 #pragma once
 
-#include "io/schema/input_schema.h"
+#include "io/feed.h"
+#include "io/schema/field.h"
 
 /* Copies all the text and lists that `o` points to into `a`. */
 status options_keep(source_options *o, arena *a);
@@ -14,16 +15,8 @@ typedef struct {
 } time_option;
 
 time_option options_time(const source_options *o);
-/* Whether the format is settled by an option, and if so which it is. */
-bool options_format(const source_options *o, input_format *format);
 /* The delimiter that an option settles, or 0. */
 char options_delimiter(const source_options *o);
 /* The names that the `columns` option lists, or else the declared ones; perhaps none. */
 status options_names(const source_options *o, arena *a, record_field **names, int *count);
 bool options_mention(const source_options *o, record_field word);
-
-bool is_named(record_field word, const char *name);
-
-static inline record_field field_of_text(const char *text) {
-    return (record_field){text, (uint32_t)strlen(text)};
-}

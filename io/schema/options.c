@@ -1,37 +1,6 @@
-#include "io/options.h"
+#include "io/schema/options.h"
 
-#include <strings.h>
-
-#include "io/delimited/csv.h"
-
-bool is_named(record_field word, const char *name) {
-    return word.length && strlen(name) == word.length &&
-           !strncasecmp(name, word.bytes, word.length);
-}
-
-static const struct {
-    const char *name;
-    input_format format;
-} formats[] = {{"csv", FORMAT_DELIMITED},     {"tsv", FORMAT_DELIMITED},
-               {"jsonl", FORMAT_JSON_LINES},  {"json", FORMAT_JSON_LINES},
-               {"ndjson", FORMAT_JSON_LINES}, {"sqlite", FORMAT_TABLE}};
-
-static bool find_format(const char *name, input_format *format) {
-    for (size_t i = 0; name && i < COUNT_OF(formats); i++) {
-        if (!strcasecmp(name, formats[i].name)) {
-            *format = formats[i].format;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool input_format_exists(const char *name) {
-    input_format format;
-    return find_format(name, &format);
-}
-
-/* ---- Keeping ---- */
+#include "core/time/calendar.h"
 
 static status keep_text(const char **text, arena *a) {
     return !*text || (*text = arena_strndup(a, *text, strlen(*text))) ? OK : ERR_MEMORY;
@@ -57,8 +26,6 @@ status options_keep(source_options *o, arena *a) {
     return OK;
 }
 
-/* ---- Reading ---- */
-
 time_option options_time(const source_options *o) {
     if (!o->time)
         return (time_option){.timing = TIMING_NONE};
@@ -74,13 +41,6 @@ time_option options_time(const source_options *o) {
         time.nanos_per_number = unit;
     }
     return time;
-}
-
-bool options_format(const source_options *o, input_format *format) {
-    if (!o->pattern && !o->table)
-        return find_format(o->input_format, format);
-    *format = o->pattern ? FORMAT_PATTERN : FORMAT_TABLE;
-    return true;
 }
 
 char options_delimiter(const source_options *o) {

@@ -1,0 +1,44 @@
+#include "io/registry.h"
+
+#include "io/source/class.h"
+#include "io/text/format.h"
+
+extern const source_class text_source, sqlite_source, pushed_source;
+extern const text_format delimited_text, json_text, pattern_text;
+
+/* Saved states hold these positions: add at the end. */
+const input_format input_formats[] = {
+    [FORMAT_DEFAULT] = {&text_source, &delimited_text, {"csv", "tsv"}},
+    {&text_source, &json_text, {"jsonl", "json", "ndjson"}},
+    [FORMAT_PATTERN] = {&text_source, &pattern_text, {NULL}},
+    {&sqlite_source, NULL, {"sqlite"}},
+};
+const int input_format_count = COUNT_OF(input_formats);
+
+int format_named(const char *name) {
+    for (int f = 0; name && f < input_format_count; f++)
+        for (size_t i = 0; i < COUNT_OF(input_formats[f].names); i++)
+            if (input_formats[f].names[i] && !strcasecmp(name, input_formats[f].names[i]))
+                return f;
+    return FORMAT_NONE;
+}
+
+bool input_format_exists(const char *name) {
+    return format_named(name) != FORMAT_NONE;
+}
+
+int format_given(const source_options *o) {
+    return o->pattern ? FORMAT_PATTERN : format_named(o->table ? "sqlite" : o->input_format);
+}
+
+const source_class *source_class_for(const source_options *o) {
+    if (!o->path && o->fd < 0)
+        return &pushed_source;
+    int given = format_given(o);
+    for (int f = 0; f < input_format_count; f++) {
+        const source_class *class = input_formats[f].class;
+        if (given == FORMAT_NONE ? class->recognises && class->recognises(o) : f == given)
+            return class;
+    }
+    return &text_source;
+}

@@ -1,0 +1,271 @@
+/* sequence.c: the Sequence operator: all that depends on what came before a chunk.
+ *
+ * It runs on one thread, so a chunk that is clean and in order passes in O(1). */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "io/scan/operators.h"
+#include "io/text/repair.h"
+#include "io/time/reorder.h"
+#include "io/time/watermark.h"
+
+enum { RELEASED_ROWS = 4096 };
+
+typedef struct {
+    place start;       /* Of the next chunk. */
+    buffer unfinished; /* A record that was still open at the end of the last chunk. */
+    watermark watermark;
+    reorder waiting;
+} sequence;
+
+static void tell_source(const sequence *q) {
+    const watermark *w = &q->watermark;
+    const scan_plan *plan = w->plan;
+    bool as_it_is = w->frontier == TIME_START || plan->timing == TIMING_NONE;
+    *plan->progress = (scan_progress){
+        .running = true,
+        .frontier = as_it_is ? w->frontier : floor_div(w->frontier, plan_time_of(plan, 1)),
+        .serial = q->start.serial,
+        .withheld = repair_withheld(&q->unfinished, plan->schema)};
+    source *s = plan->source;
+    s->report.to->rows += MAX(w->rows - s->rows, 0);
+    s->rows = MAX(w->rows, s->rows);
+    s->report.settled = INT64_MAX;
+    for (const scan_plan *other = s->plans; other; other = other->next)
+        if (other->progress->running)
+            s->report.settled = MIN(s->report.settled, other->progress->serial);
+}
+
+static status open_sequence(step *s) {
+    sequence *q = s->state;
+    const scan_plan *plan = s->params;
+    q->unfinished.mem = s->mem;
+    q->watermark =
+        (watermark){plan, .latest = TIME_START, .clock = TIME_START, .frontier = TIME_START};
+    tell_source(q);
+    return reorder_open(&q->waiting, plan->types, s->lasting, s->mem);
+}
+
+static void release_sequence(void *variable) {
+    sequence *q = variable;
+    buffer_free(&q->unfinished);
+    reorder_release(&q->waiting);
+}
+
+static void persist_sequence(step *s, void *variable, archive *a) {
+    sequence *q = variable;
+    archive_i64(a, &q->start.line);
+    archive_i64(a, &q->start.serial);
+    watermark_persist(&q->watermark, a);
+    archive_buffer(a, &q->unfinished);
+    reorder_persist(&q->waiting, a, s->scratch);
+    if (a->status == OK)
+        tell_source(q);
+}
+
+/* ---- Emitting ---- */
+
+/* Takes over `b`. */
+static status emit(step *s, batch *b, progress reached) {
+    if (!b)
+        return ERR_MEMORY;
+    b->progress = reached;
+    if (((const scan_plan *)s->params)->timing != TIMING_FIXED)
+        batch_tick_rows(b);
+    return step_emit(s, 0, b);
+}
+
+/* Emits a view of `rows`, cut into batches if the options ask. */
+static status emit_rows(step *s, batch *rows, progress reached) {
+    uint32_t most = ((const scan_plan *)s->params)->source->options.batch_rows;
+    uint32_t first = 0;
+    for (; most && rows->rows - first > most; first += most)
+        TRY(emit(s, batch_slice(rows, first, most), progress_at(rows->time[first + most])));
+    return emit(s, batch_slice(rows, first, rows->rows - first), reached);
+}
+
+static status emit_in_order(step *s, batch *rows, progress reached) {
+    sequence *q = s->state;
+    TRY(reorder_add(&q->waiting, rows, s->scratch));
+    for (bool more = true; more;) {
+        batch *due = reorder_take(&q->waiting, reached.frontier, RELEASED_ROWS, s->batch_mem);
+        if (!due)
+            return ERR_MEMORY;
+        more = reorder_has_through(&q->waiting, reached.frontier);
+        status sent = emit_rows(s, due, more ? progress_at(due->time[due->rows - 1]) : reached);
+        batch_release(due);
+        TRY(sent);
+    }
+    return OK;
+}
+
+/* ---- Judging rows ---- */
+
+/* The verdicts on one chunk's rows. */
+typedef struct {
+    step *step;
+    place start;
+    watermark *watermark;
+    report *report;
+    const scanned_chunk *scanned;
+    batch *rows; /* A view of the chunk's rows that this step may change. */
+    /* The rows that count so far. `picks` is NULL while those are all the first ones. */
+    uint32_t *picks;
+    uint32_t kept;
+    record_field *records; /* Each row as it was given, once one is rejected here. */
+} verdicts;
+
+static place place_of_row(const verdicts *v, uint32_t row) {
+    return place_of_line(v->start, line_of_row(&v->scanned->lines, row));
+}
+
+static status reject_for_gap(verdicts *v, uint32_t row) {
+    const scan_plan *plan = v->watermark->plan;
+    const source_class *class = plan->source->class;
+    arena *scratch = v->step->scratch;
+    if (!v->records) {
+        if (!(v->records = arena_zalloc(scratch, v->rows->rows * sizeof *v->records)))
+            return ERR_MEMORY;
+        if (class->list_records && v->report->to->keep_rejects)
+            TRY(class->list_records(plan, v->scanned, v->rows->rows, scratch, v->records));
+    }
+    char gap[TIME_TEXT_MAX + 1];
+    char why[TIME_TEXT_MAX + 80];
+    *format_duration(gap, watermark_distance(v->watermark, v->rows->time[row])) = '\0';
+    snprintf(why, sizeof why, "the row would move the clock forward by %s, which is past --max-gap",
+             gap);
+    return report_reject(v->report, place_of_row(v, row), why, v->records[row], v->step->err);
+}
+
+static status judge_row(verdicts *v, uint32_t row) {
+    watermark *w = v->watermark;
+    int64_t time = v->rows->time[row];
+    if (watermark_is_beyond_gap(w, time))
+        return reject_for_gap(v, row);
+    if (time < w->frontier) {
+        lateness late = {place_of_row(v, row), watermark_distance(w, time), w->clock_line};
+        TRY(report_late(v->report, late, v->step->err));
+        v->rows->time[row] = w->frontier;
+    }
+    if (time > w->latest)
+        watermark_move(w, time, place_of_row(v, row).line);
+    v->picks[v->kept++] = row;
+    return OK;
+}
+
+/* Judges the rows from `first` to `end`: all at once, unless there are `picks` to make. */
+static status judge_rows(verdicts *v, uint32_t first, uint32_t end) {
+    if (v->picks) {
+        for (uint32_t row = first; row < end; row++)
+            TRY(judge_row(v, row));
+        return OK;
+    }
+    v->kept = end;
+    if (v->watermark->plan->timing == TIMING_COLUMN && end > first) {
+        int64_t last = v->rows->time[end - 1];
+        uint32_t mover = batch_rows_through(v->rows, last - 1);
+        watermark_move(v->watermark, last, place_of_row(v, mover).line);
+    }
+    return OK;
+}
+
+static status judge_reject(const verdicts *v, const reject *bad) {
+    failure *err = v->step->err;
+    place at = place_of_line(v->start, bad->line);
+    if (!bad->remedy)
+        return report_reject(v->report, at, bad->why, bad->text, err);
+    fail(err, ERR_DATA, "%s:%" PRId64 ": %s", v->report->label, at.line, bad->why);
+    return with_hint(err, ERR_DATA, "%s", bad->remedy);
+}
+
+/* Goes through rows and rejects in the order of their lines, up to the first that ends the run. */
+static status judge(verdicts *v) {
+    const watermark *w = v->watermark;
+    batch *b = v->rows;
+    if (w->plan->timing == TIMING_COLUMN && b->rows &&
+        (!v->scanned->ordered || b->time[0] < w->frontier ||
+         watermark_is_beyond_gap(w, b->time[0]))) {
+        v->picks = ARENA_ARRAY(v->step->scratch, uint32_t, b->rows);
+        b->time = arena_copy(&b->arena, b->time, b->rows * sizeof *b->time);
+        if (!v->picks || !b->time)
+            return ERR_MEMORY;
+    }
+    uint32_t row = 0;
+    for (int i = 0; i < v->scanned->reject_count; row = v->scanned->rejects[i++].row) {
+        TRY(judge_rows(v, row, v->scanned->rejects[i].row));
+        TRY(judge_reject(v, &v->scanned->rejects[i]));
+    }
+    return judge_rows(v, row, b->rows);
+}
+
+/* ---- Chunks ---- */
+
+/* The rows before a fault that ends the run still count, however the input was cut. */
+static status pass_rows(verdicts *v) {
+    int64_t old_frontier = v->watermark->frontier;
+    status verdict = judge(v);
+    if (verdict == ERR_MEMORY)
+        return verdict;
+    if (v->picks && v->kept < v->rows->rows) {
+        batch *all = v->rows;
+        v->rows = batch_gather(all, v->picks, v->kept);
+        batch_release(all);
+        if (!v->rows)
+            return ERR_MEMORY;
+    }
+    v->rows->rows = v->kept;
+    const chunk *c = v->scanned->chunk;
+    chunk no_signals = {.arrival = c->arrival, .promise = TIME_START};
+    progress reached;
+    TRY(watermark_pass(v->watermark, v->rows, verdict == OK ? c : &no_signals, old_frontier,
+                       &reached));
+    TRY((v->watermark->plan->lateness ? emit_in_order : emit_rows)(v->step, v->rows, reached));
+    return verdict;
+}
+
+static status take_scanned(step *s, batch *item) {
+    sequence *q = s->state;
+    const scanned_chunk *scanned = batch_payload(item, &scanned_payload);
+    verdicts v = {s,
+                  q->start,
+                  &q->watermark,
+                  &q->watermark.plan->source->report,
+                  scanned,
+                  .rows = batch_slice(item, 0, item->rows)};
+    status outcome = v.rows ? pass_rows(&v) : ERR_MEMORY;
+    batch_release(v.rows);
+    q->start = place_after(q->start, &scanned->lines);
+    if (scanned->open_length)
+        buffer_append(&q->unfinished, scanned->text + scanned->length, scanned->open_length);
+    return outcome == OK ? buffer_status(&q->unfinished) : outcome;
+}
+
+static status take_repaired(step *s, const chunk *c) {
+    scan_builder b;
+    status outcome = builder_open(&b, s->params, c, s->batch_mem);
+    if (outcome == OK)
+        outcome = repair_scan(&((sequence *)s->state)->unfinished, &b, s->scratch, s->err);
+    if (outcome == OK)
+        outcome = take_scanned(s, b.batch);
+    batch_release(b.batch);
+    return outcome;
+}
+
+static status fire(step *s, batch *item, int port) {
+    (void)port;
+    sequence *q = s->state;
+    const chunk *c = ((const scanned_chunk *)batch_payload(item, &scanned_payload))->chunk;
+    q->start.line += c->lines_before;
+    status outcome = q->unfinished.length && !c->rows ? take_repaired(s, c) : take_scanned(s, item);
+    tell_source(q);
+    if (outcome == OK && c->too_long)
+        return report_long_line(&q->watermark.plan->source->report, q->start.line + 1, s->err);
+    if (c->ends_file)
+        q->start.line = 0;
+    return outcome;
+}
+
+const operator_class sequence_class = {
+    .name = "Sequence",
+    .state = {sizeof(sequence), open_sequence, release_sequence, persist_sequence},
+    .fire = fire};

@@ -1,0 +1,17 @@
+/* input.h: the state of a source of text: a file, a pipe or a followed path. */
+#pragma once
+
+#include "io/bytes/decoder.h"
+#include "io/text/line_buffer.h"
+
+typedef struct {
+    decoder decoder;
+    line_buffer lines;
+    flow flow;   /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
+    bool at_top; /* A new file begins, whose header has yet to be looked at. */
+} text_input;
+
+/* Where in the file's text the next chunk starts. */
+static inline int64_t text_offset(const text_input *in) {
+    return in->decoder.position - (int64_t)lines_left(&in->lines);
+}
