@@ -20,11 +20,11 @@ static status open_table(source *s, failure *err) {
         return fail(err, ERR_IO, "cannot read %s: a SQLite database must be given by its path",
                     s->report.label);
     s->size = file.size;
-    return table_open(s->state, o->path, o->table, &s->arena, err);
+    return cursor_open(s->state, o->path, o->table, &s->arena, err);
 }
 
 static void close_table(source *s) {
-    table_close(s->state);
+    cursor_close(s->state);
 }
 
 /* ---- Types ---- */
@@ -32,7 +32,7 @@ static void close_table(source *s) {
 static status infer_some(table_cursor *t, inference *v, arena *a, failure *err) {
     int width = t->columns.count;
     table_rows rows;
-    TRY(table_read(t, FIRST_ROWS, LARGEST_CHUNK, a, &rows, err));
+    TRY(cursor_read(t, FIRST_ROWS, LARGEST_CHUNK, a, &rows, err));
     record_field *fields = ARENA_ARRAY(a, record_field, width);
     char *room = arena_alloc(a, (size_t)width * NUMBER_TEXT_MAX);
     if (!fields || !room)
@@ -92,7 +92,7 @@ static status cut(source *s, batch **item, failure *err) {
     if ((c->ends_file = c->ends_input = at_end(s)))
         return OK;
     table_rows rows;
-    TRY(table_read(s->state, CHUNK_ROWS, LARGEST_CHUNK, &(*item)->arena, &rows, err));
+    TRY(cursor_read(s->state, CHUNK_ROWS, LARGEST_CHUNK, &(*item)->arena, &rows, err));
     c->rows = rows.cells;
     c->length = rows.count;
     s->position += rows.count;
@@ -163,7 +163,7 @@ static status skip_row(source *s, int64_t *offset, failure *err) {
     arena scratch = {.mem = s->mem};
     table_rows rows;
     record_field text = {0};
-    status outcome = table_read(s->state, 1, SIZE_MAX, &scratch, &rows, err);
+    status outcome = cursor_read(s->state, 1, SIZE_MAX, &scratch, &rows, err);
     if (outcome == OK && !rows.count)
         outcome = fail(err, ERR_IO, "%s is shorter than it was", s->report.label);
     if (outcome == OK)

@@ -84,7 +84,7 @@ static status prepare_rows(table_cursor *t, const char *schema, const char *tabl
                             schema, table);
 }
 
-status table_open(table_cursor *t, const char *path, const char *wanted, arena *a, failure *err) {
+status cursor_open(table_cursor *t, const char *path, const char *wanted, arena *a, failure *err) {
     t->next_rowid = INT64_MIN;
     TRY(database_open(&t->db, path, false, err));
     table_search search = {a, .names = {.mem = a->mem}};
@@ -102,7 +102,7 @@ status table_open(table_cursor *t, const char *path, const char *wanted, arena *
     return prepare_rows(t, "temp", "copied", err);
 }
 
-void table_close(table_cursor *t) {
+void cursor_close(table_cursor *t) {
     sqlite3_finalize(t->rows);
     database_close(&t->db);
 }
@@ -153,8 +153,8 @@ static status take_rows(table_cursor *t, uint32_t most, size_t bytes, arena *a, 
     return OK;
 }
 
-status table_read(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
-                  failure *err) {
+status cursor_read(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
+                   failure *err) {
     size_t width = (size_t)t->columns.count;
     most = (uint32_t)MIN(most, bytes / (width * sizeof(value)) + 1);
     *out = (table_rows){.cells = ARENA_ARRAY(a, value, most * width)};

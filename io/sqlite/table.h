@@ -17,9 +17,9 @@ typedef struct {
 } table_cursor;
 
 /* `table` may be NULL if the database has only one. The names live in `a`, and `path` is borrowed.
- * Start from zeros, and call table_close even if this fails. */
-status table_open(table_cursor *t, const char *path, const char *table, arena *a, failure *err);
-void table_close(table_cursor *t);
+ * Start from zeros, and call cursor_close even if this fails. */
+status cursor_open(table_cursor *t, const char *path, const char *table, arena *a, failure *err);
+void cursor_close(table_cursor *t);
 
 /* A cell has the type that SQLite stored it with; a blob is text, in hexadecimal. */
 typedef struct {
@@ -29,5 +29,5 @@ typedef struct {
 } table_rows;
 
 /* Reads into `a` up to `most` rows, or until they have `bytes`; none at the end. */
-status table_read(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
-                  failure *err);
+status cursor_read(table_cursor *t, uint32_t most, size_t bytes, arena *a, table_rows *out,
+                   failure *err);

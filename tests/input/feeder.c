@@ -105,7 +105,7 @@ static void find_columns(const feeder *f, wishes *w) {
 }
 
 /* Only the first reader's rows are kept. */
-static status plan(feeder *f, wishes *w) {
+static status make_program(feeder *f, wishes *w) {
     static const operator_class collect_class = {.name = "Collect", .fire = collect};
     source_time time;
     find_columns(f, w);
@@ -125,8 +125,7 @@ static status plan(feeder *f, wishes *w) {
         &f->program, &(rewrite_options){.fusion = true, .fission = true, .threads = f->threads});
 }
 
-static status persist_variable(void *context, const char *key, variable_ref *v) {
-    (void)key;
+static status persist_variable(void *context, variable_ref *v) {
     variable_persist(v, context);
     return ((archive *)context)->status;
 }
@@ -141,8 +140,9 @@ status feeder_open(feeder *f) {
     TRY(source_open(&options, &f->reporter, &f->mem, &f->source, &f->err));
     archive saved =
         f->resume ? archive_for_loading(f->resume->data, f->resume->length) : (archive){0};
+    saved.version = SOURCE_STATE_VERSION;
     TRY(f->resume ? source_persist(f->source, &saved, &f->err) : source_start(f->source, &f->err));
-    TRY(plan(f, &w));
+    TRY(make_program(f, &w));
     TRY(executor_open(&f->program, &(executor_options){.threads = f->threads}, &f->mem, &f->err,
                       &f->executor));
     return f->resume ? executor_visit_variables(f->executor, persist_variable, &saved) : OK;

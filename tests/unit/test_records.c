@@ -157,11 +157,11 @@ static void run_sql(fixture *f, const char *sql) {
 static void assert_table(fixture *f, const char *table, const char *names, const char *rows) {
     table_cursor t = {0};
     buffer out = {.mem = &f->mem};
-    assert_int_equal(table_open(&t, f->database, table, &f->arena, &f->err), OK);
+    assert_int_equal(cursor_open(&t, f->database, table, &f->arena, &f->err), OK);
     assert_string_equal(joined_names(f, &t.columns), names);
     while (!t.ended) {
         table_rows row;
-        assert_int_equal(table_read(&t, 1, SIZE_MAX, &f->arena, &row, &f->err), OK);
+        assert_int_equal(cursor_read(&t, 1, SIZE_MAX, &f->arena, &row, &f->err), OK);
         for (int i = 0; row.count && i < t.columns.count; i++) {
             char room[NUMBER_TEXT_MAX];
             record_field text = spell_value(&row.cells[i], room);
@@ -172,14 +172,14 @@ static void assert_table(fixture *f, const char *table, const char *names, const
     }
     assert_string_equal(out.data, rows);
     buffer_free(&out);
-    table_close(&t);
+    cursor_close(&t);
 }
 
 static void assert_no_table(fixture *f, const char *table) {
     table_cursor t = {0};
-    assert_int_equal(table_open(&t, f->database, table, &f->arena, &f->err), ERR_IO);
+    assert_int_equal(cursor_open(&t, f->database, table, &f->arena, &f->err), ERR_IO);
     assert_non_null(strstr(f->err.hint, "a\"b, v, w"));
-    table_close(&t);
+    cursor_close(&t);
 }
 
 static void tables_and_views_keep_their_types(void **state) {
