@@ -1,57 +1,12 @@
-/* handle.c: opening and closing a handle, its options and names, errors and interrupts. */
 #include "engine/handle.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
-
-#include "engine/api/standing.h"
 
 _Static_assert((int)CQL_ERR_QUERY == ERR_QUERY && (int)CQL_STOPPED == ERR_STOPPED,
                "cql_status and status have the same order");
-
-const char *cql_version(void) {
-    return CQL_VERSION;
-}
-
-/* The handle holds the account of all other memory, so it alone comes straight from calloc. */
-cql *cql_open(void) {
-    cql *db = calloc(1, sizeof *db);
-    if (!db)
-        return NULL;
-    db->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (db->wake_fd < 0) {
-        free(db);
-        return NULL;
-    }
-    memory_init(&db->mem, SIZE_MAX);
-    settings_init(&db->settings, &db->mem);
-    db->catalog.mem = db->saved.mem = db->restore_arena.mem = &db->mem;
-    return db;
-}
-
-size_t handle_close(cql *db) {
-    db->notice = NULL;
-    standing_abandon_all(db);
-    catalog_free(&db->catalog);
-    settings_free(&db->settings);
-    buffer_free(&db->saved);
-    arena_free(&db->restore_arena);
-    mem_free(db->stdin_name);
-    close(db->wake_fd);
-    size_t leaked = db->mem.used;
-    memory_destroy(&db->mem);
-    free(db);
-    return leaked;
-}
-
-void cql_close(cql *db) {
-    if (db)
-        handle_close(db);
-}
 
 /* An allocation that fails outside any operator leaves no message. */
 static void explain_no_memory(cql *db) {
@@ -61,7 +16,7 @@ static void explain_no_memory(cql *db) {
     }
     fail(&db->err, ERR_MEMORY, "this needs more than the --memory limit of %.1f MiB",
          (double)db->mem.limit / (1 << 20));
-    failure_hint(&db->err, "Raise the limit, or bound the state with a window.");
+    with_hint(&db->err, ERR_MEMORY, "Raise the limit, or bound the state with a window.");
 }
 
 static void word_error(cql *db, const char *file) {
@@ -124,39 +79,6 @@ void cql_interrupt(cql *db, cql_request request) {
         (void)eventfd_write(db->wake_fd, 1);
     }
     errno = saved_errno;
-}
-
-cql_status cql_set(cql *db, const char *option, const char *text) {
-    status outcome = settings_set(&db->settings, option, text, &db->err);
-    if (outcome == OK && strcmp(option, "rejects") == 0)
-        db->rejects_begun = false;
-    return handle_result(db, outcome, NULL);
-}
-
-cql_status cql_bind(cql *db, const char *name, const char *path) {
-    return handle_result(db, catalog_bind(&db->catalog, name, path, &db->err), NULL);
-}
-
-const char *cql_name(const cql *db, int index, const char **kind) {
-    const catalog *c = &db->catalog;
-    for (size_t i = 0; i < c->count; i++) {
-        const object *o = c->objects[i];
-        bool hidden = !o->created && catalog_declared(c, o->name);
-        if (hidden || index-- != 0)
-            continue;
-        if (kind)
-            *kind = object_kind(o);
-        return o->name;
-    }
-    return NULL;
-}
-
-const char *cql_keyword(int index) {
-    return index < 0 ? NULL : keyword_at(index);
-}
-
-int cql_complete(const char *text) {
-    return text_is_blank(text) || statement_is_complete(text);
 }
 
 void cql_on_notice(cql *db, void (*notice)(void *context, const char *text), void *context) {

@@ -1,4 +1,4 @@
-/* handle.h: what is behind a `cql`, for the files of engine/. */
+/* handle.h: what is behind a `cql`, with its errors, notices and interrupts. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,5 +1,6 @@
 /* describe.c: cql_describe, which plans without running. */
-#include "engine/run/run.h"
+#include "engine/run/inputs.h"
+#include "engine/run/queries.h"
 
 enum { DESCRIPTION_COLUMNS = 3 };
 
@@ -16,7 +17,7 @@ typedef struct {
 } description;
 
 static status add_column(description *d, described_column column) {
-    return APPEND(&d->run->arena, d->columns, d->count, column);
+    return APPEND(&d->run->plan.arena, d->columns, d->count, column);
 }
 
 static status describe_source(description *d, source *s) {
@@ -44,7 +45,7 @@ static status describe_declared(description *d, const object *o) {
 
 static status describe_view(description *d, const object *o) {
     run_query *q = NULL;
-    TRY(run_plan(d->run, object_query(o), &q));
+    TRY(run_plan_query(d->run, object_query(o), &q));
     for (int c = 0; c < q->shape->types.count; c++) {
         const char *name = c < o->column_count ? o->columns[c].name : q->shape->names[c];
         value_type declared = c < o->column_count ? o->columns[c].type : TYPE_NULL;
@@ -56,14 +57,11 @@ static status describe_view(description *d, const object *o) {
 
 static status find_columns(description *d, const char *name) {
     run *r = d->run;
-    const object *declared = catalog_declared(&r->db->catalog, name);
+    const object *declared = catalog_declared(&r->plan.db->catalog, name);
     if (object_query(declared))
         return describe_view(d, declared);
-    run_query *q = NULL;
-    run_input *input = NULL;
     catalog_entry entry;
-    TRY(run_new_query(r, &q));
-    status found = run_find(r, q, name, false, (span){0}, &entry, &input);
+    status found = run_find(r, &(run_query){0}, name, false, (span){0}, &entry);
     if (found == OK)
         return describe_source(d, entry.source);
     return declared && declared->column_count && found != ERR_MEMORY
@@ -93,8 +91,8 @@ static status deliver(const description *d, listener to) {
     result_shape shape = {
         .kind = RESULT_FINAL, .types = {DESCRIPTION_COLUMNS, types}, .names = names};
     cql_result result;
-    TRY(result_init(&result, &shape, 0, to, &d->run->arena));
-    batch *rows = batch_alloc(&d->run->db->mem, shape.types, d->count);
+    TRY(result_init(&result, &shape, 0, to, &d->run->plan.arena));
+    batch *rows = batch_alloc(&d->run->plan.db->mem, shape.types, d->count);
     status outcome = rows ? fill_rows(d, rows) : ERR_MEMORY;
     if (outcome == OK)
         outcome = result_begin(&result);

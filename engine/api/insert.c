@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "engine/api/push.h"
-#include "engine/run/run.h"
+#include "engine/run/queries.h"
 
 /* The rows of one `insert`, as they are worked out. */
 typedef struct {
@@ -27,11 +27,11 @@ static status find_position(insertion *in, const ast_column *named, int *positio
             return OK;
         nearest_name_offer(&search, o->columns[*position].name);
     }
-    fail_at(&in->db->err, ERR_QUERY, named->at, "\"%s\" has no column \"%s\"", o->name,
-            named->name);
-    if (search.best)
-        failure_hint(&in->db->err, "Did you mean \"%s\"?", search.best);
-    return ERR_QUERY;
+    failure *err = &in->db->err;
+    return with_nearest(
+        err,
+        fail_at(err, ERR_QUERY, named->at, "\"%s\" has no column \"%s\"", o->name, named->name),
+        &search);
 }
 
 static status find_positions(insertion *in) {
@@ -80,8 +80,7 @@ static status collect(void *context, batch *rows, failure *err) {
         for (int c = 0; c < in->width; c++) {
             value *x = &row[in->positions[c]];
             *x = vector_get(&rows->columns[c], i);
-            if (x->type == TYPE_TEXT && !x->null)
-                TRY(text_keep(&x->text, &in->arena));
+            TRY(value_keep(x, &in->arena));
         }
     }
     return OK;
@@ -90,9 +89,9 @@ static status collect(void *context, batch *rows, failure *err) {
 static status run_collecting(insertion *in, run *r, const ast_query *query) {
     run_query *q = NULL;
     int queue = 0;
-    r->settings.emit = EMIT_FINAL;
-    r->settings.stats = false;
-    TRY(run_plan(r, query, &q));
+    r->plan.settings.emit = EMIT_FINAL;
+    r->plan.settings.stats = false;
+    TRY(run_plan_query(r, query, &q));
     TRY(check_width(in, q->shape->types.count));
     TRY(run_translate(r, q, &queue));
     TRY(run_add(r, q, queue, &(sink_options){.take = collect, .context = in}, query->at));

@@ -14,17 +14,18 @@ status push_find_target(cql *db, const char *name, span at, object **out) {
     *out = o.declared;
     if (o.pushed)
         return OK;
-    if (o.path || o.declared) {
-        fail_at(&db->err, ERR_QUERY, at, "cannot add rows to \"%s\", because %s", name,
-                o.path                     ? "it reads a file"
-                : object_query(o.declared) ? "it is a query"
-                                           : "it has no columns");
-        failure_hint(&db->err, "Rows go into a table or a stream with columns and no source.");
-    } else {
-        catalog_fail_missing(&db->catalog, "stream or table", name, at, &db->err);
-    }
     /* With no statement to blame, the fault is in an argument. */
-    return at.source ? ERR_QUERY : ERR_USAGE;
+    status code = at.source ? ERR_QUERY : ERR_USAGE;
+    if (!o.path && !o.declared) {
+        catalog_fail_missing(&db->catalog, "stream or table", name, at, &db->err);
+        return code;
+    }
+    const char *why = o.path                     ? "it reads a file"
+                      : object_query(o.declared) ? "it is a query"
+                                                 : "it has no columns";
+    fail_at(&db->err, code, at, "cannot add rows to \"%s\", because %s", name, why);
+    return with_hint(&db->err, code,
+                     "Rows go into a table or a stream with columns and no source.");
 }
 
 /* Takes over `part`. */
@@ -109,12 +110,12 @@ static status push_bytes(cql *db, const char *name, const char *bytes, size_t si
     waiting->failed = false;
     buffer_append(waiting, bytes, size);
     TRY(buffer_status(waiting));
-    size_t whole = size;
-    while (whole && bytes[whole - 1] != '\n' && bytes[whole - 1] != '\r')
-        whole--;
-    if (waiting->length > MAX_LINE_BYTES && !whole)
-        whole = size;
-    return whole ? pass_on_lines(db, o, waiting->length - size + whole) : OK;
+    size_t complete = size;
+    while (complete && bytes[complete - 1] != '\n' && bytes[complete - 1] != '\r')
+        complete--;
+    if (waiting->length > MAX_LINE_BYTES && !complete)
+        complete = size;
+    return complete ? pass_on_lines(db, o, waiting->length - size + complete) : OK;
 }
 
 cql_status cql_push_csv(cql *db, const char *stream, const char *bytes, size_t size) {

@@ -6,13 +6,13 @@ status standing_open(cql *db, script *from, span text, run **out) {
     TRY(run_open(db, from, RUN_STANDING, out));
     run *r = *out;
     r->number = db->last_number + 1;
-    r->text = arena_strndup(&r->arena, text.source + text.offset, text.length);
+    r->text = arena_strndup(&r->plan.arena, text.source + text.offset, text.length);
     if (!r->text)
         return ERR_MEMORY;
     if (db->restored_next == db->restored.count)
         return OK;
     const snapshot_part *saved = &db->restored.parts[db->restored_next];
-    return run_resume(r, saved->bytes, saved->size);
+    return checkpointer_resume(&r->checkpointer, saved->bytes, saved->size);
 }
 
 static void forget_restored(cql *db) {
@@ -34,7 +34,7 @@ static void retire(cql *db, size_t index) {
 /* Retires the query at `*index` if it failed or is done, else steps past it. The first error
  * stays in `*first`. */
 static void review(cql *db, size_t *index, status outcome, status *first) {
-    if (outcome != OK || run_is_done(db->standing[*index]))
+    if (outcome != OK || scheduler_is_done(&db->standing[*index]->scheduler))
         retire(db, *index);
     else
         ++*index;
@@ -43,15 +43,15 @@ static void review(cql *db, size_t *index, status outcome, status *first) {
 }
 
 static status catch_up(run *r) {
-    for (bool busy = true; busy && !run_is_done(r) && !r->db->interrupted;)
-        TRY(run_turn(r, &busy));
+    for (bool busy = true; busy && !scheduler_is_done(&r->scheduler) && !r->plan.db->interrupted;)
+        TRY(scheduler_turn(&r->scheduler, &busy));
     return OK;
 }
 
 static void pause_pushed_inputs(run *r) {
-    for (int i = 0; i < r->input_count; i++)
-        if (r->inputs[i]->open_ended && !source_ended(r->inputs[i]->source))
-            source_push_pause(r->inputs[i]->source);
+    for (int i = 0; i < r->plan.input_count; i++)
+        if (r->plan.inputs[i]->open_ended && !source_ended(r->plan.inputs[i]->source))
+            source_push_pause(r->plan.inputs[i]->source);
 }
 
 status standing_add(cql *db, run *r) {
@@ -63,7 +63,7 @@ status standing_add(cql *db, run *r) {
     size_t index = db->standing_count++;
     db->standing[index] = r;
     db->last_number = r->number;
-    bool resumed = run_is_resumed(r);
+    bool resumed = checkpointer_is_resumed(&r->checkpointer);
     outcome = run_start(r);
     if (outcome == OK && resumed && ++db->restored_next == db->restored.count)
         forget_restored(db);
@@ -74,10 +74,10 @@ status standing_add(cql *db, run *r) {
 }
 
 static run_input *input_of(const run *r, const object *stream) {
-    for (int i = 0; i < r->input_count; i++)
-        if (r->inputs[i]->open_ended && r->inputs[i]->location.declared == stream &&
-            !source_ended(r->inputs[i]->source))
-            return r->inputs[i];
+    for (int i = 0; i < r->plan.input_count; i++)
+        if (r->plan.inputs[i]->open_ended && r->plan.inputs[i]->location.declared == stream &&
+            !source_ended(r->plan.inputs[i]->source))
+            return r->plan.inputs[i];
     return NULL;
 }
 
@@ -114,10 +114,10 @@ status standing_conclude(cql *db, int last, status outcome) {
             i++;
             continue;
         }
-        for (int n = 0; n < r->input_count; n++)
-            if (r->inputs[n]->open_ended)
-                source_stop(r->inputs[n]->source);
-        r->deferred = false;
+        for (int n = 0; n < r->plan.input_count; n++)
+            if (r->plan.inputs[n]->open_ended)
+                source_stop(r->plan.inputs[n]->source);
+        r->plan.deferred = false;
         if (outcome == OK)
             outcome = run_to_end(r);
         retire(db, i);
@@ -128,8 +128,8 @@ status standing_conclude(cql *db, int last, status outcome) {
 void standing_abandon_all(cql *db) {
     while (db->standing_count) {
         run *r = db->standing[0];
-        for (int i = 0; i < r->query_count; i++)
-            r->queries[i]->result.to.callback = NULL;
+        for (int i = 0; i < r->plan.query_count; i++)
+            r->plan.queries[i]->result.to.callback = NULL;
         retire(db, 0);
     }
     mem_free(db->standing);
@@ -152,7 +152,7 @@ const char *cql_query(const cql *db, int index, int *number) {
 
 const cql_counters *cql_count(const cql *db, int number) {
     const run *r = numbered(db, number);
-    return r ? &r->counters : &db->counters;
+    return r ? &r->scheduler.counters : &db->counters;
 }
 
 static status stop_queries(cql *db, int number) {
@@ -161,7 +161,7 @@ static status stop_queries(cql *db, int number) {
         run *r = db->standing[i];
         status outcome = OK;
         if (!number || r->number == number) {
-            run_stop_inputs(r);
+            scheduler_stop_inputs(&r->scheduler);
             outcome = run_to_end(r);
         }
         review(db, &i, outcome, &first);
@@ -180,7 +180,7 @@ static status take_turns(cql *db, bool *any_busy) {
     status first = OK;
     for (size_t i = 0; i < db->standing_count;) {
         bool busy = false;
-        review(db, &i, run_turn(db->standing[i], &busy), &first);
+        review(db, &i, scheduler_turn(&db->standing[i]->scheduler, &busy), &first);
         *any_busy |= busy;
     }
     return first;
@@ -212,12 +212,12 @@ static status save_queries(cql *db, buffer *out) {
         char key[32];
         snprintf(key, sizeof key, "query %zu", i + 1);
         size_t start = snapshot_begin_part(out, (snapshot_part){.key = key});
-        status outcome = run_settle(db->standing[i]);
+        status outcome = checkpointer_settle(&db->standing[i]->checkpointer);
         if (outcome != OK) {
             retire(db, i);
             return outcome;
         }
-        TRY(run_save(db->standing[i], out));
+        TRY(checkpointer_save(&db->standing[i]->checkpointer, out));
         snapshot_end_part(out, start);
     }
     return snapshot_end(out, 0);

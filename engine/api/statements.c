@@ -10,6 +10,7 @@
 #include "engine/api/insert.h"
 #include "engine/api/standing.h"
 #include "engine/catalog/references.h"
+#include "engine/run/queries.h"
 
 typedef struct {
     cql *db;
@@ -26,8 +27,8 @@ typedef struct {
 static status run_pending(session *s) {
     run *r = s->pending;
     s->pending = NULL;
-    status outcome = r && r->query_count ? run_start(r) : OK;
-    if (outcome == OK && r && r->query_count)
+    status outcome = r && r->plan.query_count ? run_start(r) : OK;
+    if (outcome == OK && r && r->plan.query_count)
         outcome = run_to_end(r);
     run_close(r);
     return outcome;
@@ -40,7 +41,7 @@ static void abandon_pending(session *s) {
 
 /* Whether starting the pending run now would neither wait for ever nor split a checkpoint. */
 static bool can_run_early(const session *s) {
-    return s->pending && !s->pending->live && !s->pending->state;
+    return s->pending && !s->pending->plan.live && !s->pending->checkpointer.file;
 }
 
 static void print_statement(buffer *out, span text) {
@@ -51,7 +52,7 @@ static void print_statement(buffer *out, span text) {
 /* A state file belongs to a whole script; a standing query's state to its statement. */
 static void print_statements(const session *s, const run *r, buffer *out) {
     const catalog *c = &s->db->catalog;
-    if (r->kind == RUN_CHECKPOINTED) {
+    if (r->plan.kind == RUN_CHECKPOINTED) {
         for (int i = 0; i < s->script->count; i++)
             print_statement(out, s->script->statements[i]->at);
         return;
@@ -64,9 +65,7 @@ static void print_statements(const session *s, const run *r, buffer *out) {
 static status note_facts(const session *s, run *r) {
     buffer text = {.mem = &s->db->mem};
     print_statements(s, r, &text);
-    status outcome = run_note_statements(r, &text);
-    buffer_free(&text);
-    return outcome;
+    return checkpointer_note_statements(&r->checkpointer, &text);
 }
 
 static status open_pending(session *s) {
@@ -104,7 +103,7 @@ static status weigh_name(session *s, const ast_from *from, query_traits *traits)
         return ERR_MEMORY;
     traits->reads_files = true;
     traits->stands |= s->registers && options.follow;
-    traits->needs_pending |= s->pending && run_writes(s->pending, path, options.table);
+    traits->needs_pending |= s->pending && run_plan_writes(&s->pending->plan, path, options.table);
     return OK;
 }
 
@@ -147,11 +146,11 @@ static status plan_standing(session *s, const ast_statement *statement, const qu
                             sink_options *options, run **r) {
     run_query *q = NULL;
     TRY(standing_open(s->db, s->script, statement->at, r));
-    (*r)->takes_pushes = traits->stands;
-    (*r)->deferred = s->holds && !options->path;
+    (*r)->plan.takes_pushes = traits->stands;
+    (*r)->plan.deferred = s->holds && !options->path;
     s->holds |= !s->registers && !options->path;
     TRY(note_facts(s, *r));
-    TRY(run_plan(*r, statement->query, &q));
+    TRY(run_plan_query(*r, statement->query, &q));
     q->timed_window = traits->timed_window;
     return add_query(s, *r, q, statement, options);
 }
@@ -175,16 +174,16 @@ static status execute_query(session *s, const ast_statement *statement) {
     TRY(choose_destination(s, statement, &options));
     if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
-    bool rewrites =
-        s->pending && options.path && run_writes(s->pending, options.path, options.table);
+    bool rewrites = s->pending && options.path &&
+                    run_plan_writes(&s->pending->plan, options.path, options.table);
     if ((traits.needs_pending || rewrites) && can_run_early(s))
         TRY(run_pending(s));
     bool runs_alone = !s->pending && !traits.reads_files && !s->db->settings.state;
     TRY(open_pending(s));
     if (runs_alone)
-        s->pending->settings.threads = 1;
+        s->pending->plan.settings.threads = 1;
     run_query *q = NULL;
-    TRY(run_plan(s->pending, statement->query, &q));
+    TRY(run_plan_query(s->pending, statement->query, &q));
     q->timed_window = traits.timed_window;
     status added = add_query(s, s->pending, q, statement, &options);
     if (added != OK)
@@ -195,7 +194,7 @@ static status execute_query(session *s, const ast_statement *statement) {
 static status print_explanation(run *r, const ast_statement *statement, buffer *text) {
     run_query *q = NULL;
     int queue = 0;
-    TRY(run_plan(r, statement->query, &q));
+    TRY(run_plan_query(r, statement->query, &q));
     if (statement->explain == EXPLAIN_PLAN) {
         plan_print(q->plan, text);
         return OK;
@@ -230,12 +229,11 @@ static status execute_create(session *s, const ast_statement *create) {
     bool changes_nothing = create->if_exists && catalog_declared(c, create->name);
     for (int i = 0; i < read.name_count && !changes_nothing; i++) {
         const ast_from *from = read.names[i];
-        if (from->kind == FROM_NAME && strcasecmp(from->name, create->name) == 0) {
-            fail_at(&s->db->err, ERR_QUERY, create->name_at, "\"%s\" is defined in terms of itself",
-                    create->name);
-            failure_hint(&s->db->err, "Give it a name that its query does not read.");
-            return ERR_QUERY;
-        }
+        if (from->kind == FROM_NAME && strcasecmp(from->name, create->name) == 0)
+            return with_hint(&s->db->err,
+                             fail_at(&s->db->err, ERR_QUERY, create->name_at,
+                                     "\"%s\" is defined in terms of itself", create->name),
+                             "Give it a name that its query does not read.");
     }
     return catalog_create(c, s->script, create, &s->db->err);
 }

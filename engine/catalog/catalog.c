@@ -74,9 +74,7 @@ status catalog_fail_missing(const catalog *c, const char *what, const char *name
     nearest_name search = {.word = name};
     catalog_offer_names(c, &search);
     fail_at(err, ERR_QUERY, at, "there is no %s \"%s\"", what, name);
-    if (search.best && search.distance)
-        failure_hint(err, "Did you mean \"%s\"?", search.best);
-    return ERR_QUERY;
+    return search.distance ? with_nearest(err, ERR_QUERY, &search) : ERR_QUERY;
 }
 
 /* Takes over `o`: it replaces its namesake if it was `filled` in, and is freed if not. */
@@ -131,11 +129,11 @@ static status declare_columns(object *o, const ast_statement *create, failure *e
             if (strcasecmp(o->columns[j].name, column->name) == 0)
                 return fail_at(err, ERR_QUERY, column->at, "column \"%s\" is declared twice",
                                column->name);
-        if (column->type == TYPE_NULL && !create->query && !create->path) {
-            fail_at(err, ERR_QUERY, column->at, "column \"%s\" needs a type", column->name);
-            failure_hint(err, "The types are integer, real, text, timestamp and boolean.");
-            return ERR_QUERY;
-        }
+        if (column->type == TYPE_NULL && !create->query && !create->path)
+            return with_hint(
+                err,
+                fail_at(err, ERR_QUERY, column->at, "column \"%s\" needs a type", column->name),
+                "The types are integer, real, text, timestamp and boolean.");
         o->columns[i] = (declared_column){column->name, column->type};
     }
     return OK;
@@ -155,17 +153,15 @@ status catalog_create(catalog *c, script *from, const ast_statement *create, fai
     const object *old = catalog_declared(c, create->name);
     if (old && create->if_exists)
         return OK;
-    if (old && !create->or_replace) {
-        fail_at(err, ERR_QUERY, create->name_at, "there is already a %s \"%s\"", object_kind(old),
-                old->name);
-        failure_hint(err, "Drop it first, or write create or replace.");
-        return ERR_QUERY;
-    }
-    if (create->query && create->object == OBJECT_TABLE) {
-        fail_at(err, ERR_QUERY, create->name_at, "create table ... as is not supported");
-        failure_hint(err, "Use create view ... as, or declare the columns and insert the query.");
-        return ERR_QUERY;
-    }
+    if (old && !create->or_replace)
+        return with_hint(err,
+                         fail_at(err, ERR_QUERY, create->name_at, "there is already a %s \"%s\"",
+                                 object_kind(old), old->name),
+                         "Drop it first, or write create or replace.");
+    if (create->query && create->object == OBJECT_TABLE)
+        return with_hint(
+            err, fail_at(err, ERR_QUERY, create->name_at, "create table ... as is not supported"),
+            "Use create view ... as, or declare the columns and insert the query.");
     object *o = object_new(c->mem);
     return o ? enter(c, o, declare(o, from, create, err)) : ERR_MEMORY;
 }
@@ -179,11 +175,10 @@ status catalog_drop(catalog *c, const ast_statement *drop, failure *err) {
                                : catalog_fail_missing(c, kind_names[drop->object], drop->name,
                                                       drop->name_at, err);
     object *o = c->objects[i];
-    if (o->created && !object_is(o, drop->object)) {
-        fail_at(err, ERR_QUERY, drop->name_at, "\"%s\" is a %s", o->name, object_kind(o));
-        failure_hint(err, "Write drop %s.", object_kind(o));
-        return ERR_QUERY;
-    }
+    if (o->created && !object_is(o, drop->object))
+        return with_hint(
+            err, fail_at(err, ERR_QUERY, drop->name_at, "\"%s\" is a %s", o->name, object_kind(o)),
+            "Write drop %s.", object_kind(o));
     object_release(o);
     c->count--;
     memmove(c->objects + i, c->objects + i + 1, (c->count - i) * sizeof *c->objects);

@@ -10,6 +10,7 @@ typedef struct {
     const char *text;
     const ast_statement **statements; /* Those before the first syntax error. */
     int count;
+    bool is_program; /* It is Brooklet, and has no statements. */
     bool has_words;
     ast_names words;
 } script;

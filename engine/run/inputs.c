@@ -1,13 +1,11 @@
-/* inputs.c: from names to a run's sources.
- *
- * Queries that use one name share one source. A table's source has the rows that the table had
- * when the query was planned, so a later `insert` gives the next query a source of its own. */
+#include "engine/run/inputs.h"
+
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/paths.h"
-#include "engine/run/run.h"
+#include "engine/catalog/references.h"
 
 static bool is_same_input(const run_input *in, const char *name, bool is_path, const location *o) {
     if (in->location.declared != o->declared)
@@ -22,38 +20,22 @@ static bool is_same_input(const run_input *in, const char *name, bool is_path, c
 }
 
 static run_input *known_input(const run *r, const char *name, bool is_path, const location *o) {
-    for (int i = 0; i < r->input_count; i++)
-        if (r->inputs[i]->location.pushed == o->pushed &&
-            is_same_input(r->inputs[i], name, is_path, o))
-            return r->inputs[i];
+    for (int i = 0; i < r->plan.input_count; i++)
+        if (r->plan.inputs[i]->location.pushed == o->pushed &&
+            is_same_input(r->plan.inputs[i], name, is_path, o))
+            return r->plan.inputs[i];
     return NULL;
 }
 
-static status fail_read_and_written(run *r, const char *path, span at) {
-    fail_at(&r->db->err, ERR_QUERY, at, "cannot write to %s, because this run reads it", path);
-    failure_hint(&r->db->err, "Write to another file, and rename it afterwards.");
-    return ERR_QUERY;
-}
-
-status run_check_target(run *r, const char *path, const char *table, span at) {
-    for (int i = 0; i < r->input_count; i++) {
-        const run_input *in = r->inputs[i];
-        bool other_table = table && in->table && strcasecmp(table, in->table) != 0;
-        if (in->location.path && !other_table && paths_collide(in->location.path, path))
-            return fail_read_and_written(r, path, at);
-    }
-    return OK;
-}
-
 static status place_on_stdin(run *r, run_input *in, span at, source_options *options) {
-    for (int i = 0; i < r->input_count; i++) {
-        if (path_is_stdin(r->inputs[i]->location.path))
-            return fail_at(&r->db->err, ERR_QUERY, at,
-                           "\"%s\" and \"%s\" cannot both read standard input", r->inputs[i]->name,
-                           in->name);
+    for (int i = 0; i < r->plan.input_count; i++) {
+        if (path_is_stdin(r->plan.inputs[i]->location.path))
+            return fail_at(r->plan.err, ERR_QUERY, at,
+                           "\"%s\" and \"%s\" cannot both read standard input",
+                           r->plan.inputs[i]->name, in->name);
     }
     options->fd = STDIN_FILENO;
-    return location_claim_stdin(r->db, in->name, at);
+    return location_claim_stdin(r->plan.db, in->name, at);
 }
 
 static bool would_wait(const char *path, const source_options *options) {
@@ -68,47 +50,51 @@ static bool would_wait(const char *path, const source_options *options) {
 static status place(run *r, run_input *in, span at, source_options *options) {
     const char *path = in->location.path;
     if (in->location.pushed) {
-        in->open_ended = r->takes_pushes && object_is(in->location.declared, OBJECT_STREAM);
+        in->open_ended = r->plan.takes_pushes && object_is(in->location.declared, OBJECT_STREAM);
         in->version = in->location.declared->version;
         options->finished = !in->open_ended;
         return OK;
     }
-    if (r->kind == RUN_DESCRIBED && would_wait(path, options))
-        return fail(&r->db->err, ERR_QUERY, "the columns of \"%s\" are not known until it is read",
+    if (r->plan.kind == RUN_DESCRIBED && would_wait(path, options))
+        return fail(r->plan.err, ERR_QUERY, "the columns of \"%s\" are not known until it is read",
                     in->name);
-    if (run_writes(r, path, options->table))
-        return fail_read_and_written(r, path, at);
-    ast_names words;
-    TRY(script_words(r->script, &words));
-    options->mentioned = words.items;
-    options->mentioned_count = words.count;
-    options->resumable = r->kind == RUN_CHECKPOINTED;
+    TRY(run_plan_check_input(&r->plan, path, options->table, at));
+    options->resumable = r->plan.kind == RUN_CHECKPOINTED;
     if (path_is_stdin(path))
         return place_on_stdin(r, in, at, options);
     options->path = path;
     return OK;
 }
 
-static status open_input(run *r, const char *name, const location *o, span at, run_input **out) {
-    cql *db = r->db;
-    run_input *in = *out = ARENA_NEW(&r->arena, run_input);
-    if (!in)
+/* `written` is the name or path as FROM has it. */
+static status open_input(run *r, const char *written, bool is_path, const location *o, span at,
+                         run_input **out) {
+    cql *db = r->plan.db;
+    run_input *in = *out = ARENA_NEW(&r->plan.arena, run_input);
+    const char *name =
+        is_path ? path_stem(written, &r->plan.arena) : arena_printf(&r->plan.arena, "%s", written);
+    if (!in || !name)
         return ERR_MEMORY;
     *in = (run_input){.name = name, .location = *o, .queue = -1};
     if (o->declared)
-        TRY(object_keep(o->declared, &r->arena));
-    if (o->path && !(in->location.path = arena_strndup(&r->arena, o->path, strlen(o->path))))
+        TRY(object_keep(o->declared, &r->plan.arena));
+    if (o->path && !(in->location.path = arena_strndup(&r->plan.arena, o->path, strlen(o->path))))
         return ERR_MEMORY;
     source_options options;
     TRY(location_options(db, o, &options));
     TRY(place(r, in, at, &options));
+    ast_names asked = {0};
+    if (o->path)
+        TRY(columns_asked_of(written, r->plan.script, &db->catalog, &r->plan.arena, &asked));
+    options.mentioned = asked.items;
+    options.mentioned_count = asked.count;
     in->table = options.table;
     in->followed = options.follow;
     options.name = name;
     options.interrupt = &db->interrupted;
     options.interrupt_fd = db->wake_fd;
-    TRY(source_open(&options, &r->reporter, &db->mem, &in->source, &db->err));
-    status added = APPEND(&r->arena, r->inputs, r->input_count, in);
+    TRY(source_open(&options, &r->plan.reporter, &db->mem, &in->source, &db->err));
+    status added = APPEND(&r->plan.arena, r->plan.inputs, r->plan.input_count, in);
     if (added != OK)
         source_close(in->source);
     return added;
@@ -117,34 +103,34 @@ static status open_input(run *r, const char *name, const location *o, span at, r
 /* One process may write to several FIFOs, and open them all before it writes to any. */
 static status open_other_fifos(run *r, span at) {
     ast_names words;
-    TRY(script_words(r->script, &words));
+    TRY(script_words(r->plan.script, &words));
     for (int i = 0; i < words.count; i++) {
         const char *name = words.items[i];
-        location o = location_of(r->db, name, false);
+        location o = location_of(r->plan.db, name, false);
         run_input *unused;
         if (o.path && path_is_fifo(o.path) && !known_input(r, name, false, &o))
-            TRY(open_input(r, name, &o, at, &unused));
+            TRY(open_input(r, name, false, &o, at, &unused));
     }
     return OK;
 }
 
 static status start_input(run *r, run_input *in, span at) {
-    failure *err = &r->db->err;
+    failure *err = r->plan.err;
     if (in->location.path) {
-        const char *key = arena_printf(&r->arena, "file of %s", in->name);
+        const char *key = arena_printf(&r->plan.arena, "file of %s", in->name);
         const char *file = path_base(in->location.path);
-        TRY(key ? run_note_fact(r, key, file, strlen(file)) : ERR_MEMORY);
+        TRY(key ? checkpointer_note(&r->checkpointer, key, file, strlen(file)) : ERR_MEMORY);
     }
-    if (run_is_resumed(r))
-        return run_load_input(r, in);
+    if (checkpointer_is_resumed(&r->checkpointer))
+        return checkpointer_load_input(&r->checkpointer, in);
     if (in->location.pushed) {
         TRY(store_push(&in->location.declared->rows, in->source, err));
         if (!in->open_ended)
             source_stop(in->source);
         const object *declared = in->location.declared;
-        if (r->kind == RUN_PLAIN && object_is(declared, OBJECT_STREAM) && !declared->version)
-            TRY(location_explain_no_rows(r->db, in->name, &r->arena));
-    } else if (r->kind != RUN_STANDING && path_is_fifo(in->location.path)) {
+        if (r->plan.kind == RUN_PLAIN && object_is(declared, OBJECT_STREAM) && !declared->version)
+            TRY(location_explain_no_rows(r->plan.db, in->name, &r->plan.arena));
+    } else if (r->plan.kind != RUN_STANDING && path_is_fifo(in->location.path)) {
         TRY(open_other_fifos(r, at));
     }
     return source_start(in->source, err);
@@ -155,9 +141,8 @@ static status find_input(run *r, const char *name, bool is_path, span at, locati
     run_input *in = known_input(r, name, is_path, &o);
     if (!in) {
         if (location_is_free(&o))
-            TRY(location_resolve(r->db, r->script, name, at, &r->arena, &o.path));
-        name = is_path ? path_stem(name, &r->arena) : arena_printf(&r->arena, "%s", name);
-        TRY(name ? open_input(r, name, &o, at, &in) : ERR_MEMORY);
+            TRY(location_resolve(r->plan.db, r->plan.script, name, at, &r->plan.arena, &o.path));
+        TRY(open_input(r, name, is_path, &o, at, &in));
     }
     if (!in->started)
         TRY(start_input(r, in, at));
@@ -167,8 +152,8 @@ static status find_input(run *r, const char *name, bool is_path, span at, locati
 }
 
 static status describe_query(run *r, object *o, catalog_entry *entry) {
-    const char **names = ARENA_ARRAY(&r->arena, const char *, o->column_count);
-    value_type *types = ARENA_ARRAY(&r->arena, value_type, o->column_count);
+    const char **names = ARENA_ARRAY(&r->plan.arena, const char *, o->column_count);
+    value_type *types = ARENA_ARRAY(&r->plan.arena, value_type, o->column_count);
     if (!names || !types)
         return ERR_MEMORY;
     for (int c = 0; c < o->column_count; c++) {
@@ -180,26 +165,27 @@ static status describe_query(run *r, object *o, catalog_entry *entry) {
                              .columns = o->column_count ? names : NULL,
                              .types = types,
                              .column_count = o->column_count};
-    return object_keep(o, &r->arena);
+    return object_keep(o, &r->plan.arena);
 }
 
-status run_find(run *r, run_query *q, const char *name, bool is_path, span at, catalog_entry *entry,
-                run_input **input) {
-    location o = location_of(r->db, name, is_path);
-    *input = NULL;
+status run_find(run *r, run_query *q, const char *name, bool is_path, span at,
+                catalog_entry *entry) {
+    location o = location_of(r->plan.db, name, is_path);
+    run_input *input = NULL;
     /* A state file's first fact is the whole script, in which a name may be declared twice. */
-    if (o.declared && r->kind == RUN_STANDING) {
+    if (o.declared && r->plan.kind == RUN_STANDING) {
         span text = o.declared->created->at;
-        const char *key = arena_printf(&r->arena, "declaration of %s", o.declared->name);
-        TRY(key ? run_note_fact(r, key, text.source + text.offset, text.length) : ERR_MEMORY);
+        const char *key = arena_printf(&r->plan.arena, "declaration of %s", o.declared->name);
+        TRY(key ? checkpointer_note(&r->checkpointer, key, text.source + text.offset, text.length)
+                : ERR_MEMORY);
     }
     if (object_query(o.declared))
         return describe_query(r, o.declared, entry);
-    TRY(find_input(r, name, is_path, at, o, input));
-    *entry = (catalog_entry){.source = (*input)->source,
-                             .is_table = object_is(o.declared, OBJECT_TABLE)};
+    TRY(find_input(r, name, is_path, at, o, &input));
+    *entry =
+        (catalog_entry){.source = input->source, .is_table = object_is(o.declared, OBJECT_TABLE)};
     for (int i = 0; i < q->input_count; i++)
-        if (q->inputs[i] == *input)
+        if (q->inputs[i] == input)
             return OK;
-    return APPEND(&r->arena, q->inputs, q->input_count, *input);
+    return APPEND(&r->plan.arena, q->inputs, q->input_count, input);
 }

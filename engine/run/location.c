@@ -134,14 +134,14 @@ static status fail_unknown(cql *db, nearest_name *search, span at) {
     const char *name = search->word;
     catalog_offer_names(&db->catalog, search);
     fail_at(&db->err, ERR_QUERY, at, "there is no stream, table or input \"%s\"", name);
-    if (search->best && search->distance)
-        failure_hint(&db->err, "Did you mean \"%s\"?", search->best);
-    else if (db->stdin_name)
-        failure_hint(&db->err, "Standard input is \"%s\". Give this one a file, as %s=PATH.",
-                     db->stdin_name, name);
-    else
-        failure_hint(&db->err, "Give it a file, as %s=PATH, or write from 'PATH'.", name);
-    return ERR_QUERY;
+    if (search->distance)
+        return with_nearest(&db->err, ERR_QUERY, search);
+    if (!db->stdin_name)
+        return with_hint(&db->err, ERR_QUERY, "Give it a file, as %s=PATH, or write from 'PATH'.",
+                         name);
+    return with_hint(&db->err, ERR_QUERY,
+                     "Standard input is \"%s\". Give this one a file, as %s=PATH.", db->stdin_name,
+                     name);
 }
 
 status location_resolve(cql *db, script *in, const char *name, span at, arena *a,
@@ -186,9 +186,8 @@ status location_claim_stdin(cql *db, const char *name, span at) {
     }
     if (db->stdin_start >= 0 && lseek(STDIN_FILENO, db->stdin_start, SEEK_SET) >= 0)
         return OK;
-    fail_at(&db->err, ERR_QUERY, at, "standard input has already been read, as \"%s\"",
-            db->stdin_name);
-    failure_hint(&db->err,
-                 "A pipe is read once, by queries that follow one another in one script.");
-    return ERR_QUERY;
+    return with_hint(&db->err,
+                     fail_at(&db->err, ERR_QUERY, at,
+                             "standard input has already been read, as \"%s\"", db->stdin_name),
+                     "A pipe is read once, by queries that follow one another in one script.");
 }

@@ -1,9 +1,6 @@
 #include "engine/run/result.h"
 
-#include "core/number/number.h"
 #include "core/time/calendar.h"
-
-enum { PRINTED_MAX = MAX((int)NUMBER_TEXT_MAX, (int)TIME_TEXT_MAX) };
 
 _Static_assert((int)CQL_TEXT == TYPE_TEXT && (int)CQL_FINAL == RESULT_FINAL,
                "the public enums have the order of the internal ones");
@@ -17,7 +14,7 @@ status result_init(cql_result *result, const result_shape *shape, int standing, 
                   shape->live, standing, shape->order_count},
         .columns = ARENA_ARRAY(a, cql_column, count + 1),
         .scale = shape->scale,
-        .printed = arena_alloc(a, (size_t)(count + 1) * PRINTED_MAX),
+        .printed = arena_alloc(a, (size_t)(count + 1) * FORMATTED_MAX),
     };
     if (!result->columns || !result->printed)
         return ERR_MEMORY;
@@ -114,35 +111,34 @@ cql_value cql_row_value(const cql_result *result, int column) {
     value x = column == CQL_TIME_COLUMN ? clock_time_value(rows->time[result->row], &result->scale)
                                         : vector_get(&rows->columns[column], result->row);
     out.type = (cql_type)x.type;
-    if (x.type == TYPE_TEXT) {
+    if (type_is_text(x.type)) {
         out.text = text_data(&rows->columns[column].text[result->row]);
         out.length = x.text.length;
     } else if (x.type == TYPE_REAL) {
         out.real = x.f64;
     } else {
         out.integer = x.i64;
-        out.real = x.type == TYPE_TIME ? (double)x.i64 / MICROS_PER_SECOND : (double)x.i64;
+        out.real = (double)x.i64 / (double)MAX(type_per_second(x.type), 1);
     }
     return out;
 }
 
 cql_value cql_row_text(const cql_result *result, int column) {
-    cql_value x = cql_row_value(result, column);
-    if (x.type == CQL_NULL || x.type == CQL_TEXT)
-        return x;
-    char *start = result->printed + (size_t)(column + 1) * PRINTED_MAX;
-    char *end;
-    if (column == CQL_TIME_COLUMN)
-        end = format_clock_time(start, result->rows->time[result->row], &result->scale);
-    else if (x.type == CQL_REAL)
-        end = format_real(start, x.real);
-    else if (x.type == CQL_TIMESTAMP)
-        end = format_timestamp(start, x.integer);
-    else if (x.type == CQL_BOOLEAN)
-        end = stpcpy(start, x.integer ? "true" : "false");
-    else
-        end = format_integer(start, x.integer);
-    return (cql_value){.type = CQL_TEXT, .text = start, .length = (size_t)(end - start)};
+    if (!has_value(result, column))
+        return (cql_value){.type = CQL_NULL, .text = ""};
+    cql_value out = {.type = CQL_TEXT};
+    char *room = result->printed + (size_t)(column + 1) * FORMATTED_MAX;
+    if (column == CQL_TIME_COLUMN) {
+        out.text = room;
+        out.length =
+            (size_t)(format_clock_time(room, result->rows->time[result->row], &result->scale) -
+                     room);
+        return out;
+    }
+    const vector *v = &result->rows->columns[column];
+    const type_descriptor *type = descriptor_of(v->type);
+    out.text = type->format(type, vector_from(v, result->row).data, room, &out.length);
+    return out;
 }
 
 int cql_row_op(const cql_result *result) {

@@ -79,12 +79,11 @@ static status open_temporary(output_file *f, const struct stat *old, failure *er
 }
 
 static status resume(output_file *f, const struct stat *old, int64_t keep, failure *err) {
-    if (!old || old->st_size < keep) {
-        fail(err, ERR_IO, "%s has %lld bytes, but the saved run had written %lld", f->path,
-             old ? (long long)old->st_size : 0, (long long)keep);
-        failure_hint(err, "Put the file back, or remove the state file to start again.");
-        return ERR_IO;
-    }
+    if (!old || old->st_size < keep)
+        return with_hint(err,
+                         fail(err, ERR_IO, "%s has %lld bytes, but the saved run had written %lld",
+                              f->path, old ? (long long)old->st_size : 0, (long long)keep),
+                         "Put the file back, or remove the state file to start again.");
     f->fd = open(f->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     f->size = keep;
     return f->fd < 0 || ftruncate(f->fd, keep) ? fail_to_write(f->path, err) : OK;

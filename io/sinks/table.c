@@ -61,12 +61,13 @@ static status resume(table_writer *t, long long keep, failure *err) {
     const char *table = t->name;
     int64_t count;
     TRY(count_rows(t, &count, err));
-    if (count < keep) {
-        fail(err, ERR_IO, "table \"%s\" of %s has %lld rows, but the saved run had written %lld",
-             table, t->db.path, (long long)count, keep);
-        failure_hint(err, "Put the table back, or remove the state file to start again.");
-        return ERR_IO;
-    }
+    if (count < keep)
+        return with_hint(
+            err,
+            fail(err, ERR_IO,
+                 "table \"%s\" of %s has %lld rows, but the saved run had written %lld", table,
+                 t->db.path, (long long)count, keep),
+            "Put the table back, or remove the state file to start again.");
     t->replaced = true;
     return database_run(&t->db, err,
                         "delete from main.\"%w\" where _rowid_ >= "
@@ -84,18 +85,16 @@ static value cell_value(const table_writer *t, const batch *rows, size_t row, in
 }
 
 static int bind_value(sqlite3_stmt *insert, int place, const value *x) {
-    char text[TIME_TEXT_MAX];
-    switch (x->null ? TYPE_NULL : x->type) {
-    case TYPE_NULL: return sqlite3_bind_null(insert, place);
-    case TYPE_REAL: return sqlite3_bind_double(insert, place, x->f64);
-    case TYPE_TIME:
-        return sqlite3_bind_text(insert, place, text, (int)(format_timestamp(text, x->i64) - text),
-                                 SQLITE_TRANSIENT);
-    case TYPE_TEXT:
-        return sqlite3_bind_text64(insert, place, text_data(&x->text), x->text.length,
-                                   SQLITE_TRANSIENT, SQLITE_UTF8);
-    default: return sqlite3_bind_int64(insert, place, x->i64);
-    }
+    if (x->null || x->type == TYPE_NULL)
+        return sqlite3_bind_null(insert, place);
+    if (x->type == TYPE_REAL)
+        return sqlite3_bind_double(insert, place, x->f64);
+    if (x->type == TYPE_INT || x->type == TYPE_BOOL)
+        return sqlite3_bind_int64(insert, place, x->i64);
+    char room[FORMATTED_MAX];
+    text_ref text = value_format(x, room);
+    return sqlite3_bind_text64(insert, place, text_data(&text), text.length, SQLITE_TRANSIENT,
+                               SQLITE_UTF8);
 }
 
 static status move_rows(table_writer *t, failure *err) {

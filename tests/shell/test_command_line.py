@@ -29,6 +29,21 @@ class Arguments(Program):
         ):
             self.assertEqual(self.output(*arguments), '{"n":125}\n')
 
+    def test_an_option_is_spelt_in_full(self) -> None:
+        self.write("-q", "select 1 as n")
+        for arguments in (["-f", "-q"], ["-f=-q"], ["--file=-q"], ["--stats=off", "--file", "-q"]):
+            self.assertEqual(self.output(*arguments), "n\n1\n")
+        self.assertEqual(self.output("--comment\n" + COUNT), "n\n125\n")
+        self.refuses(2, "unknown option --form\nDid you mean --format?", "--form=csv", COUNT)
+        for typed in ("--late", "--st", "-f-q", "-hf", "-format", "--fusion", "--table", "-1"):
+            self.refuses(2, f"unknown option {typed}\n", COUNT, typed)
+        self.refuses(2, "--state needs a value: FILE", COUNT, "--state")
+
+    def test_only_the_columns_asked_of_an_input_tell_its_header(self) -> None:
+        self.write("t.csv", "total,sum\n\nk,v\na,1\nb,2\n")
+        script = "select 1 as total; select sum(v) as total from t"
+        self.assertEqual(self.output(script), "total\n1\n\ntotal\n3\n")
+
     def test_a_name_is_an_input_before_the_pipe_and_the_pipe_before_a_csv_file(self) -> None:
         self.write("one.csv", "x\n1\n")
         query, two = ("--emit", "final", COUNT), "x\n1\n2\n"

@@ -1,0 +1,71 @@
+/* plan.h: what a run executes: its inputs, its queries, and the one program that joins them. */
+#pragma once
+
+#include "brooklet/executor.h"
+#include "engine/run/location.h"
+#include "engine/run/result.h"
+
+typedef struct {
+    const char *name;
+    location location;
+    int64_t version;   /* Of a pushed object, when its rows were taken. */
+    const char *table; /* The SQLite table that was asked for, if any. */
+    source *source;
+    bool started, followed;
+    bool open_ended; /* A pushed stream to which more may come. */
+    int queue;       /* -1 if the program does not read it. */
+    int reader_count;
+    /* These change as the run goes. */
+    bool dry;           /* It had nothing to give when it was last asked. */
+    int64_t last_chunk; /* By source_clock. */
+} run_input;
+
+typedef struct {
+    const result_shape *shape;
+    plan *plan;
+    run_input **inputs;
+    int input_count;
+    bool timed_window;
+    sink *sink;
+    const char *path; /* What `copy` writes. */
+    bool prints, done;
+    cql_result result;
+} run_query;
+
+typedef enum {
+    RUN_PLAIN,
+    RUN_CHECKPOINTED, /* It has the handle's state file. */
+    RUN_STANDING,
+    RUN_DESCRIBED /* It is only planned, and must not wait for input. */
+} run_kind;
+
+typedef struct {
+    /* Set when the run opens. */
+    cql *db;
+    failure *err; /* The handle's. */
+    arena arena;
+    script *script;
+    run_kind kind;
+    settings settings; /* As they were then. Their strings last until the run starts. */
+    bool takes_pushes; /* More rows may come to its streams that have no source. */
+    bool deferred;     /* Its result is kept back, since an earlier run's is still open. */
+
+    /* These grow with each query. */
+    program program;
+    translation translation;
+    run_input **inputs;
+    run_query **queries;
+    int input_count, query_count;
+    bool live; /* Some query's input is. */
+
+    executor *executor; /* From the start until the results end. */
+    source_reporter reporter;
+} run_plan;
+
+/* Whether a `copy` of the run writes that file, or that table of it. */
+bool run_plan_writes(const run_plan *p, const char *path, const char *table);
+/* Each fails if the run would both read and write there. */
+status run_plan_check_input(const run_plan *p, const char *path, const char *table, span at);
+status run_plan_check_output(const run_plan *p, const char *path, const char *table, span at);
+/* How far the run has come, once its executor has been given `chunks`. */
+void run_plan_count(const run_plan *p, int64_t chunks, cql_counters *out);

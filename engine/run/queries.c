@@ -1,0 +1,153 @@
+#include "engine/run/queries.h"
+
+#include "engine/run/inputs.h"
+
+/* With fewer threads, merging partial aggregates costs more than it saves. */
+enum { PRE_AGGREGATE_THREADS = 4 };
+
+typedef struct {
+    run *run;
+    run_query *query;
+} planning;
+
+static status find_for_planner(void *context, const char *name, bool is_path, span at,
+                               catalog_entry *out, failure *err) {
+    (void)err; /* It is the handle's. */
+    const planning *p = context;
+    return run_find(p->run, p->query, name, is_path, at, out);
+}
+
+status run_plan_options(run *r, run_query *q, const plan_options **out) {
+    const catalog *c = &r->plan.db->catalog;
+    planning context = {r, q};
+    plan_options options = {
+        .find = find_for_planner,
+        .context = arena_copy(&r->plan.arena, &context, sizeof context),
+        .defs = {arena_copy(&r->plan.arena, c->defs, c->def_count * sizeof *c->defs),
+                 (int)c->def_count},
+        .emit = r->plan.settings.emit,
+        .incremental = r->plan.settings.incremental,
+        .pre_aggregate =
+            r->plan.settings.fission && r->plan.settings.threads >= PRE_AGGREGATE_THREADS,
+    };
+    *out = arena_copy(&r->plan.arena, &options, sizeof options);
+    return options.context && options.defs.defs && *out ? OK : ERR_MEMORY;
+}
+
+/* A resumed run keeps the plan that it had over finished files, even if they are now followed.
+ * Not every such plan gives results before its inputs end. */
+status run_set_shape(run *r, run_query *q, const result_shape *planned) {
+    int followed = 0;
+    for (int i = 0; i < q->input_count; i++)
+        followed += source_is_newly_followed(q->inputs[i]->source);
+    q->shape = planned;
+    if (!followed)
+        return OK;
+    if ((planned->kind == RESULT_FINAL && r->plan.settings.emit == EMIT_AUTO) ||
+        (q->plan && !planned->timed && followed > 1))
+        return with_hint(
+            r->plan.err,
+            fail(r->plan.err, ERR_DATA,
+                 "%s was saved without --follow, by a query that needs its input to end",
+                 r->checkpointer.saved_name),
+            "Leave out --follow, or remove the state to start again.");
+    result_shape live = *planned;
+    live.live = true;
+    q->shape = arena_copy(&r->plan.arena, &live, sizeof live);
+    return q->shape ? OK : ERR_MEMORY;
+}
+
+status run_plan_query(run *r, const ast_query *query, run_query **out) {
+    const plan_options *options = NULL;
+    if (!(*out = ARENA_NEW(&r->plan.arena, run_query)))
+        return ERR_MEMORY;
+    TRY(run_plan_options(r, *out, &options));
+    TRY(plan_query(query, options, &r->plan.arena, &(*out)->plan, r->plan.err));
+    return run_set_shape(r, *out, plan_result((*out)->plan));
+}
+
+void run_find_queues(run *r, run_query *q) {
+    const translation *t = &r->plan.translation;
+    for (int i = 0; i < q->input_count; i++)
+        for (int s = 0; s < t->source_count; s++)
+            if (t->sources[s].source == q->inputs[i]->source)
+                q->inputs[i]->queue = t->sources[s].queue;
+}
+
+status run_translate(run *r, run_query *q, int *queue) {
+    TRY(plan_translate(q->plan, &r->plan.translation, queue, r->plan.err));
+    run_find_queues(r, q);
+    return OK;
+}
+
+status run_print_to(run *r, run_query *q, listener to, span at, sink_options *options) {
+    for (int i = 0; i < r->plan.query_count; i++) {
+        const run_query *earlier = r->plan.queries[i];
+        options->deferred |= earlier->prints;
+        if (earlier->prints && earlier->shape->live && q->shape->live &&
+            r->plan.settings.emit != EMIT_FINAL)
+            return with_hint(
+                r->plan.err,
+                fail_at(r->plan.err, ERR_QUERY, at, "only one query over live input can print"),
+                "Send the others to files with copy (...) to 'PATH', or "
+                "use --emit final.");
+    }
+    q->prints = true;
+    options->deferred |= r->plan.deferred;
+    options->context = &q->result;
+    if (!options->format)
+        options->take = result_take;
+    else
+        options->write = result_write;
+    return result_init(&q->result, q->shape, r->number, to, &r->plan.arena);
+}
+
+/* An input that was only looked at while planning holds nothing up. */
+static void count_readers(run_query *q) {
+    int kept = 0;
+    for (int i = 0; i < q->input_count; i++) {
+        if (q->inputs[i]->queue >= 0) {
+            q->inputs[i]->reader_count++;
+            q->inputs[kept++] = q->inputs[i];
+        }
+    }
+    q->input_count = kept;
+}
+
+static status attach_sink(run *r, run_query *q, int queue, span at) {
+    if (q->path) {
+        TRY(run_plan_check_output(&r->plan, q->path, sink_table(q->sink), at));
+        if (run_plan_writes(&r->plan, q->path, sink_table(q->sink)))
+            return fail_at(r->plan.err, ERR_QUERY, at, "two queries of one run write to %s",
+                           q->path);
+    }
+    const char *key = arena_printf(&r->plan.arena, "output %d", r->plan.query_count + 1);
+    TRY(key ? sink_attach(q->sink, &r->plan.program, queue, key) : ERR_MEMORY);
+    count_readers(q);
+    r->plan.live |= q->shape->live;
+    return APPEND(&r->plan.arena, r->plan.queries, r->plan.query_count, q);
+}
+
+status run_add(run *r, run_query *q, int queue, const sink_options *options, span at) {
+    sink_options chosen = *options;
+    chosen.direct = r->plan.kind == RUN_CHECKPOINTED;
+    q->path = options->path;
+    status outcome = sink_open(q->shape, &chosen, &r->plan.db->mem, &q->sink, r->plan.err);
+    if (outcome == OK)
+        outcome = attach_sink(r, q, queue, at);
+    if (outcome != OK)
+        sink_close(q->sink);
+    return outcome;
+}
+
+static status discard(void *context, const char *bytes, size_t size, failure *err) {
+    (void)context;
+    (void)bytes;
+    (void)size;
+    (void)err;
+    return OK;
+}
+
+status run_add_unseen(run *r, run_query *q, int queue) {
+    return run_add(r, q, queue, &(sink_options){.write = discard}, (span){0});
+}
