@@ -4,18 +4,10 @@
  * its end, and stops where that fails. csv.h reads the record at fault. */
 #pragma once
 
-#include "io/text/simd.h"
+#include "io/convert/kernels.h"
 
 /* `marks` needs room for this many more than there are bytes. */
 enum { INDEX_SLACK = 80 };
-
-typedef struct {
-    /* Marks are the offsets of the delimiters and line ends that are outside quotes. */
-    uint32_t mark_count;
-    uint32_t line_ends; /* How many of the marks are. */
-    /* These may also be true on account of text just after the last mark. */
-    bool quotes, doubled_quotes, quoted_line_ends, non_ascii;
-} text_index;
 
 /* Indexes text[from] up to text[to]; a record starts at `from`. Reads up to 63 bytes further. */
 typedef text_index indexer(const char *text, uint32_t from, uint32_t to, char delimiter,

@@ -3,8 +3,9 @@
 #include "io/delimited/scan.h"
 
 #include "core/number/digits.h"
-#include "io/delimited/convert.h"
+#include "io/convert/convert.h"
 #include "io/delimited/csv.h"
+#include "io/delimited/index.h"
 
 enum { BLOCK = 16 << 10 };
 

@@ -4,7 +4,7 @@
  * move up over it. A real is then the quotient of two exact reals, and so is correctly rounded.
  * With AVX2, four fields of up to eight characters are read at once. */
 #include "core/number/float_text.h"
-#include "io/delimited/kernels.h"
+#include "io/convert/kernels.h"
 #include "io/text/words.h"
 
 enum { MOST_DIGITS = 19 };

@@ -5,7 +5,7 @@
  * file knows nothing of calendars or zones. With AVX2, four rows are matched at once. */
 #include "core/number/digits.h"
 #include "core/time/calendar.h"
-#include "io/delimited/kernels.h"
+#include "io/convert/kernels.h"
 #include "io/text/words.h"
 
 enum { DATE_BYTES = 10, MINUTE_BYTES = 16, SECOND_BYTES = 19, LONGEST = 40, ANY_BYTE = 0xFF };

@@ -1,6 +1,6 @@
 /* kernel_text.c: quotes off, and text into columns, a word or a vector at a time. */
-#include "io/delimited/csv.h"
-#include "io/delimited/kernels.h"
+#include "io/convert/kernels.h"
+#include "io/schema/field.h"
 #include "io/text/words.h"
 
 field_list fields_trim(field_list f, uint32_t *room) {

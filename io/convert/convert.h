@@ -2,8 +2,7 @@
  * conversion.h for the fields that the kernel misses. */
 #pragma once
 
-#include "io/delimited/index.h"
-#include "io/delimited/kernels.h"
+#include "io/convert/kernels.h"
 #include "io/source/scanned.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
-#include "io/delimited/convert.h"
+#include "io/convert/convert.h"
 
 #include <math.h>
 
-#include "io/delimited/csv.h"
+#include "io/schema/field.h"
 #include "io/text/words.h"
 
 status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes,
