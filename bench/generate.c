@@ -27,7 +27,9 @@ static double uniform(generator *g) {
     return (double)(g->random >> 11) * 0x1p-53;
 }
 
-static int below(generator *g, int count) { return (int)(uniform(g) * count); }
+static int below(generator *g, int count) {
+    return (int)(uniform(g) * count);
+}
 
 /* Low numbers are more likely, as some hosts and users are busier than others. */
 static int skewed(generator *g, int count) {
@@ -36,10 +38,14 @@ static int skewed(generator *g, int count) {
 }
 
 /* Zipf's law: a number is as likely as the reciprocal of its rank. */
-static int zipf(generator *g, int count) { return (int)pow(count, uniform(g)); }
+static int zipf(generator *g, int count) {
+    return (int)pow(count, uniform(g));
+}
 
 /* Hundredths of a millisecond, with a long tail. */
-static int latency(generator *g) { return 100 + (int)(1000 * (1 / sqrt(1 - uniform(g)) - 1)); }
+static int latency(generator *g) {
+    return 100 + (int)(1000 * (1 / sqrt(1 - uniform(g)) - 1));
+}
 
 /* Moves on by an even number of microseconds. */
 static const char *next_time(generator *g) {
@@ -75,9 +81,15 @@ static void print_requests_as(generator *g, long rows, spelling how) {
     }
 }
 
-static void print_requests(generator *g, long rows) { print_requests_as(g, rows, PLAIN); }
-static void print_quoted(generator *g, long rows) { print_requests_as(g, rows, QUOTED); }
-static void print_json(generator *g, long rows) { print_requests_as(g, rows, JSON); }
+static void print_requests(generator *g, long rows) {
+    print_requests_as(g, rows, PLAIN);
+}
+static void print_quoted(generator *g, long rows) {
+    print_requests_as(g, rows, QUOTED);
+}
+static void print_json(generator *g, long rows) {
+    print_requests_as(g, rows, JSON);
+}
 
 /* Each host's reports of itself. */
 static void print_loads(generator *g, long rows) {

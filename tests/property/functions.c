@@ -69,27 +69,48 @@ typedef struct {
     bool whole; /* The result is an integer. */
 } function;
 
-static void keep_row(sqlite3_context *context, int count, sqlite3_value **arguments) {
-    buffer *rows = sqlite3_aggregate_context(context, sizeof *rows);
+static bool read_point(int count, sqlite3_value **arguments, point *p) {
     sqlite3_value *x = arguments[0], *y = arguments[count - 1];
-    if (sqlite3_value_type(x) == SQLITE_NULL || sqlite3_value_type(y) == SQLITE_NULL)
-        return;
-    if (!rows->data)
-        *rows = text_new();
-    buffer_append(rows, &(point){sqlite3_value_double(x), sqlite3_value_double(y)}, sizeof(point));
+    *p = (point){sqlite3_value_double(x), sqlite3_value_double(y)};
+    return sqlite3_value_type(x) != SQLITE_NULL && sqlite3_value_type(y) != SQLITE_NULL;
 }
 
-static void give_result(sqlite3_context *context) {
+static void keep_row(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    buffer *rows = sqlite3_aggregate_context(context, sizeof *rows);
+    point p;
+    if (!rows->data)
+        *rows = text_new();
+    if (read_point(count, arguments, &p))
+        buffer_append(rows, &p, sizeof p);
+}
+
+/* A row leaves a frame. */
+static void drop_row(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    buffer *rows = sqlite3_aggregate_context(context, sizeof *rows);
+    point p, *found = (point *)rows->data;
+    if (!read_point(count, arguments, &p))
+        return;
+    while (found->x != p.x || found->y != p.y)
+        found++;
+    rows->length -= sizeof p;
+    *found = *(point *)(rows->data + rows->length);
+}
+
+static void give_value(sqlite3_context *context) {
     const function *f = sqlite3_user_data(context);
     buffer *rows = sqlite3_aggregate_context(context, sizeof *rows);
-    if (!rows->data)
+    if (!rows->length)
         return;
     double result = f->finish((point *)rows->data, rows->length / sizeof(point));
-    buffer_free(rows);
     if (f->whole)
         sqlite3_result_int(context, (int)result);
     else
         sqlite3_result_double(context, result);
+}
+
+static void give_result(sqlite3_context *context) {
+    give_value(context);
+    buffer_free(sqlite3_aggregate_context(context, sizeof(buffer)));
 }
 
 void functions_register(sqlite3 *db) {
@@ -100,7 +121,8 @@ void functions_register(sqlite3 *db) {
         {"percentile", percentile, false}, {"at_least", at_least, true},
     };
     for (const function *f = all; f < all + COUNT_OF(all); f++)
-        assert_int_equal(sqlite3_create_function(db, f->name, -1, SQLITE_UTF8, (void *)f, NULL,
-                                                 keep_row, give_result),
+        assert_int_equal(sqlite3_create_window_function(db, f->name, -1, SQLITE_UTF8, (void *)f,
+                                                        keep_row, give_result, give_value, drop_row,
+                                                        NULL),
                          SQLITE_OK);
 }

@@ -33,20 +33,21 @@ static void put(place at, char c) {
         buffer_append(at.sql, &c, 1);
 }
 
-static void print_window(const window *w, buffer *out) {
+static void print_window(const trial *t, const window *w, buffer *out) {
     const char *partition = w->keyed ? "partition by k " : "";
+    const char *unit = t->timestamps ? " microseconds" : "";
     if (w->rule == BY_RANGE && w->size == 1)
         buffer_puts(out, " [now]");
     else if (w->rule == BY_RANGE)
-        buffer_printf(out, " [range %d seconds]", w->size);
+        buffer_printf(out, " [range %d %s]", w->size, t->timestamps ? "us" : "seconds");
     else if (w->rule == BY_SLIDE)
-        buffer_printf(out, " [range %d slide %d]", w->size, w->slide);
+        buffer_printf(out, " [range %d%s slide %d%s]", w->size, unit, w->slide, unit);
     else if (w->rule == BY_ROWS && w->slide == 1)
         buffer_printf(out, " [%srows %d]", partition, w->size);
     else if (w->rule == BY_ROWS)
         buffer_printf(out, " [%srows %d slide %d]", partition, w->size, w->slide);
     else if (w->rule == BY_SESSION)
-        buffer_printf(out, " [%ssession %d]", partition, w->size);
+        buffer_printf(out, " [%ssession %d%s]", partition, w->size, unit);
 }
 
 /* The CQL has the stream's name already. */
@@ -54,7 +55,7 @@ static void add_window(generator *g, place at, int stream, window w) {
     trial *t = g->trial;
     w.select = at.select;
     w.stream = stream;
-    print_window(&w, at.cql);
+    print_window(t, &w, at.cql);
     /* The limit keeps SQLite from merging this into an outer join, or moving `holds` out. */
     buffer_printf(at.sql, "(select * from t%d where holds(%d, seq) limit -1 offset 0)", stream,
                   t->window_count);
@@ -73,6 +74,7 @@ static window any_window(generator *g, bool may_count) {
                                         BY_SESSION, BY_ROWS,  BY_ROWS,  BY_ROWS};
     window w = {.rule = rules[below(g, (int)COUNT_OF(rules) - (may_count ? 0 : 3))]};
     w.keyed = (w.rule == BY_ROWS || w.rule == BY_SESSION) && below(g, 2);
+    w.keyed |= w.rule == BY_SESSION && g->trial->many_keys; /* Or the oracle would be slow. */
     w.size = 1 + below(g, w.keyed ? 3 : 8);
     w.slide = w.rule == BY_ROWS && below(g, 3) ? 1 : 1 + below(g, 5);
     if (w.rule == BY_SLIDE && !below(g, 3))
@@ -82,6 +84,17 @@ static window any_window(generator *g, bool may_count) {
 
 static void act_window(generator *g, place at) {
     window w = any_window(g, true);
+    add_input(g, at, below(g, 2), w);
+}
+
+static void act_boundaries(generator *g, place at) {
+    window w = {.rule = BY_SLIDE, .slide = 1 + below(g, 5)};
+    w.size = w.slide * (1 + below(g, 3));
+    add_input(g, at, below(g, 2), w);
+}
+
+static void act_sessions(generator *g, place at) {
+    window w = {.rule = BY_SESSION, .size = 1 + below(g, 5), .keyed = true};
     add_input(g, at, below(g, 2), w);
 }
 
@@ -104,6 +117,12 @@ static void act_fixed(generator *g, place at) {
 static void act_steps(generator *g, place at) {
     (void)at;
     g->trial->sees_steps = true;
+}
+
+static void act_duration(generator *g, place at) {
+    int length = 1 + below(g, 4);
+    buffer_printf(at.cql, g->trial->timestamps ? "interval '%d' microseconds" : "%d", length);
+    buffer_printf(at.sql, "%d", length);
 }
 
 /* Expands `text` as a select with its own clock, and gives its number. */
@@ -155,9 +174,10 @@ static const struct {
     const char *name;
     void (*act)(generator *g, place at);
 } ACTIONS[] = {
-    {"window", act_window},     {"now", act_now},         {"unwindowed", act_unwindowed},
-    {"changing", act_changing}, {"fixed", act_fixed},     {"steps", act_steps},
-    {"nested", act_nested},     {"derived", act_derived}, {"view", act_view},
+    {"window", act_window},         {"now", act_now},           {"unwindowed", act_unwindowed},
+    {"changing", act_changing},     {"fixed", act_fixed},       {"steps", act_steps},
+    {"nested", act_nested},         {"derived", act_derived},   {"view", act_view},
+    {"boundaries", act_boundaries}, {"sessions", act_sessions}, {"duration", act_duration},
 };
 
 static void expand_rule(generator *g, place at, int index) {
@@ -246,6 +266,10 @@ static bool is_fit(const trial *t) {
     for (int i = 0; i < t->select_count; i++)
         if (t->selects[i].wrapped != AS_RELATION && !trial_has_clock(t, i))
             return false;
+    /* A query that does not look at time takes its rows as they come, which the oracle does not. */
+    bool by_arrival = strstr(t->script.data, "first(") || strstr(t->script.data, "last(");
+    if (t->disordered && by_arrival && !strchr(t->script.data, '['))
+        return false;
     return t->window_count <= WINDOWS_WANTED;
 }
 
@@ -266,7 +290,8 @@ void trial_make_query(trial *t) {
         trial_free_query(t);
         t->script = text_new();
         stream_operator wrapped = operators[below(&g, COUNT_OF(operators))];
-        add_select(&g, &query, wrapped, below(&g, 2) ? "#query" : "#relation");
+        const char *start = below(&g, 2) ? "#query" : "#relation";
+        add_select(&g, &query, wrapped, t->many_keys || !below(&g, 5) ? "#keyed" : start);
         buffer_printf(&t->script, "%s;\n", query.data);
         buffer_free(&query);
     } while (!is_fit(t));

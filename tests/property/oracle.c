@@ -10,7 +10,9 @@
 
 typedef struct {
     int time, until;
-    int key; /* Rows with the same k have the same number. */
+    /* In the whole stream, and among the rows with the same k: its place, from 1, and the `seq` of
+     * the next row, or 0. */
+    int number[2], next[2];
 } stream_row;
 
 /* The rows of the table t<n>, by `seq`. */
@@ -29,24 +31,23 @@ typedef struct {
 
 /* ---- Windows ---- */
 
-static bool same_part(const window *w, const stream_row *a, const stream_row *b) {
-    return !w->keyed || a->key == b->key;
+static const stream_row *next_in_part(const window *w, const stream *s, const stream_row *row) {
+    return row->next[w->keyed] ? &s->rows[row->next[w->keyed] - 1] : NULL;
 }
 
-/* How many rows of the partition of `row` lie before `end` and no later than `time`. */
-static int count_part(const window *w, const stream *s, const stream_row *row,
-                      const stream_row *end, int time) {
-    int count = 0;
-    for (const stream_row *other = s->rows; other < end; other++)
-        count += same_part(w, row, other) && other->time <= time;
-    return count;
+static bool is_among_last_rows(const window *w, const stream *s, const stream_row *row, int now) {
+    int number = row->number[w->keyed], come = 0;
+    for (; row && row->time <= now && come < number + w->size + w->slide;
+         row = next_in_part(w, s, row))
+        come = row->number[w->keyed];
+    int last = come - come % w->slide;
+    return last - w->size < number && number <= last;
 }
 
 static int session_close(const window *w, const stream *s, const stream_row *row) {
     int close = row->time + w->size;
-    for (const stream_row *later = row; later < s->rows + s->count; later++)
-        if (same_part(w, row, later) && later->time < close)
-            close = later->time + w->size;
+    for (; row && row->time < close; row = next_in_part(w, s, row))
+        close = row->time + w->size;
     return close;
 }
 
@@ -57,12 +58,7 @@ static bool holds(const window *w, const stream *s, const stream_row *row, int n
         int boundary = now - now % w->slide;
         return boundary - w->size <= row->time && row->time < boundary;
     }
-    case BY_ROWS: {
-        int number = count_part(w, s, row, row + 1, NEVER);
-        int come = count_part(w, s, row, s->rows + s->count, now);
-        int last = come - come % w->slide;
-        return last - w->size < number && number <= last;
-    }
+    case BY_ROWS: return is_among_last_rows(w, s, row, now);
     case BY_SESSION: return session_close(w, s, row) == now;
     default: return row->time <= now && now < row->until;
     }
@@ -71,7 +67,7 @@ static bool holds(const window *w, const stream *s, const stream_row *row, int n
 static bool gives_tick(const window *w, const stream *s, const stream_row *row, int now) {
     switch (w->rule) {
     case BY_SLIDE: return now % w->slide == 0 && row->time < now;
-    case BY_ROWS: return row->time == now && count_part(w, s, row, row + 1, now) % w->slide == 0;
+    case BY_ROWS: return row->time == now && row->number[w->keyed] % w->slide == 0;
     case BY_SESSION: return session_close(w, s, row) == now;
     default: return w->stream != FIXED_TABLE && (row->time == now || row->until == now);
     }
@@ -142,31 +138,37 @@ static void make_stream(oracle *o, int index, buffer *inserts, int end) {
                   index);
     assert_int_equal(sqlite3_exec(o->db, inserts->data, NULL, NULL, NULL), SQLITE_OK);
     text_clear(inserts);
-    buffer_printf(inserts,
-                  "select _time, until, dense_rank() over (order by k), count(*) over () "
-                  "from t%d order by seq",
-                  index);
+    buffer_printf(
+        inserts,
+        "select _time, until, seq, row_number() over part, lead(seq) over (order by seq), "
+        "lead(seq) over part, count(*) over () "
+        "from t%d window part as (partition by k order by seq) order by seq",
+        index);
     sqlite3_stmt *rows = prepare(o, inserts->data);
     stream *s = &o->streams[index];
     s->end = end;
     while (sqlite3_step(rows) == SQLITE_ROW) {
+        int v[7];
+        for (int c = 0; c < 7; c++)
+            v[c] = sqlite3_column_int(rows, c);
         if (!s->rows)
-            s->rows = calloc(sqlite3_column_int(rows, 3), sizeof *s->rows);
-        s->rows[s->count++] = (stream_row){sqlite3_column_int(rows, 0), sqlite3_column_int(rows, 1),
-                                           sqlite3_column_int(rows, 2)};
+            s->rows = calloc(v[6], sizeof *s->rows);
+        s->rows[s->count++] = (stream_row){v[0], v[1], {v[2], v[3]}, {v[4], v[5]}};
     }
     sqlite3_finalize(rows);
     buffer_free(inserts);
 }
 
 static void load_input(oracle *o, int which) {
-    const input *in = &o->trial->inputs[which];
+    input *in = malloc(sizeof *in);
+    trial_order_input(o->trial, which, in);
     buffer inserts = text_new();
     for (const input_row *row = in->rows; row < in->rows + in->count; row++)
         buffer_printf(&inserts, "insert into arrivals values (%d, %d, nullif('%s', ''), %s, %s);",
                       row->time, row->until, row->k, *row->a ? row->a : "null",
                       *row->x ? row->x : "null");
     make_stream(o, which, &inserts, input_last_time(in));
+    free(in);
 }
 
 static cql_value column_value(sqlite3_stmt *row, int column) {

@@ -2,23 +2,25 @@
  *
  * The trials are the seeds from $SEED (default 1), $TRIALS of them for each property. A failure is
  * shown with as few rows as still cause it, and `SEED=n TRIALS=1` repeats it. */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/property/trial.h"
 
-enum { DEFAULT_TRIALS = 1000, FAILURES_SHOWN = 3 };
+enum { DEFAULT_TRIALS = 1000, FAILURES_SHOWN = 3, MOST_SHRINKS = 400 };
 
 static const char FROM_FILES[] =
     "create stream s1 (k text, a integer, x real) from 's1.csv';"
     "create stream s2 (k text, a integer, x real) from 's2.csv';"
     "create table changing (k text, a integer, x real) from 'changing.csv';"
     "create table fixed (k text, a integer, x real) from 'fixed.csv';";
+/* Each %s is the type of time. */
 static const char PUSHED[] =
-    "create stream s1 (_time integer, k text, a integer, x real);"
-    "create stream s2 (_time integer, k text, a integer, x real);"
-    "create stream changing (_time integer, _op text, k text, a integer, x real);"
+    "create stream s1 (_time %s, k text, a integer, x real);"
+    "create stream s2 (_time %s, k text, a integer, x real);"
+    "create stream changing (_time %s, _op text, k text, a integer, x real);"
     "create table fixed (k text, a integer, x real) from 'fixed.csv';";
 
 /* One check of a trial. It draws from its own copy of the trial's random numbers. */
@@ -26,14 +28,29 @@ typedef struct {
     const trial *trial;
     uint64_t random;
     buffer options, got, wanted;
+    int restarts;
 } attempt;
 
-typedef void property(attempt *a);
+typedef struct {
+    void (*check)(attempt *a);
+    bool needs_net_result; /* Its queries are relations whose steps add up. */
+    bool restarts;
+} property;
 
 static long current_seed;
 
 static int below(attempt *a, int count) {
     return random_below(&a->random, count);
+}
+
+/* Sets what may change no byte of a result. */
+static void choose_execution(const trial *t, uint64_t *random, buffer *options) {
+    static const int threads[] = {1, 1, 2, 8};
+    buffer_printf(options, " threads=%d", threads[random_below(random, 4)]);
+    if (random_below(random, 2))
+        buffer_printf(options, " batch=%d", 1 + random_below(random, t->many_keys ? 300 : 4));
+    if (!random_below(random, 3))
+        buffer_printf(options, " schedule=%d", random_below(random, 1000));
 }
 
 static void choose_options(attempt *a) {
@@ -44,12 +61,10 @@ static void choose_options(attempt *a) {
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (!below(a, 6))
             buffer_printf(&a->options, " %s=off", switches[i]);
-    if (below(a, 2))
-        buffer_printf(&a->options, " batch=%d", 1 + below(a, 4));
-    if (!below(a, 3))
-        buffer_printf(&a->options, " schedule=%d", below(a, 1000));
-    if (!below(a, 4))
-        buffer_puts(&a->options, " threads=4");
+    if (a->trial->lateness)
+        buffer_printf(&a->options, " lateness=%d%s", a->trial->lateness,
+                      a->trial->timestamps ? "us" : "s");
+    choose_execution(a->trial, &a->random, &a->options);
 }
 
 static void write_inputs(const trial *t) {
@@ -63,50 +78,94 @@ static void write_inputs(const trial *t) {
     }
 }
 
-/* Moves what the host has got to `out`, with any complaint, and ends it with `mark`. */
-static void take_output(host *h, buffer *out, const char *mark) {
-    text_sort_lines(&h->out, h->shape.shows_time + h->shape.shows_op);
-    buffer_printf(out, "%s%s%s%s", h->out.data, h->notices.data, cql_error(h->db), mark);
-    text_clear(&h->out);
-    text_clear(&h->notices);
+/* Appends text with each timestamp counted from the first. */
+static void put_trial_times(buffer *out, const char *text) {
+    while (*text) {
+        long long number = isdigit(*text) ? strtoll(text, NULL, 10) : 0;
+        size_t length = MAX(strspn(text, "0123456789"), 1);
+        if (number / 1000000 == FIRST_TIMESTAMP / 1000000)
+            buffer_printf(out, "%lld", number - FIRST_TIMESTAMP);
+        else
+            buffer_append(out, text, length);
+        text += length;
+    }
+}
+
+/* Closes the host, and moves its rows to `out`. Gives their shape. An error, or a notice of
+ * anything but late rows, goes to what the attempt got, whichever run it came from. */
+static cql_shape take_output(attempt *a, host *h, buffer *out) {
+    cql_shape shape = h->shape;
+    put_trial_times(out, h->out.data);
+    for (char *rest = h->notices.data, *line; (line = strsep(&rest, "\n"));)
+        if (*line && !(a->trial->disordered && strstr(line, "late")))
+            buffer_printf(&a->got, "notice: %s\n", line);
+    if (*cql_error(h->db))
+        buffer_printf(&a->got, "error: %s\n", cql_error(h->db));
+    host_close(h);
+    return shape;
+}
+
+static void sort_instants(attempt *a, const cql_shape *shape) {
+    text_sort_lines(&a->got, shape->shows_time + shape->shows_op);
+    text_sort_lines(&a->wanted, shape->shows_time + shape->shows_op);
 }
 
 static void want_answer(attempt *a, const cql_shape *shape) {
     buffer_free(&a->wanted);
     a->wanted = trial_answer(a->trial, shape);
-    text_sort_lines(&a->wanted, shape->shows_time + shape->shows_op);
+}
+
+static cql_shape run_over_files(attempt *a, const char *options, buffer *out) {
+    host h;
+    host_open(&h, options);
+    assert_ok(&h, host_execute(&h, FROM_FILES));
+    if (host_execute(&h, a->trial->script.data) != CQL_OK)
+        buffer_puts(&a->got, "(failed)\n");
+    return take_output(a, &h, out);
 }
 
 static void equals_recomputation(attempt *a) {
-    host h;
-    host_open(&h, a->options.data);
-    assert_ok(&h, host_execute(&h, FROM_FILES));
-    if (host_execute(&h, a->trial->script.data) == CQL_OK)
-        want_answer(a, &h.shape);
-    take_output(&h, &a->got, "");
-    if (strstr(a->options.data, "changes") && trial_has_clock(a->trial, 0) && !h.shape.shows_op)
+    cql_shape shape = run_over_files(a, a->options.data, &a->got);
+    want_answer(a, &shape);
+    sort_instants(a, &shape);
+    if (strstr(a->options.data, "changes") && trial_has_clock(a->trial, 0) && !shape.shows_op)
         buffer_puts(&a->got, "(not printed as changes)\n");
-    host_close(&h);
+}
+
+/* The order within an instant is free, but it is the same however the query is executed. */
+static void equals_one_thread(attempt *a) {
+    buffer plain = text_new();
+    buffer_append(&plain, a->options.data, strstr(a->options.data, " threads") - a->options.data);
+    run_over_files(a, plain.data, &a->wanted);
+    run_over_files(a, a->options.data, &a->got);
+    buffer_free(&plain);
 }
 
 /* ---- Standing queries ---- */
 
 static bool stand(const attempt *a, host *h) {
-    return host_register(h, PUSHED) == CQL_OK && host_register(h, a->trial->script.data) == CQL_OK;
+    const char *time = a->trial->timestamps ? "timestamp" : "integer";
+    char declarations[sizeof PUSHED + 32];
+    snprintf(declarations, sizeof declarations, PUSHED, time, time, time);
+    return host_register(h, declarations) == CQL_OK &&
+           host_register(h, a->trial->script.data) == CQL_OK;
 }
 
 /* Replaces the host with a new one, on other threads, that goes on from its saved state. */
-static bool restart(const attempt *a, host *h, uint64_t *random) {
+static bool restart(attempt *a, host *h, uint64_t *random) {
+    static const char *const threads[] = {"threads=1", "threads=2", "threads=8"};
     const void *bytes = NULL;
     size_t size = 0;
     if (cql_save(h->db, &bytes, &size) != CQL_OK)
         return false;
     host old = *h;
     host_open(h, a->options.data);
-    host_set(h, random_below(random, 2) ? "threads=1" : "threads=4");
+    host_set(h, threads[random_below(random, 3)]);
     buffer_puts(&h->out, old.out.data);
+    buffer_puts(&h->notices, old.notices.data);
     assert_ok(h, cql_restore(h->db, bytes, size));
     host_close(&old);
+    a->restarts++;
     return stand(a, h);
 }
 
@@ -124,71 +183,61 @@ static bool push_instant(attempt *a, host *h, int which, int time) {
 }
 
 /* Feeds a standing query, some inputs ahead of others, restarting it now and then if `restarts`
- * is given. The pushes depend on `a` alone. Gives the result's shape. */
-static cql_shape feed(attempt a, uint64_t *restarts, buffer *out) {
+ * is given. The pushes depend on `a->random` alone. Gives the result's shape. */
+static cql_shape feed(attempt *a, uint64_t *restarts, buffer *out) {
     host h;
-    host_open(&h, a.options.data);
-    bool well = stand(&a, &h);
+    host_open(&h, a->options.data);
+    bool well = stand(a, &h);
     int times[FIXED_TABLE] = {0};
     for (int open = FIXED_TABLE; open && well;) {
-        int which = below(&a, FIXED_TABLE);
-        int last = trial_reads(a.trial, which) ? input_last_time(&a.trial->inputs[which]) : -1;
+        int which = below(a, FIXED_TABLE);
+        int last = trial_reads(a->trial, which) ? input_last_time(&a->trial->inputs[which]) : -1;
         if (times[which] <= last) {
-            well = push_instant(&a, &h, which, times[which]++);
+            well = push_instant(a, &h, which, times[which]++);
         } else if (times[which] != NEVER) {
             well = cql_end(h.db, INPUT_NAMES[which]) == CQL_OK;
             times[which] = NEVER;
             open--;
         }
         if (well && restarts && cql_query(h.db, 0, NULL) && !random_below(restarts, 12))
-            well = restart(&a, &h, restarts);
+            well = restart(a, &h, restarts);
     }
-    take_output(&h, out, well ? "" : "\n");
-    cql_shape shape = h.shape;
-    host_close(&h);
-    return shape;
+    if (!well)
+        buffer_puts(&a->got, "(failed)\n");
+    return take_output(a, &h, out);
 }
 
 static void equals_unbroken_run(attempt *a) {
-    uint64_t restarts = ~a->random;
-    feed(*a, NULL, &a->wanted);
-    feed(*a, &restarts, &a->got);
+    uint64_t pushes = a->random, restarts = ~a->random;
+    feed(a, NULL, &a->wanted);
+    a->random = pushes;
+    cql_shape shape = feed(a, &restarts, &a->got);
+    sort_instants(a, &shape);
 }
 
-/* Cancels each `time,-,row` against a `time,+,row`. */
-static void net_changes(buffer *lines) {
-    for (char *minus = lines->data; (minus = strstr(minus, ",-,")); minus++) {
-        char *line = memrchr(lines->data, '\n', minus - lines->data);
-        line = line ? line + 1 : lines->data;
-        size_t length = strcspn(line, "\n") + 1;
-        minus[1] = '+';
-        char *twin = lines->data;
-        while (*twin && (twin == line || strncmp(twin, line, length) != 0))
-            twin = strchr(twin, '\n') + 1;
-        minus[1] = '-';
-        if (*twin) {
-            memset(twin, '\n', length);
-            memset(line, '\n', length);
-        }
-    }
+/* Moves each `time,-,row` of `from` to `to`, as `time,+,row`. */
+static void move_deletions(buffer *from, buffer *to) {
     buffer kept = text_new();
-    for (char *rest = lines->data, *line; (line = strsep(&rest, "\n"));)
-        if (*line)
-            buffer_printf(&kept, "%s\n", line);
-    buffer_free(lines);
-    *lines = kept;
+    for (char *rest = from->data, *line; (line = strsep(&rest, "\n")) && *line;) {
+        char *minus = strstr(line, ",-,");
+        if (minus)
+            minus[1] = '+';
+        buffer_printf(minus ? to : &kept, "%s\n", line);
+    }
+    buffer_free(from);
+    *from = kept;
 }
 
-/* Each push ends a step, but the steps of an instant add up to what the instant gives. */
+/* Each push ends a step, but the steps of an instant add up to what the instant gives: one's
+ * insertions and the other's deletions are the same, whichever is which. */
 static void steps_add_up(attempt *a) {
-    if (a->trial->sees_steps || a->trial->selects[0].wrapped != AS_RELATION)
-        return;
     buffer_puts(&a->options, " emit=changes");
-    cql_shape shape = feed(*a, NULL, &a->got);
-    net_changes(&a->got);
+    cql_shape shape = feed(a, NULL, &a->got);
     want_answer(a, &shape);
-    text_sort_lines(&a->got, shape.shows_time);
-    text_sort_lines(&a->wanted, shape.shows_time);
+    move_deletions(&a->got, &a->wanted);
+    move_deletions(&a->wanted, &a->got);
+    text_sort_lines(&a->got, 0);
+    text_sort_lines(&a->wanted, 0);
 }
 
 /* ---- Trials ---- */
@@ -206,12 +255,19 @@ static void show(const attempt *a) {
     buffer_free(&data);
 }
 
-static bool passes(const trial *t, property *check, bool shown) {
-    attempt a = {t, t->random, text_new(), text_new(), text_new()};
+/* How many trials did what the property is about. */
+typedef struct {
+    int with_rows, with_restarts;
+} tally;
+
+static bool passes(const trial *t, const property *p, bool shown, tally *counts) {
+    attempt a = {t, t->random, text_new(), text_new(), text_new(), 0};
     choose_options(&a);
     write_inputs(t);
-    check(&a);
+    p->check(&a);
     bool agree = strcmp(a.got.data, a.wanted.data) == 0;
+    counts->with_rows += a.wanted.length > 0;
+    counts->with_restarts += a.restarts > 0;
     if (shown)
         show(&a);
     buffer_free(&a.options);
@@ -220,35 +276,55 @@ static bool passes(const trial *t, property *check, bool shown) {
     return agree;
 }
 
-/* Removes every row that the failure does not need. */
-static void shrink(trial *t, property *check) {
-    for (input *in = t->inputs; in < t->inputs + INPUTS; in++) {
-        for (int i = in->count - 1; i >= 0; i--) {
-            input whole = *in;
-            memmove(in->rows + i, in->rows + i + 1, (size_t)(--in->count - i) * sizeof *in->rows);
-            if (passes(t, check, false))
-                *in = whole;
+/* Removes the rows that the failure does not need: by halves, then by quarters, and so on. */
+static void shrink(trial *t, const property *p) {
+    input *before = malloc(sizeof *before);
+    for (int size = MOST_INPUT_ROWS / 2, tries = 0; size > 0 && tries < MOST_SHRINKS; size /= 2) {
+        for (input *in = t->inputs; in < t->inputs + INPUTS; in++) {
+            for (int i = in->count - size; i >= 0; i -= size, tries++) {
+                *before = *in;
+                in->count -= size;
+                memmove(in->rows + i, in->rows + i + size,
+                        (size_t)(in->count - i) * sizeof *in->rows);
+                if (passes(t, p, false, &(tally){0}))
+                    *in = *before;
+            }
         }
     }
+    free(before);
 }
 
-static void run_trials(property *check) {
+static void make_trial(trial *t, const property *p) {
+    *t = (trial){.random = (uint64_t)current_seed};
+    trial_make_data(t);
+    do
+        trial_make_query(t);
+    while (p->needs_net_result && (t->sees_steps || t->selects[0].wrapped != AS_RELATION));
+}
+
+static void run_trials(const property *p) {
     long first = number_from_environment("SEED", 1);
     long count = number_from_environment("TRIALS", DEFAULT_TRIALS);
     long shown = number_from_environment("SHOWN", FAILURES_SHOWN);
     int failures = 0;
+    tally counts = {0};
+    static trial t;
     for (current_seed = first; current_seed < first + count; current_seed++) {
-        trial t = {.random = (uint64_t)current_seed};
-        trial_make_data(&t);
-        trial_make_query(&t);
-        if (!passes(&t, check, false) && failures++ < shown) {
-            shrink(&t, check);
-            passes(&t, check, true);
+        make_trial(&t, p);
+        if (!passes(&t, p, false, &counts) && failures++ < shown) {
+            shrink(&t, p);
+            passes(&t, p, true, &(tally){0});
         }
         trial_free_query(&t);
     }
     current_seed = -1;
+    print_message("%ld trials: %d with rows, %d with restarts\n", count, counts.with_rows,
+                  counts.with_restarts);
     assert_int_equal(failures, 0);
+    if (count >= 100) {
+        assert_true(counts.with_rows > count / 2);
+        assert_true(!p->restarts || counts.with_restarts > count / 2);
+    }
 }
 
 /* A crash or a failed assertion leaves its trial's seed behind. */
@@ -260,17 +336,22 @@ static int leave(void **state) {
 
 static void results_equal_recomputation_at_every_instant(void **state) {
     (void)state;
-    run_trials(equals_recomputation);
+    run_trials(&(property){.check = equals_recomputation});
+}
+
+static void threads_and_batches_change_no_byte(void **state) {
+    (void)state;
+    run_trials(&(property){.check = equals_one_thread});
 }
 
 static void pauses_change_no_net_result(void **state) {
     (void)state;
-    run_trials(steps_add_up);
+    run_trials(&(property){.check = steps_add_up, .needs_net_result = true});
 }
 
 static void restored_runs_equal_unbroken_ones(void **state) {
     (void)state;
-    run_trials(equals_unbroken_run);
+    run_trials(&(property){.check = equals_unbroken_run, .restarts = true});
 }
 
 #define PROPERTY(test) cmocka_unit_test_setup_teardown(test, scratch_enter, leave)
@@ -279,6 +360,7 @@ static void restored_runs_equal_unbroken_ones(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         PROPERTY(results_equal_recomputation_at_every_instant),
+        PROPERTY(threads_and_batches_change_no_byte),
         PROPERTY(pauses_change_no_net_result),
         PROPERTY(restored_runs_equal_unbroken_ones),
     };

@@ -9,14 +9,19 @@
 #include "tests/support/host.h"
 
 enum { STREAM_1, STREAM_2, CHANGING_TABLE, FIXED_TABLE, INPUTS };
-enum { MOST_INPUT_ROWS = 32, MOST_SELECTS = 32, MOST_WINDOWS = 128, NEVER = INT_MAX };
+enum { MOST_INPUT_ROWS = 1500, MOST_SELECTS = 32, MOST_WINDOWS = 128, NEVER = INT_MAX };
+
+/* Time 0 of a trial with timestamps, which counts in microseconds: 2024-02-29, which is a multiple
+ * of every slide. */
+#define FIRST_TIMESTAMP 1709164800000000
 
 extern const char *const INPUT_NAMES[INPUTS];
 
 typedef struct {
     int time;
-    int until;             /* When a changing table deletes it; else NEVER. */
-    const char *k, *a, *x; /* As CSV fields. */
+    int delay;                /* It is written as that much earlier than `time`. */
+    int until;                /* When a changing table deletes it; else NEVER. */
+    char k[32], a[16], x[16]; /* As CSV fields. */
 } input_row;
 
 typedef struct {
@@ -45,6 +50,10 @@ typedef struct {
 
 typedef struct {
     uint64_t random;
+    bool many_keys;  /* Long inputs, and a query that is linear in them. */
+    bool timestamps; /* Times are timestamps, not numbers. */
+    bool disordered; /* The streams' rows may have delays. */
+    int lateness;
     input inputs[INPUTS];
     buffer script; /* Any views, then the query. It does not declare the inputs. */
     clocked_select selects[MOST_SELECTS]; /* A nested one comes after the one that reads it. */
@@ -56,6 +65,8 @@ typedef struct {
 /* ---- data.c ---- */
 
 void trial_make_data(trial *t);
+/* An input as queries see it: late rows have later times, and all are in the order of time. */
+void trial_order_input(const trial *t, int which, input *ordered);
 /* The time of an input's last line; -1 if there is none. */
 int input_last_time(const input *in);
 /* Appends the lines that an input has at `time`, with no header. */

@@ -34,6 +34,10 @@ void host_close(host *h) {
     buffer_free(&h->notices);
 }
 
+static double number_of(cql_value x) {
+    return x.type == CQL_TIMESTAMP ? (double)x.integer : x.real == 0 ? 0 : x.real;
+}
+
 void host_print_value(buffer *out, cql_value x) {
     buffer_puts(out, ",");
     if (x.type == CQL_TEXT)
@@ -41,13 +45,13 @@ void host_print_value(buffer *out, cql_value x) {
     else if (x.type == CQL_NULL)
         buffer_puts(out, "null");
     else
-        buffer_printf(out, "%.17g", x.real == 0 ? 0 : x.real);
+        buffer_printf(out, "%.17g", number_of(x));
 }
 
 static void print_row(host *h, const cql_result *result) {
     const cql_shape *shape = cql_result_shape(result);
     if (shape->shows_time)
-        buffer_printf(&h->out, "%.17g", cql_row_value(result, CQL_TIME_COLUMN).real);
+        buffer_printf(&h->out, "%.17g", number_of(cql_row_value(result, CQL_TIME_COLUMN)));
     if (shape->shows_op)
         buffer_puts(&h->out, cql_row_op(result) > 0 ? ",+" : ",-");
     for (int c = 0; c < shape->columns; c++)

@@ -7,7 +7,8 @@
 typedef struct {
     cql *db;
     /* Bytes as they came. A CQL_ROW is a line of its time and op, if the result shows them, and
-     * its values: each a SQL literal, with any number in full whatever its type. */
+     * its values: each a SQL literal, with any number in full whatever its type, and a timestamp
+     * in microseconds. */
     buffer out;
     buffer notices;  /* One to a line. */
     cql_shape shape; /* Of the latest result. */
