@@ -52,6 +52,8 @@ typedef struct {
 status executor_visit_variables(executor *x, status (*visit)(void *context, variable_ref *v),
                                 void *context);
 void variable_persist(variable_ref *v, archive *a);
+/* Loads it from its part of a snapshot of format 1. */
+void variable_load_format1(variable_ref *v, archive *a);
 
 /* One line for each function: rows in and out, time, and the peak size of its state. */
 void executor_print_profile(const executor *x, buffer *out);

@@ -19,7 +19,8 @@ step machine_step(const executor *x, stage_run *run, arena *scratch, failure *er
                   .batch_mem = x->mem,
                   .scratch = scratch,
                   .err = err,
-                  .batch_rows = x->options.batch_rows};
+                  .batch_rows = x->options.batch_rows,
+                  .latest = TIME_START};
 }
 
 static status open_variable(const variable_class *class, step s) {
@@ -213,6 +214,29 @@ void variable_persist(variable_ref *v, archive *a) {
         persist_stage(v, a);
     else if (v->x->program->variables[v->shared].class->persist)
         v->x->program->variables[v->shared].class->persist(NULL, v->x->shared[v->shared], a);
+}
+
+void variable_load_format1(variable_ref *v, archive *a) {
+    if (!v->run || !v->run->decl->from_format1) {
+        variable_persist(v, a);
+        return;
+    }
+    arena scratch = {.mem = v->x->mem};
+    buffer bytes = {.mem = v->x->mem};
+    step s = machine_step(v->x, v->run, &scratch, v->x->err);
+    archive converted = archive_for_saving(&bytes);
+    archive_check(a, v->run->decl->from_format1(v->run->decl->format1_context, &s, a, &converted));
+    if (archive_check(a, converted.status) && archive_check(a, buffer_status(&bytes))) {
+        converted = archive_for_loading(bytes.data, bytes.length);
+        converted.version = v->version;
+        variable_persist(v, &converted);
+        archive_check(a, converted.status == OK && converted.next != converted.end
+                             ? ERR_DATA
+                             : converted.status);
+        a->next = a->end;
+    }
+    buffer_free(&bytes);
+    arena_free(&scratch);
 }
 
 status executor_visit_variables(executor *x, status (*visit)(void *context, variable_ref *v),

@@ -31,11 +31,21 @@ typedef enum {
 
 /* Rows of two inputs that are READY, merged by time; within an instant, input 1 comes first. */
 typedef struct {
-    batch *inputs[2];    /* NULL for an input that has no rows here. */
-    const uint8_t *port; /* For each row in turn, the input whose next row it is. */
+    batch *inputs[2]; /* NULL for an input that has no rows here. */
+    /* The rows in turn, where those of input 1 are numbered from 0, and then those of input 0. */
+    const uint32_t *order;
     uint32_t count;
     bool spent[2]; /* That input has ended, and all its rows were in earlier calls. */
 } merged_rows;
+
+static inline uint32_t merged_count(const merged_rows *rows, int side) {
+    return rows->inputs[side] ? rows->inputs[side]->rows : 0;
+}
+
+/* The input that row `i` of the merge comes from. */
+static inline int merged_side(const merged_rows *rows, uint32_t i) {
+    return rows->order[i] < merged_count(rows, 1);
+}
 
 typedef struct {
     const char *name; /* As `explain brooklet` prints it. */
@@ -68,6 +78,10 @@ struct step {
     uint32_t batch_rows; /* How many rows an output batch should have at most. */
     /* Under a wrapper: how far the input will have come when this step ends. */
     progress progress;
+    /* It is one of the copies that share an operator's keys. What it emits must have ordinals, and
+     * `close` must bring it to where a row at `latest`, which another copy may have got, would. */
+    bool is_copy;
+    int64_t latest;
 };
 
 /* Appends `item` to output queue `port`, and takes over the reference even on failure. A NULL

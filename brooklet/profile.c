@@ -14,13 +14,13 @@ static size_text show_size(size_t bytes) {
     size_t unit = 0;
     for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         size /= 1024;
-    size_text shown;
-    (void)snprintf(shown.text, sizeof shown.text, "%.4g %s", size, units[unit]);
-    return shown;
+    size_text out;
+    (void)snprintf(out.text, sizeof out.text, "%.4g %s", size, units[unit]);
+    return out;
 }
 
-static size_t bytes_held(const stage_run *run) {
-    return run->account.used + (run->wrapper ? run->wrapper->held_bytes : 0);
+static size_t state_bytes(const stage_run *run) {
+    return run->account.used + (run->wrapper ? run->wrapper->waiting_bytes : 0);
 }
 
 static const stage_run *largest_stage(const executor *x) {
@@ -28,7 +28,7 @@ static const stage_run *largest_stage(const executor *x) {
     for (int o = 0; x->operators && o < x->program->operator_count; o++) {
         const operator_run *op = &x->operators[o];
         for (int i = 0; op->stages && i < op->decl->stage_count; i++)
-            if (bytes_held(&op->stages[i]) > (largest ? bytes_held(largest) : 0))
+            if (state_bytes(&op->stages[i]) > (largest ? state_bytes(largest) : 0))
                 largest = &op->stages[i];
     }
     return largest;
@@ -49,7 +49,7 @@ status machine_explain(const executor *x, status result) {
     const char *detail = largest->decl->detail;
     fail(x->err, result, "the memory limit of %s was reached: operator %s%s%.200s%s holds %s",
          limit.text, stage_name(largest->decl), detail ? " (" : "", detail ? detail : "",
-         detail ? ")" : "", show_size(bytes_held(largest)).text);
+         detail ? ")" : "", show_size(state_bytes(largest)).text);
     failure_hint(x->err, "Bound its input with a window such as [range 1 hour] or [rows 100000], "
                          "or with a smaller one, or raise --memory.");
     return result;

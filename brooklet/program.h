@@ -51,6 +51,9 @@ typedef struct {
     int *at;
 } index_list;
 
+/* Rewrites a part of a snapshot of format 1 as the bytes that a variable now saves. */
+typedef status format1_conversion(const void *context, step *s, archive *old, archive *out);
+
 /* One function with its parameters. An operator has several after fusion. */
 typedef struct {
     const operator_class *class;
@@ -63,7 +66,9 @@ typedef struct {
     /* Names what it computes, and so its variable in saved state. It starts with a dollar sign. */
     const char *state_key;
     const char *format1_key; /* The whole name of its part in a snapshot of format 1, or NULL. */
-    bool costly;             /* Worth a hand-over to another thread. */
+    format1_conversion *from_format1; /* If that part is not of its class's version 0. */
+    const void *format1_context;
+    bool costly; /* Worth a hand-over to another thread. */
     /* Each item that it emits is followed to the end before the next, so they wait in a queue:
      * its reader is never fused with it. */
     bool paced;

@@ -1,6 +1,8 @@
 #include "brooklet/waiting.h"
 
-static batch *held_batch(const waiting_input *in, size_t index) {
+#include "core/rows/interleave.h"
+
+static batch *waiting_batch(const waiting_input *in, size_t index) {
     return *(batch **)ring_at(&in->batches, 1, index);
 }
 
@@ -24,7 +26,7 @@ void wrapper_open(wrapper_state *w) {
 void wrapper_release(wrapper_state *w) {
     for (waiting_input *in = w->inputs; in < w->inputs + COUNT_OF(w->inputs); in++) {
         for (size_t i = 0; i < in->batches.count; i++)
-            batch_release(held_batch(in, i));
+            batch_release(waiting_batch(in, i));
         ring_free(&in->batches);
         ring_free(&in->ticks);
     }
@@ -37,12 +39,12 @@ status waiting_hold(wrapper_state *w, int port, batch *item, memory *mem) {
     if (!room)
         return ERR_MEMORY;
     *room = batch_retain(item);
-    w->held_bytes += batch_bytes(item);
+    w->waiting_bytes += batch_bytes(item);
     return OK;
 }
 
 batch *waiting_first(const waiting_input *in) {
-    return in->batches.count ? held_batch(in, 0) : NULL;
+    return in->batches.count ? waiting_batch(in, 0) : NULL;
 }
 
 batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
@@ -51,7 +53,7 @@ batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
     batch *taken = batch_slice(first, in->used, rows);
     in->used += rows;
     if (in->used == first->rows) {
-        w->held_bytes -= batch_bytes(first);
+        w->waiting_bytes -= batch_bytes(first);
         batch_release(first);
         ring_pop(&in->batches);
         in->used = 0;
@@ -61,9 +63,9 @@ batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
 
 static void save_batches(const waiting_input *in, schema types, memory *mem, archive *a) {
     for (size_t i = 0; i < in->batches.count; i++) {
-        batch *whole = held_batch(in, i);
+        batch *b = waiting_batch(in, i);
         uint32_t used = i ? 0 : in->used;
-        batch *rest = batch_slice(whole, used, whole->rows - used);
+        batch *rest = batch_slice(b, used, b->rows - used);
         if (archive_check(a, rest ? OK : ERR_MEMORY))
             archive_batch(a, &rest, types, mem);
         batch_release(rest);
@@ -168,59 +170,33 @@ static status release_ticks(call *c, int64_t closed) {
 /* ---- READY ---- */
 
 /* The rows of an input's first batch that are READY. */
-typedef struct {
-    const int64_t *time;
-    uint32_t count;
-    bool more; /* So are some of the next batch's. */
-} ready_rows;
-
-static ready_rows find_ready(const waiting_input *in, int64_t closed) {
+static time_list find_ready(const waiting_input *in, int64_t closed) {
     const batch *first = waiting_first(in);
     if (!first)
-        return (ready_rows){0};
+        return (time_list){0};
     uint32_t through = MAX(batch_rows_through(first, closed), in->used);
-    return (ready_rows){first->time + in->used, through - in->used,
-                        in->batches.count > 1 && held_batch(in, 1)->time[0] <= closed};
+    return (time_list){first->time + in->used, through - in->used};
 }
 
-/* Fills `port` with at most `room` rows in order, and says how many each input gave. */
-static void merge_by_time(const ready_rows *in, uint8_t *port, uint32_t room, uint32_t *taken) {
-    const int64_t *left = in[0].time;
-    const int64_t *right = in[1].time;
-    uint32_t i = 0;
-    uint32_t j = 0;
-    /* In a self-join the inputs have the same times, and where those all differ they take turns. */
-    uint32_t pairs = left == right ? MIN(MIN(in[0].count, in[1].count), room / 2) : 0;
-    for (; i + 1 < pairs && left[i] < left[i + 1]; i++, j++)
-        memcpy(port + i + j, (const uint8_t[]){1, 0}, 2);
-    for (uint32_t safe; (safe = MIN(MIN(in[0].count - i, in[1].count - j), room - i - j));) {
-        for (; safe; safe--) {
-            bool from_right = right[j] <= left[i];
-            port[i + j] = from_right;
-            j += from_right;
-            i += !from_right;
-        }
-    }
-    taken[0] = i;
-    taken[1] = j;
-    for (int side = 0; side < 2; side++) {
-        const ready_rows *other = &in[!side];
-        if (taken[!side] < other->count || other->more)
-            continue;
-        uint32_t rest = MIN(in[side].count - taken[side], room - taken[0] - taken[1]);
-        memset(port + taken[0] + taken[1], side, rest);
-        taken[side] += rest;
-    }
+/* When an input's second batch starts. */
+static int64_t next_batch_time(const waiting_input *in) {
+    return in->batches.count > 1 ? waiting_batch(in, 1)->time[0] : TIME_NEVER;
 }
 
-static status hand_over(call *c, const uint8_t *port, const uint32_t *taken) {
-    merged_rows rows = {.port = port, .count = taken[0] + taken[1]};
+static status hand_over(call *c, const time_list *ready) {
+    merged_rows rows = {.count = ready[0].count + ready[1].count};
+    uint32_t *order = ARENA_ARRAY(c->step.scratch, uint32_t, rows.count);
+    if (!order)
+        return ERR_MEMORY;
+    interleave(ready[1], ready[0], order);
+    rows.order = order;
     status result = OK;
     for (int side = 0; side < 2; side++) {
         const waiting_input *in = &c->wrapper->inputs[side];
+        uint32_t count = ready[side].count;
         rows.spent[side] = progress_is_end(&in->progress) && !in->batches.count;
-        rows.inputs[side] = taken[side] ? waiting_take(c->wrapper, side, taken[side]) : NULL;
-        if (taken[side] && !rows.inputs[side])
+        rows.inputs[side] = count ? waiting_take(c->wrapper, side, count) : NULL;
+        if (count && !rows.inputs[side])
             result = ERR_MEMORY;
     }
     if (result == OK)
@@ -231,19 +207,16 @@ static status hand_over(call *c, const uint8_t *port, const uint32_t *taken) {
     return result;
 }
 
+/* Neither input may run ahead of the other's next batch. */
 static status release_merged(call *c, int64_t closed) {
-    uint32_t room = 2 * c->step.batch_rows;
+    const waiting_input *in = c->wrapper->inputs;
     for (;;) {
-        ready_rows ready[2] = {find_ready(&c->wrapper->inputs[0], closed),
-                               find_ready(&c->wrapper->inputs[1], closed)};
+        time_list ready[2] = {find_ready(&in[0], MIN(closed, next_batch_time(&in[1]) - 1)),
+                              find_ready(&in[1], MIN(closed, next_batch_time(&in[0])))};
         if (!ready[0].count && !ready[1].count)
             return OK;
-        uint8_t *port = arena_alloc(c->step.scratch, room);
-        if (!port)
-            return ERR_MEMORY;
-        uint32_t taken[2];
-        merge_by_time(ready, port, room, taken);
-        TRY(hand_over(c, port, taken));
+        interleave_limit(&ready[1], &ready[0], 2 * c->step.batch_rows);
+        TRY(hand_over(c, ready));
     }
 }
 
@@ -261,7 +234,7 @@ static status take_for_step(call *c, int port, uint32_t rows, batch **out) {
 static status join_instant(call *c, int port, int64_t time, batch **out) {
     batch **parts = NULL;
     int count = 0;
-    for (ready_rows ready; (ready = find_ready(&c->wrapper->inputs[port], time)).count;) {
+    for (time_list ready; (ready = find_ready(&c->wrapper->inputs[port], time)).count;) {
         TRY(take_for_step(c, port, ready.count, out));
         TRY(APPEND(c->step.scratch, parts, count, *out));
     }
@@ -271,12 +244,12 @@ static status join_instant(call *c, int port, int64_t time, batch **out) {
 
 status waiting_release_instants(call *c, int port, int64_t closed) {
     const waiting_input *in = &c->wrapper->inputs[port];
-    for (ready_rows ready; (ready = find_ready(in, closed)).count;) {
-        int64_t unfinished = ready.more ? held_batch(in, 1)->time[0] : TIME_NEVER;
-        uint32_t whole = find_ready(in, MIN(closed, unfinished - 1)).count;
+    while (find_ready(in, closed).count) {
+        int64_t unfinished = next_batch_time(in);
+        uint32_t complete = find_ready(in, MIN(closed, unfinished - 1)).count;
         batch *instants;
-        TRY(whole ? take_for_step(c, port, whole, &instants)
-                  : join_instant(c, port, unfinished, &instants));
+        TRY(complete ? take_for_step(c, port, complete, &instants)
+                     : join_instant(c, port, unfinished, &instants));
         TRY(c->stage->class->fire(&c->step, instants, 0));
         arena_free(c->step.scratch);
     }

@@ -156,10 +156,10 @@ static status await_first_tick(call *c, batch *item, uint32_t *early) {
     *early = batch_rows_through(item, TIME_START);
     if (*early) {
         batch *rows = batch_slice(item, 0, *early);
-        status held =
+        status kept =
             rows ? waiting_hold(c->wrapper, BEFORE_FIRST_TICK, rows, c->step.mem) : ERR_MEMORY;
         batch_release(rows);
-        TRY(held);
+        TRY(kept);
     }
     if (first_tick == TIME_NEVER || first_tick > MIN(item->progress.frontier, item->progress.stop))
         return OK;

@@ -24,8 +24,8 @@ enum { BEFORE_FIRST_TICK, OPEN_INSTANT };
 /* Start with wrapper_open. */
 typedef struct {
     waiting_input inputs[2];
-    int64_t paused_at; /* The time of the last pause that was passed on. */
-    size_t held_bytes; /* An estimate. */
+    int64_t paused_at;    /* The time of the last pause that was passed on. */
+    size_t waiting_bytes; /* An estimate. */
 } wrapper_state;
 
 /* One step of one stage. */

@@ -7,7 +7,9 @@ static void free_text(void *text) {
 static status fill(batch *b, writer *w) {
     b->rows = w->count;
     b->time = arena_copy(&b->arena, w->time, w->count * sizeof *w->time);
-    if (!b->time)
+    if (w->step->is_copy)
+        b->ordinal = arena_copy(&b->arena, w->ordinals, w->count * sizeof *w->ordinals);
+    if (!b->time || (w->step->is_copy && !b->ordinal))
         return ERR_MEMORY;
     if (memchr(w->weight, -1, w->count)) {
         b->weight = arena_copy(&b->arena, w->weight, w->count);
@@ -46,9 +48,10 @@ status writer_make_room(writer *w) {
     size_t capacity = MIN(w->step->batch_rows, 16 + (1U << 17) / (words + 1));
     w->rows = ARENA_ARRAY(scratch, uint64_t, capacity * words);
     w->time = ARENA_ARRAY(scratch, int64_t, capacity);
+    w->ordinals = ARENA_ARRAY(scratch, int64_t, capacity);
     w->weight = ARENA_ARRAY(scratch, int8_t, capacity);
     w->text = ARENA_NEW(scratch, arena);
-    if (!w->rows || !w->time || !w->weight || !w->text)
+    if (!w->rows || !w->time || !w->ordinals || !w->weight || !w->text)
         return ERR_MEMORY;
     w->text->mem = w->step->batch_mem;
     w->capacity = (uint32_t)capacity;

@@ -11,7 +11,8 @@ typedef struct {
     step *step;
     const row_layout *layout;
     uint64_t *rows;
-    int64_t *time;
+    int64_t *time, *ordinals;
+    int64_t ordinal; /* For the rows that are written next: see `batch`. */
     int8_t *weight;
     uint32_t count, capacity;
     arena *text; /* Becomes the batch's. */
@@ -35,6 +36,7 @@ ALWAYS_INLINE status writer_put_pair(writer *w, const uint64_t *head, int head_w
     words_copy(row, head, head_words);
     words_copy(row + head_words, tail, l->words - head_words);
     w->time[at] = time;
+    w->ordinals[at] = w->ordinal;
     w->weight[at] = (int8_t)weight;
     return row_keep(l, row, w->text);
 }

@@ -19,10 +19,6 @@ typedef struct {
     failure *err;
 } loading;
 
-static bool is_variable(const snapshot *s, const snapshot_part *part) {
-    return s->version > 1 ? *part->class : part->key[0] == '$';
-}
-
 static status load_variable(void *context, variable_ref *v) {
     loading *l = context;
     const char *key = l->saved->version > 1 ? v->key : v->format1_key;
@@ -31,8 +27,11 @@ static status load_variable(void *context, variable_ref *v) {
         return snapshot_fail_different(l->saved, "statements", l->err);
     archive a;
     TRY(snapshot_open_part(l->saved, part, v->version, &a, l->err));
-    variable_persist(v, &a);
-    l->parts += is_variable(l->saved, part);
+    if (l->saved->version > 1)
+        variable_persist(v, &a);
+    else
+        variable_load_format1(v, &a);
+    l->parts += *part->class != 0;
     return snapshot_close_part(l->saved, &a, l->err);
 }
 
@@ -40,6 +39,6 @@ status variables_load(executor *x, const snapshot *saved, failure *err) {
     loading l = {saved, .err = err};
     TRY(executor_visit_variables(x, load_variable, &l));
     for (int i = 0; i < saved->count; i++)
-        l.parts -= is_variable(saved, &saved->parts[i]);
+        l.parts -= *saved->parts[i].class != 0;
     return l.parts ? snapshot_fail_different(saved, "statements", err) : OK;
 }

@@ -8,5 +8,6 @@
 #include "checkpoint/snapshot.h"
 
 status variables_save(executor *x, buffer *out);
-/* Before any push. Fails unless the snapshot has every variable of the program, and no other. */
+/* Before any push. Fails unless the snapshot has every variable of the program, and no other. One
+ * of format 1, whose plan was different, may have others. */
 status variables_load(executor *x, const snapshot *saved, failure *err);

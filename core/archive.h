@@ -10,10 +10,11 @@
 
 typedef struct archive {
     bool loading;
-    int version;            /* When loading: that of the class that saved these bytes. */
-    buffer *out;            /* When saving. */
-    const char *next, *end; /* When loading. Loaded text borrows from these bytes. */
-    status status;          /* ERR_DATA for damaged bytes; the caller words the failure. */
+    int version;             /* When loading: that of the class that saved these bytes. */
+    buffer *out;             /* When saving. */
+    const char *next, *end;  /* When loading. Loaded text borrows from these bytes. */
+    status status;           /* ERR_DATA for damaged bytes; the caller words the failure. */
+    struct key_marks *marks; /* Only while state moves between the copies of an operator. */
 } archive;
 
 archive archive_for_saving(buffer *out);

@@ -3,6 +3,7 @@
 
 #include "planner/fingerprint.h"
 #include "planner/plan.h"
+#include "relops/group/format1.h"
 
 /* How many operators of one kind have state, so far. */
 typedef struct {
@@ -77,8 +78,12 @@ static status add_operation(translator *t, const operation *op, int *queue) {
         TRY(program_queue(p, NULL, (schema){0}, &inputs[function.input_count++]));
         p->queues[inputs[0]].is_start = true;
     }
-    if (stage_has_state(&function))
+    if (stage_has_state(&function) && function.from_format1 != format1_as_window)
         TRY(name_by_place(t, function.class->name, &function.format1_key));
+    /* A lookup's window, which has just been added, was saved in the lookup's part. */
+    if (function.from_format1 && op->inputs[1] &&
+        op->inputs[1]->function.from_format1 == format1_as_window)
+        p->operators[p->operator_count - 1].stages->format1_key = function.format1_key;
     TRY(program_queue(p, NULL, op->types, queue));
     return program_add(
         p, &function,

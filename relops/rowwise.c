@@ -90,7 +90,7 @@ static status union_merged(step *s, const merged_rows *rows) {
     writer w = writer_for(s, &layout);
     size_t next[2] = {0, 0};
     for (uint32_t i = 0; i < rows->count; i++) {
-        int side = rows->port[i];
+        int side = merged_side(rows, i);
         size_t row = next[side]++;
         TRY(writer_put(&w, packed[side] + row * (size_t)layout.words, in[side]->time[row],
                        batch_weight(in[side], row)));

@@ -2,6 +2,7 @@
  *
  * Invariant: the queue holds the rows in the window, oldest first, with the times when they leave.
  */
+#include "core/rows/interleave.h"
 #include "windows/row_queue.h"
 #include "windows/window.h"
 
@@ -18,29 +19,74 @@ typedef struct {
     ring rows;
 } range_state;
 
+/* Each row of `order` is one of the `leaving` oldest, or else is at `skipped` places further on. */
+static status fill_changes(step *s, uint32_t *order, const int64_t *times, uint32_t leaving,
+                           uint32_t skipped, batch *out) {
+    const range_state *st = s->state;
+    const ring rows = st->rows;
+    int64_t *time = out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
+    int8_t *weight = arena_alloc(&out->arena, out->rows);
+    if (!time || !weight)
+        return ERR_MEMORY;
+    out->weight = leaving ? weight : NULL;
+    for (uint32_t i = 0, count = out->rows; i < count; i++) {
+        uint32_t enters = order[i] >= leaving;
+        uint32_t at = rows.first + order[i] + (skipped & -enters);
+        time[i] = times[order[i]];
+        weight[i] = (int8_t)(2 * enters - 1);
+        order[i] = at - (rows.capacity & -(uint32_t)(at >= rows.capacity));
+    }
+    return rows_gather(&st->layout, rows.items, row_queue_stride(&st->layout), order, out->rows,
+                       &out->arena, out->columns);
+}
+
+/* Emits the last rows of the queue, which come at the times `arrivals`, merged with the rows that
+ * leave by `through`. */
+static status emit_changes(step *s, time_list arrivals, int64_t through) {
+    range_state *st = s->state;
+    const row_layout *l = &st->layout;
+    uint32_t room = MIN(s->batch_rows, st->rows.count);
+    int64_t *times = ARENA_ARRAY(s->scratch, int64_t, 2 * room + 1);
+    uint32_t *order = ARENA_ARRAY(s->scratch, uint32_t, 2 * room);
+    if (!times || !order)
+        return ERR_MEMORY;
+    while (arrivals.count || row_queue_time(&st->rows, l, 0) <= through) {
+        time_list leaving = {times, 0};
+        time_list entering = arrivals;
+        while (leaving.count <= room &&
+               (times[leaving.count] = row_queue_time(&st->rows, l, leaving.count)) <= through)
+            leaving.count++;
+        interleave_limit(&leaving, &entering, room);
+        interleave(leaving, entering, order);
+        if (entering.count)
+            memcpy(times + leaving.count, entering.time, entering.count * sizeof *times);
+        batch *out = batch_new(s->batch_mem, l->count);
+        if (!out)
+            return ERR_MEMORY;
+        out->rows = leaving.count + entering.count;
+        uint32_t skipped = st->rows.count - arrivals.count - leaving.count;
+        TRY(step_emit_filled(s, out, fill_changes(s, order, times, leaving.count, skipped, out)));
+        row_queue_drop(&st->rows, l, leaving.count);
+        arrivals.time += arrivals.count ? entering.count : 0;
+        arrivals.count -= entering.count;
+    }
+    return OK;
+}
+
 static status range_fire(step *s, batch *item, int port) {
     (void)port;
     const window_params *params = s->params;
     range_state *st = s->state;
-    const row_layout *l = &st->layout;
-    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
-    if (!row)
-        return ERR_MEMORY;
-    writer w = writer_for(s, l);
-    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
-        int64_t time = item->time[i];
-        TRY(row_queue_expire(&st->rows, &w, time));
-        TRY(row_queue_push(&st->rows, l, row, time_after(time, params->size), s->mem));
-        TRY(writer_put(&w, row, time, 1));
-    }
-    return writer_flush(&w);
+    if (!item->rows)
+        return OK;
+    TRY(row_queue_push_all(&st->rows, &st->layout, item, 0, item->rows, params->size, s->mem));
+    return emit_changes(s, (time_list){item->time, item->rows}, item->time[item->rows - 1]);
 }
 
 static status range_close(step *s, int64_t time) {
-    range_state *st = s->state;
-    writer w = writer_for(s, &st->layout);
-    TRY(row_queue_expire(&st->rows, &w, time));
-    return writer_flush(&w);
+    const range_state *st = s->state;
+    return row_queue_time(&st->rows, &st->layout, 0) <= time ? emit_changes(s, (time_list){0}, time)
+                                                             : OK;
 }
 
 static status range_open(step *s) {

@@ -1,8 +1,8 @@
 /* row_queue.h: a ring of packed rows that own their text, each followed by a time. */
 #pragma once
 
-#include "brooklet/writer.h"
 #include "core/rows/ring.h"
+#include "core/rows/rows.h"
 
 ALWAYS_INLINE size_t row_queue_stride(const row_layout *l) {
     return (size_t)l->words + 1;
@@ -27,25 +27,15 @@ ALWAYS_INLINE status row_queue_push(ring *q, const row_layout *l, const uint64_t
     return row_own(l, room, mem);
 }
 
-ALWAYS_INLINE void row_queue_drop(ring *q, const row_layout *l) {
-    row_disown(l, row_queue_row(q, l, 0));
-    ring_pop(q);
-}
-
-/* The first row leaves the window at `time`. */
-ALWAYS_INLINE status row_queue_retract(ring *q, writer *w, int64_t time) {
-    TRY(writer_put(w, row_queue_row(q, w->layout, 0), time, -1));
-    row_queue_drop(q, w->layout);
-    return OK;
-}
-
-/* Retracts the leading rows whose time is at most `through`, each at that time. */
-ALWAYS_INLINE status row_queue_expire(ring *q, writer *w, int64_t through) {
-    for (int64_t time; (time = row_queue_time(q, w->layout, 0)) <= through;)
-        TRY(row_queue_retract(q, w, time));
-    return OK;
-}
+/* Adds rows [first, end) of `b`, each with its time plus `later`. */
+status row_queue_push_all(ring *q, const row_layout *l, const batch *b, uint32_t first,
+                          uint32_t end, int64_t later, memory *mem);
+/* Drops the first `count` rows. */
+void row_queue_drop(ring *q, const row_layout *l, uint32_t count);
 
 void row_queue_free(ring *q, const row_layout *l);
+/* Saves the row at `index`, or loads a row and adds it. NULL after any error. */
+uint64_t *row_queue_persist_row(ring *q, const row_layout *l, size_t index, memory *mem,
+                                archive *a);
 /* Saves the queue, or loads it into an empty one. */
 void row_queue_persist(ring *q, const row_layout *l, memory *mem, archive *a);

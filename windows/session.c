@@ -1,129 +1,218 @@
 /* session.c: [partition by K session G].
  *
- * Invariant: the open sessions are listed by the time of their last row, which is the order in
- * which they close. A closed session's rows move to one queue, and leave it one unit later. */
+ * Invariant: each row of an open session has a deadline in one queue, at which the session closes
+ * unless it has had another row. A closed session's rows move to a second queue, and leave it one
+ * unit later. */
+#include "brooklet/writer.h"
+#include "core/rows/key_groups.h"
+#include "core/rows/key_queue.h"
 #include "core/rows/keytable.h"
 #include "windows/row_queue.h"
 #include "windows/window.h"
 
+enum { PREFETCH_AHEAD = 16 };
+
 typedef struct {
-    row_links links;
-    ring rows;
-    int64_t closes;
+    int64_t time, ordinal;
+    uint64_t session;
+} deadline;
+
+enum { DEADLINE_WORDS = sizeof(deadline) / sizeof(uint64_t) };
+
+typedef struct {
+    uint64_t last; /* The number of its last deadline. */
+    key_queue rows;
 } session;
 
 typedef struct {
-    row_layout layout;
+    key_queues queues;
     keytable sessions;
-    row_list by_closing;
-    ring closed;
+    ring deadlines;
+    uint64_t passed; /* The number of the first deadline. */
+    ring closed, closed_ordinals;
     int64_t last_closing;
 } session_state;
 
-static session *session_at(const session_state *st, uint32_t id) {
-    return keytable_payload(&st->sessions, id);
+static session *session_at(const session_state *st, uint64_t id) {
+    return keytable_payload(&st->sessions, (uint32_t)id);
 }
 
-static status close_session(step *s, writer *w, uint32_t id) {
+static deadline *deadline_at(const session_state *st, size_t index) {
+    return ring_at(&st->deadlines, DEADLINE_WORDS, index);
+}
+
+ALWAYS_INLINE status retract_closed(session_state *st, writer *w, int64_t through) {
+    for (int64_t time; (time = row_queue_time(&st->closed, w->layout, 0)) <= through;) {
+        uint64_t *row = row_queue_row(&st->closed, w->layout, 0);
+        w->ordinal = (int64_t)ring_word(&st->closed_ordinals, 0);
+        TRY(writer_put(w, row, time, -1));
+        row_disown(w->layout, row);
+        ring_pop(&st->closed);
+        ring_pop(&st->closed_ordinals);
+    }
+    return OK;
+}
+
+ALWAYS_INLINE status close_session(step *s, writer *w, key_queue *rows, deadline due) {
     const window_params *params = s->params;
     session_state *st = s->state;
-    session *run = session_at(st, id);
-    int64_t leaves = time_after(run->closes, params->unit);
-    for (; run->rows.count; row_queue_drop(&run->rows, w->layout)) {
-        const uint64_t *row = row_queue_row(&run->rows, w->layout, 0);
-        TRY(writer_put(w, row, run->closes, 1));
-        TRY(row_queue_push(&st->closed, w->layout, row, leaves, s->mem));
+    TRY(retract_closed(st, w, due.time));
+    w->ordinal = due.ordinal;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const uint64_t *row = key_queue_at(&st->queues, rows, i);
+        TRY(writer_put(w, row, due.time, 1));
+        TRY(row_queue_push(&st->closed, w->layout, row, time_after(due.time, params->unit),
+                           s->mem));
+        TRY(ring_push_word(&st->closed_ordinals, (uint64_t)due.ordinal, s->mem));
     }
-    ring_free(&run->rows);
-    row_list_unlink(&st->by_closing, &st->sessions.pool, id);
-    keytable_remove(&st->sessions, id);
+    key_queue_clear(&st->queues, rows);
     return OK;
 }
 
 static status close_sessions(step *s, writer *w, int64_t through) {
     session_state *st = s->state;
-    for (uint32_t id; (id = row_list_first(&st->by_closing)) != NO_ROW;) {
-        int64_t closes = session_at(st, id)->closes;
-        if (closes > through)
-            break;
-        TRY(row_queue_expire(&st->closed, w, closes));
-        TRY(close_session(s, w, id));
+    for (; st->deadlines.count && deadline_at(st, 0)->time <= through; st->passed++) {
+        if (st->deadlines.count > PREFETCH_AHEAD)
+            keytable_prefetch(&st->sessions, (uint32_t)deadline_at(st, PREFETCH_AHEAD)->session);
+        deadline due = *deadline_at(st, 0);
+        ring_pop(&st->deadlines);
+        if (session_at(st, due.session)->last == st->passed)
+            TRY(close_session(s, w, &session_at(st, due.session)->rows, due));
     }
-    return row_queue_expire(&st->closed, w, through);
+    return retract_closed(st, w, through);
 }
 
-static status extend_session(step *s, const uint64_t *key, const uint64_t *row) {
-    session_state *st = s->state;
-    uint32_t id;
-    TRY(keytable_add(&st->sessions, key, &id));
-    session *run = session_at(st, id);
-    if (run->rows.count)
-        row_list_unlink(&st->by_closing, &st->sessions.pool, id);
-    row_list_append(&st->by_closing, &st->sessions.pool, id);
-    run->closes = st->last_closing;
-    return row_queue_push(&run->rows, &st->layout, row, 0, s->mem);
+ALWAYS_INLINE status add_deadline(session_state *st, deadline due, memory *mem) {
+    session_at(st, due.session)->last = st->passed + st->deadlines.count;
+    deadline *room = ring_push(&st->deadlines, DEADLINE_WORDS, mem);
+    if (room)
+        *room = due;
+    return room ? OK : ERR_MEMORY;
 }
 
+static bool is_closed(void *state, uint32_t id) {
+    return !session_at(state, id)->rows.count;
+}
+
+/* The number of the first deadline that is after `time`, if later rows leave that so. */
+static uint64_t first_deadline_after(const session_state *st, int64_t time, int64_t next) {
+    uint32_t index = 0;
+    while (index < st->deadlines.count && deadline_at(st, index)->time <= time)
+        index++;
+    return next <= time ? UINT64_MAX : st->passed + index;
+}
+
+/* Sessions are closed for the whole batch at once, unless a row's own may be due before it. */
 static status session_fire(step *s, batch *item, int port) {
     (void)port;
     const window_params *params = s->params;
     session_state *st = s->state;
+    const row_layout *l = &st->queues.layout;
     if (!item->rows)
         return OK;
-    const row_layout *key_layout = &st->sessions.pool.layout;
-    const uint64_t *row = rows_pack(&st->layout, item->columns, NULL, 0, item->rows, s->scratch);
-    const uint64_t *key =
-        rows_pack(key_layout, item->columns, params->partition.at, 0, item->rows, s->scratch);
-    if (!row || !key)
+    if (keytable_sweep_is_due(&st->sessions))
+        keytable_sweep(&st->sessions, is_closed, st);
+    uint32_t *ids;
+    TRY(keytable_add_rows(&st->sessions, item, params->partition, 0, item->rows, s->scratch, &ids));
+    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
+    if (!row)
         return ERR_MEMORY;
-    s->progress.stop = MAX(s->progress.stop, time_after(item->time[item->rows - 1], params->size));
-    writer w = writer_for(s, &st->layout);
-    for (uint32_t i = 0; i < item->rows; i++, row += st->layout.words, key += key_layout->words) {
-        TRY(close_sessions(s, &w, item->time[i]));
-        st->last_closing = time_after(item->time[i], params->size);
-        TRY(extend_session(s, key, row));
+    int64_t latest = item->time[item->rows - 1];
+    uint64_t not_due = first_deadline_after(st, latest, time_after(item->time[0], params->size));
+    st->last_closing = time_after(latest, params->size);
+    s->progress.stop = MAX(s->progress.stop, st->last_closing);
+    writer w = writer_for(s, l);
+    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
+        session *run = session_at(st, ids[i]);
+        if (UNLIKELY((run->rows.count > 0) & (run->last < not_due)))
+            TRY(close_sessions(s, &w, item->time[i]));
+        deadline due = {time_after(item->time[i], params->size), batch_ordinal(item, i), ids[i]};
+        TRY(key_queue_push(&st->queues, &run->rows, row) ? add_deadline(st, due, s->mem)
+                                                         : ERR_MEMORY);
     }
+    TRY(close_sessions(s, &w, latest));
     return writer_flush(&w);
 }
 
 static status session_close(step *s, int64_t time) {
+    const window_params *params = s->params;
     session_state *st = s->state;
+    if (s->latest > TIME_START)
+        st->last_closing = time_after(s->latest, params->size);
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
-    writer w = writer_for(s, &st->layout);
-    TRY(close_sessions(s, &w, progress_is_end(&s->progress) ? MAX(time, s->progress.stop) : time));
+    writer w = writer_for(s, &st->queues.layout);
+    time = MAX(time, progress_is_end(&s->progress) ? s->progress.stop : s->latest);
+    TRY(close_sessions(s, &w, time));
     return writer_flush(&w);
 }
 
 static status session_open(step *s) {
     const window_params *params = s->params;
     session_state *st = s->state;
-    TRY(keytable_init_columns(&st->sessions, s->input, params->partition, sizeof(session), s->mem,
-                              s->lasting));
+    row_layout layout;
+    TRY(layout_make(&layout, s->input, s->lasting));
+    key_queues_init(&st->queues, &layout, 0, s->mem);
     st->last_closing = TIME_START;
-    return layout_make(&st->layout, s->input, s->lasting);
+    return keytable_init_columns(&st->sessions, s->input, params->partition,
+                                 offsetof(session, rows) + key_queue_size(&st->queues), s->mem,
+                                 s->lasting);
 }
 
 static void session_release(void *variable) {
     session_state *st = variable;
     for (uint32_t id = 0; id < st->sessions.pool.used; id++)
         if (st->sessions.pool.live[id])
-            row_queue_free(&session_at(st, id)->rows, &st->layout);
+            key_queue_clear(&st->queues, &session_at(st, id)->rows);
     keytable_free(&st->sessions);
-    row_queue_free(&st->closed, &st->layout);
+    key_queues_free(&st->queues);
+    row_queue_free(&st->closed, &st->queues.layout);
+    ring_free(&st->closed_ordinals);
+    ring_free(&st->deadlines);
 }
 
-static void persist_session(void *context, uint32_t id, archive *a) {
-    step *s = context;
-    session_state *st = s->state;
-    archive_i64(a, &session_at(st, id)->closes);
-    row_queue_persist(&session_at(st, id)->rows, &st->layout, s->mem, a);
+static void persist_closed(step *s, session_state *st, archive *a) {
+    const window_params *params = s->params;
+    const row_layout *l = &st->queues.layout;
+    row_layout key = {0};
+    archive_check(a, layout_select(&key, l, params->partition, s->scratch));
+    size_t count = key_list_begin(a, st->closed.count, COUNT_UNSIGNED);
+    for (size_t i = 0; i < count && a->status == OK; i++) {
+        int64_t ordinal = a->loading ? 0 : (int64_t)ring_word(&st->closed_ordinals, i);
+        key_list_record(a, &key, a->loading ? NULL : row_queue_row(&st->closed, l, i));
+        key_list_order(a, &ordinal);
+        if (row_queue_persist_row(&st->closed, l, i, s->mem, a) && a->loading)
+            archive_check(a, ring_push_word(&st->closed_ordinals, (uint64_t)ordinal, s->mem));
+    }
+    key_list_end(a);
+}
+
+/* The open sessions, in the order in which they would close. */
+static void persist_open(step *s, session_state *st, archive *a) {
+    keytable_sweep(&st->sessions, is_closed, st);
+    size_t count = key_list_begin(a, st->sessions.pool.count, COUNT_SIGNED);
+    for (size_t next = 0; count > 0 && a->status == OK; count--) {
+        while (!a->loading &&
+               session_at(st, deadline_at(st, next)->session)->last != st->passed + next)
+            next++;
+        deadline due = a->loading ? (deadline){0} : *deadline_at(st, next++);
+        uint32_t id = (uint32_t)due.session;
+        if (!keytable_persist_record(&st->sessions, &id, a))
+            break;
+        key_list_order(a, &due.ordinal);
+        archive_i64(a, &due.time);
+        key_queue_persist(&st->queues, &session_at(st, id)->rows, a);
+        due.session = id;
+        if (a->loading)
+            archive_check(a, is_closed(st, id) ? ERR_DATA : add_deadline(st, due, s->mem));
+    }
+    key_list_end(a);
 }
 
 static void session_persist(step *s, void *variable, archive *a) {
     session_state *st = variable;
     archive_i64(a, &st->last_closing);
-    row_queue_persist(&st->closed, &st->layout, s->mem, a);
-    keytable_persist_list(&st->sessions, &st->by_closing, a, persist_session, s);
+    persist_closed(s, st, a);
+    persist_open(s, st, a);
 }
 
 const operator_class session_class = {

@@ -3,6 +3,7 @@
  * Invariant: the queue holds the rows that are in the window, then those waiting to enter. */
 #include "windows/slide.h"
 
+#include "brooklet/writer.h"
 #include "windows/row_queue.h"
 
 static int64_t boundary_after(int64_t time, int64_t slide) {
@@ -74,8 +75,11 @@ static status pass_boundaries(step *s, writer *w, int64_t through) {
         pane oldest = pane_of_row(s, 0);
         pane waiting = pane_of_row(s, st->entered);
         if (st->entered && oldest.leaves <= MIN(through, waiting.enters)) {
-            for (; st->entered && row_queue_time(&st->rows, l, 0) < oldest.end; st->entered--)
-                TRY(row_queue_retract(&st->rows, w, oldest.leaves));
+            uint32_t left = 0;
+            for (; left < st->entered && row_queue_time(&st->rows, l, left) < oldest.end; left++)
+                TRY(writer_put(w, row_queue_row(&st->rows, l, left), oldest.leaves, -1));
+            row_queue_drop(&st->rows, l, left);
+            st->entered -= left;
         } else if (waiting.enters <= through) {
             for (; row_queue_time(&st->rows, l, st->entered) < waiting.end; st->entered++)
                 TRY(writer_put(w, row_queue_row(&st->rows, l, st->entered), waiting.enters, 1));
@@ -88,17 +92,12 @@ static status pass_boundaries(step *s, writer *w, int64_t through) {
 static status slide_fire(step *s, batch *item, int port) {
     (void)port;
     slide_state *st = s->state;
-    const row_layout *l = &st->layout;
     slide_clock_observe(&st->clock, s->params, item, s);
-    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
-    if (!row)
-        return ERR_MEMORY;
-    pane p = {.end = TIME_START};
-    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
-        if (item->time[i] >= p.end)
-            p = pane_at(s->params, item->time[i]);
+    for (uint32_t first = 0, end; first < item->rows; first = end) {
+        pane p = pane_at(s->params, item->time[first]);
+        end = MAX(batch_rows_through(item, p.end - 1), first + 1);
         if (p.leaves > p.enters)
-            TRY(row_queue_push(&st->rows, l, row, item->time[i], s->mem));
+            TRY(row_queue_push_all(&st->rows, &st->layout, item, first, end, 0, s->mem));
     }
     return OK;
 }

@@ -1,5 +1,7 @@
 #include "core/rows/batch.h"
 
+#include "core/rows/interleave.h"
+
 batch *batch_new(memory *mem, int column_count) {
     arena a = {.mem = mem};
     batch *b = ARENA_NEW(&a, batch);
@@ -62,6 +64,7 @@ batch *batch_derive(batch *b, int column_count) {
     out->rows = b->rows;
     out->time = b->time;
     out->weight = b->weight;
+    out->ordinal = b->ordinal;
     return finished(out, batch_borrow(out, b));
 }
 
@@ -79,18 +82,26 @@ batch *batch_slice(batch *b, uint32_t first, uint32_t rows) {
     out->rows = rows;
     out->time = first ? b->time + first : b->time;
     out->weight = b->weight ? b->weight + first : NULL;
+    out->ordinal = b->ordinal ? b->ordinal + first : NULL;
     for (int c = 0; c < b->column_count; c++)
         out->columns[c] = vector_from(&b->columns[c], first);
     return out;
+}
+
+static status gather_numbers(int64_t **numbers, const uint32_t *picks, uint32_t rows, arena *a) {
+    vector v = {.type = TYPE_INT, .i64 = *numbers};
+    TRY(vector_gather(&v, picks, rows, a, &v));
+    *numbers = v.i64;
+    return OK;
 }
 
 static status gather_rows(batch *out, const batch *b, const uint32_t *picks, uint32_t rows) {
     out->rows = rows;
     for (int c = 0; c < b->column_count; c++)
         TRY(vector_gather(&b->columns[c], picks, rows, &out->arena, &out->columns[c]));
-    vector times = {.type = TYPE_INT, .i64 = b->time};
-    TRY(vector_gather(&times, picks, rows, &out->arena, &times));
-    out->time = times.i64;
+    TRY(gather_numbers(&out->time, picks, rows, &out->arena));
+    if (b->ordinal)
+        TRY(gather_numbers(&out->ordinal, picks, rows, &out->arena));
     if (!b->weight)
         return OK;
     out->weight = ARENA_ARRAY(&out->arena, int8_t, rows);
@@ -156,16 +167,5 @@ batch *batch_concat(memory *mem, batch *const *parts, size_t count) {
 }
 
 uint32_t batch_rows_through(const batch *b, int64_t time) {
-    uint32_t low = 0;
-    uint32_t high = b->rows;
-    if (!high || b->time[high - 1] <= time)
-        return high;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (b->time[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return times_through((time_list){b->time, b->rows}, time);
 }

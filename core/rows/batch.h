@@ -19,6 +19,9 @@ typedef struct batch {
     vector *columns;
     int64_t *time;
     int8_t *weight; /* +1 or -1 for each row; NULL when all are +1. */
+    /* Only between an Exchange and its Merge: the place in the Exchange's input of the row that
+     * gave rise to each. It orders the rows of an instant. */
+    int64_t *ordinal;
     /* Times that count as ticks, in order, perhaps repeated. A stream's are its rows' times,
      * taken before any filter. They may run ahead of the rows, never behind the frontier. */
     const int64_t *ticks;
@@ -68,6 +71,10 @@ static inline void *batch_payload(const batch *b, const payload_kind *kind) {
 
 static inline int batch_weight(const batch *b, size_t row) {
     return b->weight ? b->weight[row] : 1;
+}
+
+static inline int64_t batch_ordinal(const batch *b, size_t row) {
+    return b->ordinal ? b->ordinal[row] : 0;
 }
 
 /* Marks `b` as part of a stream: its rows' times are its ticks. */

@@ -1,12 +1,59 @@
+/* keytable.c: a key is found in two steps, neither of which branches on what it finds: its hash
+ * picks a candidate out of one bucket, and then the candidate's words are compared. Only the keys
+ * for which that fails take the general path. */
 #include "core/rows/keytable.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "core/rows/key_groups.h"
+
 enum {
-    FIRST_SIZE = 16,
-    SPARSE_BELOW = 1 << 13, /* A table with fewer slots stays an eighth full: fewer collisions. */
-    CACHED_BELOW = 1 << 15, /* A table with fewer slots is not worth prefetching. */
-    STRIP = 128,
-    WIDEST_QUICK = 6 /* Words in a key with long text that has a loop of its own. */
+    SLOTS = 7,
+    FIRST_SIZE = 2,
+    SPARSE_BELOW = 1 << 10, /* A table with fewer buckets is kept emptier, for fewer overflows. */
+    CACHED_BELOW = 1 << 11, /* A table with fewer buckets is not worth prefetching. */
+    STRIP = 128
 };
+
+/* One cache line. A key whose own bucket is full goes in the next that is not. */
+struct key_bucket {
+    uint32_t hashes[SLOTS];  /* Odd, or 0 in a free slot. */
+    uint32_t overflows;      /* How many keys have gone on past this bucket. */
+    uint32_t ids[SLOTS + 1]; /* Numbers plus one. The last stays 0. */
+};
+
+/* Bit i is set if slot i has that hash. Bit SLOTS always is, and stands for NO_ROW. */
+ALWAYS_INLINE unsigned matching(const key_bucket *b, uint32_t hash) {
+    unsigned found = 1U << SLOTS;
+#ifdef __SSE2__
+    __m128i sought = _mm_set1_epi32((int)hash);
+    __m128i halves = _mm_packs_epi32(_mm_cmpeq_epi32(((const __m128i *)b)[0], sought),
+                                     _mm_cmpeq_epi32(((const __m128i *)b)[1], sought));
+    found |= (unsigned)_mm_movemask_epi8(_mm_packs_epi16(halves, _mm_setzero_si128()));
+#else
+    for (int i = 0; i < SLOTS; i++)
+        found |= (unsigned)(b->hashes[i] == hash) << i;
+#endif
+    return found;
+}
+
+ALWAYS_INLINE uint32_t first_id(const key_bucket *b, unsigned slots) {
+    return b->ids[__builtin_ctz(slots)] - 1;
+}
+
+ALWAYS_INLINE key_bucket *home_of(const keytable *t, uint32_t hash) {
+    return t->buckets + (hash >> t->shift);
+}
+
+ALWAYS_INLINE key_bucket *next_bucket(const keytable *t, key_bucket *b) {
+    return b + 1 < t->buckets + t->size ? b + 1 : t->buckets;
+}
+
+ALWAYS_INLINE uint32_t short_hash(uint64_t hash) {
+    return (uint32_t)(hash >> 32) | 1;
+}
 
 void keytable_init(keytable *t, const row_layout *layout, size_t payload_size, memory *mem) {
     *t = (keytable){0};
@@ -23,230 +70,203 @@ status keytable_init_columns(keytable *t, schema types, column_list columns, siz
 
 void keytable_free(keytable *t) {
     row_pool_free(&t->pool);
-    mem_free(t->slots);
-    t->slots = NULL;
-    t->size = 0;
+    mem_free(t->block);
+    *t = (keytable){.pool = t->pool};
 }
 
 void keytable_clear(keytable *t) {
     /* Clearing must not cost more than filling did. */
-    if (t->size > 64 * MAX(t->pool.used, FIRST_SIZE)) {
+    if (t->size > 8 * MAX(t->pool.used, 16)) {
         keytable_free(t);
         return;
     }
     row_pool_clear(&t->pool);
-    if (t->slots)
-        memset(t->slots, 0, t->size * sizeof *t->slots);
+    if (t->size)
+        memset(t->buckets, 0, t->size * sizeof *t->buckets);
 }
 
-ALWAYS_INLINE uint32_t home_of(const keytable *t, uint32_t hash) {
-    return hash >> t->shift;
-}
+/* ---- One key ---- */
 
-static void place(keytable *t, uint64_t slot) {
-    uint32_t at = home_of(t, (uint32_t)(slot >> 32));
-    while (t->slots[at])
-        at = (at + 1) & (t->size - 1);
-    t->slots[at] = slot;
+ALWAYS_INLINE void place(keytable *t, uint32_t hash, uint32_t id) {
+    key_bucket *b = home_of(t, hash);
+    int slot;
+    for (; UNLIKELY((slot = __builtin_ctz(matching(b, 0))) == SLOTS); b = next_bucket(t, b))
+        b->overflows++;
+    b->hashes[slot] = hash;
+    b->ids[slot] = id + 1;
 }
 
 /* Homes are the hash's top bits, so this reads and writes both arrays in order. */
 static status grow(keytable *t) {
-    if (t->size > UINT32_MAX / 2)
-        return ERR_MEMORY;
     keytable old = *t;
     uint32_t size = MAX(old.size * 2, FIRST_SIZE);
-    uint64_t *slots = mem_zalloc(t->pool.mem, size * sizeof *slots);
-    if (!slots)
+    if (!t->pool.capacity)
+        TRY(row_pool_grow(&t->pool));
+    char *block = size < 1U << 30 ? mem_zalloc(t->pool.mem, (size + 1) * sizeof(key_bucket)) : NULL;
+    if (!block)
         return ERR_MEMORY;
-    t->slots = slots;
+    t->block = block;
+    t->buckets = (key_bucket *)(block + -(uintptr_t)block % sizeof(key_bucket));
     t->size = size;
     t->shift = 32 - __builtin_ctz(size);
-    for (uint32_t i = 0; i < old.size; i++)
-        if (old.slots[i])
-            place(t, old.slots[i]);
-    mem_free(old.slots);
+    t->room = size < SPARSE_BELOW ? size * 2 : size * 4;
+    for (const key_bucket *b = old.buckets; old.size--; b++)
+        for (unsigned used = ~matching(b, 0) & 0x7F; used; used &= used - 1)
+            place(t, b->hashes[__builtin_ctz(used)], first_id(b, used));
+    mem_free(old.block);
     return OK;
 }
 
-static status insert(keytable *t, const uint64_t *key, uint32_t hash, uint32_t *id) {
-    if (t->pool.count >= t->size / (t->size < SPARSE_BELOW ? 8 : 2))
+ALWAYS_INLINE status insert(keytable *t, const uint64_t *key, uint32_t hash, uint32_t *id) {
+    if (UNLIKELY(t->pool.count >= t->room))
         TRY(grow(t));
     TRY(row_pool_add(&t->pool, key, id));
-    size_t payload_words = t->pool.stride - (size_t)t->pool.layout.words;
-    memset(keytable_payload(t, *id), 0, payload_words * sizeof *key);
-    place(t, (uint64_t)hash << 32 | (*id + 1));
+    words_clear(keytable_payload(t, *id), (int)t->pool.stride - t->pool.layout.words);
+    t->has_long_text |= row_has_long_text(&t->pool.layout, key);
+    place(t, hash, *id);
     return OK;
 }
 
-/* `words` is the key's width where that is a constant, else 0. */
-ALWAYS_INLINE uint32_t hash_key(const row_layout *l, const uint64_t *key, int words) {
-    return (uint32_t)((words ? words_hash(key, words) : row_hash(l, key)) >> 32);
-}
-
-ALWAYS_INLINE uint32_t find(const keytable *t, const uint64_t *key, uint32_t hash, int words) {
-    for (uint32_t at = home_of(t, hash);; at = (at + 1) & (t->size - 1)) {
-        uint64_t slot = t->slots[at];
-        uint32_t id = (uint32_t)slot - 1;
-        if (!slot)
-            return NO_ROW;
-        if (LIKELY(slot >> 32 == hash) &&
-            LIKELY(words ? words_equal(key, keytable_key(t, id), words)
-                         : row_equal(&t->pool.layout, key, keytable_key(t, id))))
-            return id;
+ALWAYS_INLINE uint32_t find(const keytable *t, const uint64_t *key, uint32_t hash) {
+    key_bucket *b = home_of(t, hash);
+    for (uint32_t left = t->size; left--; b = next_bucket(t, b)) {
+        for (unsigned slots = matching(b, hash); first_id(b, slots) != NO_ROW; slots &= slots - 1)
+            if (row_equal(&t->pool.layout, key, keytable_key(t, first_id(b, slots))))
+                return first_id(b, slots);
+        if (LIKELY(!b->overflows))
+            break;
     }
+    return NO_ROW;
 }
 
 uint32_t keytable_find(const keytable *t, const uint64_t *key) {
-    return t->size ? find(t, key, hash_key(&t->pool.layout, key, 0), 0) : NO_ROW;
+    return t->size ? find(t, key, short_hash(row_hash(&t->pool.layout, key))) : NO_ROW;
 }
 
 status keytable_add(keytable *t, const uint64_t *key, uint32_t *id) {
-    uint32_t hash = hash_key(&t->pool.layout, key, 0);
-    *id = t->size ? find(t, key, hash, 0) : NO_ROW;
+    uint32_t hash = short_hash(row_hash(&t->pool.layout, key));
+    *id = t->size ? find(t, key, hash) : NO_ROW;
     return *id == NO_ROW ? insert(t, key, hash, id) : OK;
 }
 
-/* Inlined, or GCC finds that the function has no effect, and drops the call. */
-ALWAYS_INLINE void prefetch(const keytable *t, const uint32_t *hashes, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&t->slots[home_of(t, hashes[i])]);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t at = home_of(t, hashes[i]);
-        uint64_t slot = t->slots[at];
-        uint64_t next = t->slots[(at + 1) & (t->size - 1)];
-        uint32_t id = (uint32_t)(next >> 32 == hashes[i] ? next : slot);
-        const uint64_t *entry = keytable_key(t, id - (id > 0));
-        __builtin_prefetch(entry);
-        __builtin_prefetch(entry + t->pool.stride - 1);
+static void vacate(keytable *t, key_bucket *b, int slot) {
+    for (key_bucket *past = home_of(t, b->hashes[slot]); past != b; past = next_bucket(t, past))
+        past->overflows--;
+    b->hashes[slot] = 0;
+}
+
+void keytable_remove(keytable *t, uint32_t id) {
+    uint32_t hash = short_hash(row_hash(&t->pool.layout, keytable_key(t, id)));
+    row_pool_remove(&t->pool, id);
+    for (key_bucket *b = home_of(t, hash);; b = next_bucket(t, b)) {
+        for (unsigned slots = matching(b, hash); first_id(b, slots) != NO_ROW; slots &= slots - 1) {
+            if (first_id(b, slots) == id) {
+                vacate(t, b, __builtin_ctz(slots));
+                return;
+            }
+        }
     }
 }
+
+/* ---- Many keys ---- */
 
 /* Some keys, whose cache misses are overlapped. */
 typedef struct {
     const uint64_t *keys;
-    size_t count;
+    uint32_t count;
     uint32_t *ids;
     uint32_t hashes[STRIP];
+    uint8_t unsure[STRIP]; /* The keys that were not found, though they may be there. */
+    uint32_t unsure_count;
 } strip;
 
-/* Returns whether any key is missing. */
-ALWAYS_INLINE bool find_strip(const keytable *t, strip *s, int words) {
-    /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
-    const keytable view = *t;
-    const uint64_t *keys = s->keys;
-    const size_t count = s->count;
-    const size_t stride = (size_t)(words ? words : view.pool.layout.words);
-    uint32_t *ids = s->ids;
-    for (size_t i = 0; i < count; i++)
-        s->hashes[i] = hash_key(&view.pool.layout, keys + i * stride, words);
-    if (view.size >= CACHED_BELOW)
-        prefetch(&view, s->hashes, count);
-    bool missing = false;
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = find(&view, keys + i * stride, s->hashes[i], words);
-        missing |= ids[i] == NO_ROW;
+/* Lists the keys that have long text, and gives them their hashes. Where long and short text come
+ * mixed, a branch between them would often be wrong. */
+static uint32_t hash_long_keys(const row_layout *l, strip *s, uint8_t *long_keys) {
+    size_t words = (size_t)l->words;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < s->count; i++) {
+        bool is_long = false;
+        for (int text = 0; text < l->text_count; text++)
+            is_long |=
+                ((const text_ref *)(s->keys + i * words + l->text_at[text]))->length > TEXT_INLINE;
+        long_keys[count] = (uint8_t)i;
+        count += is_long;
     }
-    return missing;
-}
-
-/* The places of a strip's long texts, as words from its start. */
-static size_t list_long_texts(const row_layout *l, const strip *s, uint16_t *places) {
-    size_t count = 0;
-    for (int text = 0; text < l->text_count; text++) {
-        size_t end = s->count * (size_t)l->words;
-        for (size_t at = (size_t)l->text_at[text]; at < end; at += (size_t)l->words) {
-            places[count] = (uint16_t)at;
-            count += ((const text_ref *)(s->keys + at))->length > TEXT_INLINE;
-        }
-    }
+    for (const uint8_t *i = long_keys; i < long_keys + count; i++)
+        s->hashes[*i] = short_hash(long_row_hash(l, s->keys + *i * words));
     return count;
 }
 
-/* Long and short text come mixed, and a branch between them would often be wrong. So keys are
- * found by their words with the pointers masked, and then the long texts alone are compared. A
- * key that is wrongly thought missing is looked for again by the caller. */
-ALWAYS_INLINE void find_long_strip(const keytable *t, strip *s, int words) {
-    const keytable view = *t;
-    const size_t stride = (size_t)words;
-    uint16_t places[STRIP * WIDEST_QUICK / 2 + 1];
-    uint64_t masks[STRIP * WIDEST_QUICK];
-    uint64_t texts[STRIP] = {0};
-    size_t long_count = list_long_texts(&view.pool.layout, s, places);
-    memset(masks, UINT8_MAX, s->count * stride * sizeof *masks);
-    for (size_t i = 0; i < long_count; i++) {
-        masks[places[i] + 1] = 0;
-        texts[places[i] / stride] +=
-            long_text_hash((const text_ref *)(s->keys + places[i]), (int)(places[i] % stride));
-    }
-    for (size_t i = 0; i < s->count; i++) {
-        uint64_t masked[WIDEST_QUICK];
-        for (size_t w = 0; w < stride; w++)
-            masked[w] = s->keys[i * stride + w] & masks[i * stride + w];
-        s->hashes[i] = (uint32_t)((words_hash(masked, words) + texts[i]) >> 32);
-    }
-    if (view.size >= CACHED_BELOW)
-        prefetch(&view, s->hashes, s->count);
-    for (size_t i = 0; i < s->count; i++) {
-        uint32_t at = home_of(&view, s->hashes[i]);
-        while (view.slots[at] >> 32 != s->hashes[i] && view.slots[at])
-            at = (at + 1) & (view.size - 1);
-        uint32_t id = (uint32_t)view.slots[at] - 1;
-        uint64_t difference = 0;
-        for (size_t w = 0; id != NO_ROW && w < stride; w++)
-            difference |=
-                (s->keys[i * stride + w] ^ keytable_key(&view, id)[w]) & masks[i * stride + w];
-        s->ids[i] = difference ? NO_ROW : id;
-    }
-    for (size_t i = 0; i < long_count; i++) {
-        uint32_t *id = &s->ids[places[i] / stride];
-        if (*id != NO_ROW &&
-            !text_equal((const text_ref *)(s->keys + places[i]),
-                        (const text_ref *)(keytable_key(&view, *id) + places[i] % stride)))
-            *id = NO_ROW;
-    }
+/* Any entry will do for NO_ROW, as the comparison with it does not count. */
+ALWAYS_INLINE const uint64_t *candidate(const keytable *t, uint32_t id) {
+    return keytable_key(t, id == NO_ROW ? 0 : id);
 }
 
-static bool any_long_text(const row_layout *l, const strip *s) {
-    uint64_t longer = 0;
-    for (int text = 0; text < l->text_count; text++) {
-        const uint64_t *word = s->keys + l->text_at[text];
-        for (size_t i = 0; i < s->count; i++)
-            longer |=
-                TEXT_INLINE - (uint64_t)((const text_ref *)(word + i * (size_t)l->words))->length;
-    }
-    return longer >> 63;
-}
-
-/* Sets the hashes and the numbers. Returns whether any key may be missing. */
-static bool search_strip(const keytable *t, strip *s) {
+static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_keys, uint32_t count,
+                            bool *found) {
     const row_layout *l = &t->pool.layout;
-    if (!any_long_text(l, s)) {
-        switch (l->words) {
-        case 2: return find_strip(t, s, 2);
-        case 3: return find_strip(t, s, 3);
-        case 4: return find_strip(t, s, 4);
-        default: return find_strip(t, s, 0);
+    for (uint32_t i = 0; t->size >= CACHED_BELOW && i < count; i++)
+        __builtin_prefetch(
+            ((const text_ref *)(candidate(t, s->ids[long_keys[i]]) + l->text_at[0]))->pointer);
+    for (const uint8_t *i = long_keys; i < long_keys + count; i++)
+        found[*i] = s->ids[*i] != NO_ROW &&
+                    long_row_equal(l, s->keys + *i * (size_t)l->words, keytable_key(t, s->ids[*i]));
+}
+
+/* Inlined for each common width. */
+ALWAYS_INLINE void search_words(const keytable *table, strip *s, int words) {
+    /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
+    const keytable t = *table;
+    const uint64_t *const keys = s->keys;
+    const uint32_t count = s->count;
+    uint32_t *const ids = s->ids;
+    const bool is_large = t.size >= CACHED_BELOW;
+    uint8_t long_keys[STRIP];
+    bool found[STRIP];
+    for (uint32_t i = 0; i < count; i++)
+        s->hashes[i] = short_hash(words_hash(keys + i * (size_t)words, words));
+    uint32_t long_count = t.has_long_text ? hash_long_keys(&table->pool.layout, s, long_keys) : 0;
+    for (uint32_t i = 0; is_large && i < count; i++)
+        __builtin_prefetch(home_of(&t, s->hashes[i]));
+    for (uint32_t i = 0; i < count; i++) {
+        const key_bucket *b = home_of(&t, s->hashes[i]);
+        ids[i] = first_id(b, matching(b, s->hashes[i]));
+        if (is_large) {
+            __builtin_prefetch(candidate(&t, ids[i]));
+            __builtin_prefetch(candidate(&t, ids[i]) + t.pool.stride - 1);
         }
     }
-    switch (l->words) {
-    case 2: find_long_strip(t, s, 2); return true;
-    case 4: find_long_strip(t, s, 4); return true;
-    case 6: find_long_strip(t, s, 6); return true;
-    default: return find_strip(t, s, 0);
+    for (uint32_t i = 0; i < count; i++)
+        found[i] = (ids[i] != NO_ROW) &
+                   words_equal(keys + i * (size_t)words, candidate(&t, ids[i]), words);
+    if (long_count)
+        check_long_keys(table, s, long_keys, long_count, found);
+    uint32_t unsure = 0;
+    for (uint32_t i = memchr(found, false, count) ? 0 : count; i < count; i++) {
+        s->unsure[unsure] = (uint8_t)i;
+        unsure += !found[i];
     }
+    s->unsure_count = unsure;
 }
 
-static void start_strip(strip *s, const keytable *t, const uint64_t *keys, size_t done,
-                        size_t count, uint32_t *ids) {
+/* Looks for the next keys of `count`, of which `done` have been. */
+static void search_strip(const keytable *t, strip *s, const uint64_t *keys, size_t done,
+                         size_t count, uint32_t *ids) {
     s->keys = keys + done * (size_t)t->pool.layout.words;
-    s->count = MIN(count - done, STRIP);
+    s->count = (uint32_t)MIN(count - done, STRIP);
     s->ids = ids + done;
+    switch (t->pool.layout.words) {
+    case 2: search_words(t, s, 2); break;
+    case 3: search_words(t, s, 3); break;
+    case 4: search_words(t, s, 4); break;
+    default: search_words(t, s, t->pool.layout.words);
+    }
 }
 
 status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_t *ids) {
-    size_t words = (size_t)t->pool.layout.words;
-    if (!words && count) {
+    const row_layout *l = &t->pool.layout;
+    if (!l->words && count) {
         TRY(keytable_add(t, keys, &ids[0]));
         memset(ids, 0, count * sizeof *ids);
         return OK;
@@ -255,11 +275,14 @@ status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_
         TRY(grow(t));
     strip s;
     for (size_t done = 0; done < count; done += STRIP) {
-        start_strip(&s, t, keys, done, count, ids);
-        for (size_t i = search_strip(t, &s) ? 0 : s.count; i < s.count; i++) {
-            const uint64_t *key = s.keys + i * words;
-            if (s.ids[i] == NO_ROW && (s.ids[i] = find(t, key, s.hashes[i], 0)) == NO_ROW)
-                TRY(insert(t, key, s.hashes[i], &s.ids[i]));
+        bool hashed_long_text = t->has_long_text;
+        search_strip(t, &s, keys, done, count, ids);
+        for (const uint8_t *i = s.unsure; i < s.unsure + s.unsure_count; i++) {
+            const uint64_t *key = s.keys + *i * (size_t)l->words;
+            if (UNLIKELY(!hashed_long_text && row_has_long_text(l, key)))
+                TRY(keytable_add(t, key, &s.ids[*i]));
+            else if ((s.ids[*i] = find(t, key, s.hashes[*i])) == NO_ROW)
+                TRY(insert(t, key, s.hashes[*i], &s.ids[*i]));
         }
     }
     return OK;
@@ -280,35 +303,30 @@ status keytable_find_rows(const keytable *t, const batch *b, column_list columns
     *ids = ARENA_ARRAY(scratch, uint32_t, b->rows);
     if (!keys || !*ids)
         return ERR_MEMORY;
-    for (size_t i = 0; !t->size && i < b->rows; i++)
-        (*ids)[i] = NO_ROW;
+    if (!t->size)
+        memset(*ids, UINT8_MAX, b->rows * sizeof **ids);
     strip s;
     for (size_t done = 0; t->size && done < b->rows; done += STRIP) {
-        start_strip(&s, t, keys, done, b->rows, *ids);
-        bool unsure = search_strip(t, &s) && any_long_text(l, &s);
-        for (size_t i = 0; unsure && i < s.count; i++)
-            if (s.ids[i] == NO_ROW)
-                s.ids[i] = find(t, s.keys + i * (size_t)l->words, s.hashes[i], 0);
+        search_strip(t, &s, keys, done, b->rows, *ids);
+        for (const uint8_t *i = s.unsure; i < s.unsure + s.unsure_count; i++)
+            s.ids[*i] = find(t, s.keys + *i * (size_t)l->words, s.hashes[*i]);
     }
     return OK;
 }
 
-/* Later slots of the run move back into the hole, so there are no tombstones to pile up. */
-void keytable_remove(keytable *t, uint32_t id) {
-    const uint32_t mask = t->size - 1;
-    uint32_t hole = home_of(t, hash_key(&t->pool.layout, keytable_key(t, id), 0));
-    while ((uint32_t)t->slots[hole] != id + 1)
-        hole = (hole + 1) & mask;
-    for (uint32_t at = (hole + 1) & mask; t->slots[at]; at = (at + 1) & mask) {
-        uint32_t home = home_of(t, (uint32_t)(t->slots[at] >> 32));
-        if (((at - home) & mask) >= ((at - hole) & mask)) {
-            t->slots[hole] = t->slots[at];
-            hole = at;
-        }
+void keytable_unindex_removed(keytable *t) {
+    const bool *live = t->pool.live;
+    for (key_bucket *b = t->buckets; b < t->buckets + t->size; b++) {
+        unsigned removed = 0;
+        for (int slot = 0; slot < SLOTS; slot++)
+            removed |= (unsigned)!live[b->ids[slot] - (b->ids[slot] > 0)] << slot;
+        for (removed &= ~matching(b, 0); removed; removed &= removed - 1)
+            vacate(t, b, __builtin_ctz(removed));
     }
-    t->slots[hole] = 0;
-    row_pool_remove(&t->pool, id);
+    t->swept_count = t->pool.count;
 }
+
+/* ---- Saving ---- */
 
 bool keytable_persist_key(keytable *t, uint32_t *id, archive *a) {
     const row_layout *l = &t->pool.layout;
@@ -326,16 +344,20 @@ bool keytable_persist_key(keytable *t, uint32_t *id, archive *a) {
     return a->status == OK;
 }
 
+bool keytable_persist_record(keytable *t, uint32_t *id, archive *a) {
+    key_list_record(a, &t->pool.layout, a->loading ? NULL : keytable_key(t, *id));
+    return keytable_persist_key(t, id, a);
+}
+
 /* A key that is loaded twice is damage. */
 static bool persist_new_key(keytable *t, uint32_t *id, archive *a) {
     uint32_t before = t->pool.count;
-    return keytable_persist_key(t, id, a) &&
+    return keytable_persist_record(t, id, a) &&
            archive_check(a, !a->loading || t->pool.count > before ? OK : ERR_DATA);
 }
 
 void keytable_persist(keytable *t, archive *a, payload_persist *payload, void *context) {
-    int64_t count = t->pool.count;
-    archive_i64(a, &count);
+    size_t count = key_list_begin(a, t->pool.count, COUNT_SIGNED);
     for (uint32_t next = 0; count > 0 && a->status == OK; count--) {
         while (!a->loading && !t->pool.live[next])
             next++;
@@ -343,16 +365,17 @@ void keytable_persist(keytable *t, archive *a, payload_persist *payload, void *c
         if (persist_new_key(t, &id, a))
             payload(context, id, a);
     }
+    key_list_end(a);
 }
 
 void keytable_persist_list(keytable *t, row_list *list, archive *a, payload_persist *payload,
                            void *context) {
-    int64_t count = t->pool.count;
-    archive_i64(a, &count);
+    size_t count = key_list_begin(a, t->pool.count, COUNT_SIGNED);
     for (uint32_t id = row_list_first(list); count > 0 && persist_new_key(t, &id, a); count--) {
         if (a->loading)
             row_list_append(list, &t->pool, id);
         payload(context, id, a);
         id = row_list_next(&t->pool, id);
     }
+    key_list_end(a);
 }

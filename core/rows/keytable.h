@@ -1,17 +1,23 @@
-/* keytable.h: the hash table: a row_pool whose rows are distinct keys, with an index on them.
+/* keytable.h: the keyed store: a row_pool whose rows are distinct keys, with an index on them.
  *
  * A key and its payload share an entry, so a hit costs two cache misses at most, and the calls
- * that take many keys overlap those. NULL is a key like any other. */
+ * that take many keys overlap those. NULL is a key like any other. Rows that belong to a key go in
+ * a key_queue in its payload. */
 #pragma once
 
 #include "core/rows/row_pool.h"
 
+typedef struct key_bucket key_bucket;
+
 typedef struct {
     row_pool pool;
-    /* Open addressing, at most half full: 32 bits of the hash over the key's number plus one. */
-    uint64_t *slots;
-    uint32_t size; /* A power of two, or 0. */
-    int shift;     /* Takes 32 bits of hash to a slot. */
+    char *block;
+    key_bucket *buckets;
+    uint32_t size;        /* Of `buckets`: a power of two, or 0. */
+    int shift;            /* Takes 32 bits of hash to a bucket. */
+    uint32_t room;        /* For keys, before it must grow. */
+    uint32_t swept_count; /* The keys that the last sweep left. */
+    bool has_long_text;
 } keytable;
 
 /* A table of all zeros may be freed without having been set up. */
@@ -37,6 +43,8 @@ void keytable_remove(keytable *t, uint32_t id);
 
 /* Saves the key `*id`, or loads a key, adds it and sets `*id`. False after any error. */
 bool keytable_persist_key(keytable *t, uint32_t *id, archive *a);
+/* The same, as the start of a record in a list by key (key_groups.h). */
+bool keytable_persist_record(keytable *t, uint32_t *id, archive *a);
 /* Saves or loads every key, calling `payload` after each. Keys are loaded in the order of their
  * old numbers, but may get new ones. */
 typedef void payload_persist(void *context, uint32_t id, archive *a);
@@ -51,4 +59,30 @@ ALWAYS_INLINE uint64_t *keytable_key(const keytable *t, uint32_t id) {
 
 ALWAYS_INLINE void *keytable_payload(const keytable *t, uint32_t id) {
     return row_pool_payload(&t->pool, id);
+}
+
+/* For an entry that will be used soon. */
+ALWAYS_INLINE void keytable_prefetch(const keytable *t, uint32_t id) {
+    __builtin_prefetch(keytable_payload(t, id));
+    __builtin_prefetch(keytable_key(t, id) + t->pool.stride - 1);
+}
+
+/* An operator does not remove a key when it goes idle, which would cost a probe for a key that may
+ * well come back. It sweeps them all out once the table has doubled, and before it is saved. */
+static inline bool keytable_sweep_is_due(const keytable *t) {
+    return t->pool.count > 2 * t->swept_count + 1024;
+}
+
+/* Whether the key is as if it had just been added. If so, it frees whatever the payload owns. */
+typedef bool payload_retire(void *context, uint32_t id);
+
+void keytable_unindex_removed(keytable *t);
+
+/* Removes the keys that `retire` gives up, so no number of an idle key may be held. It goes
+ * backwards, so that their numbers are reused in the order of their addresses. */
+ALWAYS_INLINE void keytable_sweep(keytable *t, payload_retire *retire, void *context) {
+    for (uint32_t id = t->pool.used; id--;)
+        if (t->pool.live[id] && retire(context, id))
+            row_pool_remove(&t->pool, id);
+    keytable_unindex_removed(t);
 }

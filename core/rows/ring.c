@@ -1,9 +1,9 @@
 #include "core/rows/ring.h"
 
-status ring_grow(ring *r, size_t words, size_t most, memory *mem) {
-    size_t capacity = MIN((size_t)r->capacity + r->capacity / 2 + 2, most);
+status ring_grow(ring *r, size_t words, memory *mem) {
+    size_t capacity = (size_t)r->capacity + r->capacity / 2 + 2;
     uint64_t *items =
-        capacity > UINT32_MAX ? NULL : mem_resize(mem, r->items, capacity * words * sizeof *items);
+        capacity > INT32_MAX ? NULL : mem_resize(mem, r->items, capacity * words * sizeof *items);
     if (!items)
         return ERR_MEMORY;
     if ((size_t)r->first + r->count > r->capacity) {

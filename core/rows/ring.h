@@ -10,8 +10,8 @@ typedef struct {
     uint32_t first, count, capacity;
 } ring;
 
-/* Grows the room by half, but not beyond `most` items. */
-status ring_grow(ring *r, size_t words, size_t most, memory *mem);
+/* Grows the room by half. */
+status ring_grow(ring *r, size_t words, memory *mem);
 
 ALWAYS_INLINE void *ring_at(const ring *r, size_t words, size_t index) {
     size_t at = r->first + index;
@@ -20,15 +20,19 @@ ALWAYS_INLINE void *ring_at(const ring *r, size_t words, size_t index) {
 
 /* Room for one more item at the back, or NULL. */
 ALWAYS_INLINE void *ring_push(ring *r, size_t words, memory *mem) {
-    if (UNLIKELY(r->count == r->capacity) && ring_grow(r, words, SIZE_MAX, mem) != OK)
+    if (UNLIKELY(r->count == r->capacity) && ring_grow(r, words, mem) != OK)
         return NULL;
     return ring_at(r, words, r->count++);
 }
 
-/* Drops the front item, which stays readable until the next push. */
+/* Drops items from the front, which stay readable until the next push. */
+ALWAYS_INLINE void ring_drop(ring *r, uint32_t count) {
+    r->first += r->first + count < r->capacity ? count : count - r->capacity;
+    r->count -= count;
+}
+
 ALWAYS_INLINE void ring_pop(ring *r) {
-    r->first = r->first + 1 == r->capacity ? 0 : r->first + 1;
-    r->count--;
+    ring_drop(r, 1);
 }
 
 static inline void ring_free(ring *r) {

@@ -46,6 +46,9 @@ status row_pool_grow(row_pool *p) {
         return ERR_MEMORY;
     uint32_t capacity = MAX(p->capacity * 2, 4);
     TRY(resize_entries(p, capacity));
+    /* The keytable reads the first entry in place of one that it has not found. */
+    if (!p->capacity)
+        memset(p->entries, 0, p->stride * sizeof *p->entries);
     bool *live = mem_resize(p->mem, p->live, capacity * sizeof *live);
     if (!live)
         return ERR_MEMORY;

@@ -10,6 +10,11 @@ static bool text_is_null(const text_ref *t) {
     return !t->words[0] && t->words[1];
 }
 
+/* Only numbers have a bit in a mask. */
+static bool is_text(const row_field *f) {
+    return !f->mask;
+}
+
 static status index_texts(row_layout *l, arena *a) {
     int *text_at = ARENA_ARRAY(a, int, l->count);
     if (!text_at)
@@ -17,7 +22,7 @@ static status index_texts(row_layout *l, arena *a) {
     l->text_at = text_at;
     l->text_count = 0;
     for (int i = 0; i < l->count; i++)
-        if (l->fields[i].type == TYPE_TEXT)
+        if (type_is_text(l->fields[i].type))
             text_at[l->text_count++] = l->fields[i].at;
     return OK;
 }
@@ -31,7 +36,7 @@ status layout_of_columns(row_layout *out, schema types, column_list columns, are
     uint64_t mask = 0;
     for (int i = 0; i < columns.count; i++) {
         value_type type = types.types[columns.at ? columns.at[i] : i];
-        if (type == TYPE_TEXT) {
+        if (type_is_text(type)) {
             fields[i] = (row_field){.type = type, .at = words};
             words += 2;
             continue;
@@ -77,21 +82,27 @@ status layout_select(row_layout *out, const row_layout *from, column_list fields
     return index_texts(out, a);
 }
 
-static void pack_texts(const row_field *f, const vector *v, size_t count, uint64_t *rows,
+/* Returns whether any is long. */
+static bool pack_texts(const row_field *f, const vector *v, size_t count, uint64_t *rows,
                        size_t stride) {
+    const text_ref *from = v->text;
     uint64_t *to = rows + f->at;
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * stride, &v->text[i], sizeof(text_ref));
+    uint32_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + i * stride, &from[i], sizeof(text_ref));
+        longest = MAX(longest, from[i].length);
+    }
     for (size_t i = 0; v->valid && i < count; i++)
         if (!v->valid[i])
             memcpy(to + i * stride, &null_text, sizeof null_text);
+    return longest > TEXT_INLINE;
 }
 
 /* The field with a mask word's first bit is packed first, and clears the word. */
 static void pack_numbers(const row_field *f, const vector *v, size_t count, uint64_t *rows,
                          size_t stride) {
     const uint64_t *from = v->data;
-    const uint64_t minus_zero = f->type == TYPE_REAL ? UINT64_C(1) << 63 : 0;
+    const uint64_t minus_zero = storage_of(f->type) == STORAGE_REAL ? UINT64_C(1) << 63 : 0;
     uint64_t *to = rows + f->at;
     uint64_t *masks = rows + f->mask_at;
     if (f->mask == 1) {
@@ -111,6 +122,19 @@ static void pack_numbers(const row_field *f, const vector *v, size_t count, uint
     }
 }
 
+bool rows_pack_into(const row_layout *l, const vector *columns, const int *picks, size_t first,
+                    size_t count, uint64_t *rows, size_t stride) {
+    bool has_long_text = false;
+    for (int i = 0; count && i < l->count; i++) {
+        vector v = vector_from(&columns[picks ? picks[i] : i], first);
+        if (is_text(&l->fields[i]))
+            has_long_text |= pack_texts(&l->fields[i], &v, count, rows, stride);
+        else
+            pack_numbers(&l->fields[i], &v, count, rows, stride);
+    }
+    return has_long_text;
+}
+
 const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int *picks,
                           size_t first, size_t count, arena *a) {
     if (l->count == 1 && l->text_count == 1 && count) {
@@ -118,71 +142,82 @@ const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int 
         if (!only->valid)
             return only->text[first].words;
     }
-    size_t stride = (size_t)l->words;
-    uint64_t *rows = ARENA_ARRAY(a, uint64_t, count * stride);
-    for (int i = 0; rows && count && i < l->count; i++) {
-        vector v = vector_from(&columns[picks ? picks[i] : i], first);
-        if (l->fields[i].type == TYPE_TEXT)
-            pack_texts(&l->fields[i], &v, count, rows, stride);
-        else
-            pack_numbers(&l->fields[i], &v, count, rows, stride);
-    }
+    uint64_t *rows = ARENA_ARRAY(a, uint64_t, count * (size_t)l->words);
+    if (rows)
+        rows_pack_into(l, columns, picks, first, count, rows, (size_t)l->words);
     return rows;
 }
 
 static bool field_is_null(const row_field *f, const uint64_t *row) {
-    return f->type == TYPE_TEXT ? text_is_null((const text_ref *)(row + f->at))
-                                : (row[f->mask_at] & f->mask) != 0;
+    return is_text(f) ? text_is_null((const text_ref *)(row + f->at))
+                      : (row[f->mask_at] & f->mask) != 0;
 }
 
-/* Copies the values, and returns whether any might be NULL. */
-static bool unpack_values(const row_field *f, const uint64_t *rows, size_t stride, size_t count,
-                          vector *v) {
+/* Copies the values, and returns whether any might be NULL or long. */
+ALWAYS_INLINE bool unpack_values(const row_field *f, const uint64_t *rows, size_t stride,
+                                 const uint32_t *picks, size_t count, vector *v) {
     const uint64_t *from = rows + f->at;
     uint64_t seen = 0;
-    if (f->type == TYPE_TEXT) {
+    if (is_text(f)) {
         text_ref *restrict to = v->text;
         for (size_t i = 0; i < count; i++) {
-            memcpy(&to[i], from + i * stride, sizeof *to);
-            seen |= !from[i * stride];
+            const text_ref *text = (const text_ref *)(from + (picks ? picks[i] : i) * stride);
+            to[i] = *text;
+            seen |= text->length - 1 >= TEXT_INLINE;
         }
         return seen;
     }
     const uint64_t *masks = rows + f->mask_at;
     uint64_t *restrict to = v->data;
     for (size_t i = 0; i < count; i++) {
-        to[i] = from[i * stride];
-        seen |= masks[i * stride];
+        size_t at = (picks ? picks[i] : i) * stride;
+        to[i] = from[at];
+        seen |= masks[at];
     }
     return seen & f->mask;
 }
 
-status rows_unpack(const row_layout *l, const uint64_t *rows, size_t stride, size_t count, arena *a,
-                   vector *columns) {
+ALWAYS_INLINE status unpack(const row_layout *l, const uint64_t *rows, size_t stride,
+                            const uint32_t *picks, size_t count, arena *a, vector *columns) {
     for (int c = 0; c < l->count; c++) {
-        const row_field *f = &l->fields[c];
+        const row_field f = l->fields[c];
         vector *v = &columns[c];
-        TRY(vector_alloc(v, f->type, count, a));
-        if (!count || !unpack_values(f, rows, stride, count, v))
+        TRY(vector_alloc(v, f.type, count, a));
+        if (!count || !unpack_values(&f, rows, stride, picks, count, v))
             continue;
-        TRY(vector_allow_nulls(v, count, a));
-        for (size_t i = 0; i < count; i++)
-            if (field_is_null(f, rows + i * stride))
+        for (size_t i = 0; i < count; i++) {
+            if (field_is_null(&f, rows + (picks ? picks[i] : i) * stride)) {
+                TRY(vector_allow_nulls(v, count, a));
                 vector_set(v, i, &(value){.null = true});
+            }
+        }
+        if (picks)
+            TRY(vector_keep(v, count, a));
     }
     return OK;
+}
+
+status rows_unpack(const row_layout *l, const uint64_t *rows, size_t stride, size_t count, arena *a,
+                   vector *columns) {
+    return unpack(l, rows, stride, NULL, count, a, columns);
+}
+
+__attribute__((nonnull(4))) status rows_gather(const row_layout *l, const uint64_t *rows,
+                                               size_t stride, const uint32_t *picks, size_t count,
+                                               arena *a, vector *columns) {
+    return unpack(l, rows, stride, picks, count, a, columns);
 }
 
 value row_get(const row_layout *l, const uint64_t *row, int field) {
     const row_field *f = &l->fields[field];
     value x = {.type = f->type, .null = field_is_null(f, row), .text = {.words = {0, 0}}};
     if (!x.null)
-        words_copy(x.text.words, row + f->at, f->type == TYPE_TEXT ? 2 : 1);
+        words_copy(x.text.words, row + f->at, is_text(f) ? 2 : 1);
     return x;
 }
 
 static void set_field(const row_field *f, uint64_t *row, const value *x) {
-    if (f->type == TYPE_TEXT)
+    if (is_text(f))
         words_copy(row + f->at, x->null ? null_text.words : x->text.words, 2);
     else if (x->null)
         row[f->mask_at] |= f->mask;
@@ -210,9 +245,9 @@ void row_persist(const row_layout *l, uint64_t *row, archive *a) {
 static int compare_field(const row_field *f, const uint64_t *a, const uint64_t *b) {
     a += f->at;
     b += f->at;
-    if (f->type == TYPE_TEXT)
+    if (is_text(f))
         return text_compare((const text_ref *)a, (const text_ref *)b);
-    if (f->type == TYPE_REAL)
+    if (storage_of(f->type) == STORAGE_REAL)
         return (*(const double *)a > *(const double *)b) -
                (*(const double *)a < *(const double *)b);
     return ((int64_t)*a > (int64_t)*b) - ((int64_t)*a < (int64_t)*b);
@@ -246,27 +281,20 @@ bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {
     return true;
 }
 
-uint64_t long_text_hash(const text_ref *t, int word) {
-    return XXH3_64bits(t->pointer, t->length) * (2 * (uint64_t)word + 1);
-}
-
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row) {
     uint64_t hash = 0;
-    uint64_t texts = 0;
-    uint64_t pair[2];
     for (int word = 0, text = 0; word < l->words; word++) {
-        pair[word % 2] = row[word];
-        if (text < l->text_count && word == l->text_at[text] + 1) {
-            const text_ref *t = (const text_ref *)(row + l->text_at[text++]);
-            if (t->length > TEXT_INLINE) {
-                pair[word % 2] = 0;
-                texts += long_text_hash(t, word - 1);
-            }
+        const text_ref *t = (const text_ref *)(row + word);
+        if (text < l->text_count && word == l->text_at[text]) {
+            hash = t->length > TEXT_INLINE ? hash_mix(hash, XXH3_64bits(t->pointer, t->length))
+                                           : hash_mix(hash ^ t->words[0], t->words[1]);
+            text++;
+            word++;
+        } else {
+            hash = hash_mix(hash, row[word]);
         }
-        if (word % 2 || word == l->words - 1)
-            hash = hash_mix(pair[0] ^ hash, word % 2 ? pair[1] : 0);
     }
-    return hash * HASH_SPREAD + texts;
+    return hash * HASH_SPREAD;
 }
 
 status long_row_own(const row_layout *l, uint64_t *row, memory *mem) {

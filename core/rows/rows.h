@@ -38,9 +38,15 @@ status layout_select(row_layout *out, const row_layout *from, column_list fields
  * The result borrows their text, and lives in `a` or in the columns. NULL on failure. */
 const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int *picks,
                           size_t first, size_t count, arena *a);
+/* The same, into rows that are `stride` words apart. Returns whether any may have long text. */
+bool rows_pack_into(const row_layout *l, const vector *columns, const int *picks, size_t first,
+                    size_t count, uint64_t *rows, size_t stride);
 /* Fills in one vector for each field, borrowing the rows' text. Rows are `stride` words apart. */
 status rows_unpack(const row_layout *l, const uint64_t *rows, size_t stride, size_t count, arena *a,
                    vector *columns);
+/* The same for the rows whose numbers are `picks`, with their long text copied to `a`. */
+status rows_gather(const row_layout *l, const uint64_t *rows, size_t stride, const uint32_t *picks,
+                   size_t count, arena *a, vector *columns);
 
 value row_get(const row_layout *l, const uint64_t *row, int field);
 void row_set_nulls(const row_layout *l, uint64_t *row);
@@ -61,6 +67,13 @@ ALWAYS_INLINE void words_copy(uint64_t *restrict to, const uint64_t *restrict fr
         to[i] = from[i];
 }
 
+ALWAYS_INLINE void words_clear(uint64_t *to, int words) {
+    for (int i = 0; i < words; i++) {
+        to[i] = 0;
+        __asm__("" : "+r"(i));
+    }
+}
+
 ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
     for (int i = 0; i < l->text_count; i++)
         if (UNLIKELY(((const text_ref *)(row + l->text_at[i]))->length > TEXT_INLINE))
@@ -70,10 +83,7 @@ ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
 
 /* The general forms of the functions below. */
 bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b);
-/* The words_hash of the row with its pointers zeroed, plus the long_text_hash of what they point
- * at; `word` is where that text is in the row. */
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row);
-uint64_t long_text_hash(const text_ref *t, int word);
 status long_row_own(const row_layout *l, uint64_t *row, memory *mem);
 void long_row_disown(const row_layout *l, uint64_t *row);
 status long_row_keep(const row_layout *l, uint64_t *row, arena *a);

@@ -47,8 +47,8 @@ static status spread_side(batch *out, int first, int count, const merged_rows *r
     if (!picks || (!in && !zeros))
         return ERR_MEMORY;
     for (uint32_t row = 0, next = 0; row < rows->count; row++) {
-        picks[row] = rows->port[row] == side ? next++ : 0;
-        if (in && rows->port[row] == side)
+        picks[row] = merged_side(rows, row) == side ? next++ : 0;
+        if (in && merged_side(rows, row) == side)
             out->time[row] = in->time[picks[row]];
     }
     for (int c = 0; c < count; c++) {
@@ -70,21 +70,14 @@ static status fill_merged(batch *out, const merged_rows *rows, step *s) {
     TRY(spread_side(out, is_first, earlier_columns - is_first, rows, 1, s));
     TRY(spread_side(out, earlier_columns, s->input.count, rows, 0, s));
     for (uint32_t row = 0; row < rows->count; row++)
-        if (is_first || !rows->port[row])
-            out->columns[0].i64[row] = rows->port[row] ? 0 : number;
+        if (is_first || !merged_side(rows, row))
+            out->columns[0].i64[row] = merged_side(rows, row) ? 0 : number;
     return OK;
-}
-
-static status emit_filled(step *s, batch *out, status filled) {
-    if (filled == OK)
-        return step_emit(s, 0, out);
-    batch_release(out);
-    return filled;
 }
 
 static status merge(step *s, const merged_rows *rows) {
     batch *out = batch_new(s->batch_mem, s->output.count);
-    return emit_filled(s, out, out ? fill_merged(out, rows, s) : ERR_MEMORY);
+    return step_emit_filled(s, out, out ? fill_merged(out, rows, s) : ERR_MEMORY);
 }
 
 const operator_class hand_merge_class = {.name = "Merge", .wrapper = WRAP_R2R, .merged = merge};
@@ -176,8 +169,8 @@ static status rows_of(step *s, batch *item, int port) {
     (void)port;
     const hand_output *output = s->params;
     batch *out = batch_alloc(s->batch_mem, output->shape.types, item->rows);
-    return emit_filled(s, out,
-                       out ? fill_rows(s, batch_payload(item, &bundle_payload), out) : ERR_MEMORY);
+    return step_emit_filled(
+        s, out, out ? fill_rows(s, batch_payload(item, &bundle_payload), out) : ERR_MEMORY);
 }
 
 const operator_class hand_rows_class = {.name = "Rows", .fire = rows_of};

@@ -71,6 +71,7 @@ stage plain_stage(const operator_class *class);
 
 /* windows.c */
 flow lower_window(planner *p, const node *n, id_set needed, usage above);
+stage window_stage(planner *p, const node *n, index_list ids, usage above);
 window_params describe_window(const node *n, words *w);
 unsigned window_wrap(const planner *p, usage above);
 

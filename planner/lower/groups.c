@@ -1,6 +1,6 @@
 /* groups.c: choosing the form of a `group by`. */
 #include "planner/lower/flow.h"
-#include "relops/group/group.h"
+#include "relops/group/format1.h"
 
 call_list calls_needed(planner *p, call_list calls, id_set needed) {
     call_list kept = {0};
@@ -157,44 +157,60 @@ static bool reads_only_numbers(planner *p, call_list calls) {
     return true;
 }
 
-/* The window beneath `n` that a lookup can hold itself, if any. A filter cannot pass one that
- * counts rows. */
-static held_window window_to_hold(planner *p, const node *n, call_list calls, const node **window) {
+/* The window beneath `n` that can go above the filters and maps on it, if any: it then keeps only
+ * keys and numbers, each computed once. A filter cannot pass one that counts rows. */
+static const node *window_to_raise(planner *p, const node *n, call_list calls) {
     bool filtered = false;
-    for (*window = n->left; node_is_rowwise(*window); *window = (*window)->left)
-        filtered |= (*window)->kind == NODE_FILTER;
-    const node *w = *window;
+    const node *w = n->left;
+    for (; node_is_rowwise(w); w = w->left)
+        filtered |= w->kind == NODE_FILTER;
     if (w->kind != NODE_WINDOW || w->window.slide || !reads_only_numbers(p, calls))
-        return HOLDS_NOTHING;
+        return NULL;
     if (w->window.kind == WINDOW_RANGE || w->window.kind == WINDOW_NOW)
-        return HOLDS_RANGE;
-    if (w->window.kind != WINDOW_ROWS || filtered)
-        return HOLDS_NOTHING;
+        return w;
     id_set keys = set_of_list(p, n->keys);
     id_set partition = set_of_list(p, w->keys);
-    if (!w->keys.count)
-        return HOLDS_ROWS;
-    return set_within(keys, partition) && set_within(partition, keys) ? HOLDS_OWN_ROWS
-                                                                      : HOLDS_NOTHING;
+    bool by_keys = !w->keys.count || (set_within(keys, partition) && set_within(partition, keys));
+    return w->window.kind == WINDOW_ROWS && !filtered && by_keys ? w : NULL;
+}
+
+/* In format 1 the lookup saved this window's rows, so no other reader may share it. */
+static flow raise_window(planner *p, flow in, const node *window, call_list calls, index_list keys,
+                         format1_lookup *both) {
+    words w = words_for(p, in.ids);
+    say_calls(&w, calls);
+    say_columns(&w, "by ", keys);
+    const char *reader = stage_of(&w, &group_lookup_class, NULL).share_key;
+    stage function = window_stage(p, window, in.ids, (usage){0});
+    function.share_key = arena_printf(p->arena, "%s for %s", function.share_key, reader);
+    check(p, function.share_key ? OK : ERR_MEMORY);
+    both->window = function;
+    function.from_format1 = format1_as_window;
+    function.format1_context = both;
+    return flow_then(p, (flow){in.op, in.ids, .in_order = true}, NULL, function, in.ids);
 }
 
 flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed) {
     const node *aggregate = join->right;
     call_list calls = calls_needed(p, aggregate->calls, needed);
-    const node *window;
-    held_window holds = window_to_hold(p, aggregate, calls, &window);
-    flow right = lower_input(p, aggregate, calls, (usage){.absorbed = holds ? window : NULL});
-    if (holds)
-        right = (flow){right.op, right.ids, .in_order = true};
+    const node *window = window_to_raise(p, aggregate, calls);
+    flow right = lower_input(p, aggregate, calls, (usage){.absorbed = window});
+    format1_lookup *both = NEW_ARRAY(p, format1_lookup, 1);
+    if (!both)
+        return left;
+    if (window)
+        right = raise_window(p, right, window, calls, aggregate->keys, both);
     words w = words_for(p, right.ids);
     group_lookup_params params = {make_params(aggregate, calls, right, &w), types_of(p, right.ids),
-                                  positions(p, join->keys, left.ids), join->join.null_matches,
-                                  holds};
-    if (holds)
-        params.group.window = describe_window(window, &w);
+                                  positions(p, join->keys, left.ids), join->join.null_matches};
     w.ids = left.ids;
     say_columns(&w, "for ", join->keys);
     buffer_printf(&w.key, " %d", params.null_matches);
-    return flow_then(p, left, &right, stage_of(&w, &group_lookup_class, KEEP(p, params)),
-                     list_append(p, left.ids, calls_results(p, calls)));
+    stage function = stage_of(&w, &group_lookup_class, KEEP(p, params));
+    function.from_format1 = format1_as_lookup;
+    function.format1_context = both;
+    both->lookup = function;
+    both->lookup.input = types_of(p, left.ids);
+    both->lookup.input_count = 2;
+    return flow_then(p, left, &right, function, list_append(p, left.ids, calls_results(p, calls)));
 }

@@ -69,8 +69,12 @@ static flow lower_side(planner *p, const node *n, int side, const split_conditio
     flow in = flow_narrow(p, lower(p, input, read, below), read);
     bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
     params->sides[side] =
-        (join_input){types_of(p, in.ids), positions(p, c->keys[side], in.ids), preserved,
-                     flow_leaves_in_order(p, in, keys), c->sorted_by[side]};
+        (join_input){types_of(p, in.ids),
+                     positions(p, c->keys[side], in.ids),
+                     preserved,
+                     flow_leaves_in_order(p, in, keys),
+                     !side && (above.lookup || (n->right->fixed && !n->left->fixed)),
+                     c->sorted_by[side]};
     for (int b = 0; b < c->bound_count; b++)
         params->bounds[b].columns[side] = list_find(in.ids, c->bounds[b].columns[side]);
     return in;

@@ -50,6 +50,16 @@ static flow keep_everything(planner *p, flow in, usage above) {
     return flow_then(p, in, NULL, function, in.ids);
 }
 
+stage window_stage(planner *p, const node *n, index_list ids, usage above) {
+    words w = words_for(p, ids);
+    window_params params = describe_window(n, &w);
+    stage function = stage_of(&w, class_for(n), KEEP(p, params));
+    function.wrap = window_wrap(p, function.class == &range_slide_class ? (usage){0} : above);
+    if (function.class == &rows_slide_class || function.class == &session_class)
+        function.wrap |= WRAP_OWN_TICKS;
+    return function;
+}
+
 flow lower_window(planner *p, const node *n, id_set needed, usage above) {
     needed = set_union(p, needed, set_of_list(p, n->keys));
     flow in = lower(p, n->left, needed, (usage){0});
@@ -58,12 +68,7 @@ flow lower_window(planner *p, const node *n, id_set needed, usage above) {
     if (n == above.absorbed || n->window.kind == WINDOW_UNBOUNDED)
         return keep_everything(p, in, above);
     in = flow_narrow(p, in, needed);
-    words w = words_for(p, in.ids);
-    window_params params = describe_window(n, &w);
-    stage function = stage_of(&w, class_for(n), KEEP(p, params));
-    function.wrap = window_wrap(p, function.class == &range_slide_class ? (usage){0} : above);
-    if (function.class == &rows_slide_class || function.class == &session_class)
-        function.wrap |= WRAP_OWN_TICKS;
+    stage function = window_stage(p, n, in.ids, above);
     function.effect = effect_of(n);
     in.append_only = false;
     in.in_order = true;

@@ -27,6 +27,7 @@ static void add_key(planner *p, split_condition *c, const expr *e, int right) {
                             "key");
         PUSH(p, c->keys[side].at, c->keys[side].count, id);
     }
+    PUSH(p, c->equalities.items, c->equalities.count, e);
     PUSH(p, c->null_matches, c->key_count, e->op == EXPR_IS);
     /* Two integers may round to one real. */
     if (e->args[0]->type != e->args[1]->type && type == TYPE_REAL)

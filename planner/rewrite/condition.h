@@ -7,6 +7,7 @@
 typedef struct {
     index_list keys[2];
     bool *null_matches;
+    expr_list equalities; /* One for each key. */
     int key_count;
     join_bound bounds[MAX_JOIN_BOUNDS]; /* By column numbers. */
     int bound_count;

@@ -48,9 +48,11 @@ static const node *fuse_lookup(planner *p, const node *n) {
             return NULL;
         fused.join.null_matches = c.null_matches[key];
         PUSH(p, fused.keys.at, fused.keys.count, c.keys[0].at[key]);
+        c.equalities.items[key] = NULL;
     }
-    const expr *rest = c.key_count > fused.keys.count ? n->condition : conjunction(p, c.rest);
-    return node_filter(p, restack(p, n->right, bottom, node_new(p, fused)), rest);
+    for (int i = 0; i < c.equalities.count; i++)
+        add_conjuncts(p, &c.rest, c.equalities.items[i]);
+    return node_filter(p, restack(p, n->right, bottom, node_new(p, fused)), conjunction(p, c.rest));
 }
 
 /* Under rstream, each row of a [now] window is printed once, with what it meets at its own

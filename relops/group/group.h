@@ -18,7 +18,7 @@ typedef struct {
     column_list keys;
     const group_call *calls;
     int call_count;
-    window_params window; /* For panes and lookups; else zeros. */
+    window_params window; /* For panes; else zeros. */
     bool partials;        /* The input comes straight from a PreAggregate. */
 } group_params;
 
@@ -40,15 +40,6 @@ extern const operator_class pre_aggregate_class;
  * oldest row that equals it. It has no parameters. */
 extern const operator_class number_class;
 
-/* Which window a lookup applies to input 1 itself. If any, that input is a stream, no call is
- * distinct or reads text, and the window's size is in the group_params. */
-typedef enum {
-    HOLDS_NOTHING,
-    HOLDS_RANGE,
-    HOLDS_ROWS,
-    HOLDS_OWN_ROWS /* A rows window that is partitioned by the keys. */
-} held_window;
-
 /* Aggregates input 1, and gives each row of input 0 followed by its group's results as they are at
  * that instant, if it has a group. Results that nobody asks for are never worked out. As in any
  * lookup, an answer is retracted only within its own instant, after a pause. */
@@ -57,7 +48,6 @@ typedef struct {
     schema grouped;     /* Of input 1. */
     column_list probes; /* The columns of input 0 that equal the keys. */
     bool null_matches;  /* Whether NULL equals NULL. */
-    held_window holds;
 } group_lookup_params;
 
 extern const operator_class group_lookup_class;

@@ -42,9 +42,14 @@ void grouping_release(grouping *g) {
         keytable_free(&g->seen[i]);
 }
 
-void grouping_remove(grouping *g, uint32_t id) {
-    aggregate_set_release(&g->set, keytable_payload(&g->groups, id));
-    keytable_remove(&g->groups, id);
+bool grouping_retire(grouping *g, uint32_t id) {
+    if (g->params->keys.count)
+        aggregate_set_release(&g->set, keytable_payload(&g->groups, id));
+    return g->params->keys.count;
+}
+
+static bool has_no_copies(void *seen, uint32_t id) {
+    return !*(int64_t *)keytable_payload(seen, id);
 }
 
 void grouping_forget_seen(grouping *g) {
@@ -77,9 +82,12 @@ void grouping_persist(grouping *g, archive *a, payload_persist *own, void *conte
         keytable_persist(&g->groups, a, persist_group, &persister);
     else
         persist_group(&persister, 0, a);
-    for (int i = 0; i < g->set.count; i++)
-        if (g->params->calls[i].distinct)
+    for (int i = 0; i < g->set.count; i++) {
+        if (g->params->calls[i].distinct) {
+            keytable_sweep(&g->seen[i], has_no_copies, &g->seen[i]);
             keytable_persist(&g->seen[i], a, persist_count, &g->seen[i]);
+        }
+    }
 }
 
 /* ---- filter and distinct ---- */
@@ -88,21 +96,22 @@ void grouping_persist(grouping *g, archive *a, payload_persist *own, void *conte
 static status admit_distinct(grouping *g, int index, step *s, const script_rows *rows,
                              uint8_t *admitted) {
     keytable *seen = &g->seen[index];
+    if (keytable_sweep_is_due(seen))
+        keytable_sweep(seen, has_no_copies, seen);
     uint32_t *ids;
     TRY(keytable_add_rows(seen, rows->item, g->seen_columns[index], rows->first, rows->count,
                           s->scratch, &ids));
-    for (uint32_t i = 0; i < rows->count; i++) {
-        int64_t *copies = keytable_payload(seen, ids[i]);
+    const keytable table = *seen;
+    const int8_t *weight = rows->item->weight ? rows->item->weight + rows->first : NULL;
+    int64_t signs = 0;
+    for (uint32_t i = 0, count = rows->count; i < count; i++) {
+        int64_t *copies = keytable_payload(&table, ids[i]);
         int64_t before = *copies;
-        *copies += admitted[i] * batch_weight(rows->item, rows->first + i);
-        if (*copies < 0)
-            return fail_missing_row(s->err);
-        admitted[i] = !before != !*copies;
+        int64_t after = *copies = before + admitted[i] * (weight ? weight[i] : 1);
+        signs |= after;
+        admitted[i] = !before != !after;
     }
-    for (uint32_t i = 0; i < rows->count; i++)
-        if (seen->pool.live[ids[i]] && !*(int64_t *)keytable_payload(seen, ids[i]))
-            keytable_remove(seen, ids[i]);
-    return OK;
+    return signs < 0 ? fail_missing_row(s->err) : OK;
 }
 
 static status admit_call(grouping *g, int index, step *s, script_rows *rows) {

@@ -24,7 +24,8 @@ status grouping_open(grouping *g, const group_params *params, schema input, size
 void grouping_release(grouping *g);
 /* Calls `own`, unless it is NULL, after each group's states. */
 void grouping_persist(grouping *g, archive *a, payload_persist *own, void *context);
-void grouping_remove(grouping *g, uint32_t id);
+/* For a payload_retire that has found the group empty. The one group of no keys stays. */
+bool grouping_retire(grouping *g, uint32_t id);
 /* Makes every value new again to the distinct calls. */
 void grouping_forget_seen(grouping *g);
 

@@ -1,69 +1,97 @@
-/* lookup.c: a window, an aggregate and the lookup in it as one operator.
+/* lookup.c: an aggregate and the lookup in it as one operator.
  *
- * The merged rows of the two inputs become the script: a row of input 1 is added, a row that
- * leaves the window is removed, and a row of input 0 lowers its group. */
-#include "relops/group/lookup.h"
+ * The merged rows of the two inputs become the script: a change of input 1 adds a row or removes
+ * one, and a row of input 0 lowers its group. */
 #include "core/rows/missing_row.h"
+#include "relops/group/grouping.h"
 
-status lookup_make_room(lookup_script *ls, size_t entries, arena *scratch) {
-    ls->slot = ARENA_ARRAY(scratch, uint32_t, entries + 1);
-    ls->row = ARENA_ARRAY(scratch, uint32_t, entries + 1);
-    ls->action = arena_alloc(scratch, entries + 1);
-    ls->found = ARENA_ARRAY(scratch, uint32_t, entries + 1);
-    return ls->slot && ls->row && ls->action && ls->found ? OK : ERR_MEMORY;
+/* The probes of an instant that a pause has left open, and what they gave. If their groups change
+ * within that instant, they must be answered again. */
+typedef struct {
+    batch *probes, *answers; /* NULL for none. */
+    bool stale;
+} open_instant;
+
+typedef struct {
+    grouping grouping; /* A group's own bytes count its rows. */
+    open_instant open;
+} lookup_state;
+
+typedef struct {
+    aggregate_script script;
+    uint32_t *found; /* The probes that have a group: one for each lowering. */
+} lookup_script;
+
+static int64_t *members_of(const grouping *g, uint32_t id) {
+    return grouping_own(g, id);
 }
 
-/* Input 1 is the changes of a relation. With two unrelated inputs a branch on the port is a coin
- * toss, so this loop has none: a probe is a change of weight 0, and is dropped by not counting it.
- * Reading one weight too many stays within an arena's padding. */
-static status script_changes(step *s, const merged_rows *rows, lookup_script *out) {
-    const grouping g = ((lookup_state *)s->state)->grouping;
-    lookup_script ls = *out;
-    const int8_t *weights = ls.arrivals ? ls.arrivals->weight : NULL;
-    int64_t least = 0;
-    bool keyless = !g.params->keys.count;
-    for (uint32_t i = 0, probe = 0, change = 0; i < rows->count; i++) {
-        uint32_t is_change = rows->port[i];
-        uint32_t id = *(is_change ? &ls.arrival_ids[change] : &ls.probe_ids[probe]);
-        if (LIKELY(id != NO_ROW)) {
-            int weight = (int)is_change * (weights ? weights[change] : 1);
-            int64_t members = group_at(&g, id)->members += weight;
-            uint32_t lowers = (!is_change) & (members > 0 || keyless);
-            least = MIN(least, members);
-            ls.empties |= !members;
-            ls.slot[ls.count] = id;
-            ls.row[ls.count] = change;
-            ls.action[ls.count] =
-                (uint8_t)(ACTION_LOWER * !is_change + ACTION_REMOVE * (weight < 0));
-            ls.found[ls.found_count] = probe;
-            ls.count += is_change | lowers;
-            ls.found_count += lowers;
-        }
-        change += is_change;
-        probe += !is_change;
-    }
-    *out = ls;
-    return least < 0 ? fail_missing_row(s->err) : OK;
-}
-
-static status find_groups(step *s, lookup_script *ls) {
+/* Gives each row its group and its weight, by its number in `rows->order`. A probe weighs 0. */
+static status find_groups(step *s, const merged_rows *rows, uint32_t *ids, int8_t *weights) {
     const group_lookup_params *params = s->params;
-    grouping *g = &((lookup_state *)s->state)->grouping;
-    uint32_t *ids = NULL;
-    if (ls->arrivals)
-        TRY(keytable_add_rows(&g->groups, ls->arrivals, g->params->keys, 0, ls->arrival_count,
-                              s->scratch, &ids));
-    ls->arrival_ids = ids;
-    if (!ls->probes)
+    keytable *groups = &((lookup_state *)s->state)->grouping.groups;
+    const batch *probes = rows->inputs[0];
+    const batch *changes = rows->inputs[1];
+    uint32_t *found;
+    memset(weights, 0, rows->count);
+    if (changes) {
+        TRY(keytable_add_rows(groups, changes, params->group.keys, 0, changes->rows, s->scratch,
+                              &found));
+        memcpy(ids, found, changes->rows * sizeof *ids);
+        ids += changes->rows;
+        if (changes->weight)
+            memcpy(weights, changes->weight, changes->rows);
+        else
+            memset(weights, 1, changes->rows);
+    }
+    if (!probes)
         return OK;
-    TRY(keytable_find_rows(&g->groups, ls->probes, params->probes, s->scratch, &ids));
-    ls->probe_ids = ids;
+    TRY(keytable_find_rows(groups, probes, params->probes, s->scratch, &found));
+    memcpy(ids, found, probes->rows * sizeof *ids);
     for (int k = 0; !params->null_matches && k < params->probes.count; k++) {
-        const uint8_t *valid = ls->probes->columns[params->probes.at[k]].valid;
-        for (uint32_t i = 0; valid && i < ls->probes->rows; i++)
+        const uint8_t *valid = probes->columns[params->probes.at[k]].valid;
+        for (uint32_t i = 0; valid && i < probes->rows; i++)
             ids[i] = valid[i] ? ids[i] : NO_ROW;
     }
     return OK;
+}
+
+/* Which input is next is a coin toss, so this loop does not branch on it: every row is written as
+ * an entry and as a probe, and is dropped by not counting it. */
+static status write_script(step *s, const merged_rows *rows, lookup_script *out) {
+    static const uint8_t actions[] = {ACTION_REMOVE, ACTION_LOWER, ACTION_ADD};
+    const grouping *g = &((lookup_state *)s->state)->grouping;
+    const size_t room = rows->count + 1;
+    uint32_t *ids = ARENA_ARRAY(s->scratch, uint32_t, 4 * room);
+    int8_t *weights = arena_alloc(s->scratch, 2 * room);
+    if (!ids || !weights)
+        return ERR_MEMORY;
+    TRY(find_groups(s, rows, ids, weights));
+    uint32_t *slot = ids + room, *row = slot + room, *found = row + room;
+    uint8_t *action = (uint8_t *)weights + room;
+    char *const members = (char *)members_of(g, 0);
+    const size_t stride = grouping_slots(g).stride;
+    const int64_t too_few = g->params->keys.count ? 0 : -1;
+    const uint32_t first_probe = merged_count(rows, 1);
+    size_t count = 0, lowered = 0;
+    int64_t signs = 0;
+    for (const uint32_t *next = rows->order, *end = next + rows->count; next < end; next++) {
+        uint32_t at = *next, id = ids[at];
+        if (UNLIKELY(id == NO_ROW))
+            continue;
+        int64_t weight = (int64_t)weights[at];
+        int64_t rows_in_it = *(int64_t *)(members + id * stride) += weight;
+        bool lowers = (weight == 0) & (rows_in_it > too_few);
+        signs |= rows_in_it;
+        slot[count] = id;
+        row[count] = at & -(uint32_t)(weight & 1);
+        action[count] = actions[weight + 1];
+        found[lowered] = at - first_probe;
+        count += (weight & 1) | lowers;
+        lowered += lowers;
+    }
+    *out = (lookup_script){{(uint32_t)count, slot, action, row, (uint32_t)lowered}, found};
+    return signs < 0 ? fail_missing_row(s->err) : OK;
 }
 
 /* Adds to `*kept` the rows of `b` that are at the time of a pause. */
@@ -81,57 +109,45 @@ static status keep_open_rows(step *s, batch *b, batch **kept) {
 
 /* The probes that were found, with room for the results. */
 static batch *start_output(step *s, batch *probes, const lookup_script *ls) {
-    batch *found = ls->found_count == probes->rows
+    batch *found = ls->script.lowered == probes->rows
                        ? batch_retain(probes)
-                       : batch_gather(probes, ls->found, ls->found_count);
+                       : batch_gather(probes, ls->found, ls->script.lowered);
     batch *out = found ? batch_extend(found, s->output.count) : NULL;
     batch_release(found);
     return out;
 }
 
-static status run_script(step *s, batch *probes, const lookup_script *ls, const batch *arguments) {
-    grouping *g = &((lookup_state *)s->state)->grouping;
-    script_rows rows;
-    TRY(grouping_admit(g, s, arguments, 0, arguments ? arguments->rows : 0, &rows));
-    aggregate_script script = {ls->count, ls->slot, ls->action, ls->row, ls->found_count};
-    if (!script.lowered)
-        return script.count
-                   ? grouping_run(g, s, &script, &rows, grouping_slots(g), s->scratch, NULL)
+static status run_script(step *s, const merged_rows *rows, const lookup_script *ls) {
+    lookup_state *st = s->state;
+    grouping *g = &st->grouping;
+    script_rows changes;
+    TRY(grouping_admit(g, s, rows->inputs[1], 0, merged_count(rows, 1), &changes));
+    if (!ls->script.lowered)
+        return ls->script.count
+                   ? grouping_run(g, s, &ls->script, &changes, grouping_slots(g), s->scratch, NULL)
                    : OK;
-    batch *out = start_output(s, probes, ls);
+    batch *out = start_output(s, rows->inputs[0], ls);
     if (!out)
         return ERR_MEMORY;
-    status result = grouping_run(g, s, &script, &rows, grouping_slots(g), &out->arena,
+    status result = grouping_run(g, s, &ls->script, &changes, grouping_slots(g), &out->arena,
                                  out->columns + s->input.count);
     if (result == OK)
-        result = keep_open_rows(s, out, &((lookup_state *)s->state)->open.answers);
+        result = keep_open_rows(s, out, &st->open.answers);
     return step_emit_filled(s, out, result);
 }
 
-static void remove_empty_groups(grouping *g, const lookup_script *ls) {
-    for (uint32_t i = 0; g->params->keys.count && i < ls->count; i++)
-        if (UNLIKELY(!group_at(g, ls->slot[i])->members) && g->groups.pool.live[ls->slot[i]])
-            grouping_remove(g, ls->slot[i]);
+static bool retire_if_empty(void *groups, uint32_t id) {
+    return !*members_of(groups, id) && grouping_retire(groups, id);
 }
 
 static status answer(step *s, const merged_rows *rows) {
-    const group_lookup_params *params = s->params;
     lookup_state *st = s->state;
-    const batch *arrivals = rows->inputs[1];
-    lookup_script ls = {rows->inputs[0], arrivals, .arrival_count = arrivals ? arrivals->rows : 0};
-    TRY(find_groups(s, &ls));
-    batch arguments = {0};
-    if (params->holds == HOLDS_NOTHING) {
-        TRY(lookup_make_room(&ls, rows->count, s->scratch));
-        TRY(script_changes(s, rows, &ls));
-    } else {
-        TRY(held_script(s, rows, &ls, &arguments));
-    }
-    TRY(run_script(s, rows->inputs[0], &ls,
-                   params->holds == HOLDS_NOTHING ? arrivals : &arguments));
-    if (ls.empties)
-        remove_empty_groups(&st->grouping, &ls);
-    return ls.probes ? keep_open_rows(s, rows->inputs[0], &st->open.probes) : OK;
+    if (keytable_sweep_is_due(&st->grouping.groups))
+        keytable_sweep(&st->grouping.groups, retire_if_empty, &st->grouping);
+    lookup_script ls;
+    TRY(write_script(s, rows, &ls));
+    TRY(run_script(s, rows, &ls));
+    return rows->inputs[0] ? keep_open_rows(s, rows->inputs[0], &st->open.probes) : OK;
 }
 
 /* ---- A second step of an instant ---- */
@@ -152,13 +168,14 @@ static status retract(step *s, batch *answers) {
     return step_emit_filled(s, out, weight ? OK : ERR_MEMORY);
 }
 
-static status answer_one_side(step *s, batch *rows, int side) {
-    uint8_t *port = arena_alloc(s->scratch, rows->rows);
-    if (!port)
-        return ERR_MEMORY;
-    merged_rows only = {.port = memset(port, side, rows->rows), .count = rows->rows};
-    only.inputs[side] = rows;
-    return answer(s, &only);
+/* For the rows of `order` (all of them, if it is NULL), numbered less `skipped`. */
+static status answer_part(step *s, merged_rows part, const uint32_t *order, uint32_t skipped) {
+    part.count = merged_count(&part, 0) + merged_count(&part, 1);
+    uint32_t *numbers = ARENA_ARRAY(s->scratch, uint32_t, part.count);
+    for (uint32_t i = 0; numbers && i < part.count; i++)
+        numbers[i] = order ? order[i] - skipped : i;
+    part.order = numbers;
+    return numbers ? answer(s, &part) : ERR_MEMORY;
 }
 
 /* Once input 1 has nothing more for this step of the open instant. `time` is the latest reached. */
@@ -170,13 +187,13 @@ static status settle_open_instant(step *s, int64_t time) {
     st->open = (open_instant){0};
     status result = old.stale && old.answers ? retract(s, old.answers) : OK;
     if (result == OK && old.stale)
-        result = answer_one_side(s, old.probes, 0);
+        result = answer_part(s, (merged_rows){.inputs[0] = old.probes}, NULL, 0);
     forget(&old);
     return result;
 }
 
 static int64_t last_time(const merged_rows *rows) {
-    const batch *last = rows->inputs[rows->port[rows->count - 1]];
+    const batch *last = rows->inputs[merged_side(rows, rows->count - 1)];
     return last->time[last->rows - 1];
 }
 
@@ -192,12 +209,14 @@ static status lookup_merged(step *s, const merged_rows *rows) {
     open->stale = true;
     batch *parts[2] = {batch_slice(arrivals, 0, late),
                        batch_slice(arrivals, late, arrivals->rows - late)};
-    merged_rows rest = {{rows->inputs[0], late < arrivals->rows ? parts[1] : NULL},
-                        .port = rows->port + late,
-                        .count = rows->count - late};
-    status result = parts[0] && parts[1] ? answer_one_side(s, parts[0], 1) : ERR_MEMORY;
-    if (result == OK && rest.count)
-        result = lookup_merged(s, &rest);
+    merged_rows rest = {.inputs = {rows->inputs[0], late < arrivals->rows ? parts[1] : NULL}};
+    status result = parts[0] && parts[1]
+                        ? answer_part(s, (merged_rows){.inputs[1] = parts[0]}, NULL, 0)
+                        : ERR_MEMORY;
+    if (result == OK && late < rows->count)
+        result = settle_open_instant(s, last_time(rows));
+    if (result == OK && late < rows->count)
+        result = answer_part(s, rest, rows->order + late, late);
     batch_release(parts[0]);
     batch_release(parts[1]);
     return result;
@@ -214,15 +233,13 @@ static status lookup_close(step *s, int64_t time) {
 static status lookup_open(step *s) {
     const group_lookup_params *params = s->params;
     lookup_state *st = s->state;
-    TRY(held_open(&st->held, &params->group, params->grouped, s->lasting));
-    return grouping_open(&st->grouping, &params->group, params->grouped, sizeof(held_group), s->mem,
+    return grouping_open(&st->grouping, &params->group, params->grouped, sizeof(int64_t), s->mem,
                          s->lasting);
 }
 
 static void lookup_release(void *variable) {
     lookup_state *st = variable;
     forget(&st->open);
-    held_release(&st->held, &st->grouping);
     grouping_release(&st->grouping);
 }
 
@@ -235,9 +252,14 @@ static void persist_open_rows(step *s, batch **rows, schema types, archive *a) {
         archive_check(a, (*rows)->rows ? OK : ERR_DATA);
 }
 
+static void persist_members(void *groups, uint32_t id, archive *a) {
+    archive_i64(a, members_of(groups, id));
+}
+
 static void lookup_persist(step *s, void *variable, archive *a) {
     lookup_state *st = variable;
-    held_persist(&st->held, &st->grouping, a);
+    keytable_sweep(&st->grouping.groups, retire_if_empty, &st->grouping);
+    grouping_persist(&st->grouping, a, persist_members, &st->grouping);
     archive_bool(a, &st->open.stale);
     persist_open_rows(s, &st->open.probes, s->input, a);
     persist_open_rows(s, &st->open.answers, s->output, a);
@@ -246,7 +268,7 @@ static void lookup_persist(step *s, void *variable, archive *a) {
 const operator_class group_lookup_class = {
     .name = "AggregateLookup",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(lookup_state), lookup_open, lookup_release, lookup_persist},
+    .state = {sizeof(lookup_state), lookup_open, lookup_release, lookup_persist, .version = 1},
     .merged = lookup_merged,
     .close = lookup_close,
 };

@@ -1,15 +1,20 @@
 /* number.c: tells apart rows that are equal in all that an aggregate reads of them.
  *
  * Invariant: each distinct row has the numbers of its copies, oldest first. */
+#include "core/rows/key_queue.h"
 #include "core/rows/keytable.h"
 #include "core/rows/missing_row.h"
-#include "core/rows/ring.h"
 #include "relops/group/group.h"
 
 typedef struct {
-    keytable rows; /* The payload is a ring. */
+    keytable rows; /* The payload is a queue of `numbers`. */
+    key_queues numbers;
     int64_t arrivals;
 } number_state;
+
+static bool is_gone(void *rows, uint32_t id) {
+    return !((key_queue *)keytable_payload(rows, id))->count;
+}
 
 static status fill_numbers(step *s, const batch *item, batch *out) {
     number_state *st = s->state;
@@ -18,24 +23,21 @@ static status fill_numbers(step *s, const batch *item, batch *out) {
     TRY(vector_alloc(numbers, TYPE_INT, item->rows, &out->arena));
     TRY(keytable_add_rows(&st->rows, item, (column_list){0}, 0, item->rows, s->scratch, &ids));
     for (uint32_t i = 0; i < item->rows; i++) {
-        ring *copies = keytable_payload(&st->rows, ids[i]);
+        key_queue *copies = keytable_payload(&st->rows, ids[i]);
         if (batch_weight(item, i) > 0) {
-            numbers->i64[i] = ++st->arrivals;
-            TRY(ring_push_word(copies, (uint64_t)st->arrivals, s->mem));
+            uint64_t *added = key_queue_push(&st->numbers, copies, NULL);
+            if (!added)
+                return ERR_MEMORY;
+            *added = numbers->i64[i] = ++st->arrivals;
         } else if (copies->count) {
-            numbers->i64[i] = (int64_t)ring_word(copies, 0);
-            ring_pop(copies);
+            numbers->i64[i] = (int64_t)*key_queue_at(&st->numbers, copies, 0);
+            key_queue_pop(&st->numbers, copies);
         } else {
             return fail_missing_row(s->err);
         }
     }
-    for (uint32_t i = 0; i < item->rows; i++) {
-        ring *copies = keytable_payload(&st->rows, ids[i]);
-        if (st->rows.pool.live[ids[i]] && !copies->count) {
-            ring_free(copies);
-            keytable_remove(&st->rows, ids[i]);
-        }
-    }
+    if (keytable_sweep_is_due(&st->rows))
+        keytable_sweep(&st->rows, is_gone, &st->rows);
     return OK;
 }
 
@@ -49,7 +51,8 @@ static status number_open(step *s) {
     number_state *st = s->state;
     row_layout layout;
     TRY(layout_make(&layout, s->input, s->lasting));
-    keytable_init(&st->rows, &layout, sizeof(ring), s->mem);
+    key_queues_init(&st->numbers, &(row_layout){0}, 1, s->mem);
+    keytable_init(&st->rows, &layout, key_queue_size(&st->numbers), s->mem);
     return OK;
 }
 
@@ -57,20 +60,28 @@ static void number_release(void *variable) {
     number_state *st = variable;
     for (uint32_t id = 0; id < st->rows.pool.used; id++)
         if (st->rows.pool.live[id])
-            ring_free(keytable_payload(&st->rows, id));
+            key_queue_clear(&st->numbers, keytable_payload(&st->rows, id));
+    key_queues_free(&st->numbers);
     keytable_free(&st->rows);
 }
 
 static void persist_copies(void *context, uint32_t id, archive *a) {
-    keytable *rows = context;
-    ring_persist_words(keytable_payload(rows, id), rows->pool.mem, a);
+    number_state *st = context;
+    key_queue *copies = keytable_payload(&st->rows, id);
+    size_t count = copies->count;
+    archive_count(a, &count);
+    uint64_t *number;
+    for (size_t i = 0; i < count && (number = key_queue_persist_row(&st->numbers, copies, i, a));
+         i++)
+        archive_i64(a, (int64_t *)number);
 }
 
 static void number_persist(step *s, void *variable, archive *a) {
     (void)s;
     number_state *st = variable;
     archive_i64(a, &st->arrivals);
-    keytable_persist(&st->rows, a, persist_copies, &st->rows);
+    keytable_sweep(&st->rows, is_gone, &st->rows);
+    keytable_persist(&st->rows, a, persist_copies, st);
 }
 
 const operator_class number_class = {

@@ -17,7 +17,6 @@ void shown_release(shown_groups *sg) {
             row_disown(&sg->results, shown_header(sg, id)->results);
     grouping_release(&sg->grouping);
     ring_free(&sg->dirty);
-    ring_free(&sg->emptied);
 }
 
 typedef struct {
@@ -55,7 +54,14 @@ void shown_persist_ids(shown_groups *sg, ring *ids, archive *a) {
     }
 }
 
+static bool retire_if_idle(void *context, uint32_t id) {
+    shown_groups *sg = context;
+    const group_header *header = shown_header(sg, id);
+    return !(header->shown | header->dirty | header->in_pane) && grouping_retire(&sg->grouping, id);
+}
+
 void shown_persist(shown_groups *sg, archive *a, payload_persist *own, void *context) {
+    keytable_sweep(&sg->grouping.groups, retire_if_idle, sg);
     grouping_persist(&sg->grouping, a, persist_header, &(shown_persister){sg, own, context});
     shown_persist_ids(sg, &sg->dirty, a);
 }
@@ -77,7 +83,7 @@ ALWAYS_INLINE status publish(shown_groups *sg, writer *w, group_report report,
     }
     header->shown = report.exists;
     if (!report.exists)
-        return ring_push_word(&sg->emptied, report.id, groups->pool.mem);
+        return OK;
     words_copy(header->results, results, sg->results.words);
     return row_own(&sg->results, header->results, groups->pool.mem);
 }
@@ -93,11 +99,6 @@ status shown_publish(shown_groups *sg, writer *w, const group_report *reports, u
 }
 
 void shown_sweep(shown_groups *sg) {
-    for (; sg->emptied.count; ring_pop(&sg->emptied)) {
-        uint32_t id = (uint32_t)ring_word(&sg->emptied, 0);
-        const group_header *header = shown_header(sg, id);
-        if (sg->grouping.groups.pool.live[id] && !header->shown && !header->dirty &&
-            !header->in_pane)
-            grouping_remove(&sg->grouping, id);
-    }
+    if (keytable_sweep_is_due(&sg->grouping.groups))
+        keytable_sweep(&sg->grouping.groups, retire_if_idle, sg);
 }

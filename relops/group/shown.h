@@ -15,8 +15,7 @@ typedef struct {
 typedef struct {
     grouping grouping;
     row_layout results, output;
-    ring dirty;   /* The groups that have changed since they were last lowered, in that order. */
-    ring emptied; /* Those that may have to be removed. */
+    ring dirty; /* The groups that have changed since they were last lowered, in that order. */
 } shown_groups;
 
 /* One group's value at one time. */

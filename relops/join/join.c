@@ -31,7 +31,7 @@ static const uint64_t packed_marks[2][2] = {{0, false}, {0, true}};
 /* Writes `row` of `side` beside `other`, `copies` times. */
 ALWAYS_INLINE status put_beside(const join_state *st, writer *w, int side, const uint64_t *row,
                                 const uint64_t *other, int64_t time, int weight, int64_t copies) {
-    int left_words = st->store.rows[0].pool.layout.words;
+    int left_words = join_layout(&st->store, 0)->words;
     for (; copies; copies--)
         TRY(writer_put_pair(w, side ? other : row, left_words, side ? row : other, time, weight));
     return OK;
@@ -40,8 +40,8 @@ ALWAYS_INLINE status put_beside(const join_state *st, writer *w, int side, const
 /* A stored row has gained its first match or lost its last. */
 static status put_flip(const join_state *st, writer *w, const change *c, uint32_t id) {
     int side = !c->side;
-    const uint64_t *row = keytable_key(&st->store.rows[side], id);
-    int64_t copies = join_row_at(&st->store, side, id)->copies;
+    const uint64_t *row = join_row_at(&st->store, side, c->key, id).row;
+    int64_t copies = join_row_at(&st->store, side, c->key, id).copies;
     if (!st->store.params->marks)
         return put_beside(st, w, side, row, st->padding[c->side], c->time, -c->weight, copies);
     TRY(put_beside(st, w, side, row, packed_marks[c->weight > 0], c->time, 1, copies));
@@ -52,23 +52,22 @@ ALWAYS_INLINE status match(const join_state *st, writer *w, const change *c, uin
                            int64_t *matches) {
     const join_params *params = st->store.params;
     int other = !c->side;
-    join_row *met = join_row_at(&st->store, other, id);
-    *matches += met->copies;
+    stored_row met = join_row_at(&st->store, other, c->key, id);
+    *matches += met.copies;
     if (!params->marks)
-        TRY(put_beside(st, w, c->side, c->row, keytable_key(&st->store.rows[other], id), c->time,
-                       c->weight, met->copies));
+        TRY(put_beside(st, w, c->side, c->row, met.row, c->time, c->weight, met.copies));
     if (!params->sides[other].preserved)
         return OK;
-    bool had_match = met->matches;
-    met->matches += c->weight;
-    return had_match && met->matches ? OK : put_flip(st, w, c, id);
+    bool had_match = *met.matches;
+    *met.matches += c->weight;
+    return had_match && *met.matches ? OK : put_flip(st, w, c, id);
 }
 
 /* The stored rows that a change may match: its key's, and of those only the ones within bounds. */
 ALWAYS_INLINE uint32_t first_candidate(const join_store *store, const change *c,
                                        sorted_cursor *at) {
     if (!store->params->bound_count)
-        return row_list_first(&join_key_at(store, c->key)->rows[!c->side]);
+        return join_first_row(store, !c->side, c->key);
     *at = (sorted_cursor){join_store_sorted(store, !c->side, c->key), .probe = c->row};
     return sorted_first(at);
 }
@@ -76,13 +75,12 @@ ALWAYS_INLINE uint32_t first_candidate(const join_store *store, const change *c,
 ALWAYS_INLINE uint32_t next_candidate(const join_store *store, const change *c, sorted_cursor *at,
                                       uint32_t id) {
     return store->params->bound_count ? sorted_next(at)
-                                      : row_list_next(&store->rows[!c->side].pool, id);
+                                      : join_next_row(store, !c->side, c->key, id);
 }
 
 /* Tests the condition on all the pairs at once, as one small batch. */
 static status match_where(const join_state *st, writer *w, const change *c, arena *scratch,
                           int64_t *matches) {
-    const row_pool *pool = &st->store.rows[!c->side].pool;
     uint32_t *ids = NULL;
     int count = 0;
     sorted_cursor at;
@@ -91,17 +89,15 @@ static status match_where(const join_state *st, writer *w, const change *c, aren
         TRY(APPEND(scratch, ids, count, id));
     if (!ids)
         return OK;
-    if (!ids)
-        return OK;
     size_t words = (size_t)st->pair.words;
-    int left_words = st->store.rows[0].pool.layout.words;
+    int left_words = join_layout(&st->store, 0)->words;
     uint64_t *pairs = ARENA_ARRAY(scratch, uint64_t, (size_t)count * words);
     vector *columns = ARENA_ARRAY(scratch, vector, st->pair.count);
     uint32_t *picks = ARENA_ARRAY(scratch, uint32_t, count + PICKS_PADDING);
     if (!pairs || !columns || !picks)
         return ERR_MEMORY;
     for (size_t i = 0; i < (size_t)count; i++) {
-        const uint64_t *met = row_pool_row(pool, ids[i]);
+        const uint64_t *met = join_row_at(&st->store, !c->side, c->key, ids[i]).row;
         words_copy(pairs + i * words, c->side ? met : c->row, left_words);
         words_copy(pairs + i * words + left_words, c->side ? c->row : met, (int)words - left_words);
     }
@@ -135,16 +131,13 @@ static status count_right_row(join_state *st, writer *w, const change *c) {
     int64_t matches = 0;
     if ((*count += c->weight) < 0)
         return fail_missing_row(w->step->err);
-    TRY(before && *count ? OK : meet(st, w, c, &matches));
-    return join_store_note(&st->store, c->key);
+    return before && *count ? OK : meet(st, w, c, &matches);
 }
 
 ALWAYS_INLINE status store_change(join_state *st, step *s, const change *c, int64_t matches) {
     if (c->weight > 0)
         return join_store_add(&st->store, c->side, c->key, c->row, matches);
-    uint32_t id = join_store_find(&st->store, c->side, c->key, c->row);
-    return id == NO_ROW ? fail_missing_row(s->err)
-                        : join_store_remove(&st->store, c->side, c->key, id);
+    return join_store_remove(&st->store, c->side, c->key, c->row) ? OK : fail_missing_row(s->err);
 }
 
 /* Under one bound, only the loosest right row matters. A change flips just the left rows that it
@@ -189,27 +182,20 @@ typedef struct {
     const batch *item;
     const uint64_t *rows;
     uint32_t *keys;
-    uint32_t next;
     bool adds_keys;
 } input_rows;
 
 /* A row with a NULL in this column matches nothing. */
-static status drop_nulls(join_store *store, input_rows *in, int column) {
+static void drop_nulls(input_rows *in, int column) {
     const uint8_t *valid = in->item->columns[column].valid;
-    for (uint32_t i = 0; valid && i < in->item->rows; i++) {
-        if (!valid[i] && in->keys[i] != NO_ROW) {
-            TRY(join_store_note(store, in->keys[i]));
-            in->keys[i] = NO_ROW;
-        }
-    }
-    return OK;
+    for (uint32_t i = 0; valid && i < in->item->rows; i++)
+        in->keys[i] = valid[i] ? in->keys[i] : NO_ROW;
 }
 
 static status prepare_input(join_store *store, int side, input_rows *in, arena *scratch) {
     const batch *item = in->item;
     column_list keys = store->params->sides[side].keys;
-    in->rows =
-        rows_pack(&store->rows[side].pool.layout, item->columns, NULL, 0, item->rows, scratch);
+    in->rows = rows_pack(join_layout(store, side), item->columns, NULL, 0, item->rows, scratch);
     if (!in->rows)
         return ERR_MEMORY;
     TRY(in->adds_keys
@@ -217,15 +203,19 @@ static status prepare_input(join_store *store, int side, input_rows *in, arena *
             : keytable_find_rows(&store->keys, item, keys, scratch, &in->keys));
     for (int k = 0; k < keys.count; k++)
         if (!store->params->null_matches[k])
-            TRY(drop_nulls(store, in, keys.at[k]));
+            drop_nulls(in, keys.at[k]);
     for (int b = 0; b < store->params->bound_count; b++)
-        TRY(drop_nulls(store, in, store->params->bounds[b].columns[side]));
+        drop_nulls(in, store->params->bounds[b].columns[side]);
     return OK;
 }
 
-ALWAYS_INLINE change next_change(const join_state *st, input_rows *in, int side) {
-    uint32_t i = in->next++;
-    size_t words = (size_t)st->store.rows[side].pool.layout.words;
+/* Row `at` of the merge, which is of `side`. What is written next is written because of it. */
+ALWAYS_INLINE change change_at(const join_state *st, writer *w, const merged_rows *rows,
+                               const input_rows *inputs, int side, uint32_t at) {
+    const input_rows *in = &inputs[side];
+    uint32_t i = rows->order[at] - (side ? 0 : merged_count(rows, 1));
+    size_t words = (size_t)join_layout(&st->store, side)->words;
+    w->ordinal = batch_ordinal(in->item, i);
     return (change){side, in->keys[i], in->rows + i * words, in->item->time[i],
                     batch_weight(in->item, i)};
 }
@@ -234,15 +224,13 @@ ALWAYS_INLINE change next_change(const join_state *st, input_rows *in, int side)
 static status apply_near_pause(step *s, writer *w, const merged_rows *rows, input_rows *in) {
     join_state *st = s->state;
     for (uint32_t i = 0; i < rows->count; i++) {
-        change c = next_change(st, &in[rows->port[i]], rows->port[i]);
+        change c = change_at(st, w, rows, in, merged_side(rows, i), i);
         if (c.time != st->kept_time) {
             TRY(join_store_forget_left(&st->store, s->scratch));
             st->kept_time =
                 s->progress.paused && c.time == s->progress.frontier ? c.time : TIME_NEVER;
         }
         TRY(apply(st, w, &c, c.side || c.time == st->kept_time));
-        if (c.key != NO_ROW)
-            TRY(join_store_note(&st->store, c.key));
     }
     return OK;
 }
@@ -250,11 +238,11 @@ static status apply_near_pause(step *s, writer *w, const merged_rows *rows, inpu
 static status apply_all(step *s, writer *w, const merged_rows *rows, input_rows *in) {
     join_state *st = s->state;
     for (uint32_t i = 0; i < rows->count; i++) {
-        if (rows->port[i]) {
-            change c = next_change(st, &in[1], 1);
+        if (merged_side(rows, i)) {
+            change c = change_at(st, w, rows, in, 1, i);
             TRY(apply(st, w, &c, in[1].adds_keys));
         } else {
-            change c = next_change(st, &in[0], 0);
+            change c = change_at(st, w, rows, in, 0, i);
             TRY(apply(st, w, &c, in[0].adds_keys));
         }
     }
@@ -274,14 +262,15 @@ static status join_merged(step *s, const merged_rows *rows) {
             TRY(prepare_input(&st->store, side, &in[side], s->scratch));
     writer w = writer_for(s, &st->output);
     TRY(near_pause ? apply_near_pause(s, &w, rows, in) : apply_all(s, &w, rows, in));
-    join_store_sweep(&st->store);
+    if (keytable_sweep_is_due(&st->store.keys))
+        join_store_sweep(&st->store);
     return writer_flush(&w);
 }
 
 static status make_output(join_state *st, arena *lasting) {
     const join_params *params = st->store.params;
-    const row_layout *left = &st->store.rows[0].pool.layout;
-    TRY(layout_concat(&st->pair, left, &st->store.rows[1].pool.layout, lasting));
+    const row_layout *left = join_layout(&st->store, 0);
+    TRY(layout_concat(&st->pair, left, join_layout(&st->store, 1), lasting));
     row_layout written = st->pair;
     if (params->marks) {
         row_layout mark;
@@ -296,7 +285,7 @@ static status join_open(step *s) {
     st->kept_time = TIME_NEVER;
     TRY(join_store_open(&st->store, s));
     for (int side = 0; side < 2; side++) {
-        const row_layout *layout = &st->store.rows[side].pool.layout;
+        const row_layout *layout = join_layout(&st->store, side);
         st->padding[side] = ARENA_ARRAY(s->lasting, uint64_t, layout->words);
         if (!st->padding[side])
             return ERR_MEMORY;

@@ -4,6 +4,7 @@
  * payload to itself. */
 #pragma once
 
+#include "core/rows/key_queue.h"
 #include "core/rows/keytable.h"
 #include "core/rows/ring.h"
 #include "relops/over/over.h"
@@ -15,20 +16,21 @@ typedef struct {
     const over_call *call;
     const over_method *method;
     over_state *owner;
-    row_layout args;
-    size_t offset; /* Of its part of a key's payload. */
+    key_queues recent; /* Its layout is that of the arguments. */
+    size_t offset;     /* Of its part of a key's payload: a queue if it has one, then the rest. */
+    size_t state_offset;
     /* For a frame in time: the rows of all keys, oldest first, and how many of them have
      * entered their aggregates. */
     ring timeline;
     uint32_t entered;
 } over_column;
 
-/* A key's payload starts with a count of the rows that hold it. */
+/* A key's payload starts with the time of its last row, if `frees_keys`. */
 struct over_state {
     keytable keys;
     over_column *columns;
     int column_count;
-    bool frees_keys; /* Every frame is a bounded time, so a key that no row holds is as new. */
+    bool frees_keys; /* Every frame is a bounded time, so a key whose rows have left is as new. */
 };
 
 /* One batch on its way through a column. */
@@ -41,54 +43,35 @@ typedef struct {
 } over_batch;
 
 struct over_method {
-    size_t size; /* Of its part of a key's payload, which an aggregate's state follows. */
+    bool has_queue;
+    size_t size; /* Of its state, unless that is an aggregate's. */
     status (*compute)(over_column *c, const over_batch *b);
     void (*persist)(over_column *c, uint32_t key, step *s, archive *a);
-    /* The rest are optional. The last two are for what the keys share. */
-    void (*release)(const over_column *c, void *part);
-    void (*release_shared)(over_column *c);
-    void (*persist_shared)(over_column *c, step *s, archive *a);
 };
 
 extern const over_method over_running, over_rows_frame, over_time_frame;
 
-static inline void *over_part(const over_column *c, uint32_t key) {
-    return (char *)keytable_payload(&c->owner->keys, key) + c->offset;
+static inline key_queue *over_queue(const over_column *c, uint32_t key) {
+    return (key_queue *)((char *)keytable_payload(&c->owner->keys, key) + c->offset);
 }
 
-static inline uint64_t *over_holds(const over_state *st, uint32_t key) {
+static inline void *over_state_of(const over_column *c, uint32_t key) {
+    return (char *)keytable_payload(&c->owner->keys, key) + c->state_offset;
+}
+
+static inline int64_t *over_last_time(const over_state *st, uint32_t key) {
     return keytable_payload(&st->keys, key);
 }
 
-void over_free_key(over_state *st, uint32_t key);
-
-static inline void over_let_go(over_state *st, uint32_t key) {
-    if (!--*over_holds(st, key) && st->frees_keys)
-        over_free_key(st, key);
+/* In a loop over the rows of `b`, whose keys' queues are each turned over. */
+ALWAYS_INLINE void over_prefetch(const over_column *c, const over_batch *b, uint32_t row) {
+    enum { AHEAD = 8 };
+    if (row + AHEAD < b->rows->rows)
+        key_queue_prefetch(&c->recent, over_queue(c, b->keys[row + AHEAD]));
 }
 
-/* The rest is for rings whose items are `head` words and then the column's arguments, owned. */
-
-/* The new item, with its head left to fill in; NULL on failure. */
-ALWAYS_INLINE uint64_t *over_push(const over_column *c, ring *r, int head, const uint64_t *args) {
-    memory *mem = c->owner->keys.pool.mem;
-    uint64_t *item = ring_push(r, (size_t)head + (size_t)c->args.words, mem);
-    if (!item)
-        return NULL;
-    words_copy(item + head, args, c->args.words);
-    return row_own(&c->args, item + head, mem) == OK ? item : NULL;
-}
-
-ALWAYS_INLINE uint64_t *over_item(const over_column *c, const ring *r, int head, size_t index) {
-    return ring_at(r, (size_t)head + (size_t)c->args.words, index);
-}
-
-ALWAYS_INLINE void over_pop(const over_column *c, ring *r, int head) {
-    if (c->args.text_count)
-        row_disown(&c->args, over_item(c, r, head, 0) + head);
-    ring_pop(r);
-}
-
-void over_free_ring(const over_column *c, ring *r, int head);
-/* Saves the arguments of item `index`, or loads some as a new item. NULL after any error. */
-uint64_t *over_persist_item(const over_column *c, ring *r, int head, size_t index, archive *a);
+/* frame.c */
+/* Of the first row in the timeline; TIME_NEVER if there is none. */
+int64_t over_oldest_time(const over_column *c);
+void over_persist_timeline(over_column *c, step *s, archive *a);
+void over_release_timeline(over_column *c);

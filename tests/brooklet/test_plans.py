@@ -30,9 +30,9 @@ CHEAPER_FORMS = {
         "AggregateLookup: last"
     ),
     "rstream(select n.x, q.x from s [now] n left join t [rows 9] q using (k))": "left lookup",
-    LOOKUP.format(GROUPED.format("[range 300]")): "by k range 300 for k",
-    LOOKUP.format(GROUPED.format("[rows 70]")): "by k rows 70 for k",
-    LOOKUP.format(GROUPED.format("[partition by k rows 5]")): "by k rows 5 for k",
+    LOOKUP.format(GROUPED.format("[range 300]")): "S2R Range: range 300",
+    LOOKUP.format(GROUPED.format("[rows 70]")): "S2R Rows: rows 70",
+    LOOKUP.format(GROUPED.format("[partition by k rows 5]")): "by k for k",
     LOOKUP.format(GROUPED.format("[rows 70] where x <> 5")): "Rows: rows 70",
 }
 

@@ -1,0 +1,87 @@
+#include "core/rows/key_queue.h"
+
+void key_queues_init(key_queues *all, const row_layout *layout, int extra, memory *mem) {
+    *all = (key_queues){*layout, MAX(layout->words + extra, 1), .blocks.mem = mem};
+}
+
+void key_queues_free(key_queues *all) {
+    arena_free(&all->blocks);
+}
+
+/* A large block is an allocation of its own, so that its memory can go back. */
+static uint64_t *take_block(key_queues *all, uint32_t room) {
+    size_t size = room * (size_t)all->words * sizeof(uint64_t);
+    int class = __builtin_ctz(room);
+    if (class >= KEY_QUEUE_CLASSES)
+        return mem_alloc(all->blocks.mem, size);
+    uint64_t *block = all->unused[class];
+    if (!block)
+        return arena_alloc(&all->blocks, size);
+    memcpy(&all->unused[class], block, sizeof block);
+    return block;
+}
+
+static void return_block(key_queues *all, uint64_t *block, uint32_t room) {
+    int class = __builtin_ctz(room);
+    if (class >= KEY_QUEUE_CLASSES) {
+        mem_free(block);
+        return;
+    }
+    memcpy(block, &all->unused[class], sizeof block);
+    all->unused[class] = block;
+}
+
+/* Afterwards even a single item is in a block, so a push must follow. */
+status key_queue_grow(key_queues *all, key_queue *q) {
+    uint64_t *block = q->count <= UINT32_MAX / 2 ? take_block(all, 2 * q->count) : NULL;
+    if (!block)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < q->count; i++)
+        words_copy(block + i * (size_t)all->words, key_queue_at(all, q, i), all->words);
+    if (q->count > 1)
+        return_block(all, q->items, q->mask + 1);
+    *q = (key_queue){q->count, .items = block, .mask = 2 * q->count - 1};
+    return OK;
+}
+
+/* The count has just come down to 1, but the item is still in its block. */
+void key_queue_shrink(key_queues *all, key_queue *q) {
+    key_queue old = *q;
+    words_copy(key_queue_at(all, q, 0), old.items + (old.first & old.mask) * (size_t)all->words,
+               all->words);
+    return_block(all, old.items, old.mask + 1);
+}
+
+void key_queue_remove(key_queues *all, key_queue *q, uint32_t index) {
+    row_disown(&all->layout, key_queue_at(all, q, index));
+    for (; index; index--)
+        words_copy(key_queue_at(all, q, index), key_queue_at(all, q, index - 1), all->words);
+    words_clear(key_queue_at(all, q, 0), all->words);
+    key_queue_pop(all, q);
+}
+
+void key_queue_clear(key_queues *all, key_queue *q) {
+    for (uint32_t i = 0; all->layout.text_count && i < q->count; i++)
+        row_disown(&all->layout, key_queue_at(all, q, i));
+    if (q->count > 1)
+        return_block(all, q->items, q->mask + 1);
+    q->count = 0;
+}
+
+uint64_t *key_queue_persist_row(key_queues *all, key_queue *q, size_t index, archive *a) {
+    const row_layout *l = &all->layout;
+    if (a->loading && key_queue_is_full(q) && !archive_check(a, key_queue_grow(all, q)))
+        return NULL;
+    uint64_t *item = key_queue_at(all, q, a->loading ? q->count++ : (uint32_t)index);
+    row_persist(l, item, a);
+    if (a->loading)
+        archive_check(a, row_own(l, item, all->blocks.mem));
+    return a->status == OK ? item : NULL;
+}
+
+void key_queue_persist(key_queues *all, key_queue *q, archive *a) {
+    size_t count = q->count;
+    archive_count(a, &count);
+    for (size_t i = 0; i < count && key_queue_persist_row(all, q, i, a); i++)
+        archive_i64(a, &(int64_t){0});
+}
