@@ -36,6 +36,7 @@ CHEAPER_FORMS = {
     LOOKUP.format(GROUPED.format("[rows 70] where x <> 5")): "Rows: rows 70",
 }
 
+LITTLE_MEMORY = ("--threads", "1", "--memory", "8M")
 # Queries whose state is bounded, though their keys are ever new.
 BOUNDED = [
     "select id, count(*), max(x) from u [range 50] group by id",
@@ -45,6 +46,13 @@ BOUNDED = [
     "select a.id from u [range 20] a full join u [rows 7] b on a.id = b.id",
     "select id from u [range 9] where id not in (select id from u [rows 3])",
     "select id from u [range 50] order by x, id limit 3",
+    "select id, sum(x) as t from u [range 60 slide 20] group by id order by t, id limit 3",
+    "select id, median(x) from u [range 60 slide 20] group by id",
+    "select count(distinct id) from u [range 60 slide 20]",
+    "select id from u [range 20 slide 20] qualify rank() over (partition by id order by x) = 1",
+    "select id from u order by id desc limit 3",
+    "select id from u qualify row_number() over (partition by x order by id desc) <= 2",
+    "rstream(select n.id from u [now] n join u [range 50] w using (id))",
     "rstream(select n.id, w.c from u [now] n join"
     " (select id, count(*) as c from u [range 50] group by id) w using (id))",
     "select sum(x) over (partition by id order by ts range 9 preceding) from u",
@@ -80,7 +88,9 @@ class Plans(Case):
     def test_cheaper_forms_equal_the_general_ones(self) -> None:
         for query, words in CHEAPER_FORMS.items():
             with self.subTest(query):
-                self.assertIn(words, self.output(f"explain {query}"))
+                plan = self.output(f"explain {query}")
+                self.assertIn(words, plan)
+                self.assertNotEqual(plan, self.output(f"explain {query}", "--set=incremental=off"))
                 cheap = sorted(self.output(query).splitlines())
                 general = sorted(self.output(query, "--set", "incremental=off").splitlines())
                 self.assertGreater(len(cheap), 50)
@@ -134,7 +144,11 @@ class Plans(Case):
     def test_state_is_freed_when_its_rows_expire(self) -> None:
         for query in BOUNDED:
             with self.subTest(query):
-                self.output(f"copy ({query}) to '/dev/null'", "--threads", "1", "--memory", "8M")
+                self.output(f"copy ({query}) to '/dev/null'", *LITTLE_MEMORY)
+
+    def test_that_much_memory_cannot_hold_every_key(self) -> None:
+        query = "select id, count(*) from u group by id"
+        self.assertIn("memory", self.run_cql(1, query, *LITTLE_MEMORY)[1])
 
 
 if __name__ == "__main__":

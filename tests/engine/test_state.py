@@ -12,7 +12,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from program import PATIENCE, Case, main
+from program import Case, main
 from state_fixture import EVERY_STATE, HEADER, event_lines, make_fixture
 
 FIXTURES = Path(__file__).resolve().with_name("fixtures")
@@ -145,7 +145,7 @@ class State(Case):
         self.suspend(self.follow_bars())
         (self.folder / "events.csv").unlink()
         self.append(HEADER + "14,b,8\n")
-        self.assertIn("events.csv", self.start(*STATE, BARS).communicate(timeout=PATIENCE)[1])
+        self.assertIn("events.csv", self.run_cql(0, *STATE, BARS)[1])
         self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n20,10\n")
 
     def test_other_statements_or_options_are_refused(self) -> None:

@@ -25,7 +25,8 @@ static const char *const SETTINGS[] = {
     "reorder=off simd=off",
     "share=off batch=2",
     "incremental=off",
-    "threads=4",
+    "threads=2",
+    "threads=8",
     "threads=4 fission=off",
     "schedule=1 batch=1 fusion=off",
     "schedule=2 batch=3 threads=4",
@@ -116,13 +117,14 @@ static bool passes_under(const test_file *f, const query_case *c, const char *se
     host h;
     host_open(&h, settings);
     host_set(&h, c->options.data);
-    if (host_execute(&h, f->given.data) == CQL_OK)
-        (void)host_execute(&h, c->script.data);
+    assert_ok(&h, host_execute(&h, f->given.data));
+    bool ends_as_expected = (host_execute(&h, c->script.data) != CQL_OK) == (c->errors.length > 0);
     const char *printed = c->header ? h.out.data : after_first_line(h.out.data);
     buffer got = in_order(c, &h.shape, printed), wanted = in_order(c, &h.shape, c->rows.data);
     /* How much is printed before an error depends on the batches. */
     bool rows_agree = (c->errors.length && !c->rows.length) || strcmp(got.data, wanted.data) == 0;
-    bool passes = rows_agree && h.begun == h.ended && has_parts(cql_error(h.db), c->errors.data) &&
+    bool passes = ends_as_expected && rows_agree && h.begun == h.ended &&
+                  has_parts(cql_error(h.db), c->errors.data) &&
                   has_parts(h.notices.data, c->notices.data);
     if (!passes) {
         print_error("%s:%d: with \"%s\":\n%s", f->path, c->line, settings, c->script.data);
@@ -151,7 +153,7 @@ static void run_case(test_file *f, char *words) {
 
 static void run_file(void **state) {
     test_file *f = *state;
-    int failed_before = failed;
+    int passed_before = passed, failed_before = failed;
     for (char *words; (words = next_line(f));) {
         const char *block = strsep(&words, " ");
         if (strcmp(block, "input") == 0 && words) {
@@ -167,6 +169,7 @@ static void run_file(void **state) {
         }
     }
     assert_int_equal(failed, failed_before);
+    assert_true(passed > passed_before);
 }
 
 static int run_files(char *const *paths, size_t count) {

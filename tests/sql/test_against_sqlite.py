@@ -4,7 +4,6 @@ test_against_sqlite.py [FIRST_SEED [SEEDS]]
 """
 
 import csv
-import os
 import re
 import sqlite3
 import subprocess
@@ -15,8 +14,8 @@ from pathlib import Path
 from random import Random
 
 from odd_sql import COLUMNS, TABLES, VIEW, OddSql, schema
+from program import CQL
 
-CQL = os.environ.get("CQL", "build/cql")
 QUERIES_PER_SEED = 100
 MARK = "select 'next' as mark"
 
@@ -89,6 +88,7 @@ def try_seed(seed: int, folder: Path, tally: Counter[str]) -> None:
             not ordered and not isinstance(got, str) and sorted(got) == sorted(right)
         ):
             tally["passed"] += 1
+            tally["of them with rows"] += bool(right)
             continue
         tally["refused" if isinstance(got, str) else "wrong"] += 1
         shown = got if isinstance(got, str) else got[:8]
@@ -102,7 +102,8 @@ def main() -> int:
         for seed in range(first, first + count):
             try_seed(seed, Path(folder), tally)
     print(", ".join(f"{n} {what}" for what, n in tally.most_common()))
-    return 1 if tally["wrong"] or tally["refused"] else 0
+    is_telling = tally["of them with rows"] > count * QUERIES_PER_SEED / 2
+    return 0 if is_telling and not tally["wrong"] and not tally["refused"] else 1
 
 
 if __name__ == "__main__":

@@ -86,6 +86,8 @@ class TradesCase(Case):
 
 def main() -> NoReturn:
     result = unittest.main(exit=False).result
-    failed = len(result.failures) + len(result.errors)
-    print(f"{result.testsRun - failed} passed, {failed} failed", file=sys.stderr)
-    sys.exit(bool(failed))
+    faults = [getattr(test, "test_case", test) for test, _ in result.failures + result.errors]
+    failed = len({test.id() for test in faults})  # A test counts once for all its subtests.
+    passed = result.testsRun - failed - len(result.skipped)
+    print(f"{passed} passed, {failed} failed", file=sys.stderr)
+    sys.exit(bool(failed) or not passed)
