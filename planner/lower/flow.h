@@ -13,6 +13,7 @@ typedef struct {
     /* Rows that agree on `order_keys` leave in the order they came. */
     bool in_order;
     id_set order_keys;
+    bool snapshots; /* See relops/stream/streams.h. */
 } flow;
 
 /* How the operators above use a subtree. */
@@ -21,7 +22,8 @@ typedef struct {
     unsigned wrap; /* WRAP_TICKS, if every tick. */
     /* A window down the left side that they stand in for: its stream is wanted as it is. */
     const node *absorbed;
-    bool lookup; /* That window is [now], and the joins on the way to it are lookups. */
+    bool lookup;            /* That window is [now], and the joins on the way to it are lookups. */
+    const node *seen_whole; /* This node may give snapshots in place of changes. */
 } usage;
 
 /* The result has at least the columns `needed`. */

@@ -133,6 +133,9 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     group_params params = make_params(n, calls, in, &w);
     if (slide)
         params.window = describe_window(slide, &w);
+    in.snapshots = params.snapshots = slide && n == above.seen_whole && n->keys.count &&
+                                      params.window.size == params.window.slide;
+    say(&w, "%s", params.snapshots ? ", snapshots" : "");
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);
     if (slide)

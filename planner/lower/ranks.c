@@ -24,7 +24,8 @@ static flow add_rank(planner *p, flow in, const node *n, call_list calls, bool f
                           .after = n->bound.after,
                           .through = n->bound.through,
                           .append_only = in.append_only,
-                          .at_end = final && in.append_only && order.count};
+                          .snapshots = in.snapshots};
+    bool at_end = final && in.append_only && order.count;
     words w = words_for(p, in.ids);
     say_calls(&w, calls);
     say_columns(&w, "partition by ", n->keys);
@@ -33,11 +34,15 @@ static flow add_rank(planner *p, flow in, const node *n, call_list calls, bool f
         say(&w, "%sthrough %" PRId64, w.detail.length ? " " : "", params.through);
     if (params.after)
         say(&w, "%safter %" PRId64, w.detail.length ? " " : "", params.after);
-    buffer_printf(&w.key, " %d %d %d", params.bounded, params.append_only, params.at_end);
-    in.append_only &= params.at_end || !order.count;
+    buffer_printf(&w.key, " %d %d %d", params.bounded, params.append_only, params.snapshots);
+    const operator_class *class = at_end && params.through == INT64_MAX ? &sort_class
+                                  : at_end || in.snapshots              ? &top_class
+                                                                        : &rank_class;
+    stage function = stage_of(&w, class, KEEP(p, params));
+    function.name = class == &rank_class ? NULL : params.through < INT64_MAX ? "Top" : "Sort";
+    in.append_only &= at_end || !order.count;
     in.in_order = false;
-    return flow_then(p, in, NULL, stage_of(&w, rank_class_for(&params), KEEP(p, params)),
-                     list_append(p, in.ids, calls_results(p, calls)));
+    return flow_then(p, in, NULL, function, list_append(p, in.ids, calls_results(p, calls)));
 }
 
 flow lower_rank(planner *p, const node *n, id_set needed, usage above) {

@@ -25,11 +25,21 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, usage below)
     return in;
 }
 
-static usage usage_of(const node *n) {
+/* Filters, maps and ranks turn snapshots into snapshots. */
+static const node *seen_whole(const planner *p, const node *n) {
+    if (n->stream != AS_RSTREAM || !p->options->incremental)
+        return NULL;
+    for (n = n->left; node_is_rowwise(n) || n->kind == NODE_RANK;)
+        n = n->left;
+    return n;
+}
+
+static usage usage_of(const planner *p, const node *n) {
     if (n->stream == AS_LOOKUPS)
         return (usage){.absorbed = node_driver(n->left), .lookup = true};
     return (usage){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
-                   .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0};
+                   .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0,
+                   .seen_whole = seen_whole(p, n)};
 }
 
 static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap) {
@@ -39,6 +49,7 @@ static flow add_stream_operator(planner *p, flow in, const operator_class *class
         function.wrap |= WRAP_INSTANTS;
     in.append_only |= class != &changes_class;
     in.starts_empty = true;
+    in.snapshots = false;
     return flow_then(p, in, NULL, function, in.ids);
 }
 
@@ -46,8 +57,7 @@ static bool is_sorted_at_end(flow in) {
     const operation *op = in.op;
     while (op && op->function.class == &project_class)
         op = op->inputs[0];
-    return op && op->function.class == &rank_class &&
-           ((const rank_params *)op->function.params)->at_end;
+    return op && op->function.class == &top_class && in.append_only;
 }
 
 static flow add_final(planner *p, flow in, const node *n, usage below) {
@@ -69,7 +79,9 @@ static flow add_netting(planner *p, flow in, const node *n, const operator_class
 static flow add_operators(planner *p, flow in, const node *n, usage below) {
     switch (n->stream) {
     case AS_FINAL: return add_final(p, in, n, below);
-    case AS_RSTREAM: return flow_order(p, add_stream_operator(p, in, &rstream_class, 0), n->order);
+    case AS_RSTREAM:
+        in = add_stream_operator(p, in, in.snapshots ? &snapshots_class : &rstream_class, 0);
+        return flow_order(p, in, n->order);
     case AS_CHANGES: return add_netting(p, in, n, &changes_class);
     case AS_DSTREAM: return add_netting(p, in, n, &dstream_class);
     default: return add_netting(p, in, n, &istream_class);
@@ -91,7 +103,7 @@ static flow add_limit(planner *p, flow in, const node *limit) {
 }
 
 flow lower_stream(planner *p, const node *n, id_set needed, bool nested) {
-    usage below = usage_of(n);
+    usage below = usage_of(p, n);
     bool cut = !nested && ends_early(n);
     /* Columns that nobody reads still tell rows apart, unless no row is ever deleted. */
     id_set read = n->left->monotonic && n->stream == AS_ISTREAM ? needed : n->columns;

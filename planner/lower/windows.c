@@ -72,6 +72,8 @@ flow lower_window(planner *p, const node *n, id_set needed, usage above) {
     function.effect = effect_of(n);
     in.append_only = false;
     in.in_order = true;
+    in.snapshots = n == above.seen_whole && function.class == &range_slide_class &&
+                   n->window.size == n->window.slide;
     in.order_keys = n->window.kind == WINDOW_ROWS ? set_of_list(p, n->keys) : (id_set){0};
     return flow_then(p, in, NULL, function, in.ids);
 }

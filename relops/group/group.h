@@ -20,6 +20,7 @@ typedef struct {
     int call_count;
     window_params window; /* For panes; else zeros. */
     bool partials;        /* The input comes straight from a PreAggregate. */
+    bool snapshots;       /* Panes that tumble and have keys give snapshots, not changes. */
 } group_params;
 
 /* Takes any changes. A group that changed gives its new row, then retracts its old one. */

@@ -6,7 +6,8 @@
  * entered yet enter together, at `due`.
  *
  * When T is L, a window is one pane, and is lowered as it closes. That needs no queue and no
- * `combine`, so it serves every aggregate. */
+ * `combine`, so it serves every aggregate. If snapshots are wanted, nothing outlives the pane: only
+ * groups that were loaded from the state of a run that gave changes are ever retracted. */
 #include "relops/group/shown.h"
 #include "windows/slide.h"
 #include "windows/two_stacks.h"
@@ -127,12 +128,52 @@ static status report_dirty(step *s, writer *w, int64_t boundary) {
     return OK;
 }
 
+/* Fills `out` with the next groups of the open pane. */
+static status fill_snapshot(step *s, int64_t boundary, batch *out) {
+    panes_state *st = s->state;
+    const keytable *groups = &st->groups.grouping.groups;
+    const row_layout *l = &groups->pool.layout;
+    uint32_t *ids = ARENA_ARRAY(&out->arena, uint32_t, out->rows);
+    uint64_t *keys = ARENA_ARRAY(&out->arena, uint64_t, out->rows * (size_t)l->words);
+    out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
+    if (!ids || !keys || !out->time)
+        return ERR_MEMORY;
+    for (size_t i = 0; i < out->rows; i++, ring_pop(&st->in_pane)) {
+        ids[i] = (uint32_t)ring_word(&st->in_pane, 0);
+        out->time[i] = boundary;
+        words_copy(keys + i * (size_t)l->words, keytable_key(groups, ids[i]), l->words);
+        TRY(row_keep(l, keys + i * (size_t)l->words, &out->arena));
+    }
+    TRY(rows_unpack(l, keys, (size_t)l->words, out->rows, &out->arena, out->columns));
+    return lower_pane(s, ids, out->rows, &out->arena, out->columns + l->count);
+}
+
+static status give_snapshot(step *s, writer *w, int64_t boundary) {
+    panes_state *st = s->state;
+    while (st->in_pane.count) {
+        batch *out = batch_new(s->batch_mem, s->output.count);
+        if (!out)
+            return ERR_MEMORY;
+        out->rows = MIN(st->in_pane.count, s->batch_rows);
+        TRY(step_emit_filled(s, out, fill_snapshot(s, boundary, out)));
+    }
+    TRY(drop_panes(s, boundary));
+    TRY(report_dirty(s, w, boundary));
+    keytable_clear(&st->groups.grouping.groups);
+    return writer_flush(w);
+}
+
+static status give_changes(step *s, writer *w, int64_t boundary) {
+    TRY(close_pane(s));
+    TRY(drop_panes(s, boundary));
+    return report_dirty(s, w, boundary);
+}
+
 static status pass_boundaries(step *s, writer *w, int64_t through) {
+    const group_params *params = s->params;
     panes_state *st = s->state;
     for (int64_t boundary; (boundary = MIN(st->due, next_leaving(st))) <= through;) {
-        TRY(close_pane(s));
-        TRY(drop_panes(s, boundary));
-        TRY(report_dirty(s, w, boundary));
+        TRY(params->snapshots ? give_snapshot(s, w, boundary) : give_changes(s, w, boundary));
         st->due = TIME_NEVER;
     }
     return OK;
@@ -162,7 +203,8 @@ static status panes_fire(step *s, batch *item, int port) {
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         int64_t time = item->time[first];
         if (time >= st->open.end) {
-            TRY(close_pane(s));
+            if (!tumbles(s))
+                TRY(close_pane(s));
             TRY(pass_boundaries(s, &w, time));
             st->open = pane_at(&params->window, time);
         }

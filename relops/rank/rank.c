@@ -126,7 +126,7 @@ static status rank_fire(step *s, batch *item, int port) {
                           &ids));
     writer w = writer_for(s, &st->order.output);
     for (uint32_t i = 0; i < item->rows; i++, row += layout->words) {
-        if (!params->at_end && item->time[i] != st->time) {
+        if (item->time[i] != st->time) {
             if (st->touched.count)
                 TRY(rank_settle(st, &w));
             st->time = item->time[i];
@@ -137,10 +137,7 @@ static status rank_fire(step *s, batch *item, int port) {
 }
 
 static status rank_close(step *s, int64_t time) {
-    const rank_params *params = s->params;
     rank_state *st = s->state;
-    if (params->at_end && !progress_is_end(&s->progress))
-        st->time = time + 1;
     if (time < st->time)
         return OK;
     writer w = writer_for(s, &st->order.output);

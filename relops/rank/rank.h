@@ -8,6 +8,14 @@
 #include "core/rows/rows.h"
 
 typedef enum { RANK_ROW_NUMBER, RANK_RANK, RANK_DENSE_RANK } rank_function;
+enum { RANK_FUNCTIONS = 3 };
+
+/* Steps `ranks`, which are indexed by rank_function, on to the next row. */
+static inline void ranks_advance(int64_t *ranks, bool is_peer) {
+    ranks[RANK_ROW_NUMBER]++;
+    ranks[RANK_RANK] = is_peer ? ranks[RANK_RANK] : ranks[RANK_ROW_NUMBER];
+    ranks[RANK_DENSE_RANK] += !is_peer;
+}
 
 typedef struct {
     column_list partition;
@@ -20,12 +28,12 @@ typedef struct {
     rank_function bounded;
     int64_t after, through; /* 0 and INT64_MAX for all. */
     bool append_only;       /* Then a row that falls past `through` can be forgotten. */
-    /* The input is append-only, and only the value at its end is wanted. It is emitted once, in
-     * order, at the instant after the last one that was closed. */
-    bool at_end;
+    bool snapshots; /* The input is snapshots (relops/stream/streams.h), as is the output. */
 } rank_params;
 
-/* Takes any parameters. */
+/* Takes any changes, and gives the changes that they make at each instant. */
 extern const operator_class rank_class;
-/* The cheapest class that takes these. */
-const operator_class *rank_class_for(const rank_params *params);
+/* These take snapshots, and give each in order. Or they take append-only input of which only the
+ * end is wanted, and give that in order, at the instant after the last one that was closed. They
+ * differ only in the saved states that they inherit: top_class takes over those of a Rank. */
+extern const operator_class sort_class, top_class;

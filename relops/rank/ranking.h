@@ -9,8 +9,6 @@
 #include "core/rows/tree.h"
 #include "relops/rank/rank.h"
 
-enum { RANK_FUNCTIONS = 3 };
-
 typedef struct {
     const rank_params *params;
     const row_pool *rows;
@@ -38,15 +36,6 @@ ALWAYS_INLINE int rank_compare(const rank_order *o, uint64_t prefix, const uint6
         return 0;
     return row_compare(&o->rows->layout, o->params->order, o->params->order_count, row,
                        row_pool_row(o->rows, other));
-}
-
-/* Steps `ranks`, which are indexed by rank_function, on to the next row. */
-static inline void ranks_advance(int64_t *ranks, bool is_peer) {
-    ranks[RANK_ROW_NUMBER]++;
-    if (!is_peer) {
-        ranks[RANK_RANK] = ranks[RANK_ROW_NUMBER];
-        ranks[RANK_DENSE_RANK]++;
-    }
 }
 
 /* One occurrence of a row. Only rank_entry_size bytes of it exist. */

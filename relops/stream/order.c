@@ -1,50 +1,34 @@
-/* order.c: `order by` within each instant, by a merge sort of row numbers. */
+/* order.c: `order by` within each instant. */
+#include "relops/rank/radix.h"
 #include "relops/stream/netting.h"
 #include "relops/stream/streams.h"
 
-typedef struct {
-    const order_params *params;
-    const batch *item;
-    row_layout layout;
-    const uint64_t *rows;
-    uint32_t *spare;
-} sorter;
-
-static bool comes_before(const sorter *by, uint32_t a, uint32_t b) {
-    if (batch_weight(by->item, a) != batch_weight(by->item, b))
-        return batch_weight(by->item, a) < 0;
-    size_t words = (size_t)by->layout.words;
-    return row_compare(&by->layout, by->params->keys, by->params->count, by->rows + a * words,
-                       by->rows + b * words) < 0;
-}
-
-static void merge_sort(const sorter *by, uint32_t *picks, uint32_t count) {
-    if (count < 2)
-        return;
-    uint32_t half = count / 2;
-    merge_sort(by, picks, half);
-    merge_sort(by, picks + half, count - half);
-    memcpy(by->spare, picks, half * sizeof *picks);
-    for (uint32_t left = 0, right = half, to = 0; left < half; to++)
-        picks[to] = right < count && comes_before(by, picks[right], by->spare[left])
-                        ? picks[right++]
-                        : by->spare[left++];
+/* Lists the rows of [first, end) that have `weight`, in order. Returns how many. */
+static uint32_t sort_weight(const sorter *by, const batch *item, uint32_t first, uint32_t end,
+                            int weight, uint32_t *picks, bool *tied) {
+    uint32_t count = 0;
+    for (; first < end; first++) {
+        picks[count] = first;
+        count += batch_weight(item, first) == weight;
+    }
+    sorter_sort(by, picks, tied, count);
+    return count;
 }
 
 static status order_fire(step *s, batch *item, int port) {
     (void)port;
-    sorter by = {.params = s->params, .item = item};
-    TRY(layout_make(&by.layout, s->input, s->scratch));
-    by.rows = rows_pack(&by.layout, item->columns, NULL, 0, item->rows, s->scratch);
-    by.spare = ARENA_ARRAY(s->scratch, uint32_t, item->rows);
-    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, item->rows);
-    if (!by.rows || !by.spare || !picks)
+    const order_params *params = s->params;
+    sorter by = {item->columns, params->keys, params->count, NULL, NULL};
+    TRY(sorter_reserve(&by, item->rows, s->scratch));
+    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, item->rows + 1);
+    bool *tied = ARENA_ARRAY(s->scratch, bool, item->rows);
+    if (!picks || !tied)
         return ERR_MEMORY;
-    for (uint32_t i = 0; i < item->rows; i++)
-        picks[i] = i;
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         end = instant_end(item, first);
-        merge_sort(&by, picks + first, end - first);
+        uint32_t deletions =
+            item->weight ? sort_weight(&by, item, first, end, -1, picks + first, tied) : 0;
+        sort_weight(&by, item, first, end, 1, picks + first + deletions, tied);
     }
     return emit_picks(s, item, picks, item->rows, true);
 }

@@ -11,6 +11,10 @@ extern const operator_class changes_class;
 extern const operator_class net_class;
 /* Needs WRAP_INSTANTS. */
 extern const operator_class rstream_class;
+/* The same for *snapshots*, which a tumbling window can give in place of changes: the insertions of
+ * an instant are the whole relation, it is empty at a tick that has none, and deletions mean
+ * nothing. Needs WRAP_INSTANTS. */
+extern const operator_class snapshots_class;
 /* The relation as it is when input ends. */
 extern const operator_class final_class;
 
