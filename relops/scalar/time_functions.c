@@ -77,11 +77,8 @@ static char *format_code(char *out, char code, const moment *t) {
     if (!strchr("YGg", code))
         return out + length;
     long year = strtol(out, NULL, 10); /* strftime does not pad a year, or sign its last digits. */
-    return out + snprintf(out, FORMATTED_MAX, "%0*ld",
-                          year < 0      ? 0
-                          : code == 'g' ? 2
-                                        : 4,
-                          code == 'g' ? year % 100 : year);
+    year = code == 'g' ? year % 100 : year;
+    return out + snprintf(out, FORMATTED_MAX, "%0*ld", year < 0 ? 0 : code == 'g' ? 2 : 4, year);
 }
 
 static status format_moment(buffer *out, slice format, int64_t count, int64_t per_second) {
