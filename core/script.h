@@ -39,25 +39,23 @@ static inline status script_give_real(const script_context *c, uint32_t at, doub
     return OK;
 }
 
+/* Makes room for the result, and sets `*valid` to mark the rows that have no NULL in the first
+ * `strict_args` arguments; NULL if all. */
+status script_begin(const aggregate *self, aggregate_run *run, int strict_args, script_context *c,
+                    const uint8_t **valid);
+status script_end(aggregate_run *run);
+
 /* Rows with a NULL in one of the first `strict_args` arguments are passed over. */
 ALWAYS_INLINE status script_run(const aggregate *self, aggregate_run *run, int strict_args,
                                 script_change *change, script_lower *lower) {
     const aggregate_script script = run->script;
     char *const states = run->states;
     const size_t stride = run->stride;
+    script_context begun;
     const uint8_t *complete;
-    TRY(script_complete_rows(run, strict_args, &complete));
-    if (script.lowered) {
-        TRY(vector_alloc(&run->result, self->type, script.lowered, run->out));
-        TRY(vector_allow_nulls(&run->result, script.lowered, run->out));
-    }
+    TRY(script_begin(self, run, strict_args, &begun, &complete));
     const uint8_t *const valid = complete;
-    const script_context c = {.self = self,
-                              .x = strict_args > 0 && run->arg_rows ? run->args[0].data : NULL,
-                              .y = strict_args > 1 && run->arg_rows ? run->args[1].data : NULL,
-                              .run = run,
-                              .mem = run->mem,
-                              .result = run->result};
+    const script_context c = begun;
     if (!script.action) {
         for (uint32_t i = 0; i < script.count; i++)
             if (LIKELY(!valid) || valid[i])
@@ -71,7 +69,5 @@ ALWAYS_INLINE status script_run(const aggregate *self, aggregate_run *run, int s
         else if (LIKELY(!valid) || valid[script.row[i]])
             TRY(change(&c, state, script.row[i], script.action[i] == ACTION_REMOVE));
     }
-    if (script.lowered && !memchr(c.result.valid, 0, script.lowered))
-        run->result.valid = NULL;
-    return OK;
+    return script_end(run);
 }

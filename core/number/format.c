@@ -68,29 +68,10 @@ static char *put_any_real(char *out, double x) {
     return put_small(put_bytes(out, point > 0 ? "e+" : "e-", 2), point > 0 ? point - 1 : 1 - point);
 }
 
-static const uint64_t powers_of_five[] = {1,
-                                          5,
-                                          25,
-                                          125,
-                                          625,
-                                          3125,
-                                          15625,
-                                          78125,
-                                          390625,
-                                          1953125,
-                                          9765625,
-                                          48828125,
-                                          244140625,
-                                          1220703125,
-                                          6103515625,
-                                          30517578125,
-                                          152587890625,
-                                          762939453125,
-                                          3814697265625,
-                                          19073486328125,
-                                          95367431640625,
-                                          476837158203125,
-                                          2384185791015625};
+#define FOUR_POWERS(first) (first), (first)*5, (first)*25, (first)*125
+static const uint64_t powers_of_five[] = {
+    FOUR_POWERS(1ULL),         FOUR_POWERS(625ULL),          FOUR_POWERS(390625ULL),
+    FOUR_POWERS(244140625ULL), FOUR_POWERS(152587890625ULL), FOUR_POWERS(95367431640625ULL)};
 
 /* The shortest decimal for m / 2^e, padded with zeros to 16 or 17 digits; 2^52 < m < 2^53, and
  * 3 <= e <= 72.
@@ -150,6 +131,17 @@ char *format_real(char *out, double x) {
         return put_any_real(out, x);
     if ((double)(int64_t)x == x)
         return put_unsigned(out, (int64_t)x);
+    /* Most reals were read from a few decimals. Up to 15 digits, no other spelling is as short. */
+    int64_t millionths = (int64_t)(MIN(x, 1e8) * 1e6 + 0.5);
+    if ((double)millionths / 1e6 == x) {
+        uint32_t integral = (uint32_t)x;
+        uint64_t fraction =
+            eight_digits((uint32_t)(millionths - integral * INT64_C(1000000))) >> 16;
+        out = put_small(out, integral);
+        *out = '.';
+        store_digits(out + 1, fraction);
+        return out + 9 - trailing_zero_digits(fraction);
+    }
     uint64_t bits, implied = UINT64_C(1) << 52;
     memcpy(&bits, &x, sizeof bits);
     /* Below a power of two the reals are twice as close, which padded_decimal does not expect. */

@@ -1,10 +1,11 @@
-/* quantile.c: median and percentile, exact and interpolated, at O(log n) a row.
+/* quantile.c: median and percentile, exact and interpolated.
  *
- * If rows leave, the values are in a counted tree. If not, two heaps do with a tenth of the
- * memory, and values wait unsorted until a result is asked for: a single result costs O(n). */
+ * If rows leave, the values are kept sorted. If not, they wait unsorted, and a first result is
+ * selected from them in O(n); only a second one makes the two heaps that keep it in O(log n). */
 #include <math.h>
 
-#include "core/pick/bag.h"
+#include "core/pick/entry.h"
+#include "core/pick/multiset.h"
 #include "core/script.h"
 #include "relops/aggregate/makers.h"
 
@@ -27,16 +28,16 @@ static double position_in(const script_context *c, int64_t count) {
     return quantile_of(c->self)->p * (double)(count - 1);
 }
 
-static double number_of(const script_context *c, uint64_t rank) {
-    cell ranked = cell_of_rank(rank);
-    value x = cell_value(&ranked, quantile_of(c->self)->argument);
-    return x.type == TYPE_REAL ? x.f64 : (double)x.i64;
+static inline double number_of(const script_context *c, uint64_t rank) {
+    bool real = quantile_of(c->self)->argument == TYPE_REAL;
+    value x = {.i64 = rank_bits(rank, real)};
+    return real ? x.f64 : (double)x.i64;
 }
 
 /* `below` and `above` are the ranks at floor(position) and after it. */
-static status give_between(const script_context *c, uint32_t at, double position, uint64_t below,
-                           uint64_t above) {
-    double part = position - floor(position), low = number_of(c, below);
+static inline status give_between(const script_context *c, uint32_t at, double position,
+                                  uint64_t below, uint64_t above) {
+    double part = position - (double)(int64_t)position, low = number_of(c, below);
     if (part == 0 || below == above)
         return script_give_real(c, at, low);
     return script_give_real(c, at, low * (1 - part) + number_of(c, above) * part);
@@ -44,34 +45,83 @@ static status give_between(const script_context *c, uint32_t at, double position
 
 /* Rows leave. */
 
-static status sorted_change(const script_context *c, void *state, uint32_t row, bool removing) {
-    entry e = {.key = cell_of_rank(rank_at(c, row))};
+static inline status moving_change(const script_context *c, void *state, uint32_t row,
+                                   bool removing) {
     if (!removing)
-        return bag_add(state, &e, 1, false, c->mem);
-    return bag_remove(state, &e, false) ? OK : script_missing_row(c->run);
+        return multiset_add(state, rank_at(c, row), c->mem);
+    return multiset_remove(state, rank_at(c, row)) ? OK : script_missing_row(c->run);
 }
 
-static status sorted_lower(const script_context *c, void *state, uint32_t at) {
-    if (!tree_total(state))
+/* Adds `row` and removes `other`, or the reverse. */
+ALWAYS_INLINE status moving_exchange(const script_context *c, void *state, uint32_t row,
+                                     bool removing, uint32_t other) {
+    uint64_t old = rank_at(c, removing ? row : other), rank = rank_at(c, removing ? other : row);
+    if (old == rank && !removing)
+        return OK;
+    status s = multiset_replace(state, old, rank, c->mem);
+    return s == ERR_DATA ? script_missing_row(c->run) : s;
+}
+
+ALWAYS_INLINE status moving_lower(const script_context *c, void *state, uint32_t at) {
+    multiset *s = state;
+    if (!s->count)
         return script_give_null(c, at);
-    double position = position_in(c, tree_total(state));
-    const tree_node *below = tree_at(state, (int64_t)position);
-    const tree_node *above = tree_at(state, (int64_t)ceil(position));
-    return give_between(c, at, position, bag_entry(below)->key.words[1],
-                        bag_entry(above)->key.words[1]);
+    double position = position_in(c, s->count);
+    uint32_t index = (uint32_t)position;
+    uint64_t below = multiset_at(s, index);
+    return give_between(c, at, position, below,
+                        position > index ? multiset_at(s, index + 1) : below);
 }
 
-static status sorted_run(const aggregate *self, aggregate_run *run) {
-    return script_run(self, run, 1, sorted_change, sorted_lower);
+/* With many keys, an array is seldom in cache: fetches the state for an entry that is far ahead
+ * in the script, and the array for one that is nearer. */
+ALWAYS_INLINE void moving_prefetch(const aggregate_run *run, uint32_t i) {
+    enum { AHEAD = 12 };
+    const uint32_t *slot = run->script.slot;
+    if (i + 2 * AHEAD >= run->script.count || slot[i + AHEAD] == slot[i])
+        return;
+    __builtin_prefetch(run->states + slot[i + 2 * AHEAD] * run->stride);
+    const multiset *s = (const multiset *)(run->states + slot[i + AHEAD] * run->stride);
+    if (s->capacity && s->capacity != MULTISET_IN_BLOCKS)
+        prefetch_ranks(s->array, s->count);
 }
 
-static void sorted_release(const aggregate *self, void *state) {
+/* As script_run, but a row that leaves and one that comes in its place are taken together. */
+static status moving_run(const aggregate *self, aggregate_run *run) {
+    const aggregate_script script = run->script;
+    if (!script.action)
+        return script_run(self, run, 1, moving_change, moving_lower);
+    script_context c;
+    const uint8_t *valid;
+    TRY(script_begin(self, run, 1, &c, &valid));
+    for (uint32_t i = 0, at = 0; i < script.count; i++) {
+        void *state = run->states + script.slot[i] * run->stride;
+        if (script.action[i] == ACTION_LOWER) {
+            TRY(moving_lower(&c, state, at++));
+            continue;
+        }
+        uint32_t row = script.row[i], next = i + 1;
+        bool removing = script.action[i] == ACTION_REMOVE;
+        if (valid && !valid[row])
+            continue;
+        moving_prefetch(run, i);
+        if (next < script.count && script.slot[next] == script.slot[i] &&
+            script.action[next] == (removing ? ACTION_ADD : ACTION_REMOVE) &&
+            (!valid || valid[script.row[next]]))
+            TRY(moving_exchange(&c, state, row, removing, script.row[++i]));
+        else
+            TRY(moving_change(&c, state, row, removing));
+    }
+    return script_end(run);
+}
+
+static void moving_release(const aggregate *self, void *state) {
     (void)self;
-    bag_clear(state);
+    multiset_clear(state);
 }
 
-static void sorted_persist(const aggregate *self, void *state, memory *mem, archive *a) {
-    bag_persist(state, &(entry_order){.key_type = quantile_of(self)->argument}, mem, a);
+static void moving_persist(const aggregate *self, void *state, memory *mem, archive *a) {
+    multiset_persist(state, quantile_of(self)->argument, mem, a);
 }
 
 /* Rows never leave. Both heaps have their greatest item first, and `high` holds its ranks
@@ -82,9 +132,17 @@ typedef struct {
     size_t count, capacity;
 } heap;
 
+enum { FEW = 7, FIRST_CAPACITY = 32 };
+
 typedef struct {
-    heap low, high;
-    size_t waiting; /* So many ranks follow low's items in its array. */
+    size_t count;
+    union {
+        uint64_t few[FEW]; /* While they all fit. */
+        struct {
+            heap low, high; /* The ranks that are in neither wait after low's items. */
+            bool asked;
+        };
+    };
 } halves;
 
 static void sift_down(heap *h, size_t i) {
@@ -131,12 +189,19 @@ static size_t partition(uint64_t *items, size_t count, uint64_t limit) {
     return less;
 }
 
-/* Moves the `wanted` least items to the front. Pivots are drawn at random, so that no order of
- * input is slow. */
+/* Moves the `wanted` least items to the front. A pivot is one of three that are drawn at random,
+ * so that no order of input is slow: the one that is likely to be nearest to the goal. */
 static void select_least(uint64_t *items, size_t count, size_t wanted) {
     for (uint64_t random = count; wanted && wanted < count;) {
-        random = random * 6364136223846793005U + 1;
-        uint64_t pivot = items[(random >> 16) % count];
+        uint64_t drawn[3];
+        for (int i = 0; i < 3; i++) {
+            random = random * 6364136223846793005U + 1;
+            drawn[i] = items[(size_t)((__uint128_t)random * count >> 64)];
+        }
+        uint64_t least = MIN(drawn[0], drawn[1]), greatest = MAX(drawn[0], drawn[1]);
+        uint64_t pivot = wanted < count / 4           ? MIN(least, drawn[2])
+                         : wanted > count - count / 4 ? MAX(greatest, drawn[2])
+                                                      : MAX(least, MIN(greatest, drawn[2]));
         size_t front = partition(items, count, pivot);
         if (!front) {
             front = pivot == UINT64_MAX ? count : partition(items, count, pivot + 1);
@@ -155,14 +220,13 @@ static void select_least(uint64_t *items, size_t count, size_t wanted) {
 
 /* Makes the heaps, when every rank is still waiting. */
 static status split(halves *h, size_t wanted, memory *mem) {
-    size_t rest = h->waiting - wanted;
+    size_t rest = h->count - wanted;
     TRY(RESERVE(mem, h->high.items, h->high.capacity, rest));
-    select_least(h->low.items, h->waiting, wanted);
+    select_least(h->low.items, h->count, wanted);
     for (size_t i = 0; i < rest; i++)
         h->high.items[i] = ~h->low.items[wanted + i];
     h->low.count = wanted;
     h->high.count = rest;
-    h->waiting = 0;
     heapify(&h->low);
     heapify(&h->high);
     return OK;
@@ -172,7 +236,7 @@ static status split(halves *h, size_t wanted, memory *mem) {
 static status settle(halves *h, size_t wanted, memory *mem) {
     if (!h->low.count)
         return split(h, wanted, mem);
-    for (size_t next = h->low.count; h->waiting; h->waiting--) {
+    for (size_t next = h->low.count, end = h->count - h->high.count; next < end;) {
         uint64_t rank = h->low.items[next++];
         TRY(rank < h->low.items[0] ? heap_push(&h->low, rank, mem)
                                    : heap_push(&h->high, ~rank, mem));
@@ -184,9 +248,31 @@ static status settle(halves *h, size_t wanted, memory *mem) {
     return OK;
 }
 
+static inline uint64_t *low_items(halves *h) {
+    return h->count <= FEW ? h->few : h->low.items;
+}
+
+static status halves_spill(halves *h, uint64_t rank, memory *mem) {
+    uint64_t *items = mem_alloc(mem, FIRST_CAPACITY * sizeof *items);
+    if (!items)
+        return ERR_MEMORY;
+    memcpy(items, h->few, sizeof h->few);
+    items[FEW] = rank;
+    *h = (halves){FEW + 1, .low = {items, 0, FIRST_CAPACITY}};
+    return OK;
+}
+
 static inline status halves_add(halves *h, uint64_t rank, memory *mem) {
-    TRY(RESERVE(mem, h->low.items, h->low.capacity, h->low.count + h->waiting + 1));
-    h->low.items[h->low.count + h->waiting++] = rank;
+    if (h->count == FEW)
+        return halves_spill(h, rank, mem);
+    if (h->count < FEW) {
+        h->few[h->count++] = rank;
+        return OK;
+    }
+    size_t end = h->count - h->high.count;
+    TRY(RESERVE(mem, h->low.items, h->low.capacity, end + 1));
+    h->low.items[end] = rank;
+    h->count++;
     return OK;
 }
 
@@ -196,15 +282,29 @@ static inline status halves_change(const script_context *c, void *state, uint32_
     return halves_add(state, rank_at(c, row), c->mem);
 }
 
-static size_t halves_count(const halves *h) {
-    return h->low.count + h->waiting + h->high.count;
+static status give_selected(const script_context *c, uint32_t at, uint64_t *items, size_t count) {
+    double position = position_in(c, (int64_t)count);
+    size_t wanted = (size_t)position + 1;
+    select_least(items, count, wanted);
+    uint64_t below = 0, above = UINT64_MAX;
+    for (size_t i = 0; i < wanted; i++)
+        below = MAX(below, items[i]);
+    for (size_t i = wanted; i < count; i++)
+        above = MIN(above, items[i]);
+    return give_between(c, at, position, below, above);
 }
 
 static status halves_lower(const script_context *c, void *state, uint32_t at) {
     halves *h = state;
-    if (!halves_count(h))
+    if (!h->count)
         return script_give_null(c, at);
-    double position = position_in(c, (int64_t)halves_count(h));
+    if (h->count <= FEW)
+        return give_selected(c, at, h->few, h->count);
+    if (!h->asked) {
+        h->asked = true;
+        return give_selected(c, at, h->low.items, h->count);
+    }
+    double position = position_in(c, (int64_t)h->count);
     TRY(settle(h, (size_t)position + 1, c->mem));
     uint64_t below = h->low.items[0];
     return give_between(c, at, position, below, h->high.count ? ~h->high.items[0] : below);
@@ -217,18 +317,20 @@ static status halves_run(const aggregate *self, aggregate_run *run) {
 static void halves_release(const aggregate *self, void *state) {
     (void)self;
     halves *h = state;
-    mem_free(h->low.items);
-    mem_free(h->high.items);
+    if (h->count > FEW) {
+        mem_free(h->low.items);
+        mem_free(h->high.items);
+    }
     *h = (halves){0};
 }
 
 /* The values, in no order. */
 static void halves_persist(const aggregate *self, void *state, memory *mem, archive *a) {
     halves *h = state;
-    size_t count = halves_count(h), in_low = count - h->high.count;
+    size_t count = h->count, in_low = count > FEW ? count - h->high.count : count;
     archive_count(a, &count);
     for (size_t i = 0; i < count && a->status == OK; i++) {
-        uint64_t rank = a->loading ? 0 : i < in_low ? h->low.items[i] : ~h->high.items[i - in_low];
+        uint64_t rank = a->loading ? 0 : i < in_low ? low_items(h)[i] : ~h->high.items[i - in_low];
         entry_rank_persist(&rank, quantile_of(self)->argument, a);
         if (a->loading)
             archive_check(a, halves_add(h, rank, mem));
@@ -237,10 +339,10 @@ static void halves_persist(const aggregate *self, void *state, memory *mem, arch
 
 static status make(const char *name, double p, const aggregate_request *request, arena *a,
                    const aggregate **out) {
-    quantile q = {.base = {.size = sizeof(tree),
-                           .run = sorted_run,
-                           .release = sorted_release,
-                           .persist = sorted_persist},
+    quantile q = {.base = {.size = sizeof(multiset),
+                           .run = moving_run,
+                           .release = moving_release,
+                           .persist = moving_persist},
                   .p = p,
                   .argument = request->args.types[0]};
     if (request->leave == LEAVE_NEVER)
