@@ -6,6 +6,9 @@
 
 #include "core/aggregate.h"
 
+/* With many groups, a state is seldom in cache: it is fetched this many entries early. */
+enum { SCRIPT_AHEAD = 16 };
+
 typedef struct {
     const aggregate *self;
     const void *x, *y; /* The values of the first two arguments. */
@@ -57,9 +60,12 @@ ALWAYS_INLINE status script_run(const aggregate *self, aggregate_run *run, int s
     const uint8_t *const valid = complete;
     const script_context c = begun;
     if (!script.action) {
-        for (uint32_t i = 0; i < script.count; i++)
+        for (uint32_t i = 0; i < script.count; i++) {
+            __builtin_prefetch(states +
+                               script.slot[MIN(i + SCRIPT_AHEAD, script.count - 1)] * stride);
             if (LIKELY(!valid) || valid[i])
                 TRY(change(&c, states + script.slot[i] * stride, i, false));
+        }
         return OK;
     }
     for (uint32_t i = 0, at = 0; i < script.count; i++) {

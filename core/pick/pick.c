@@ -55,7 +55,14 @@ ALWAYS_INLINE status leader_offer(const picker *p, leader *l, entry e, memory *m
     bool descending = p->order.descending;
     if (l->set && (p->key_arg < 0 ? !descending : entry_compare(&e, &l->entry, descending) >= 0))
         return OK;
-    TRY(entry_own(&e, mem));
+    if (e.value.length > TEXT_INLINE && e.value.length == l->entry.value.length &&
+        e.key.length <= TEXT_INLINE) {
+        /* Long values are often of one length, as times and codes are: reuse the block. */
+        e.value.pointer = memcpy((char *)l->entry.value.pointer, e.value.pointer, e.value.length);
+        l->entry.value = cell_of_rank(0);
+    } else {
+        TRY(entry_own(&e, mem));
+    }
     entry_disown(&l->entry);
     *l = (leader){e, true};
     return OK;
@@ -67,13 +74,27 @@ ALWAYS_INLINE status leader_change(const script_context *c, void *state, uint32_
     return leader_offer(picker_of(c->self), state, entry_at(c, row, 0), c->mem);
 }
 
+/* Nearly every row loses on its key alone. */
+ALWAYS_INLINE status leader_change_by_number(const script_context *c, void *state, uint32_t row,
+                                             bool removing) {
+    const entry_order *order = &picker_of(c->self)->order;
+    const leader *l = state;
+    uint64_t rank = rank_of(c->y, order->key_type == TYPE_REAL, row), best = l->entry.key.words[1];
+    if (l->set && (order->descending ? rank < best : rank > best))
+        return OK;
+    return leader_change(c, state, row, removing);
+}
+
 static inline status leader_lower(const script_context *c, void *state, uint32_t at) {
     const leader *l = state;
     return give_entry(c, at, l->set ? &l->entry : NULL);
 }
 
 static status leader_run(const aggregate *self, aggregate_run *run) {
-    return script_run(self, run, picker_of(self)->strict_args, leader_change, leader_lower);
+    const picker *p = picker_of(self);
+    if (p->key_arg == 1 && p->strict_args == 2 && !type_is_text(p->order.key_type))
+        return script_run(self, run, 2, leader_change_by_number, leader_lower);
+    return script_run(self, run, p->strict_args, leader_change, leader_lower);
 }
 
 static status leader_combine(const aggregate *self, void *state, const void *newer, memory *mem) {

@@ -4,36 +4,21 @@
 
 static constexpr cctz::civil_day epoch(1970, 1, 1);
 
-/* cctz adds days by stepping through the years, so start from one that is near. */
-static cctz::civil_day day_at(int64_t days) {
-    cctz::civil_day near(1970 + days * 400 / 146097, 1, 1);
-    return near + (days - (near - epoch));
-}
-
+/* cctz subtracts dates by a formula, but adds days in a loop. So these only ever subtract. */
 int64_t days_from_civil(civil_date date) {
-    return cctz::civil_day(date.year, date.month, date.day) - epoch;
+    return cctz::civil_day(date.year, date.month, 1) - epoch + date.day - 1;
 }
 
 civil_date civil_from_days(int64_t days) {
-    cctz::civil_day day = day_at(days);
-    return {static_cast<int>(day.year()), day.month(), day.day()};
+    /* By the mean length of a month, this is the right one or one a little later. */
+    cctz::civil_month month = cctz::civil_month(epoch) + (days + 3) * 4800 / 146097;
+    int64_t into;
+    while ((into = days - (cctz::civil_day(month) - epoch)) < 0)
+        --month;
+    return {static_cast<int>(month.year()), month.month(), static_cast<int>(into) + 1};
 }
 
 bool civil_date_exists(civil_date date) {
     cctz::civil_day day(date.year, date.month, date.day);
     return day.month() == date.month && day.day() == date.day;
-}
-
-void civil_break_down(int64_t seconds, struct tm *out) {
-    cctz::civil_second time = cctz::civil_second(day_at(seconds / 86400)) + seconds % 86400;
-    cctz::civil_day day(time);
-    *out = {};
-    out->tm_year = static_cast<int>(time.year() - 1900);
-    out->tm_mon = time.month() - 1;
-    out->tm_mday = time.day();
-    out->tm_hour = time.hour();
-    out->tm_min = time.minute();
-    out->tm_sec = time.second();
-    out->tm_wday = (static_cast<int>(cctz::get_weekday(day)) + 1) % 7;
-    out->tm_yday = cctz::get_yearday(day) - 1;
 }

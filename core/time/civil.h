@@ -1,9 +1,8 @@
-/* civil.h: the proleptic Gregorian calendar, from cctz. Days and seconds count from 1970. */
+/* civil.h: the proleptic Gregorian calendar, from cctz. Days count from 1970. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,8 +16,6 @@ typedef struct {
 int64_t days_from_civil(civil_date date);
 civil_date civil_from_days(int64_t days);
 bool civil_date_exists(civil_date date);
-/* As gmtime, which takes a lock and reads the system's time zone. */
-void civil_break_down(int64_t seconds, struct tm *out);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,5 @@
 #include "core/type/value.h"
 
-int text_compare(const text_ref *a, const text_ref *b) {
-    int order = memcmp(text_data(a), text_data(b), MIN(a->length, b->length));
-    return order ? order : (a->length > b->length) - (a->length < b->length);
-}
-
 status text_keep(text_ref *t, arena *a) {
     if (t->length <= TEXT_INLINE)
         return OK;

@@ -26,16 +26,25 @@ static inline const char *text_data(const text_ref *t) {
     return t->length <= TEXT_INLINE ? t->bytes : t->pointer;
 }
 
+static inline uint64_t load_bytes(const char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    return word;
+}
+
+/* The words are put together in registers, from loads that overlap and stay within the text. */
 static inline text_ref text_borrow(const char *bytes, size_t length) {
-    text_ref t = {.words = {0, 0}};
-    t.length = (uint32_t)length;
-    if (length > TEXT_INLINE) {
-        memcpy(t.bytes, bytes, 4);
-        t.pointer = bytes;
+    uint64_t first = 0, rest = 0;
+    if (length >= 4) {
+        first = load_bytes(bytes, 4);
+        rest = length > TEXT_INLINE ? (uintptr_t)bytes
+               : length >= 8        ? load_bytes(bytes + length - 8, 8) >> 8 * (12 - length)
+                                    : load_bytes(bytes + length - 4, 4) >> 8 * (8 - length);
     } else if (length) {
-        memcpy(t.bytes, bytes, length);
+        first = load_bytes(bytes, 1) | load_bytes(bytes + length / 2, 1) << 8 * (length / 2) |
+                load_bytes(bytes + length - 1, 1) << 8 * (length - 1);
     }
-    return t;
+    return (text_ref){.words = {(uint32_t)length | first << 32, rest}};
 }
 
 static inline bool text_equal(const text_ref *a, const text_ref *b) {
@@ -46,7 +55,21 @@ static inline bool text_equal(const text_ref *a, const text_ref *b) {
 }
 
 /* Bytewise order: negative, zero or positive. */
-int text_compare(const text_ref *a, const text_ref *b);
+static inline int text_compare(const text_ref *a, const text_ref *b) {
+    uint64_t x = __builtin_bswap32((uint32_t)(a->head >> 32)),
+             y = __builtin_bswap32((uint32_t)(b->head >> 32));
+    if (x != y)
+        return x < y ? -1 : 1;
+    int order;
+    if ((a->length > TEXT_INLINE) | (b->length > TEXT_INLINE)) {
+        order = memcmp(text_data(a), text_data(b), MIN(a->length, b->length));
+    } else {
+        x = __builtin_bswap64(a->words[1]), y = __builtin_bswap64(b->words[1]);
+        order = (x > y) - (x < y);
+    }
+    return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
 /* Makes long text point at a copy in `a`, or at a block of its own that text_disown frees. */
 status text_keep(text_ref *t, arena *a);
 status text_own(text_ref *t, memory *mem);

@@ -17,39 +17,52 @@ static const expr *make_nullif(expr_maker *m, expr shape) {
     return expr_make(m, EXPR_CASE, args, 3, shape.at);
 }
 
-/* An argument's value in the type of the result. */
-static value argument_value(const call *c, const operand *arg, uint32_t row) {
-    value x = vector_get(&arg->v, row & arg->mask);
-    if (c->e->type == TYPE_REAL && x.type != TYPE_REAL)
-        x = (value){.type = TYPE_REAL, .null = x.null, .f64 = (double)x.i64};
-    return x;
+/* Of equal values, SQLite's min takes the last and its max the first. */
+ALWAYS_INLINE void offer_rows(type_storage storage, const operand *argument, operand x,
+                              bool greatest, uint32_t rows, operand best, uint8_t *restrict found) {
+    for (uint32_t i = 0; i < rows; i++) {
+        bool less = storage == STORAGE_TEXT ? text_compare(&best.v.text[i], operand_text(&x, i)) < 0
+                    : storage == STORAGE_REAL ? best.v.f64[i] < operand_real(&x, i)
+                                              : best.v.i64[i] < operand_integer(&x, i);
+        bool wins = !vector_is_null(&x.v, i) & (!found[i] | (less == greatest));
+        found[i] |= wins;
+        if (storage != STORAGE_TEXT)
+            best.v.i64[i] ^= (best.v.i64[i] ^ operand_integer(&x, i)) & -(int64_t)wins;
+        else if (wins)
+            best.v.text[i] = *operand_text(&x, i);
+        if (best.integral && wins)
+            best.integral[i] = operand_is_integer(argument, i);
+    }
 }
 
-/* Of equal values, SQLite's min takes the last and its max the first. */
-static status choose_extreme(const call *c, uint32_t row, bool greatest) {
-    const operand *winner = NULL;
-    value best;
+static status choose_extremes(const call *c, bool greatest) {
+    uint32_t rows = c->f->rows;
+    uint8_t *found = arena_zalloc(c->f->arena, rows);
+    if (!found)
+        return ERR_MEMORY;
+    memset(c->out->v.data, 0, rows * type_width(c->e->type));
     for (const operand *arg = c->args; arg < c->args + c->e->count; arg++) {
-        value x = argument_value(c, arg, row);
-        if (!x.null && (!winner || (value_compare(&best, &x) < 0) == greatest)) {
-            winner = arg;
-            best = x;
+        operand x = *arg;
+        if (c->e->type == TYPE_REAL) {
+            TRY(operand_widen(c->f, &x));
+            offer_rows(STORAGE_REAL, arg, x, greatest, rows, *c->out, found);
+        } else if (type_is_text(c->e->type)) {
+            offer_rows(STORAGE_TEXT, arg, x, greatest, rows, *c->out, found);
+        } else {
+            offer_rows(STORAGE_INTEGER, arg, x, greatest, rows, *c->out, found);
         }
     }
-    if (!winner)
-        return result_set_null(c->f, c->out, row);
-    vector_set(&c->out->v, row, &best);
-    if (c->out->integral)
-        c->out->integral[row] = operand_is_integer(winner, row);
+    if (!c->out->v.valid && memchr(found, 0, rows))
+        c->out->v.valid = found;
     return OK;
 }
 
-static status least_row(const call *c, uint32_t row) {
-    return choose_extreme(c, row, false);
+static status least_column(const call *c) {
+    return choose_extremes(c, false);
 }
 
-static status greatest_row(const call *c, uint32_t row) {
-    return choose_extreme(c, row, true);
+static status greatest_column(const call *c) {
+    return choose_extremes(c, true);
 }
 
 const scalar_function choice_functions[] = {
@@ -57,9 +70,9 @@ const scalar_function choice_functions[] = {
     {"ifnull", "aa", .make = make_coalesce},
     {"iif", "Naa", .make = make_iif},
     {"nullif", "oo", .make = make_nullif},
-    {"least", "o+", .cheap = true, .takes_nulls = true, .row = least_row},
-    {"greatest", "o+", .cheap = true, .takes_nulls = true, .row = greatest_row},
-    {"min", "oo+", .cheap = true, .row = least_row},
-    {"max", "oo+", .cheap = true, .row = greatest_row},
+    {"least", "o+", .cheap = true, .takes_nulls = true, .column = least_column},
+    {"greatest", "o+", .cheap = true, .takes_nulls = true, .column = greatest_column},
+    {"min", "oo+", .cheap = true, .column = least_column},
+    {"max", "oo+", .cheap = true, .column = greatest_column},
     {0},
 };

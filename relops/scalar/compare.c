@@ -37,10 +37,7 @@ static bool equals_short_text(const operand *a, const operand *b, uint32_t row) 
 }
 
 static bool text_less(const operand *a, const operand *b, uint32_t row) {
-    const text_ref *x = operand_text(a, row);
-    const text_ref *y = operand_text(b, row);
-    int order = memcmp(x->bytes, y->bytes, 4);
-    return (order ? order : text_compare(x, y)) < 0;
+    return text_compare(operand_text(a, row), operand_text(b, row)) < 0;
 }
 
 /* Exact, although the integer may have no real of its own. */
@@ -137,17 +134,11 @@ typedef struct {
     const text_ref *text;
 } set_member;
 
-static uint64_t member_key(value_type type, const void *slot) {
-    uint64_t key;
-    if (type_is_text(type)) {
-        const text_ref *text = slot;
-        key = text->words[1];
-        if (text->length > TEXT_INLINE)
-            memcpy(&key, text->pointer + text->length - sizeof key, sizeof key);
-        return key * 0x9e3779b97f4a7c15U + text->head;
-    }
-    memcpy(&key, slot, sizeof key);
-    return type == TYPE_REAL && !(key << 1) ? 0 : key;
+static inline uint64_t member_key(type_storage storage, const void *slot) {
+    if (storage == STORAGE_TEXT)
+        return text_digest(slot);
+    uint64_t key = load_bytes(slot, sizeof key);
+    return storage == STORAGE_REAL && !(key << 1) ? 0 : key;
 }
 
 static int compare_members(const void *a, const void *b) {
@@ -163,19 +154,20 @@ status set_prepare(expr *e, arena *a) {
         return ERR_MEMORY;
     for (size_t i = 0; i < count; i++) {
         const value *x = &e->args[i + 1]->constant;
-        members[i] = (set_member){member_key(x->type, &x->text), &x->text};
+        members[i] = (set_member){member_key(storage_of(x->type), &x->text), &x->text};
     }
     qsort(members, count, sizeof *members, compare_members);
     e->prepared = members;
     return OK;
 }
 
-static bool set_holds(const set_member *members, size_t count, value_type type, const void *slot) {
-    uint64_t key = member_key(type, slot);
+static bool set_holds(const set_member *members, size_t count, type_storage storage,
+                      const void *slot) {
+    uint64_t key = member_key(storage, slot);
     size_t last = 0; /* The last member whose key is not greater, if there is one. */
     for (size_t left = count; left > 1; left -= left / 2)
         last += members[last + left / 2].key <= key ? left / 2 : 0;
-    if (!type_is_text(type))
+    if (storage != STORAGE_TEXT)
         return members[last].key == key;
     for (size_t i = last + 1; i-- && members[i].key == key;)
         if (text_equal(members[i].text, slot))
@@ -185,11 +177,12 @@ static bool set_holds(const set_member *members, size_t count, value_type type, 
 
 uint32_t set_pick(const expr *e, const operand *x, uint32_t rows, bool wanted, uint32_t *picks) {
     size_t width = type_width(x->v.type);
+    type_storage storage = storage_of(x->v.type);
     uint32_t count = 0;
     for (uint32_t i = 0; i < rows; i++) {
         const char *slot = (const char *)x->v.data + (i & x->mask) * width;
         picks[count] = i;
-        count += set_holds(e->prepared, (size_t)e->count - 1, x->v.type, slot) == wanted;
+        count += set_holds(e->prepared, (size_t)e->count - 1, storage, slot) == wanted;
     }
     return drop_nulls(x->v.valid, picks, count);
 }

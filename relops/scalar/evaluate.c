@@ -5,8 +5,6 @@
  * column, and each term of a conjunction sees only the rows that passed the terms before it. */
 #include "relops/scalar/kernel.h"
 
-enum { FEW_ARGUMENTS = 3 };
-
 static status pick(const expr *e, const frame *f, bool wanted, uint32_t *picks, uint32_t *count);
 
 status result_start(const expr *e, const frame *f, const operand *args, int count, operand *out) {
@@ -14,15 +12,19 @@ status result_start(const expr *e, const frame *f, const operand *args, int coun
     TRY(vector_alloc(&out->v, e->type, f->rows, f->arena));
     if (e->mixed && e->type == TYPE_REAL && !(out->integral = arena_zalloc(f->arena, f->rows)))
         return ERR_MEMORY;
-    for (int a = 0; a < count; a++) {
-        const uint8_t *valid = args[a].v.valid;
-        if (!valid)
-            continue;
-        TRY(vector_allow_nulls(&out->v, f->rows, f->arena));
-        uint8_t *restrict both = out->v.valid;
-        for (uint32_t i = 0, rows = f->rows; i < rows; i++)
-            both[i] &= valid[i];
-    }
+    for (int a = 0; a < count; a++)
+        TRY(result_inherit_nulls(f, &args[a].v, out));
+    return OK;
+}
+
+status result_inherit_nulls(const frame *f, const vector *from, operand *out) {
+    const uint8_t *valid = from->valid;
+    if (!valid)
+        return OK;
+    TRY(vector_allow_nulls(&out->v, f->rows, f->arena));
+    uint8_t *restrict both = out->v.valid;
+    for (uint32_t i = 0, rows = f->rows; i < rows; i++)
+        both[i] &= valid[i];
     return OK;
 }
 
@@ -203,11 +205,22 @@ static bool is_test(const expr *e) {
     return (e->op >= EXPR_EQUAL && e->op <= EXPR_IS) || e->op == EXPR_IN || e->op == EXPR_IS_NULL;
 }
 
+/* a || b || c runs as one operator with three operands. */
+static bool continues_concat(const expr *e) {
+    return e->op == EXPR_CONCAT && e->args[0]->op == EXPR_CONCAT;
+}
+
 static int operand_count(const expr *e) {
+    if (continues_concat(e))
+        return operand_count(e->args[0]) + 1;
     return e->op == EXPR_IN ? 1 : e->count;
 }
 
 static status evaluate_operands(const expr *e, const frame *f, operand *args) {
+    if (continues_concat(e)) {
+        TRY(evaluate_operands(e->args[0], f, args));
+        return evaluate(e->args[1], f, &args[operand_count(e) - 1]);
+    }
     for (int a = 0; a < operand_count(e); a++)
         TRY(evaluate(e->args[a], f, &args[a]));
     return OK;
@@ -301,7 +314,7 @@ static status evaluate_operator(const expr *e, const frame *f, operand *out) {
         return test_as_column(e, f, args, out);
     switch (e->op) {
     case EXPR_CAST: return cast_run(e, f, args, out);
-    case EXPR_CONCAT: return concat_run(f, args, out);
+    case EXPR_CONCAT: return concat_run(f, args, count, out);
     case EXPR_NOT:
         for (uint32_t i = 0; i < f->rows; i++)
             out->v.i64[i] = !operand_integer(args, i);

@@ -125,7 +125,7 @@ static status run_real(const call *c) {
     return OK;
 }
 
-status function_run(const expr *e, const frame *f, const operand *args, operand *out) {
+static status run_every_row(const expr *e, const frame *f, const operand *args, operand *out) {
     const scalar_function *function = e->function;
     const call c = {e, f, args, out};
     TRY(result_start(e, f, args, function->takes_nulls ? 0 : e->count, out));
@@ -136,4 +136,51 @@ status function_run(const expr *e, const frame *f, const operand *args, operand 
     for (uint32_t i = 0; i < f->rows; i++)
         TRY(vector_is_null(&out->v, i) ? result_set_null(f, out, i) : function->row(&c, i));
     return OK;
+}
+
+enum { RECENT_BITS = 11, SAMPLE_ROWS = 512 };
+
+/* Lists in `firsts` rows of `text` that have all its values, and gives each row the position of
+ * its value there. A value may be listed again. Returns how many were; 0 if few values repeat. */
+static uint32_t list_texts(const text_ref *text, uint32_t rows, uint32_t *firsts,
+                           uint32_t *positions) {
+    uint32_t recent[1 << RECENT_BITS] = {0}, count = 1;
+    firsts[0] = 0;
+    for (uint32_t i = 0; i < rows; i++) {
+        if (i == SAMPLE_ROWS && count > SAMPLE_ROWS / 4 * 3)
+            return 0;
+        uint32_t *guess = &recent[text_digest(&text[i]) * DIGEST_SPREAD >> (64 - RECENT_BITS)];
+        if (!text_equal(&text[firsts[*guess]], &text[i]))
+            firsts[ *guess = count++] = i;
+        positions[i] = *guess;
+    }
+    return count;
+}
+
+/* A column of text often has few different values. So a function of one such column, and of
+ * constants, runs once for each value. */
+status function_run(const expr *e, const frame *f, const operand *args, operand *out) {
+    bool of_one_text = f->rows > SAMPLE_ROWS && !e->function->cheap && !e->mixed &&
+                       !(args->v.valid && e->function->can_fail) && e->count <= FEW_ARGUMENTS &&
+                       args->mask && type_is_text(args->v.type);
+    for (int a = 1; a < e->count; a++)
+        of_one_text &= !args[a].mask;
+    if (!of_one_text)
+        return run_every_row(e, f, args, out);
+    uint32_t *firsts = ARENA_ARRAY(f->arena, uint32_t, 2 * (size_t)f->rows);
+    if (!firsts)
+        return ERR_MEMORY;
+    uint32_t *positions = firsts + f->rows;
+    frame listed = {.rows = list_texts(args->v.text, f->rows, firsts, positions),
+                    .arena = f->arena,
+                    .err = f->err};
+    if (!listed.rows)
+        return run_every_row(e, f, args, out);
+    operand few[FEW_ARGUMENTS];
+    memcpy(few, args, (size_t)e->count * sizeof *args);
+    TRY(vector_gather(&args->v, firsts, listed.rows, f->arena, &few->v));
+    few->v.valid = NULL;
+    TRY(run_every_row(e, &listed, few, out));
+    TRY(vector_gather(&out->v, positions, f->rows, f->arena, &out->v));
+    return result_inherit_nulls(f, &args->v, out);
 }

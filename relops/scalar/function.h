@@ -74,6 +74,19 @@ static inline size_t character_width(const char *at, const char *end) {
     return width;
 }
 
+#define EACH_BYTE(x) (UINT64_C(0x0101010101010101) * (uint8_t)(x))
+
+/* Flips the case of those of eight bytes that are among the 26 letters from `first`. */
+static inline uint64_t flip_letters(uint64_t word, char first) {
+    uint64_t low = word & EACH_BYTE(0x7f);
+    uint64_t letters =
+        (low + EACH_BYTE(0x80 - first)) & ~(low + EACH_BYTE(0x80 - first - 26)) & ~word;
+    return word ^ (letters & EACH_BYTE(0x80)) >> 2;
+}
+
+/* The first place from `at` on that has `wanted`, or NULL. */
+const char *text_find(const char *at, const char *end, slice wanted, bool any_case);
+
 /* The constant text in an argument of `e`; NULL if the argument is anything else. */
 static inline const text_ref *constant_text(const expr *e, int argument) {
     const expr *arg = e->args[argument];

@@ -8,6 +8,8 @@
 #include "core/time/calendar.h"
 #include "relops/expr.h"
 
+enum { FEW_ARGUMENTS = 3 };
+
 typedef struct {
     const vector *columns;
     const uint32_t *picks; /* The rows of `columns` that are in the frame; NULL for the first. */
@@ -44,6 +46,15 @@ static inline int64_t real_to_integer(double x) {
     return x >= 0x1p63 ? INT64_MAX : x <= -0x1p63 ? INT64_MIN : (int64_t)x;
 }
 
+#define DIGEST_SPREAD UINT64_C(0x9e3779b97f4a7c15)
+
+/* A quick hash, of the length and of the first and last bytes. */
+static inline uint64_t text_digest(const text_ref *text) {
+    uint64_t last = text->length > TEXT_INLINE ? load_bytes(text->pointer + text->length - 8, 8)
+                                               : text->words[1];
+    return last * DIGEST_SPREAD + text->head;
+}
+
 /* How much of a value a message quotes. */
 static inline int quoted_length(const text_ref *text) {
     return (int)MIN(text->length, 80);
@@ -54,13 +65,14 @@ static inline int quoted_length(const text_ref *text) {
 status evaluate(const expr *e, const frame *f, operand *out);
 /* Uninitialised room for the result of `e`, which is NULL wherever one of `args` is. */
 status result_start(const expr *e, const frame *f, const operand *args, int count, operand *out);
+status result_inherit_nulls(const frame *f, const vector *from, operand *out);
 status result_set_null(const frame *f, operand *out, uint32_t row);
 
 /* Each of these computes `e` from its evaluated arguments, into a result that is started. */
 
 status arithmetic_run(const expr *e, const frame *f, const operand *args, operand *out);
 status cast_run(const expr *e, const frame *f, const operand *arg, operand *out);
-status concat_run(const frame *f, const operand *args, operand *out);
+status concat_run(const frame *f, const operand *args, int count, operand *out);
 status function_run(const expr *e, const frame *f, const operand *args, operand *out);
 
 /* compare.c: each writes to `picks` the rows where its test is `wanted`, and returns how many. */

@@ -27,30 +27,42 @@ static bool like_step(const char **text, const char *text_end, const char **patt
     return ascii_lower(*(*text)++) == ascii_lower(*(*pattern)++);
 }
 
+/* The plain bytes that a pattern starts with. */
+static slice literal_at(const char *p, const char *end, slice escape) {
+    slice literal = {p, 0};
+    while (p < end && *p != '%' && *p != '_' && (!escape.length || *p != *escape.bytes))
+        p++, literal.length++;
+    return literal;
+}
+
 static bool like(slice text, slice pattern, slice escape) {
     const char *t = text.bytes;
     const char *t_end = t + text.length;
     const char *p = pattern.bytes;
     const char *p_end = p + pattern.length;
-    const char *after_percent = NULL;
+    slice after_percent = {0};
     const char *tried = NULL; /* Where in the text the pattern after the % is being tried. */
     while (t < t_end || p < p_end) {
         bool escaped = starts_with(p, p_end, escape);
-        if (escaped) {
-            p += escape.length;
-        } else if (p < p_end && *p == '%') {
+        p += escaped ? escape.length : 0;
+        if (!escaped && p < p_end && *p == '%') {
             if (++p == p_end)
                 return true;
-            after_percent = p;
+            after_percent = literal_at(p, p_end, escape);
             tried = t;
+        } else if (like_step(&t, t_end, &p, p_end, escaped)) {
             continue;
-        }
-        if (like_step(&t, t_end, &p, p_end, escaped))
-            continue;
-        if (!after_percent || tried == t_end)
+        } else if (!tried || tried == t_end) {
             return false;
-        t = tried += character_width(tried, t_end);
-        p = after_percent;
+        } else {
+            tried += character_width(tried, t_end);
+        }
+        /* A search by bytes could find a byte that continues a character inside one. */
+        size_t known = (*after_percent.bytes & 0xc0) == 0x80 ? 0 : after_percent.length;
+        if (known && !(tried = text_find(tried, t_end, after_percent, true)))
+            return false;
+        t = tried + known;
+        p = after_percent.bytes + known;
     }
     return true;
 }

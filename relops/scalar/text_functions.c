@@ -6,12 +6,17 @@
 
 enum { MAX_TEXT_BYTES = 1000000000 };
 
+static status check_length(const frame *f, size_t length) {
+    return length <= MAX_TEXT_BYTES
+               ? OK
+               : fail(f->err, ERR_DATA, "text would be longer than %d bytes", MAX_TEXT_BYTES);
+}
+
 /* Gives `*bytes`, where the caller writes `length` bytes of `out` and then calls text_finish. */
 static status text_start(const frame *f, size_t length, text_ref *out, char **bytes) {
     *out = (text_ref){.words = {0, 0}};
     *bytes = out->bytes;
-    if (length > MAX_TEXT_BYTES)
-        return fail(f->err, ERR_DATA, "text would be longer than %d bytes", MAX_TEXT_BYTES);
+    TRY(check_length(f, length));
     out->length = (uint32_t)length;
     if (length > TEXT_INLINE)
         out->pointer = *bytes = arena_alloc(f->arena, length);
@@ -24,33 +29,93 @@ static status text_finish(text_ref *out) {
     return OK;
 }
 
-status concat_run(const frame *f, const operand *args, operand *out) {
+/* The results lie end to end in one block. They are all written before any is read back, since
+ * a load that spans two recent stores must wait for them. */
+status concat_run(const frame *f, const operand *args, int count, operand *out) {
+    text_ref *results = out->v.text;
+    size_t total = 0;
     for (uint32_t i = 0; i < f->rows; i++) {
-        slice a = slice_of(operand_text(&args[0], i));
-        slice b = slice_of(operand_text(&args[1], i));
-        char *bytes;
-        TRY(text_start(f, a.length + b.length, &out->v.text[i], &bytes));
-        memcpy(mempcpy(bytes, a.bytes, a.length), b.bytes, b.length);
-        text_finish(&out->v.text[i]);
+        size_t length = 0;
+        for (int a = 0; a < count; a++)
+            length += operand_text(&args[a], i)->length;
+        TRY(check_length(f, length));
+        total += results[i].length = (uint32_t)length;
     }
+    char *block = arena_alloc(f->arena, total + TEXT_INLINE), *at = block;
+    if (!block)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < f->rows; i++) {
+        for (int a = 0; a < count; a++) {
+            const text_ref *part = operand_text(&args[a], i);
+            if (part->length <= TEXT_INLINE)
+                memcpy(at, part->bytes, TEXT_INLINE);
+            else
+                memcpy(at, part->pointer, part->length);
+            at += part->length;
+        }
+    }
+    for (uint32_t i = 0; i < f->rows; block += results[i++].length)
+        results[i] = text_borrow(block, results[i].length);
     return OK;
 }
 
+static const char *skip_characters(const char *at, const char *end, int64_t count) {
+    if (count >= end - at)
+        return end;
+    for (; count > 0 && end - at >= 8 && !(load_bytes(at, 8) & EACH_BYTE(0x80)); count -= 8)
+        at += MIN(count, 8);
+    for (; at < end && count > 0; count--)
+        at += character_width(at, end);
+    return at;
+}
+
 static int64_t count_characters(const char *at, const char *end) {
+    if (end - at >= 8) {
+        uint64_t all = load_bytes(end - 8, 8);
+        for (const char *word = at; end - word > 8; word += 8)
+            all |= load_bytes(word, 8);
+        if (!(all & EACH_BYTE(0x80)))
+            return end - at;
+    }
     int64_t count = 0;
     for (; at < end; at += character_width(at, end))
         count++;
     return count;
 }
 
-static const char *skip_characters(const char *at, const char *end, int64_t count) {
-    for (; at < end && count > 0; count--)
-        at += character_width(at, end);
-    return at;
+static inline bool bytes_match(const char *at, slice wanted, bool any_case) {
+    for (size_t i = 0; i < wanted.length; i++)
+        if (at[i] != wanted.bytes[i] &&
+            !(any_case && ascii_lower(at[i]) == ascii_lower(wanted.bytes[i])))
+            return false;
+    return true;
+}
+
+/* Tries eight places at a time for the first and the last byte. On short text that beats memmem,
+ * which builds a table for each call; it takes over where its bound on the cost matters. */
+const char *text_find(const char *at, const char *end, slice wanted, bool any_case) {
+    if (!wanted.length || (!any_case && wanted.length > 16))
+        return memmem(at, (size_t)(end - at), wanted.bytes, wanted.length);
+    size_t reach = wanted.length - 1;
+    ptrdiff_t places = end - at - (ptrdiff_t)reach;
+    uint64_t first = EACH_BYTE(wanted.bytes[0]), last = EACH_BYTE(wanted.bytes[reach]);
+    uint64_t heeded = EACH_BYTE(any_case ? ~0x20 : ~0);
+    for (ptrdiff_t i = 0; places >= 8 && i < places; i += 8) {
+        const char *p = at + MIN(i, places - 8);
+        uint64_t unlike = ((load_bytes(p, 8) ^ first) | (load_bytes(p + reach, 8) ^ last)) & heeded;
+        for (uint64_t hits = (unlike - EACH_BYTE(1)) & ~unlike & EACH_BYTE(0x80); hits;
+             hits &= hits - 1)
+            if (bytes_match(p + __builtin_ctzll(hits) / 8, wanted, any_case))
+                return p + __builtin_ctzll(hits) / 8;
+    }
+    for (ptrdiff_t i = 0; places < 8 && i < places; i++)
+        if (bytes_match(at + i, wanted, any_case))
+            return at + i;
+    return NULL;
 }
 
 static const char *find(const char *at, const char *end, slice wanted) {
-    return memmem(at, (size_t)(end - at), wanted.bytes, wanted.length);
+    return text_find(at, end, wanted, false);
 }
 
 /* `wanted` is not empty. */
@@ -68,13 +133,16 @@ static status length_row(const call *c, uint32_t row) {
     return OK;
 }
 
-/* Flips the case of the 26 letters from `first`. */
 static status change_case(const call *c, uint32_t row, char first) {
     slice text = call_text(c, 0, row);
     char *bytes;
     TRY(text_start(c->f, text.length, &c->out->v.text[row], &bytes));
-    for (size_t i = 0; i < text.length; i++)
-        bytes[i] = (char)(text.bytes[i] ^ ((unsigned char)(text.bytes[i] - first) < 26 ? 0x20 : 0));
+    /* Inline text is two words that overlap, with zeros after it. */
+    size_t last = MAX(text.length, TEXT_INLINE) - 8;
+    for (size_t i = 0; i < last + 8; i += 8) {
+        uint64_t word = flip_letters(load_bytes(text.bytes + MIN(i, last), 8), first);
+        memcpy(bytes + MIN(i, last), &word, sizeof word);
+    }
     return text_finish(&c->out->v.text[row]);
 }
 
@@ -139,10 +207,20 @@ static status substr_row(const call *c, uint32_t row) {
     return call_return_text(c, row, from, (size_t)(to - from));
 }
 
+static status replace_byte(const call *c, uint32_t row, slice text, char old, char new) {
+    char *bytes;
+    TRY(text_start(c->f, text.length, &c->out->v.text[row], &bytes));
+    for (size_t i = 0; i < text.length; i++)
+        bytes[i] = (char)(text.bytes[i] ^ ((old ^ new) & -(text.bytes[i] == old)));
+    return text_finish(&c->out->v.text[row]);
+}
+
 static status replace_row(const call *c, uint32_t row) {
     slice text = call_text(c, 0, row);
     slice old = call_text(c, 1, row);
     slice new = call_text(c, 2, row);
+    if (old.length == 1 && new.length == 1)
+        return replace_byte(c, row, text, *old.bytes, *new.bytes);
     size_t count = old.length ? count_occurrences(text, old) : 0;
     if (!count)
         return call_return_text(c, row, text.bytes, text.length);

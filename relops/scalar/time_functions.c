@@ -1,6 +1,6 @@
 /* time_functions.c: formatting, truncating and converting timestamps, all in UTC. */
-#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
@@ -44,66 +44,102 @@ static int64_t format_resolution(slice format) {
     return finest;
 }
 
+enum { CODE_TEXT_MAX = 26 }; /* What one code can give: the longest real. */
+
 typedef struct {
-    int64_t count, per_second;
-    struct tm fields;
+    int64_t count, per_second, days;
+    civil_date date;
+    int second; /* Of the day. */
 } moment;
 
-/* SQLite's own codes, and those that the host's locale would change, are not left to strftime. */
-static char *format_code(char *out, char code, const moment *t) {
-    int64_t seconds = floor_div(t->count, t->per_second);
+static char *put_digits(char *out, int64_t x, int width) {
+    if (x < 0 || x > 9999)
+        return format_integer(out, x);
+    store_digits(out, eight_digits((uint32_t)x) >> 8 * (8 - width));
+    return out + width;
+}
+
+/* strftime does not pad a year, or sign its last digits, as SQLite does. */
+static char *put_by_strftime(char *out, char code, const moment *t) {
+    struct tm fields = {.tm_year = t->date.year - 1900,
+                        .tm_mday = t->date.day,
+                        .tm_hour = t->second / 3600,
+                        .tm_wday = (int)((t->days % 7 + 11) % 7),
+                        .tm_yday =
+                            (int)(t->days - days_from_civil((civil_date){t->date.year, 1, 1}))};
+    size_t length =
+        strftime(out, FORMATTED_MAX, (char[]){'%', code == 'g' ? 'G' : code, 0}, &fields);
+    if (code != 'G' && code != 'g')
+        return out + length;
+    long year = strtol(out, NULL, 10);
+    return code == 'G' ? put_digits(out, year, 4) : put_digits(out, year % 100, 2);
+}
+
+static char *put_code(char *out, char code, const moment *t);
+
+static char *put_codes(char *out, const char *codes, char separator, const moment *t) {
+    for (; *codes; *out++ = separator)
+        out = put_code(out, *codes++, t);
+    return out - 1;
+}
+
+/* A plain field, a code of SQLite's own, and one that a locale would change skip the library. */
+static char *put_code(char *out, char code, const moment *t) {
     switch (code) {
-    case 'p': return stpcpy(out, t->fields.tm_hour < 12 ? "AM" : "PM");
-    case 'P': return stpcpy(out, t->fields.tm_hour < 12 ? "am" : "pm");
-    case 's': return format_integer(out, seconds);
+    case 'Y': return put_digits(out, t->date.year, 4);
+    case 'm': return put_digits(out, t->date.month, 2);
+    case 'd': return put_digits(out, t->date.day, 2);
+    case 'H': return put_digits(out, t->second / 3600, 2);
+    case 'M': return put_digits(out, t->second / 60 % 60, 2);
+    case 'S': return put_digits(out, t->second % 60, 2);
+    case 'F': return put_codes(out, "Ymd", '-', t);
+    case 'T': return put_codes(out, "HMS", ':', t);
+    case 'R': return put_codes(out, "HM", ':', t);
+    case 'p': return stpcpy(out, t->second < SECONDS_PER_DAY / 2 ? "AM" : "PM");
+    case 'P': return stpcpy(out, t->second < SECONDS_PER_DAY / 2 ? "am" : "pm");
+    case 's': return format_integer(out, t->days * SECONDS_PER_DAY + t->second);
     case 'J':
         return format_real(out, 2440587.5 +
                                     (double)t->count / (double)(SECONDS_PER_DAY * t->per_second));
     case 'f': {
-        int64_t fraction = t->count - seconds * t->per_second;
-        int64_t millis = t->fields.tm_sec * 1000 + (fraction * 2000 / t->per_second + 1) / 2;
-        store_digits(out, eight_digits((uint32_t)MIN(millis, 59999)) >> 24);
-        memmove(out + 3, out + 2, 3);
-        out[2] = '.';
-        return out + 6;
+        int64_t fraction = (t->count % t->per_second + t->per_second) % t->per_second;
+        int64_t millis = t->second % 60 * 1000 + (fraction * 2000 / t->per_second + 1) / 2;
+        millis = MIN(millis, 59999);
+        out = put_digits(out, millis / 1000, 2);
+        *out = '.';
+        return put_digits(out + 1, millis % 1000, 3);
     }
-    case 'F':
-        out = format_code(out, 'Y', t);
-        return out + strftime(out, sizeof "-01-21", "-%m-%d", &t->fields);
-    default: break;
+    default: return put_by_strftime(out, code, t);
     }
-    size_t length =
-        strftime(out, FORMATTED_MAX, (char[]){'%', code == 'g' ? 'G' : code, 0}, &t->fields);
-    if (!strchr("YGg", code))
-        return out + length;
-    long year = strtol(out, NULL, 10); /* strftime does not pad a year, or sign its last digits. */
-    year = code == 'g' ? year % 100 : year;
-    return out + snprintf(out, FORMATTED_MAX, "%0*ld", year < 0 ? 0 : code == 'g' ? 2 : 4, year);
 }
 
 static status format_moment(buffer *out, slice format, int64_t count, int64_t per_second) {
-    moment t = {.count = count, .per_second = per_second};
-    civil_break_down(floor_div(count, per_second), &t.fields);
+    int64_t seconds = floor_div(count, per_second), days = floor_div(seconds, SECONDS_PER_DAY);
+    moment t = {count, per_second, days, civil_from_days(days),
+                (int)(seconds - days * SECONDS_PER_DAY)};
     out->length = 0;
+    char *at = buffer_reserve(out, format.length * CODE_TEXT_MAX / 2 + FORMATTED_MAX);
+    if (!at)
+        return ERR_MEMORY;
     for (size_t i = 0; i < format.length; i++) {
-        char *at = buffer_reserve(out, FORMATTED_MAX);
-        if (!at)
-            return ERR_MEMORY;
         *at = format.bytes[i];
-        out->length += *at == '%' ? (size_t)(format_code(at, format.bytes[++i], &t) - at) : 1;
+        at = *at == '%' ? put_code(at, format.bytes[++i], &t) : at + 1;
     }
+    out->length = (size_t)(at - out->data);
     return OK;
 }
 
 static status strftime_rows(const call *c, buffer *text) {
     int64_t per_second = type_per_second(c->args[1].v.type);
     period same = {0, 0};
+    int64_t resolution = 0;
     text_ref result = {0};
     for (uint32_t row = 0; row < c->f->rows; row++) {
         int64_t time = operand_integer(&c->args[1], row);
         if (!period_holds(same, time)) {
             slice format = call_text(c, 0, row);
-            int64_t resolution = format_resolution(format);
+            if (!row || c->args[0].mask)
+                resolution = format_resolution(format);
             if (resolution < 0) {
                 TRY(result_set_null(c->f, c->out, row));
                 continue;

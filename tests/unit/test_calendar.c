@@ -19,7 +19,7 @@ static void assert_timestamp(int64_t micros, const char *wanted) {
 
 static void dates_agree_with_gmtime(void **state) {
     (void)state;
-    for (int64_t day = -800000; day<800000; day += day> - 200 && day < 50000 ? 1 : 37) {
+    for (int64_t day = -800000; day < 800000; day++) {
         time_t seconds = day * 86400;
         struct tm tm;
         assert_non_null(gmtime_r(&seconds, &tm));
@@ -27,11 +27,6 @@ static void dates_agree_with_gmtime(void **state) {
         assert_int_equal(date.year, tm.tm_year + 1900);
         assert_int_equal(date.month, tm.tm_mon + 1);
         assert_int_equal(date.day, tm.tm_mday);
-        struct tm ours;
-        civil_break_down(seconds + 86399, &ours);
-        assert_int_equal(ours.tm_wday, tm.tm_wday);
-        assert_int_equal(ours.tm_yday, tm.tm_yday);
-        assert_int_equal(ours.tm_hour * 3600 + ours.tm_min * 60 + ours.tm_sec, 86399);
         assert_int_equal(days_from_civil(date), day);
     }
 }

@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include <cmocka.h>
-
 #include "core/pick/multiset.h"
 #include "tests/unit/aggregate_trial.h"
+
+#include <cmocka.h>
 
 enum { MOST = 12 * MULTISET_BLOCK };
 

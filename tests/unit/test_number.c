@@ -81,6 +81,7 @@ static void reals_print_with_the_fewest_digits(void **state) {
         check_shortest(ldexp((double)(mantissa >> i % 50), -(int)(r % 40)));
         check_shortest(ldexp((double)mantissa, i % 2000 - 1070));
         check_shortest((double)(r % 1000000 + 1) / pow(10, i % 12));
+        check_shortest((double)(r % 200000000000000 + 1) / 1e6);
         check_shortest((double)(r % 100000 + 1) / 100 * (i % 5000 + 1));
     }
     for (int power = -8; power <= 23; power++) {
