@@ -24,7 +24,7 @@ ALWAYS_INLINE void offer_rows(type_storage storage, const operand *argument, ope
         bool less = storage == STORAGE_TEXT ? text_compare(&best.v.text[i], operand_text(&x, i)) < 0
                     : storage == STORAGE_REAL ? best.v.f64[i] < operand_real(&x, i)
                                               : best.v.i64[i] < operand_integer(&x, i);
-        bool wins = !vector_is_null(&x.v, i) & (!found[i] | (less == greatest));
+        bool wins = (int)!vector_is_null(&x.v, i) & ((found[i] == 0) | (less == greatest));
         found[i] |= wins;
         if (storage != STORAGE_TEXT)
             best.v.i64[i] ^= (best.v.i64[i] ^ operand_integer(&x, i)) & -(int64_t)wins;

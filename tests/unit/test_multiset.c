@@ -13,7 +13,7 @@ enum { MOST = 12 * MULTISET_BLOCK };
 typedef struct {
     memory mem;
     multiset set;
-    uint64_t ranks[MOST + 1];
+    uint64_t ranks[2 * MOST];
     uint32_t count;
 } trial;
 
