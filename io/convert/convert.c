@@ -2,23 +2,23 @@
 
 #include <math.h>
 
+#include "io/bytes/utf8_check.h"
 #include "io/schema/field.h"
 #include "io/text/words.h"
 
-status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes,
+enum { RECENT = 8 };
+
+status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes, size_t rows,
                       arena *scratch) {
-    const scan_plan *r = d->plan;
-    size_t rows = bytes / (size_t)r->schema->width + 1;
-    *c =
-        (converter){.builder = d,
-                    .text = text,
-                    .bytes = bytes,
-                    .width = (uint32_t)r->schema->width,
-                    .scratch = scratch,
-                    .is_bad = arena_zalloc(scratch, rows),
-                    .bounds = ARENA_ARRAY(scratch, uint32_t, 2 * rows),
-                    .misses = ARENA_ARRAY(scratch, uint32_t, rows),
-                    .memos = arena_zalloc(scratch, (size_t)r->conversion_count * sizeof *c->memos)};
+    size_t memos = (size_t)d->plan->conversion_count * sizeof *c->memos;
+    *c = (converter){.builder = d,
+                     .text = text,
+                     .bytes = bytes,
+                     .scratch = scratch,
+                     .is_bad = arena_zalloc(scratch, rows),
+                     .bounds = ARENA_ARRAY(scratch, uint32_t, 2 * rows),
+                     .misses = ARENA_ARRAY(scratch, uint32_t, rows),
+                     .memos = arena_zalloc(scratch, memos)};
     return c->is_bad && c->bounds && c->misses && c->memos ? OK : ERR_MEMORY;
 }
 
@@ -46,26 +46,45 @@ static bool is_time(const conversion *t) {
     return t->role == AS_CLOCK || t->type == TYPE_TIME;
 }
 
-static bool repeats(const field_list *f, uint32_t row) {
-    field_text before = field_at(f, row - 1);
-    field_text field = field_at(f, row);
-    return field.length == before.length && !memcmp(field.bytes, before.bytes, field.length);
+/* The field as a splitter would give it. */
+static status split_field(converter *c, int slot, uint32_t row, record_field *out) {
+    if (!c->fields) {
+        field_list raw = {c->text, c->marks + slot - 1, c->width, c->count};
+        return unquote(field_at(&raw, row), &c->builder->batch->arena, out);
+    }
+    *out = c->fields[(size_t)row * c->width + (size_t)slot];
+    return OK;
 }
 
-static status convert_missed(converter *c, int t, const field_list *raw, uint32_t row) {
+static bool same_field(record_field a, record_field b) {
+    return a.length == b.length && !a.bytes == !b.bytes &&
+           (!a.length || !memcmp(a.bytes, b.bytes, a.length));
+}
+
+/* What no kernel reads is costly, and tends to repeat: NULLs, booleans and odd times. */
+static status convert_missed(converter *c, int i, uint32_t missed) {
     scan_builder *d = c->builder;
-    record_field field;
-    value x;
-    /* Times that no kernel reads are costly, and tend to repeat. */
-    if (row && is_time(&c->builder->plan->conversions[t]) && !c->is_bad[row - 1] &&
-        repeats(raw, row)) {
-        x = vector_get(&d->vectors[t], d->rows + row - 1);
-        return builder_set(d, t, d->rows + row, &x);
+    const conversion *t = &d->plan->conversions[i];
+    struct {
+        record_field field;
+        value x;
+        fault cause;
+    } recent[RECENT], *known;
+    for (uint32_t m = 0, filled = 0; m < missed; m++) {
+        record_field field;
+        TRY(split_field(c, t->slot, c->misses[m], &field));
+        uint32_t place = field.length % RECENT;
+        known = &recent[place];
+        if (!(filled >> place & 1) || !same_field(field, known->field)) {
+            filled |= 1U << place;
+            known->field = field;
+            known->cause = convert_text(t, field, &known->x);
+        }
+        if (known->cause)
+            c->any_bad = c->is_bad[c->misses[m]] = true;
+        else
+            TRY(builder_set(d, i, d->rows + c->misses[m], &known->x));
     }
-    TRY(unquote(field_at(raw, row), &d->batch->arena, &field));
-    if (!convert_text(&c->builder->plan->conversions[t], field, &x))
-        return builder_set(d, t, d->rows + row, &x);
-    c->any_bad = c->is_bad[row] = true;
     return OK;
 }
 
@@ -162,16 +181,13 @@ static status check_encoding(scan_builder *d, int t, uint32_t count) {
     return OK;
 }
 
-static status convert_column(converter *c, int i, const uint32_t *marks, uint32_t count) {
+static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
     scan_builder *d = c->builder;
-    const conversion *t = &c->builder->plan->conversions[i];
-    const field_list raw = {c->text, marks + t->slot - 1, c->width, count};
-    field_list f = raw;
-    TRY(unwrap(c, t, &f));
+    const conversion *t = &d->plan->conversions[i];
     vector v = vector_from(&d->vectors[i], d->rows);
     if (v.valid)
-        memset(v.valid, 1, count);
-    simd_level simd = c->builder->plan->simd;
+        memset(v.valid, 1, f.count);
+    simd_level simd = d->plan->simd;
     bool borrows = false;
     uint32_t missed;
     if (is_time(t))
@@ -183,20 +199,51 @@ static status convert_column(converter *c, int i, const uint32_t *marks, uint32_
     else if (t->type == TYPE_INT && t->role == AS_VALUE)
         missed = read_integers(f, simd, v.i64, c->misses);
     else
-        missed = miss_all(count, c->misses);
-    d->borrows |= borrows && f.text == raw.text;
-    for (uint32_t m = 0; m < missed; m++)
-        TRY(convert_missed(c, i, &raw, c->misses[m]));
-    return t->type == TYPE_TEXT && c->index->non_ascii ? check_encoding(d, i, count) : OK;
+        missed = miss_all(f.count, c->misses);
+    d->borrows |= borrows && f.text == c->text;
+    TRY(convert_missed(c, i, missed));
+    return t->type == TYPE_TEXT && !is_utf8 ? check_encoding(d, i, f.count) : OK;
 }
 
-status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t count) {
+static void begin_run(converter *c, int width, uint32_t count) {
     if (c->any_bad)
         memset(c->is_bad, 0, c->count);
     c->any_bad = false;
+    c->width = (uint32_t)width;
     c->count = count;
+}
+
+status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t count) {
+    const scan_plan *plan = c->builder->plan;
+    begin_run(c, plan->schema->width, count);
     c->index = index;
-    for (int i = 0; i < c->builder->plan->conversion_count; i++)
-        TRY(convert_column(c, i, marks, count));
+    c->marks = marks;
+    uint32_t start = marks[-1] + 1;
+    bool is_utf8 =
+        !index->non_ascii || utf8_is_valid(c->text + start, marks[count * c->width - 1] - start);
+    for (int i = 0; i < plan->conversion_count; i++) {
+        field_list f = {c->text, marks + plan->conversions[i].slot - 1, c->width, count};
+        TRY(unwrap(c, &plan->conversions[i], &f));
+        TRY(convert_column(c, i, f, is_utf8));
+    }
+    return OK;
+}
+
+/* A field that is not in the text is shown to the kernel as empty, which it misses. */
+status convert_fields(converter *c, const record_field *fields, uint32_t count, bool is_utf8) {
+    const scan_plan *plan = c->builder->plan;
+    begin_run(c, plan->name_count, count);
+    c->fields = fields;
+    for (int i = 0; i < plan->conversion_count; i++) {
+        const record_field *field = fields + plan->conversions[i].slot;
+        uint32_t *bounds = c->bounds;
+        for (size_t row = 0, width = c->width; row < count; row++, field += width) {
+            uintptr_t start = (uintptr_t)field->bytes - (uintptr_t)c->text;
+            uint32_t is_inside = 0 - (uint32_t)(start < c->bytes);
+            *bounds++ = ((uint32_t)start & is_inside) - 1;
+            *bounds++ = ((uint32_t)start + field->length) & is_inside;
+        }
+        TRY(convert_column(c, i, (field_list){c->text, c->bounds, 2, count}, is_utf8));
+    }
     return OK;
 }

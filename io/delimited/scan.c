@@ -120,7 +120,8 @@ status delimited_scan(text_scanner *text) {
         return ERR_MEMORY;
     s.marks = room + 1;
     mark_noise(&s, text->plan->schema);
-    TRY(converter_open(&s.converter, text->builder, text->in.text, bytes, text->scratch));
+    TRY(converter_open(&s.converter, text->builder, text->in.text, bytes, bytes / s.width + 1,
+                       text->scratch));
     while (text->at < text->in.length && !text->stuck)
         TRY(take_block(&s));
     return OK;

@@ -1,5 +1,5 @@
 /* format.c: telling JSON Lines from other text, and naming its fields. */
-#include "io/text/format.h"
+#include "io/convert/lines.h"
 #include "io/schema/options.h"
 
 enum { SNIFFED_LINES = 20 };
@@ -62,4 +62,5 @@ static status find_fields(input_schema *l, const sample *s, preamble *above, fai
 const text_format json_text = {.lines = &json_lines_format,
                                .has_keys = true,
                                .recognise = recognise,
-                               .find_fields = find_fields};
+                               .find_fields = find_fields,
+                               .scan = lines_scan};

@@ -1,4 +1,5 @@
 /* json_lines.c: one JSON object a line. Keys are columns, and nested keys are joined by points.
+ * This is the general path, which defines what is read and words the faults.
  *
  * Lines nearly always have their keys in one order, so the search for a key's column starts after
  * the last one found. */
@@ -6,6 +7,7 @@
 
 #include "core/number/number.h"
 #include "io/json/json_walk.h"
+#include "io/json/plain_lines.h"
 #include "io/text/line_format.h"
 
 _Static_assert((int)JSON_PADDING <= (int)ARENA_PADDING, "a line is followed by enough bytes");
@@ -22,23 +24,25 @@ typedef struct {
 
 typedef struct {
     void *walker;
+    plain_splitter *plain;
     json_column *columns;
     int count, next;
     /* For the line in hand. */
     arena *arena;
     record_field *fields;
     const char *fault; /* Why the visitor stopped; NULL if memory ran out. */
-} json_reader;
+} json_splitter;
 
-static status open_walker(json_reader *r, arena *a) {
+static status open_walker(json_splitter *r, arena *a) {
     if (!(r->walker = arena_alloc(a, json_walker_size())))
         return ERR_MEMORY;
-    json_walker_init(r->walker);
-    return arena_defer(a, json_walker_destroy, r->walker);
+    bool ready = json_walker_init(r->walker);
+    TRY(arena_defer(a, json_walker_destroy, r->walker));
+    return ready ? OK : ERR_MEMORY;
 }
 
 /* The column that has the member's very name; else -1, and `*similar` may differ only in case. */
-static int find_column(json_reader *r, const json_member *m, int *similar) {
+static int find_column(json_splitter *r, const json_member *m, int *similar) {
     for (int tried = 0, i = r->next; tried < r->count; tried++, i++) {
         i = i < r->count ? i : 0;
         const json_column *c = &r->columns[i];
@@ -68,7 +72,7 @@ static bool is_boolean(const json_member *m) {
     return is_bare(m, "true") || is_bare(m, "false");
 }
 
-static bool check_member(json_reader *r, const json_member *m) {
+static bool check_member(json_splitter *r, const json_member *m) {
     if (m->kind != JSON_BARE || is_json_number(m->text, m->length) || is_null(m) || is_boolean(m) ||
         is_bare(m, "Infinity") || is_bare(m, "-Infinity"))
         return true;
@@ -81,7 +85,7 @@ static bool has_name(const json_member *m) {
 }
 
 static bool take_member(void *context, const json_member *m) {
-    json_reader *r = context;
+    json_splitter *r = context;
     if (!check_member(r, m))
         return false;
     int similar = -1, i = has_name(m) ? find_column(r, m, &similar) : -1;
@@ -98,7 +102,7 @@ static bool take_member(void *context, const json_member *m) {
     return text;
 }
 
-static status walk(json_reader *r, const char *line, size_t length, json_visitor *visit,
+static status walk(json_splitter *r, const char *line, size_t length, json_visitor *visit,
                    const char **why) {
     r->fault = NULL;
     switch (json_walk(r->walker, line, length, visit, r)) {
@@ -115,7 +119,7 @@ static status walk(json_reader *r, const char *line, size_t length, json_visitor
 
 static status split(void *splitter, const char *line, size_t length, arena *text,
                     record_field *fields, const char **why) {
-    json_reader *r = splitter;
+    json_splitter *r = splitter;
     r->arena = text;
     r->fields = fields;
     for (int i = 0; i < r->count; i++) {
@@ -128,17 +132,22 @@ static status split(void *splitter, const char *line, size_t length, arena *text
 static status open_splitter(const char *argument, const char *const *names, int count, arena *a,
                             void **splitter) {
     (void)argument;
-    json_reader *r = *splitter = ARENA_NEW(a, json_reader);
+    json_splitter *r = *splitter = ARENA_NEW(a, json_splitter);
     if (!r || !(r->columns = ARENA_ARRAY(a, json_column, count)))
         return ERR_MEMORY;
     for (; r->count < count; r->count++)
         r->columns[r->count] =
             (json_column){.name = names[r->count], .length = strlen(names[r->count])};
-    return open_walker(r, a);
+    TRY(open_walker(r, a));
+    return (r->plain = plain_splitter_new(names, count, r->walker, a)) ? OK : ERR_MEMORY;
+}
+
+static status split_plain(void *splitter, line_run *run) {
+    return split_plain_lines(((json_splitter *)splitter)->plain, run);
 }
 
 static bool note_member(void *context, const json_member *m) {
-    json_reader *r = context;
+    json_splitter *r = context;
     if (!check_member(r, m))
         return false;
     if (!has_name(m) || m->kind == JSON_OBJECT || memchr(m->path, '\0', m->path_length))
@@ -157,7 +166,7 @@ static bool note_member(void *context, const json_member *m) {
     return true;
 }
 
-static status note_lines(json_reader *r, const char *line, const char *end) {
+static status note_lines(json_splitter *r, const char *line, const char *end) {
     while (line < end) {
         const char *stop = line, *why;
         while (stop < end && *stop != '\n' && *stop != '\r')
@@ -177,7 +186,7 @@ static status find_columns(const char *argument, const char *sample, size_t leng
                            record_columns *out, failure *err) {
     (void)argument, (void)err;
     arena scratch = {.mem = a->mem};
-    json_reader r = {.arena = a};
+    json_splitter r = {.arena = a};
     status result = open_walker(&r, &scratch);
     if (result == OK && length)
         result = note_lines(&r, sample, sample + length);
@@ -194,4 +203,5 @@ static status find_columns(const char *argument, const char *sample, size_t leng
     return OK;
 }
 
-const line_format json_lines_format = {find_columns, open_splitter, split};
+const line_format json_lines_format = {find_columns, open_splitter, split, split_plain,
+                                       .is_utf8 = true};

@@ -22,7 +22,7 @@ struct walk_state {
     json::document document;
     json_visitor *visit;
     void *context;
-    char path[1024];
+    char path[JSON_LONGEST_PATH];
 };
 
 /* A token runs on to the next one. */
@@ -130,8 +130,8 @@ size_t json_walker_size(void) {
     return sizeof(walk_state);
 }
 
-void json_walker_init(void *room) {
-    new (room) walk_state;
+bool json_walker_init(void *room) {
+    return !(new (room) walk_state)->parser.allocate(JSON_PADDING);
 }
 
 void json_walker_destroy(void *walker) {
@@ -156,4 +156,12 @@ json_outcome json_walk(void *walker, const char *line, size_t length, json_visit
         return outcome;
     bool at_end = w.document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     return at_end ? JSON_OK : JSON_MALFORMED;
+}
+
+bool json_unescape(const void *walker, const char *text, char *to, size_t *length) {
+    json::raw_json_string raw(reinterpret_cast<const uint8_t *>(text));
+    auto *end = reinterpret_cast<uint8_t *>(to);
+    bool sound = !static_cast<const walk_state *>(walker)->parser.unescape(raw, end).error();
+    *length = static_cast<size_t>(reinterpret_cast<char *>(end) - to);
+    return sound;
 }

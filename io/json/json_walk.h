@@ -10,6 +10,7 @@ extern "C" {
 
 /* This many bytes after the end of a line may be read. */
 enum { JSON_PADDING = 64 };
+enum { JSON_LONGEST_PATH = 1024 };
 
 typedef enum {
     JSON_BARE,    /* A number, true, false or null, or a stray word: the visitor checks it. */
@@ -21,7 +22,7 @@ typedef enum {
 } json_kind;
 
 typedef struct {
-    const char *path; /* Such as user.name; NULL within an array, or past 1,024 bytes. */
+    const char *path; /* Such as user.name; NULL within an array, or if it is too long. */
     size_t path_length;
     json_kind kind;
     const char *text;
@@ -43,10 +44,14 @@ typedef bool json_visitor(void *context, const json_member *member);
 /* A walker is made in `room`, of json_walker_size() bytes. It also takes about six times its
  * longest line from the C++ heap, as simdjson accepts no allocator. */
 size_t json_walker_size(void);
-void json_walker_init(void *room);
+/* Returns whether it is ready, which takes memory. It must be destroyed either way. */
+bool json_walker_init(void *room);
 void json_walker_destroy(void *walker);
 json_outcome json_walk(void *walker, const char *line, size_t length, json_visitor *visit,
                        void *context);
+/* Whether the string that starts at `text`, just after a quote, has only sound escapes. Its value
+ * is written at `to`, and up to JSON_PADDING bytes more. The walker must be ready. */
+bool json_unescape(const void *walker, const char *text, char *to, size_t *length);
 
 #ifdef __cplusplus
 }

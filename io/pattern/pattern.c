@@ -6,7 +6,7 @@
 #include <pcre2.h>
 #include <strings.h>
 
-#include "io/text/format.h"
+#include "io/convert/lines.h"
 
 /* What one line may cost before it is rejected. */
 enum { MATCH_STEPS = 1000000, MATCH_HEAP_KIB = 32 << 10 };
@@ -161,5 +161,5 @@ static status split(void *splitter, const char *line, size_t length, arena *text
     return OK;
 }
 
-const line_format pattern_format = {find_columns, open_splitter, split};
-const text_format pattern_text = {.lines = &pattern_format};
+const line_format pattern_format = {find_columns, open_splitter, .split = split};
+const text_format pattern_text = {.lines = &pattern_format, .scan = lines_scan};

@@ -4,6 +4,16 @@
 #include "core/buffer.h"
 #include "core/failure.h"
 #include "io/schema/field.h"
+#include "io/text/simd.h"
+
+/* Consecutive lines that are being split, each into a row of one field for each name. */
+typedef struct {
+    const char *next, *end; /* The complete lines that are left. */
+    record_field *fields;   /* Room for `most` rows; those from `count` on start as NULLs. */
+    uint32_t count, most;
+    arena *keep; /* For fields that do not point into their line. */
+    simd_level simd;
+} line_run;
 
 /* A format with one record a line. Text is UTF-8, though perhaps not valid, and ARENA_PADDING
  * bytes after the end of a sample or a line may be read. */
@@ -21,6 +31,10 @@ typedef struct {
      * into the line or into `text`. A bad line gives ERR_DATA, and a constant in `*why`. */
     status (*split)(void *splitter, const char *line, size_t length, arena *text,
                     record_field *fields, const char **why);
+    /* NULL, or a faster way to the same fields. It adds lines to the run, and may stop at any; it
+     * does at one that is blank or bad. A splitter's runs all go forward through one text. */
+    status (*split_plain)(void *splitter, line_run *run);
+    bool is_utf8; /* Fields that point into a line are valid UTF-8. */
 } line_format;
 
 extern const line_format json_lines_format, pattern_format;

@@ -72,7 +72,8 @@ static source *open_source(char delimiter, const char *letters, source_reporter 
     }
     o.name = "s";
     o.declared = columns;
-    o.delimiter = delimiter;
+    o.delimiter = delimiter == '{' ? 0 : delimiter;
+    o.input_format = delimiter == '{' ? "jsonl" : NULL;
     o.decimal = delimiter == ';' ? ',' : 0;
     source *s;
     source_time time;

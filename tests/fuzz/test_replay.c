@@ -1,6 +1,7 @@
 /* Runs the fuzz targets on the inputs that were kept, and on seeded tables of awkward fields. */
 #include <glob.h>
 
+#include "tests/fuzz/scanners.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/testing.h"
 
@@ -31,7 +32,14 @@ static void add_random(buffer *text, uint64_t *seed, const char *alphabet, int c
 /* A column keeps to its `style`, so that the kernels meet runs of like values. */
 static void add_value(buffer *text, uint64_t *seed, char type, int style, int row) {
     static const char *const zones[] = {"", "Z", "+02:00", " UTC", " PM"};
-    if (type == 't') {
+    static const char *const words[] = {"", "NA", "true", "false", "null", "no", "1e999", "-", "."};
+    if (type == 'b' || (style % 11 == 1 && !random_below(seed, 4))) {
+        buffer_puts(text, words[random_below(seed, COUNT_OF(words))]);
+    } else if (type == 's' && style % 4 == 2) {
+        buffer_printf(text, "20%02d-%02d-%02d%s", 64 * random_below(seed, 2),
+                      random_below(seed, 14), random_below(seed, 33),
+                      style % 8 == 2 ? "" : " 10:00:01");
+    } else if (type == 't') {
         add_random(text, seed, style % 4 ? "abcdef" : "ab \xC3\xA9", random_below(seed, 2 + style));
     } else if (type == 's' || type == 'T') {
         buffer_printf(text, "2010-01-%02dT09:%02d:%02d", 21 + row / 150, row / 20 % 60,
@@ -40,10 +48,12 @@ static void add_value(buffer *text, uint64_t *seed, char type, int style, int ro
         add_random(text, seed, "0123456789", style % 10);
         buffer_puts(text, zones[style / 8]);
     } else {
-        add_random(text, seed, "-", random_below(seed, 4) == 0);
+        add_random(text, seed, "--+", random_below(seed, 4) == 0);
         add_random(text, seed, "0123456789", 1 + random_below(seed, 1 + style / 2));
         add_random(text, seed, ".", (type == 'r' || type == 'F') && random_below(seed, 3));
         add_random(text, seed, "0123456789", random_below(seed, 4));
+        if (style % 5 == 3 && random_below(seed, 2))
+            buffer_printf(text, "e%+d", random_below(seed, 60) - 40);
     }
 }
 
@@ -67,7 +77,7 @@ static void generated_tables(void **state) {
         int width = 1 + random_below(&seed, 6);
         int styles[6];
         add_random(&text, &seed, ",,;\t", 1);
-        add_random(&text, &seed, round % 3 ? "tttirrsTNF" : "t", width);
+        add_random(&text, &seed, round % 3 ? "tttirrsbTNF" : "t", width);
         buffer_puts(&text, "\n");
         for (int c = 0; c < width; c++)
             styles[c] = random_below(&seed, 40);
@@ -87,8 +97,41 @@ static void generated_tables(void **state) {
     }
 }
 
+/* Keys start at any one and may be missing; a number may be a string. */
+static void add_object(buffer *text, uint64_t *seed, const char *types, const int *styles,
+                       int row) {
+    int width = (int)strlen(types), first = random_below(seed, width);
+    buffer_puts(text, "{\"x\":1");
+    for (int i = 0; i < width; i += 1 + !random_below(seed, 20)) {
+        int c = (first + i) % width;
+        const char *quote = strchr("tsT", types[c]) || styles[c] % 2 ? "\"" : "";
+        buffer_printf(text, ",\"_%c\":%s", 'a' + c, quote);
+        add_value(text, seed, types[c], styles[c], row);
+        buffer_printf(text, "%s%s", *quote && !random_below(seed, 9) ? "\\u0031" : "", quote);
+    }
+    buffer_puts(text, random_below(seed, 50) ? "}\n" : "}\r\n \n");
+}
+
+static void generated_json(void **state) {
+    (void)state;
+    uint64_t seed = (uint64_t)number_from_environment("SEED", 1);
+    for (long round = number_from_environment("ROUNDS", 200); round > 0; round--) {
+        buffer types = text_new(), text = text_new();
+        int styles[6];
+        add_random(&types, &seed, "tttirrsbTNF", 1 + random_below(&seed, 6));
+        for (size_t c = 0; c < types.length; c++)
+            styles[c] = random_below(&seed, 40);
+        for (int row = 1 + random_below(&seed, 700); row > 0; row--)
+            add_object(&text, &seed, types.data, styles, row);
+        compare_scanners(text.data, text.length, '{', types.data, NULL);
+        buffer_free(&types);
+        buffer_free(&text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(kept_inputs),
-                                       cmocka_unit_test(generated_tables)};
+                                       cmocka_unit_test(generated_tables),
+                                       cmocka_unit_test(generated_json)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
