@@ -52,9 +52,10 @@ def peer_cost(b: Bench, name: str, peer: Peer) -> Cost | None:
     return Cost(*kept[key]) if kept[key] else None
 
 
-def serial_fraction(b: Bench, command: Command) -> str:
+def serial_fraction(b: Bench, name: str) -> str:
     """The share of CPU time that only the calling thread can do."""
-    report = b.watch([*command, "--stats", "--threads", PLANNED_THREADS], subprocess.DEVNULL).stderr
+    query, files = f"explain analyze {WORKLOADS[name].cql}", files_of(b, name, b.rows)
+    report = b.watch(b.cql("--threads", PLANNED_THREADS, query, *files), subprocess.PIPE).stdout
     found = re.search(r"serial\D*([\d.]+)%", report)
     return f"{float(found[1]):.0f}%" if found else ""
 
@@ -94,7 +95,7 @@ def race(b: Bench, title: str, names: list[str]) -> None:
                 f"{name}: {WORKLOADS[name].about}",
                 *(describe(b, cost) for cost in (ours, *theirs.values())),
                 f"{lead:.2f}" if lead else "",
-                serial_fraction(b, command) if ours.seconds < b.limit else "",
+                serial_fraction(b, name) if ours.seconds < b.limit else "",
             ]
 
     header = ["workload", "cql", *(peer.name for peer in peers), "times the best peer", "serial"]
