@@ -64,3 +64,7 @@ typedef struct {
      * row's place in that order, and so says which of several equal rows is leaving. */
     bool numbered;
 } aggregate_request;
+
+/* Picks the form that suits the request. `variant` tells apart the functions that share a maker. */
+typedef status aggregate_maker(const char *name, int variant, const aggregate_request *request,
+                               arena *a, const aggregate **out);

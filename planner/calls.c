@@ -34,7 +34,8 @@ const aggregate *call_make(planner *p, const call_node *call, leave_order leave)
     aggregate_request request = {{call->args.count, types}, leave, call->parameter, call->numbered};
     const aggregate *made = NULL;
     status result = call->def ? def_aggregate_make(call->def, &request, p->arena, &made)
-                              : call->builtin->make(call->builtin->name, &request, p->arena, &made);
+                              : call->builtin->make(call->builtin->name, call->builtin->variant,
+                                                    &request, p->arena, &made);
     return check(p, result) ? made : NULL;
 }
 

@@ -11,9 +11,8 @@ typedef struct {
     argument_use uses[2];   /* USE_NUMBER arguments are given as TYPE_INT or TYPE_REAL. */
     bool gives_argument;    /* The result is one of the first argument's values. */
     bool needs_order;       /* The result depends on arrival order. */
-    /* Picks the form that suits the types and the way rows leave. */
-    status (*make)(const char *name, const aggregate_request *request, arena *a,
-                   const aggregate **out);
+    aggregate_maker *make;
+    int variant;
 } aggregate_function;
 
 /* Ignores case; NULL if there is none. */

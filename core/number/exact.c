@@ -143,9 +143,8 @@ status exact_snapshot(exact_sum *copy, const exact_sum *sum, int degree, arena *
     return wide ? OK : ERR_MEMORY;
 }
 
-void exact_release(exact_sum *sum, int degree) {
+void exact_free_wide(exact_sum *sum) {
     mem_free(wide_form(sum));
-    memset(sum, 0, EXACT_SIZE(degree));
 }
 
 /* The counts of infinite terms; then the sign, and the magnitude in base 2^64: the position of

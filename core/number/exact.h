@@ -65,7 +65,14 @@ status exact_add_slowly(exact_sum *sum, int degree, const exact_factor *factors,
 status exact_merge(exact_sum *sum, const exact_sum *other, int degree, memory *mem);
 /* Makes `copy` a sum to be read only, whose wide form, if any, is in `a`. */
 status exact_snapshot(exact_sum *copy, const exact_sum *sum, int degree, arena *a);
-void exact_release(exact_sum *sum, int degree);
+void exact_free_wide(exact_sum *sum);
+
+static inline void exact_release(exact_sum *sum, int degree) {
+    if (UNLIKELY(sum->moved == EXACT_WIDE))
+        exact_free_wide(sum);
+    memset(sum, 0, EXACT_SIZE(degree));
+}
+
 /* Saves the value, which says nothing of the point or the width. */
 void exact_persist(exact_sum *sum, int degree, memory *mem, archive *a);
 
@@ -157,7 +164,7 @@ ALWAYS_INLINE status exact_add(exact_sum *sum, int degree, const exact_factor *f
 static inline double exact_round(const exact_sum *sum, int degree) {
     int64_t high = (int64_t)sum->limbs[1];
     if (UNLIKELY(degree > 1 || sum->moved == EXACT_WIDE || high == 0 || high == -1))
-        return exact_round_slowly(sum, degree);
+        return degree == 1 && !high && !sum->limbs[0] ? 0 : exact_round_slowly(sum, degree);
     /* As round_limbs, which works on two's complement as it does on a magnitude. */
     int spare = __builtin_clrsbll(high);
     uint64_t top = shift_in(high, sum->limbs[0], spare) | (sum->limbs[0] << spare != 0);

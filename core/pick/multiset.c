@@ -3,7 +3,7 @@
  * at most half a block. */
 #include "core/pick/multiset.h"
 
-#include "core/pick/entry.h"
+#include <string.h>
 
 typedef struct {
     uint64_t bound; /* Its greatest rank. */
@@ -209,29 +209,4 @@ void multiset_clear(multiset *s) {
         mem_free(s->array);
     }
     *s = (multiset){0};
-}
-
-static uint32_t copies_at(multiset *s, uint32_t first) {
-    uint64_t rank = multiset_at(s, first);
-    uint32_t end = first + 1;
-    while (end < s->count && multiset_at(s, end) == rank)
-        end++;
-    return end - first;
-}
-
-void multiset_persist(multiset *s, value_type type, memory *mem, archive *a) {
-    size_t different = 0;
-    for (uint32_t at = 0; at < s->count; at += copies_at(s, at))
-        different++;
-    archive_count(a, &different);
-    for (uint32_t at = 0; different-- && a->status == OK;) {
-        uint64_t rank = a->loading ? 0 : multiset_at(s, at);
-        int64_t copies = a->loading ? 0 : copies_at(s, at);
-        entry_rank_persist(&rank, type, a);
-        archive_i64(a, &copies);
-        archive_check(a, copies > 0 && copies <= UINT32_MAX - at ? OK : ERR_DATA);
-        at += (uint32_t)copies;
-        while (a->loading && a->status == OK && s->count < at)
-            archive_check(a, multiset_add(s, rank, mem));
-    }
 }

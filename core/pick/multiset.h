@@ -6,7 +6,7 @@
  * miss and a wrong branch at every level. */
 #pragma once
 
-#include "core/archive.h"
+#include "core/memory.h"
 
 enum { MULTISET_INLINE = 2, MULTISET_BLOCK = 256 };
 
@@ -31,8 +31,6 @@ bool multiset_remove(multiset *s, uint64_t rank);
 status multiset_replace(multiset *s, uint64_t old, uint64_t rank, memory *mem);
 uint64_t multiset_block_at(struct block_list *list, uint32_t index);
 void multiset_clear(multiset *s);
-/* How many different numbers of `type` there are, then each with its count. */
-void multiset_persist(multiset *s, value_type type, memory *mem, archive *a);
 
 ALWAYS_INLINE void prefetch_ranks(const uint64_t *ranks, uint32_t count) {
     for (uint32_t i = 0; i < count; i += 8)

@@ -274,8 +274,10 @@ static const aggregate forms[] = {
                    .persist = ranking_persist},
 };
 
-status pick_make(const char *name, pick_key key, bool greatest, const aggregate_request *request,
-                 arena *a, const aggregate **out) {
+status pick_make(const char *name, int variant, const aggregate_request *request, arena *a,
+                 const aggregate **out) {
+    int key = variant & ~PICK_GREATEST;
+    bool greatest = variant & PICK_GREATEST;
     const value_type *types = request->args.types;
     if (key == PICK_BY_VALUE && !type_is_text(types[0]) && request->leave != LEAVE_ANY)
         return extreme_make(name, types[0], greatest, request->leave, a, out);

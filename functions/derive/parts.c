@@ -136,8 +136,9 @@ status part_make(const term *fold, leave_order leave, arena *a, const aggregate 
     }
     if (fold->kind == TERM_EXTREME) {
         aggregate_request request = {{1, (value_type[]){lanes_column_type(fold)}}, .leave = leave};
-        return pick_make(operations[fold->op].spelling, PICK_BY_VALUE, fold->op == DO_MAX, &request,
-                         a, out);
+        return pick_make(operations[fold->op].spelling,
+                         PICK_BY_VALUE | (fold->op == DO_MAX ? PICK_GREATEST : 0), &request, a,
+                         out);
     }
     int degree = sum_degree(fold);
     sum_part part = {

@@ -1,12 +1,10 @@
-/* makers.h: the makers that the table of aggregate functions names. */
+/* makers.h: the makers that the table of aggregate functions names, and their variants. */
 #pragma once
 
 #include "core/aggregate.h"
 
-typedef status aggregate_maker(const char *name, const aggregate_request *request, arena *a,
-                               const aggregate **out);
+enum { SUM_AVERAGE = 1 };
+enum { MOMENTS_SAMPLE = 1, MOMENTS_ROOT = 2, MOMENTS_CORRELATION = 4 };
+enum { QUANTILE_MEDIAN = 1 };
 
-aggregate_maker count_make, sum_make, avg_make;
-aggregate_maker var_pop_make, var_samp_make, stddev_pop_make, stddev_samp_make;
-aggregate_maker covar_pop_make, covar_samp_make, corr_make;
-aggregate_maker median_make, percentile_make;
+aggregate_maker count_make, sum_make, moments_make, quantile_make;

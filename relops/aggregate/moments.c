@@ -117,8 +117,13 @@ static void persist(const aggregate *self, void *state, memory *mem, archive *a)
         exact_persist(sum_of(state, i), degree_of(i), mem, a);
 }
 
-static status make(moments m, const char *name, const aggregate_request *request, arena *a,
-                   const aggregate **out) {
+status moments_make(const char *name, int variant, const aggregate_request *request, arena *a,
+                    const aggregate **out) {
+    moments m = {.sums = variant & MOMENTS_CORRELATION ? CORRELATION_SUMS
+                         : request->args.count > 1     ? COVARIANCE_SUMS
+                                                       : VARIANCE_SUMS,
+                 .sample = variant & MOMENTS_SAMPLE,
+                 .root = variant & MOMENTS_ROOT};
     m.base = (aggregate){.name = name,
                          .type = TYPE_REAL,
                          .size = offset_of(m.sums),
@@ -129,40 +134,4 @@ static status make(moments m, const char *name, const aggregate_request *request
     m.real[0] = request->args.types[0] == TYPE_REAL;
     m.real[1] = m.sums != VARIANCE_SUMS && request->args.types[1] == TYPE_REAL;
     return aggregate_copy(&m, sizeof m, a, out);
-}
-
-status var_pop_make(const char *name, const aggregate_request *request, arena *a,
-                    const aggregate **out) {
-    return make((moments){.sums = VARIANCE_SUMS}, name, request, a, out);
-}
-
-status var_samp_make(const char *name, const aggregate_request *request, arena *a,
-                     const aggregate **out) {
-    return make((moments){.sums = VARIANCE_SUMS, .sample = true}, name, request, a, out);
-}
-
-status stddev_pop_make(const char *name, const aggregate_request *request, arena *a,
-                       const aggregate **out) {
-    return make((moments){.sums = VARIANCE_SUMS, .root = true}, name, request, a, out);
-}
-
-status stddev_samp_make(const char *name, const aggregate_request *request, arena *a,
-                        const aggregate **out) {
-    return make((moments){.sums = VARIANCE_SUMS, .sample = true, .root = true}, name, request, a,
-                out);
-}
-
-status covar_pop_make(const char *name, const aggregate_request *request, arena *a,
-                      const aggregate **out) {
-    return make((moments){.sums = COVARIANCE_SUMS}, name, request, a, out);
-}
-
-status covar_samp_make(const char *name, const aggregate_request *request, arena *a,
-                       const aggregate **out) {
-    return make((moments){.sums = COVARIANCE_SUMS, .sample = true}, name, request, a, out);
-}
-
-status corr_make(const char *name, const aggregate_request *request, arena *a,
-                 const aggregate **out) {
-    return make((moments){.sums = CORRELATION_SUMS}, name, request, a, out);
 }

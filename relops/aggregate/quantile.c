@@ -6,6 +6,7 @@
 
 #include "core/pick/entry.h"
 #include "core/pick/multiset.h"
+#include "core/rows/ring.h"
 #include "core/script.h"
 #include "relops/aggregate/makers.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     aggregate base;
     double p;
     value_type argument;
+    bool in_order;
 } quantile;
 
 static const quantile *quantile_of(const aggregate *self) {
@@ -43,27 +45,134 @@ static inline status give_between(const script_context *c, uint32_t at, double p
     return script_give_real(c, at, low * (1 - part) + number_of(c, above) * part);
 }
 
-/* Rows leave. */
+/* Moves the items less than `limit` to the front, with no branch, and counts them. */
+static size_t partition(uint64_t *items, size_t count, uint64_t limit) {
+    size_t less = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t item = items[i];
+        items[i] = items[less];
+        items[less] = item;
+        less += item < limit;
+    }
+    return less;
+}
+
+/* Moves the `wanted` least items to the front. A pivot is one of three that are drawn at random,
+ * so that no order of input is slow: the one that is likely to be nearest to the goal. */
+static void select_least(uint64_t *items, size_t count, size_t wanted) {
+    for (uint64_t random = count; wanted && wanted < count;) {
+        uint64_t drawn[3];
+        for (int i = 0; i < 3; i++) {
+            random = random * 6364136223846793005U + 1;
+            drawn[i] = items[(size_t)((__uint128_t)random * count >> 64)];
+        }
+        uint64_t least = MIN(drawn[0], drawn[1]), greatest = MAX(drawn[0], drawn[1]);
+        uint64_t pivot = wanted < count / 4           ? MIN(least, drawn[2])
+                         : wanted > count - count / 4 ? MAX(greatest, drawn[2])
+                                                      : MAX(least, MIN(greatest, drawn[2]));
+        size_t front = partition(items, count, pivot);
+        if (!front) {
+            front = pivot == UINT64_MAX ? count : partition(items, count, pivot + 1);
+            if (front >= wanted)
+                return;
+        }
+        if (front >= wanted) {
+            count = front;
+        } else {
+            items += front;
+            count -= front;
+            wanted -= front;
+        }
+    }
+}
+
+static status give_selected(const script_context *c, uint32_t at, uint64_t *items, size_t count) {
+    double position = position_in(c, (int64_t)count);
+    size_t wanted = (size_t)position + 1;
+    select_least(items, count, wanted);
+    uint64_t below = 0, above = UINT64_MAX;
+    for (size_t i = 0; i < wanted; i++)
+        below = MAX(below, items[i]);
+    for (size_t i = wanted; i < count; i++)
+        above = MIN(above, items[i]);
+    return give_between(c, at, position, below, above);
+}
+
+/* Rows leave. If they do so in order, those that come in a burst between two results stay
+ * unsorted. A result after many changes, as a hopping window's is, is then selected from a copy. */
+
+enum { BURST = 8, VALUES_SELECTED_PER_CHANGE = 16 };
+
+typedef struct {
+    multiset sorted;
+    ring unsorted;    /* Oldest first, and all newer than the sorted ones. */
+    uint64_t changes; /* Since the last result. */
+} moving;
+
+static inline bool keeps_sorted(const script_context *c, const moving *m) {
+    return !m->unsorted.count && (m->changes < BURST || !quantile_of(c->self)->in_order);
+}
+
+static inline uint64_t moving_at(moving *m, size_t i) {
+    return i < m->sorted.count ? multiset_at(&m->sorted, (uint32_t)i)
+                               : ring_word(&m->unsorted, i - m->sorted.count);
+}
 
 static inline status moving_change(const script_context *c, void *state, uint32_t row,
                                    bool removing) {
+    moving *m = state;
+    m->changes++;
     if (!removing)
-        return multiset_add(state, rank_at(c, row), c->mem);
-    return multiset_remove(state, rank_at(c, row)) ? OK : script_missing_row(c->run);
+        return keeps_sorted(c, m) ? multiset_add(&m->sorted, rank_at(c, row), c->mem)
+                                  : ring_push_word(&m->unsorted, rank_at(c, row), c->mem);
+    if (m->sorted.count || !m->unsorted.count)
+        return multiset_remove(&m->sorted, rank_at(c, row)) ? OK : script_missing_row(c->run);
+    ring_pop(&m->unsorted);
+    if (!m->unsorted.count)
+        ring_free(&m->unsorted);
+    return OK;
 }
 
 /* Adds `row` and removes `other`, or the reverse. */
-ALWAYS_INLINE status moving_exchange(const script_context *c, void *state, uint32_t row,
+ALWAYS_INLINE status moving_exchange(const script_context *c, moving *m, uint32_t row,
                                      bool removing, uint32_t other) {
     uint64_t old = rank_at(c, removing ? row : other), rank = rank_at(c, removing ? other : row);
+    m->changes += 2;
     if (old == rank && !removing)
         return OK;
-    status s = multiset_replace(state, old, rank, c->mem);
+    status s = multiset_replace(&m->sorted, old, rank, c->mem);
     return s == ERR_DATA ? script_missing_row(c->run) : s;
 }
 
+static status select_moving(const script_context *c, moving *m, size_t count, uint32_t at) {
+    uint64_t *copy = mem_alloc(c->mem, count * sizeof *copy);
+    if (!copy)
+        return ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        copy[i] = moving_at(m, i);
+    status result = give_selected(c, at, copy, count);
+    mem_free(copy);
+    return result;
+}
+
+static status sort_moving(moving *m, memory *mem) {
+    for (; m->unsorted.count; ring_pop(&m->unsorted))
+        TRY(multiset_add(&m->sorted, ring_word(&m->unsorted, 0), mem));
+    ring_free(&m->unsorted);
+    return OK;
+}
+
 ALWAYS_INLINE status moving_lower(const script_context *c, void *state, uint32_t at) {
-    multiset *s = state;
+    moving *m = state;
+    multiset *s = &m->sorted;
+    uint64_t changes = m->changes;
+    m->changes = 0;
+    if (UNLIKELY(m->unsorted.count)) {
+        size_t count = (size_t)s->count + m->unsorted.count;
+        if (count <= changes * VALUES_SELECTED_PER_CHANGE)
+            return select_moving(c, m, count, at);
+        TRY(sort_moving(m, c->mem));
+    }
     if (!s->count)
         return script_give_null(c, at);
     double position = position_in(c, s->count);
@@ -81,7 +190,8 @@ ALWAYS_INLINE void moving_prefetch(const aggregate_run *run, uint32_t i) {
     if (i + 2 * AHEAD >= run->script.count || slot[i + AHEAD] == slot[i])
         return;
     __builtin_prefetch(run->states + slot[i + 2 * AHEAD] * run->stride);
-    const multiset *s = (const multiset *)(run->states + slot[i + AHEAD] * run->stride);
+    const moving *m = (const moving *)(run->states + slot[i + AHEAD] * run->stride);
+    const multiset *s = &m->sorted;
     if (s->capacity && s->capacity != MULTISET_IN_BLOCKS)
         prefetch_ranks(s->array, s->count);
 }
@@ -105,7 +215,7 @@ static status moving_run(const aggregate *self, aggregate_run *run) {
         if (valid && !valid[row])
             continue;
         moving_prefetch(run, i);
-        if (next < script.count && script.slot[next] == script.slot[i] &&
+        if (next < script.count && script.slot[next] == script.slot[i] && keeps_sorted(&c, state) &&
             script.action[next] == (removing ? ACTION_ADD : ACTION_REMOVE) &&
             (!valid || valid[script.row[next]]))
             TRY(moving_exchange(&c, state, row, removing, script.row[++i]));
@@ -117,11 +227,26 @@ static status moving_run(const aggregate *self, aggregate_run *run) {
 
 static void moving_release(const aggregate *self, void *state) {
     (void)self;
-    multiset_clear(state);
+    moving *m = state;
+    multiset_clear(&m->sorted);
+    ring_free(&m->unsorted);
+    m->changes = 0;
 }
 
+/* Values, each with a number of copies, in no order. Once loaded, they are all sorted. */
 static void moving_persist(const aggregate *self, void *state, memory *mem, archive *a) {
-    multiset_persist(state, quantile_of(self)->argument, mem, a);
+    moving *m = state;
+    size_t count = (size_t)m->sorted.count + m->unsorted.count;
+    archive_count(a, &count);
+    for (size_t i = 0; i < count && a->status == OK; i++) {
+        uint64_t rank = a->loading ? 0 : moving_at(m, i);
+        int64_t copies = 1;
+        entry_rank_persist(&rank, quantile_of(self)->argument, a);
+        archive_i64(a, &copies);
+        archive_check(a, copies > 0 && copies <= UINT32_MAX ? OK : ERR_DATA);
+        while (a->loading && a->status == OK && copies--)
+            archive_check(a, multiset_add(&m->sorted, rank, mem));
+    }
 }
 
 /* Rows never leave. Both heaps have their greatest item first, and `high` holds its ranks
@@ -175,47 +300,6 @@ static status move_top(heap *from, heap *to, memory *mem) {
 static void heapify(heap *h) {
     for (size_t i = h->count / 2; i--;)
         sift_down(h, i);
-}
-
-/* Moves the items less than `limit` to the front, with no branch, and counts them. */
-static size_t partition(uint64_t *items, size_t count, uint64_t limit) {
-    size_t less = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t item = items[i];
-        items[i] = items[less];
-        items[less] = item;
-        less += item < limit;
-    }
-    return less;
-}
-
-/* Moves the `wanted` least items to the front. A pivot is one of three that are drawn at random,
- * so that no order of input is slow: the one that is likely to be nearest to the goal. */
-static void select_least(uint64_t *items, size_t count, size_t wanted) {
-    for (uint64_t random = count; wanted && wanted < count;) {
-        uint64_t drawn[3];
-        for (int i = 0; i < 3; i++) {
-            random = random * 6364136223846793005U + 1;
-            drawn[i] = items[(size_t)((__uint128_t)random * count >> 64)];
-        }
-        uint64_t least = MIN(drawn[0], drawn[1]), greatest = MAX(drawn[0], drawn[1]);
-        uint64_t pivot = wanted < count / 4           ? MIN(least, drawn[2])
-                         : wanted > count - count / 4 ? MAX(greatest, drawn[2])
-                                                      : MAX(least, MIN(greatest, drawn[2]));
-        size_t front = partition(items, count, pivot);
-        if (!front) {
-            front = pivot == UINT64_MAX ? count : partition(items, count, pivot + 1);
-            if (front >= wanted)
-                return;
-        }
-        if (front >= wanted) {
-            count = front;
-        } else {
-            items += front;
-            count -= front;
-            wanted -= front;
-        }
-    }
 }
 
 /* Makes the heaps, when every rank is still waiting. */
@@ -282,18 +366,6 @@ static inline status halves_change(const script_context *c, void *state, uint32_
     return halves_add(state, rank_at(c, row), c->mem);
 }
 
-static status give_selected(const script_context *c, uint32_t at, uint64_t *items, size_t count) {
-    double position = position_in(c, (int64_t)count);
-    size_t wanted = (size_t)position + 1;
-    select_least(items, count, wanted);
-    uint64_t below = 0, above = UINT64_MAX;
-    for (size_t i = 0; i < wanted; i++)
-        below = MAX(below, items[i]);
-    for (size_t i = wanted; i < count; i++)
-        above = MIN(above, items[i]);
-    return give_between(c, at, position, below, above);
-}
-
 static status halves_lower(const script_context *c, void *state, uint32_t at) {
     halves *h = state;
     if (!h->count)
@@ -337,13 +409,14 @@ static void halves_persist(const aggregate *self, void *state, memory *mem, arch
     }
 }
 
-static status make(const char *name, double p, const aggregate_request *request, arena *a,
-                   const aggregate **out) {
-    quantile q = {.base = {.size = sizeof(multiset),
+status quantile_make(const char *name, int variant, const aggregate_request *request, arena *a,
+                     const aggregate **out) {
+    quantile q = {.base = {.size = sizeof(moving),
                            .run = moving_run,
                            .release = moving_release,
                            .persist = moving_persist},
-                  .p = p,
+                  .p = variant == QUANTILE_MEDIAN ? 0.5 : request->parameter,
+                  .in_order = request->leave == LEAVE_IN_ORDER,
                   .argument = request->args.types[0]};
     if (request->leave == LEAVE_NEVER)
         q.base = (aggregate){.size = sizeof(halves),
@@ -353,14 +426,4 @@ static status make(const char *name, double p, const aggregate_request *request,
     q.base.name = name;
     q.base.type = TYPE_REAL;
     return aggregate_copy(&q, sizeof q, a, out);
-}
-
-status median_make(const char *name, const aggregate_request *request, arena *a,
-                   const aggregate **out) {
-    return make(name, 0.5, request, a, out);
-}
-
-status percentile_make(const char *name, const aggregate_request *request, arena *a,
-                       const aggregate **out) {
-    return make(name, request->parameter, request, a, out);
 }

@@ -49,8 +49,9 @@ static void count_persist(const aggregate *self, void *state, memory *mem, archi
     archive_i64(a, state);
 }
 
-status count_make(const char *name, const aggregate_request *request, arena *a,
+status count_make(const char *name, int variant, const aggregate_request *request, arena *a,
                   const aggregate **out) {
+    (void)variant;
     aggregate count = {.name = name,
                        .type = TYPE_INT,
                        .size = sizeof(int64_t),
@@ -155,14 +156,15 @@ static void real_persist(const aggregate *self, void *state, memory *mem, archiv
     exact_persist(total_of(state), 1, mem, a);
 }
 
-static status make(const char *name, value_type argument, bool average, arena *a,
-                   const aggregate **out) {
+status sum_make(const char *name, int variant, const aggregate_request *request, arena *a,
+                const aggregate **out) {
+    bool average = variant == SUM_AVERAGE;
     aggregate sum = {.type = average ? TYPE_REAL : TYPE_INT,
                      .size = sizeof(integer_sum),
                      .run = integer_run,
                      .combine = integer_combine,
                      .persist = integer_persist};
-    if (argument == TYPE_REAL)
+    if (request->args.types[0] == TYPE_REAL)
         sum = (aggregate){.type = TYPE_REAL,
                           .size = sizeof(int64_t) + EXACT_SIZE(1),
                           .run = average ? real_avg_run : real_sum_run,
@@ -171,14 +173,4 @@ static status make(const char *name, value_type argument, bool average, arena *a
                           .persist = real_persist};
     sum.name = name;
     return aggregate_copy(&sum, sizeof sum, a, out);
-}
-
-status sum_make(const char *name, const aggregate_request *request, arena *a,
-                const aggregate **out) {
-    return make(name, request->args.types[0], false, a, out);
-}
-
-status avg_make(const char *name, const aggregate_request *request, arena *a,
-                const aggregate **out) {
-    return make(name, request->args.types[0], true, a, out);
 }

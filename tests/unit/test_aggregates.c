@@ -177,7 +177,8 @@ static void check_arrival(const aggregate_trial *t, const uint32_t *rows, int co
 
 static const aggregate *make(fixture *f, const char *name, aggregate_request request) {
     const aggregate *made;
-    assert_int_equal(aggregate_find(name)->make(name, &request, &f->arena, &made), OK);
+    const aggregate_function *function = aggregate_find(name);
+    assert_int_equal(function->make(name, function->variant, &request, &f->arena, &made), OK);
     return made;
 }
 
@@ -275,6 +276,46 @@ static void removing_a_missing_row_is_an_error(void **state) {
     }
 }
 
+/* A large window that slides by bursts of every size, against the form that is always sorted. */
+static void median_of_bursts_agrees_with_the_general_form(void **state) {
+    enum { ROWS = 20000, WINDOW = 700 };
+    static uint32_t slots[3 * ROWS], rows[3 * ROWS];
+    static uint8_t actions[3 * ROWS];
+    static int64_t values[ROWS];
+    fixture *f = *state;
+    aggregate_script script = {.slot = slots, .action = actions, .row = rows};
+    uint64_t random = 1, burst = 0;
+    for (uint32_t row = 0; row < ROWS; row++) {
+        values[row] = (int64_t)trial_random(&random, 1000);
+        rows[script.count] = row;
+        actions[script.count++] = ACTION_ADD;
+        rows[script.count] = row - WINDOW;
+        actions[script.count] = ACTION_REMOVE;
+        script.count += row >= WINDOW;
+        if (burst--)
+            continue;
+        burst = trial_random(&random, 1 << trial_random(&random, 9));
+        actions[script.count++] = ACTION_LOWER;
+        script.lowered++;
+    }
+    vector column = {.type = TYPE_INT, .i64 = values}, results[2];
+    for (int i = 0; i < 2; i++) {
+        aggregate_request request = {.args = {1, &column.type}, .leave = LEAVE_IN_ORDER + i};
+        const aggregate *subject = make(f, "median", request);
+        aggregate_run run = {script,
+                             arena_zalloc(&f->arena, subject->size),
+                             .args = &column,
+                             .arg_rows = ROWS,
+                             .mem = &f->mem,
+                             .out = &f->arena,
+                             .err = &(failure){.line = 0}};
+        assert_int_equal(subject->run(subject, &run), OK);
+        subject->release(subject, run.states);
+        results[i] = run.result;
+    }
+    assert_memory_equal(results[0].f64, results[1].f64, script.lowered * sizeof(double));
+}
+
 static int set_up(void **state) {
     static fixture f;
     memory_init(&f.mem, SIZE_MAX);
@@ -294,6 +335,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_recomputation),
         cmocka_unit_test(integer_sum_overflows_only_when_lowered),
+        cmocka_unit_test(median_of_bursts_agrees_with_the_general_form),
         cmocka_unit_test(the_ends_of_the_ranges),
         cmocka_unit_test(removing_a_missing_row_is_an_error),
     };

@@ -30,15 +30,7 @@ static uint64_t model_take(trial *t, uint64_t at) {
     return rank;
 }
 
-static void reload_and_check(trial *t) {
-    buffer bytes = {.mem = &t->mem};
-    archive out = archive_for_saving(&bytes);
-    multiset_persist(&t->set, TYPE_INT, &t->mem, &out);
-    multiset_clear(&t->set);
-    archive in = archive_for_loading(bytes.data, bytes.length);
-    multiset_persist(&t->set, TYPE_INT, &t->mem, &in);
-    assert_true(out.status == OK && in.status == OK && in.next == in.end);
-    buffer_free(&bytes);
+static void check_all(trial *t) {
     for (uint32_t i = 0; i < t->count; i++)
         assert_int_equal(multiset_at(&t->set, i), t->ranks[i]);
 }
@@ -65,7 +57,7 @@ static void run_trial(uint64_t seed, uint64_t different) {
         uint32_t at = (uint32_t)trial_random(&random, t.count + 1);
         assert_true(at == t.count || multiset_at(&t.set, at) == t.ranks[at]);
         if (!trial_random(&random, 3000))
-            reload_and_check(&t);
+            check_all(&t);
     }
     assert_int_equal(t.mem.used, 0);
     memory_destroy(&t.mem);
