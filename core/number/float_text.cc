@@ -8,10 +8,9 @@
 #include <dragonbox-1.1.3/dragonbox/dragonbox.h>
 #endif
 
-double real_from_text(const char *text, const char *end) {
-    double x = 0;
-    fast_float::from_chars(text, end, x);
-    return x;
+const char *real_from_prefix(const char *text, const char *end, double *out) {
+    *out = 0;
+    return fast_float::from_chars(text, end, *out).ptr;
 }
 
 decimal shortest_decimal(double x) {

@@ -14,8 +14,9 @@ typedef struct {
     int exponent;
 } decimal;
 
-/* The real nearest to an unsigned decimal whose syntax has been checked. */
-double real_from_text(const char *text, const char *end);
+/* Reads the longest decimal at `text`, which starts with a digit or a point, as the nearest real.
+ * Returns its end. */
+const char *real_from_prefix(const char *text, const char *end, double *out);
 /* The shortest decimal that reads back as `x`, which is positive and finite. */
 decimal shortest_decimal(double x);
 

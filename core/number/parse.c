@@ -68,9 +68,11 @@ static inline const char *scan_number(const char *text, const char *end, number 
         return text;
     const char *after = skip_exponent(last, end);
     /* The quotient of two exact reals is correctly rounded. */
-    double real = after == last && digits <= EXACT_LIMIT && places < COUNT_OF(powers)
-                      ? (double)(int64_t)digits / powers[places]
-                      : real_from_text(start, after);
+    double real;
+    if (after == last && digits <= EXACT_LIMIT && places < COUNT_OF(powers))
+        real = (double)(int64_t)digits / powers[places];
+    else
+        real_from_prefix(start, after, &real);
     out->real = negative ? -real : real;
     if (after != point)
         out->kind = NUMBER_REAL;

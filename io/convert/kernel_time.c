@@ -1,14 +1,16 @@
 /* kernel_time.c: ISO timestamps, by likeness to one that calendar.h has read.
  *
- * 2010-01-21T09:30 :00.000855Z is a minute and an ending. The last minute is remembered, and for
- * each length one pattern of ending, in which only the digits of the seconds may vary. So this
- * file knows nothing of calendars or zones. With AVX2, four rows are matched at once. */
+ * 2010-01-21T09:30 :00.000855Z is a minute and an ending. Months and the last minute are
+ * remembered, and for each length one pattern of ending, in which only the digits of the seconds
+ * may vary. So this file knows nothing of calendars or zones. With AVX2, four rows are matched at
+ * once. */
 #include "core/number/digits.h"
 #include "core/time/calendar.h"
 #include "io/convert/kernels.h"
 #include "io/text/words.h"
 
 enum { DATE_BYTES = 10, MINUTE_BYTES = 16, SECOND_BYTES = 19, LONGEST = 40, ANY_BYTE = 0xFF };
+enum { MONTHS = 256, SHORTEST_MONTH = 28 };
 
 typedef struct {
     bool known;
@@ -23,6 +25,10 @@ struct timestamp_memo {
     bool has_day, has_minute;
     int64_t day, minute;
     ending endings[LONGEST + 1];
+    struct {
+        uint64_t text; /* Such as 2010-01- */
+        int64_t day_zero;
+    } months[MONTHS];
 };
 
 timestamp_memo *timestamp_memo_new(arena *a) {
@@ -30,14 +36,22 @@ timestamp_memo *timestamp_memo_new(arena *a) {
 }
 
 static bool learn_day(timestamp_memo *memo, const char *p) {
-    parsed_time time;
-    if (memo->has_day && !memcmp(p, memo->minute_text, DATE_BYTES))
-        return true;
-    if (has_non_digit((word_at(p) ^ EACH_BYTE('0')) & low_bytes(4)) || is_digit(p[4]) ||
-        p[7] != p[4] || !is_digit(p[9]) || !parse_timestamp(p, DATE_BYTES, ORDER_UNKNOWN, &time))
+    uint64_t text = word_at(p);
+    int day = (p[8] - '0') * 10 + (p[9] - '0');
+    size_t place = (size_t)(((p[2] * 10 + p[3]) * 12 + p[5] * 10 + p[6]) & (MONTHS - 1));
+    bool is_known = text && memo->months[place].text == text && day >= 1 && day <= SHORTEST_MONTH;
+    if (!is_digit(p[8]) || !is_digit(p[9]))
         return false;
+    if (!is_known && !(memo->has_day && !memcmp(p, memo->minute_text, DATE_BYTES))) {
+        parsed_time time;
+        if (has_non_digit((text ^ EACH_BYTE('0')) & low_bytes(4)) || is_digit(p[4]) ||
+            p[7] != p[4] || !parse_timestamp(p, DATE_BYTES, ORDER_UNKNOWN, &time))
+            return false;
+        memo->months[place].text = text;
+        memo->months[place].day_zero = time.micros - day * SECONDS_PER_DAY * MICROS_PER_SECOND;
+    }
     memcpy(memo->minute_text, p, DATE_BYTES);
-    memo->day = time.micros;
+    memo->day = memo->months[place].day_zero + day * SECONDS_PER_DAY * MICROS_PER_SECOND;
     memo->has_minute = false;
     return memo->has_day = true;
 }
