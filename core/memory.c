@@ -171,10 +171,17 @@ void *mem_resize(memory *mem, void *block, size_t size) {
     header *old = (header *)block - 1;
     memory *account = old->account;
     size_t total = size + sizeof(header);
-    if (is_cached_size(total))
-        cache_class(&total);
     if (total <= old->size)
         return block;
+    /* The cache gets the block when it is freed, so it must come from there too. */
+    if (is_cached_size(total)) {
+        void *moved = mem_alloc(account, size);
+        if (moved) {
+            memcpy(moved, block, old->size - sizeof *old);
+            mem_free(block);
+        }
+        return moved;
+    }
     size_t added = total - old->size;
     if (!charge(account, added))
         return NULL;
