@@ -4,8 +4,8 @@
  * handle; separate handles are independent. The library never prints, exits or installs a signal
  * handler, so a host that lets `copy` write to a pipe should ignore SIGPIPE. The library starts no
  * thread and leaves standard input alone unless an option says otherwise.
- * Callbacks run on the calling thread, inside the call that causes them, and may use the handle
- * only through cql_interrupt and the functions that take it as const.
+ * Callbacks run on the calling thread (but see "write-behind"), inside the call that causes them,
+ * and may use the handle only through cql_interrupt and the functions that take it as const.
  *
  * Text is UTF-8. Arguments are copied, and may be NULL only where that is said. A pointer that the
  * library returns is valid until the next call that takes the handle as non-const, or the end of
@@ -68,7 +68,10 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
  *   stdin    A switch, off by default: whether a name in FROM may stand for standard input.
  *   stdout   A switch, off by default, for a host that prints results there: once the reader of
- *            standard output has gone, a call that waits for input stops as on CQL_ABANDON. */
+ *            standard output has gone, a call that waits for input stops as on CQL_ABANDON.
+ *   write-behind  A switch, off by default. With several threads, CQL_BYTES of a query that does
+ *            not stand may come on a thread of the library's, so that writing holds nothing up.
+ *            A result's events keep their order, but other callbacks may run at the same time. */
 cql_status cql_set(cql *db, const char *option, const char *text);
 
 /* Where an option may be given. */

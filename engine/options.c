@@ -236,6 +236,8 @@ static const option options[] = {
      as_switch, .offset = SETTING(use_stdin)},
     {{"stdout", NULL, CQL_FOR_HANDLE, .help = "stop once the reader of standard output has gone"},
      as_switch, .offset = SETTING(watch_stdout)},
+    {{"write-behind", NULL, CQL_FOR_HANDLE, .help = "let CQL_BYTES come on another thread"},
+     as_switch, .offset = SETTING(write_behind)},
 
     {{"format", "csv|tsv|jsonl|excel|sqlite", CQL_FOR_COPY, .help = "the default follows from the extension"},
      as_output_format, .offset = SINK(format)},

@@ -1,8 +1,8 @@
 /* sink.h: where a query's result goes.
  *
  * A sink adds a `Write` operator that alone touches the destination; for text, it follows a
- * `Format` operator with no variables, which fission spreads over threads. Callbacks run on the
- * caller's thread. sinks/class.h is what a kind of destination implements.
+ * `Format` operator with no variables, which fission spreads over threads.
+ * sinks/class.h is what a kind of destination implements.
  *
  *     sink_open and sink_attach, which change no file; open the executor, and load its variables
  *     sink_start; the program runs, with any sink_release, sink_flush and sink_sync
@@ -34,8 +34,10 @@ typedef struct {
     bool no_header;
     bool gzip; /* Also implied by a path that ends in .gz. */
 
-    bool deferred; /* Give a callback nothing before sink_release; spill to disk if large. */
-    bool separate; /* Another result came before this one: `write` gets an empty line first. */
+    bool background; /* Much text may be written on a thread of its own, even to `write`. */
+    bool portable;   /* Use no vector instructions. */
+    bool deferred;   /* Give a callback nothing before sink_release; spill to disk if large. */
+    bool separate;   /* Another result came before this one: `write` gets an empty line first. */
     /* Write to a path as rows come, as checkpoints need, and as is done anyway for a live result,
      * a device or a FIFO. Otherwise the old file stays until sink_finish. */
     bool direct;

@@ -130,9 +130,10 @@ bool session_bind(session *s, const char *argument) {
     return session_check(s, status);
 }
 
-/* So that `cql ... | head` ends, though no further row comes to be written. */
-static void watch_stdout(session *s, bool is_output) {
+/* Watching stdout lets `cql ... | head` end, though no further row comes to be written. */
+static void describe_output(session *s, bool is_output) {
     (void)cql_set(s->db, "stdout", is_output && !isatty(STDOUT_FILENO) ? "on" : "off");
+    (void)cql_set(s->db, "write-behind", s->display.screen.terminal ? "off" : "on");
 }
 
 bool session_redirect(session *s, const char *path) {
@@ -145,7 +146,7 @@ bool session_redirect(session *s, const char *path) {
         written = session_fail(s, EXIT_FAILURE, "cannot write to %s: %s", s->output_path.bytes,
                                strerror(errno));
     screen_direct(out, fd);
-    watch_stdout(s, !path);
+    describe_output(s, !path);
     s->display.has_printed = false;
     text_truncate(&s->output_path, 0);
     text_put(&s->output_path, path ? path : "");
@@ -182,6 +183,7 @@ static void choose_request(const session *s, bool finished_input) {
 static int on_event(void *context, cql_event event, const cql_result *result) {
     session *s = context;
     const cql_shape *shape = cql_result_shape(result);
+    pthread_mutex_lock(&s->lock);
     if (event == CQL_BEGIN && !shape->query)
         choose_request(s, !shape->live);
     if (event == CQL_END)
@@ -189,23 +191,28 @@ static int on_event(void *context, cql_event event, const cql_result *result) {
     int stop = display_event(&s->display, event, result);
     if (event == CQL_IDLE && s->display.views)
         signals_beat(display_refresh(&s->display));
+    pthread_mutex_unlock(&s->lock);
     return stop;
 }
 
 static void on_progress(void *context) {
     session *s = context;
+    pthread_mutex_lock(&s->lock);
     if (s->display.started > 0 && cql_count(s->db, 0)->total_bytes > 0)
         choose_request(s, true);
     if (signals_take_resumed())
         screen_keep_footer(&s->display.screen);
     signals_beat(display_refresh(&s->display));
+    pthread_mutex_unlock(&s->lock);
 }
 
 static void on_notice(void *context, const char *notice) {
     session *s = context;
+    pthread_mutex_lock(&s->lock);
     screen_say(&s->display.screen, "%s", notice);
     if (s->display.views) /* The notice has erased the footer, and no row may come to redraw it. */
         signals_beat(true);
+    pthread_mutex_unlock(&s->lock);
 }
 
 static int last_query(const session *s) {
@@ -249,11 +256,11 @@ bool session_wait(session *s, int fd) {
 }
 
 void session_open(session *s) {
-    *s = (session){.db = or_give_up(cql_open())};
+    *s = (session){.db = or_give_up(cql_open()), .lock = PTHREAD_MUTEX_INITIALIZER};
     display_open(&s->display, s->db);
     cql_on_notice(s->db, on_notice, s);
     cql_on_progress(s->db, on_progress, s);
-    watch_stdout(s, true);
+    describe_output(s, true);
 }
 
 int session_close(session *s) {

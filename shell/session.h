@@ -3,6 +3,8 @@
  * Each function reports its own failure on stderr, and returns false. */
 #pragma once
 
+#include <pthread.h>
+
 #include "shell/display/display.h"
 
 enum { EXIT_USAGE = 2 };
@@ -10,7 +12,8 @@ enum { EXIT_USAGE = 2 };
 typedef struct {
     cql *db;
     display display;
-    bool interactive; /* A person is typing the statements. */
+    pthread_mutex_t lock; /* Held in callbacks, since results may be written by another thread. */
+    bool interactive;     /* A person is typing the statements. */
 
     /* What the options say. */
     text format;

@@ -10,9 +10,6 @@
 #include "core/number/number.h"
 
 #define TEN_TO_8 UINT64_C(100000000)
-#define TEN_TO_16 (TEN_TO_8 * TEN_TO_8)
-
-typedef unsigned __int128 uint128;
 
 ALWAYS_INLINE char *put_small(char *out, uint32_t x) {
     uint64_t digits = eight_digits(x);
@@ -45,7 +42,7 @@ static char *put_zeros(char *out, int count) {
     return (char *)memset(out, '0', count) + count;
 }
 
-/* The general path, for any x above zero. */
+/* `x` is above zero. */
 static char *put_any_real(char *out, double x) {
     if (isinf(x))
         return put_bytes(out, "inf", 3);
@@ -68,61 +65,6 @@ static char *put_any_real(char *out, double x) {
     return put_small(put_bytes(out, point > 0 ? "e+" : "e-", 2), point > 0 ? point - 1 : 1 - point);
 }
 
-#define FOUR_POWERS(first) (first), (first)*5, (first)*25, (first)*125
-static const uint64_t powers_of_five[] = {
-    FOUR_POWERS(1ULL),         FOUR_POWERS(625ULL),          FOUR_POWERS(390625ULL),
-    FOUR_POWERS(244140625ULL), FOUR_POWERS(152587890625ULL), FOUR_POWERS(95367431640625ULL)};
-
-/* The shortest decimal for m / 2^e, padded with zeros to 16 or 17 digits; 2^52 < m < 2^53, and
- * 3 <= e <= 72.
- *
- * Scale by the 10^k that puts the gap between neighbouring reals in [1, 10). What reads back is
- * within half a gap. That takes in the nearest integer and at most one multiple of ten, which is
- * shorter. Its ends are never integers, and all the arithmetic is exact. */
-ALWAYS_INLINE decimal padded_decimal(uint64_t m, unsigned e) {
-    unsigned k = (e * 1233 >> 12) + 1; /* 1233 / 4096 is log10(2). */
-    unsigned shift = (e - k) & 63;
-    uint64_t one = UINT64_C(1) << shift, gap = powers_of_five[k]; /* Fixed point, as is `scaled`. */
-    uint128 scaled = (uint128)m * gap;
-    /* The highest multiple of ten that is below the top of the range, and how far x is past it. */
-    uint64_t tens = (uint64_t)((scaled + gap / 2) >> shift) / 10 * 10;
-    int64_t past = (int64_t)((uint64_t)scaled - (tens << shift));
-    uint64_t odd = (uint64_t)scaled >> shift & 1; /* A tie goes to the even digit. */
-    uint64_t units = ((uint64_t)past + one / 2 - 1 + odd) >> shift;
-    return (decimal){tens + (units & -(uint64_t)(past > (int64_t)(gap / 2))), -(int)k};
-}
-
-/* `d` is from padded_decimal, and is no integer. */
-ALWAYS_INLINE char *put_padded(char *out, decimal d) {
-    /* Make it 17 digits: one, then two words. */
-    bool short_by_one = d.digits < TEN_TO_16;
-    uint64_t all = d.digits * (1 + 9 * short_by_one), head = all / TEN_TO_8;
-    int point = 17 + d.exponent - short_by_one;
-    uint32_t first = (uint32_t)head / TEN_TO_8;
-    uint64_t middle = eight_digits(head - first * TEN_TO_8);
-    uint64_t last = eight_digits(all - head * TEN_TO_8);
-    uint64_t in_last = -(uint64_t)(last != 0), ending = last | (middle & ~in_last);
-    unsigned count = 9 + (8 & in_last) - trailing_zero_digits(ending | 1) - !ending;
-    if (point <= 0) {
-        put_bytes(out, "0.000000", 8);
-        out += 2 - point;
-    }
-    out[0] = (char)('0' + first);
-    store_digits(out + 1, middle);
-    store_digits(out + 9, last);
-    if (point <= 0)
-        return out + count;
-    /* Write the fraction again, one place on. */
-    out[point] = '.';
-    if (LIKELY(point <= 8)) {
-        store_digits(out + point + 1, middle >> 8 * (point - 1));
-        store_digits(out + 10, last);
-    } else {
-        store_digits(out + point + 1, last >> 8 * (point - 9));
-    }
-    return out + count + 1;
-}
-
 char *format_real(char *out, double x) {
     *out = '-';
     out += x < 0;
@@ -142,10 +84,5 @@ char *format_real(char *out, double x) {
         store_digits(out + 1, fraction);
         return out + 9 - trailing_zero_digits(fraction);
     }
-    uint64_t bits, implied = UINT64_C(1) << 52;
-    memcpy(&bits, &x, sizeof bits);
-    /* Below a power of two the reals are twice as close, which padded_decimal does not expect. */
-    if (UNLIKELY(x < 1e-6 || bits % implied == 0))
-        return put_any_real(out, x);
-    return put_padded(out, padded_decimal(bits % implied + implied, 1075 - (bits >> 52)));
+    return put_any_real(out, x);
 }

@@ -130,6 +130,10 @@ static status attach_sink(run *r, run_query *q, int queue, span at) {
 
 status run_add(run *r, run_query *q, int queue, const sink_options *options, span at) {
     sink_options chosen = *options;
+    const settings *s = &r->plan.settings;
+    chosen.background =
+        s->threads > 1 && r->plan.kind != RUN_STANDING && (options->path || s->write_behind);
+    chosen.portable = !s->simd;
     chosen.direct = r->plan.kind == RUN_CHECKPOINTED;
     q->path = options->path;
     status outcome = sink_open(q->shape, &chosen, &r->plan.db->mem, &q->sink, r->plan.err);

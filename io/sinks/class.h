@@ -1,8 +1,9 @@
 /* class.h: what a kind of destination implements. registry.c lists them.
  *
- * Calls come on the run's own thread, in this order: open, cut_back; any number of write, flush
- * and sync; finish, unless the run failed or is suspended; close. All but a write are optional.
- * Formatting, headers, buffering, deferring and saving the position are done above, in write.c. */
+ * Calls come one at a time, though not all on one thread, in this order: open, cut_back; any number
+ * of write, flush and sync; finish, unless the run failed or is suspended; close. All but a write
+ * are optional. Formatting, headers, buffering, deferring and saving the position are done above,
+ * in write.c. */
 #pragma once
 
 #include "io/sink.h"

@@ -1,248 +1,308 @@
-/* printer.c: the loop that prints rows.
+/* printer.c: rows become lines in two passes over a strip that fits the cache.
  *
- * What to do for each column is settled before the loop, and so is the most room that a row can
- * take, apart from long text. A cell is then written with a few wide stores and no check. */
+ * The first turns one column at a time into cells, in a loop that is made for its type. The second
+ * joins the cells, with one wide copy for each and no regard to types, rows or format. A JSON
+ * line's braces and keys are cells too, which are filled once. */
 #include "io/sinks/printer.h"
 
 #include <math.h>
 
 #include "core/number/number.h"
 #include "core/time/calendar.h"
+#include "io/sinks/cells.h"
 #include "io/sinks/columns.h"
 
-/* Room for any cell but text longer than TEXT_INLINE, with what writing it may scribble on. */
-enum { CELL_ROOM = 96, KEY_STEP = 16 };
+enum { STRIP_CELLS = 256, FEWEST_STRIP_ROWS = 16, WRITE_AHEAD = 1024 };
 
-typedef enum {
-    CELL_NULL,
-    CELL_BOOL,
-    CELL_INT,
-    CELL_REAL,
-    CELL_TIME,
-    CELL_TEXT,
-    CELL_CLOCK,
-    CELL_OP
-} cell_kind;
-
-typedef struct {
-    cell_kind kind;
-    bool carried;
-    const char *key; /* In JSON, what comes before the value: `"name":`. */
-    size_t key_length;
-    /* In the copy that is made for a batch. */
-    vector values;
-    minute_cache minute;
-} cell;
+typedef int8_t bytes16 __attribute__((vector_size(16)));
+typedef uint32_t quarters __attribute__((vector_size(16)));
+typedef uint64_t words2 __attribute__((vector_size(16)));
 
 struct printer {
     const text_format *format;
     char delimiter;
-    bool quote_times;
+    bool portable;
     time_scale scale;
     output_columns columns;
-    cell *cells;
-    size_t row_room;
+    cell *line; /* The cells of a line, with all but the values filled in. */
+    size_t width;
+    bytes16 floors[TEXT_INLINE + 1];
 };
 
-static cell_kind kind_of(const output_column *column, const time_scale *scale) {
-    static const cell_kind by_type[] = {
-        [TYPE_NULL] = CELL_NULL, [TYPE_BOOL] = CELL_BOOL, [TYPE_INT] = CELL_INT,
-        [TYPE_REAL] = CELL_REAL, [TYPE_TIME] = CELL_TIME, [TYPE_TEXT] = CELL_TEXT};
-    if (column->source == COLUMN_TIME)
-        return scale->type == TYPE_TIME && scale->per_second == MICROS_PER_SECOND ? CELL_TIME
-                                                                                  : CELL_CLOCK;
-    return column->source == COLUMN_OP ? CELL_OP : by_type[column->type];
+/* ---- Text ---- */
+
+/* Whether any byte of `b` is a double quote, is `other`, or is below its floor. */
+ALWAYS_INLINE bool has_special(bytes16 b, int8_t other, bytes16 floors, bool json) {
+    /* The comparison is signed, so in JSON it also takes what is not ASCII. */
+    bytes16 found = (b == '"') | (b == other) | ((json ? b : b ^ INT8_MIN) < floors);
+#ifdef __SSE2__
+    return __builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))found);
+#else
+    return ((words2)found)[0] | ((words2)found)[1];
+#endif
 }
 
-static status make_key(cell *c, const char *name, arena *a) {
-    char *key = arena_alloc(a, escaped_size(strlen(name)) + 1);
-    if (!key)
-        return ERR_MEMORY;
-    char *end = json_format.escape(key, name, strlen(name), ',');
-    *end++ = ':';
-    c->key = key;
-    c->key_length = (size_t)(end - key);
-    return OK;
-}
-
-const printer *printer_new(const result_shape *shape, const text_format *format, char delimiter,
-                           arena *a) {
-    bool json = format->objects;
-    printer *l = ARENA_NEW(a, printer);
-    if (!l || output_columns_list(shape, json, a, &l->columns) != OK ||
-        !(l->cells = ARENA_ARRAY(a, cell, l->columns.count)))
-        return NULL;
-    l->format = format;
-    l->delimiter = delimiter && !json ? delimiter : format->delimiter;
-    l->quote_times = json || l->delimiter == ':';
-    l->scale = shape->scale;
-    l->row_room = CELL_ROOM;
-    for (int i = 0; i < l->columns.count; i++) {
-        const output_column *column = &l->columns.at[i];
-        l->cells[i] = (cell){.kind = kind_of(column, &l->scale), .carried = column->carried};
-        if (json && make_key(&l->cells[i], column->name, a) != OK)
-            return NULL;
-        l->row_room += l->cells[i].key_length + CELL_ROOM;
+/* For text of each inline length. A floor of INT8_MIN lets everything pass. */
+static void set_floors(printer *p) {
+    bool json = p->format->objects;
+    for (int length = 0; length <= TEXT_INLINE; length++) {
+        for (int i = 0; i < (int)sizeof(bytes16); i++) {
+            bool is_end = i == 0 || i == length - 1;
+            int floor = json ? ' ' : INT8_MIN + ' ' + is_end;
+            p->floors[length][i] = (int8_t)(i < MAX(length, !json) ? floor : INT8_MIN);
+        }
     }
-    return l;
 }
 
-/* The general path for text. */
-static char *put_escaped(const printer *l, char *out, const char *text, size_t length) {
-    return l->format->escape(out, text, length, l->delimiter);
-}
-
-status print_header(const printer *l, buffer *out) {
-    for (int i = 0; !l->format->objects && i < l->columns.count; i++) {
-        const char *name = l->columns.at[i].name;
-        char *room = buffer_reserve(out, escaped_size(strlen(name)));
-        if (!room)
-            return ERR_MEMORY;
-        out->length += (size_t)(put_escaped(l, room, name, strlen(name)) - room);
-        buffer_append(out, i + 1 < l->columns.count ? &l->delimiter : "\n", 1);
-    }
-    return buffer_status(out);
-}
-
-typedef uint8_t bytes16 __attribute__((vector_size(16)));
-typedef uint64_t words2 __attribute__((vector_size(16)));
-
-/* Marks the bytes that may need escaping. */
-ALWAYS_INLINE words2 find_special(bytes16 b, bytes16 delimiter, bool json) {
-    if (json)
-        return (words2)((b == '"') | (b == '\\') | (b < ' ') | (b >= 0x80));
-    return (words2)((b == '"') | (b == delimiter) | (b < ' '));
-}
-
-/* Copies `t`, which is not empty, and returns whether it has no special byte. */
-ALWAYS_INLINE bool copy_if_plain(char *out, const text_ref *t, bytes16 delimiter, bool json) {
-    static const uint8_t edge[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                     255, 255, 255, 255, 255, 255, 255, 255};
-    if (LIKELY(t->length <= TEXT_INLINE)) {
-        bytes16 inlined;
-        words2 in_use;
-        memcpy(&inlined, t, sizeof inlined);
-        memcpy(&in_use, edge + TEXT_INLINE - t->length, sizeof in_use);
-        words2 found = find_special(inlined, delimiter, json) & in_use;
-        memcpy(out, t->bytes, TEXT_INLINE);
-        return !(found[0] >> 32 | found[1]); /* The first four bytes are the length. */
-    }
-    words2 found = {0, 0};
-    for (size_t i = 0, last = t->length - 8; i < t->length; i += 16) {
-        uint64_t low, high;
-        memcpy(&low, t->pointer + MIN(i, last), 8);
-        memcpy(&high, t->pointer + MIN(i + 8, last), 8);
-        found |= find_special((bytes16)(words2){low, high}, delimiter, json);
-    }
-    memcpy(out, t->pointer, t->length);
-    return !(found[0] | found[1]);
-}
-
-ALWAYS_INLINE char *put_text(const printer *l, char *out, const text_ref *t, bool carried,
-                             bytes16 delimiter, bool json) {
-    const char *text = text_data(t);
+/* Copies `t`, and returns whether it can stand as it is. It reads nothing past the text. */
+ALWAYS_INLINE bool copy_if_plain(const printer *p, char *out, const text_ref *t, int8_t other,
+                                 bool json) {
     size_t length = t->length;
-    if (json) {
-        if (carried && is_json_number(text, length))
-            return mempcpy(out, text, length);
-        if (LIKELY(length && copy_if_plain(out + 1, t, delimiter, true))) {
-            out[0] = out[length + 1] = '"';
-            return out + length + 2;
+    bytes16 b;
+    if (LIKELY(length <= TEXT_INLINE)) {
+        memcpy(&b, t, sizeof b);
+        b = (bytes16)__builtin_shufflevector((quarters)b, (quarters){0}, 1, 2, 3, 4);
+        memcpy(out, &b, sizeof b);
+        return !has_special(b, other, p->floors[length], json);
+    }
+    const char *text = t->pointer;
+    const bytes16 floors = (bytes16){0} + (int8_t)(json ? ' ' : INT8_MIN + ' ');
+    bool special = !json && (text[0] == ' ' || text[length - 1] == ' ');
+    if (length < sizeof b) {
+        uint64_t start, end;
+        memcpy(&start, text, 8);
+        memcpy(&end, text + length - 8, 8);
+        memcpy(out, &start, 8);
+        memcpy(out + length - 8, &end, 8);
+        return !special && !has_special((bytes16)(words2){start, end}, other, floors, json);
+    }
+    for (size_t i = 0, last = length - sizeof b; i < length; i += sizeof b) {
+        memcpy(&b, text + MIN(i, last), sizeof b);
+        memcpy(out + MIN(i, last), &b, sizeof b);
+        special |= has_special(b, other, floors, json);
+    }
+    return !special;
+}
+
+/* Writes `t`, unless it must be escaped. `other` is the delimiter, or in JSON the backslash. */
+ALWAYS_INLINE bool put_if_plain(const printer *p, char *out, const text_ref *t, int8_t other,
+                                bool json) {
+    bool plain = copy_if_plain(p, out + json, t, other, json);
+    if (json)
+        out[0] = out[t->length + 1] = '"';
+    return plain;
+}
+
+/* `json` is a constant. */
+ALWAYS_INLINE void cells_of_text(const printer *p, cell_column to, const text_ref *t, bool json) {
+    size_t too_long = p->format->escapes_all ? 0 : CELL_SHORT + 1;
+    int8_t other = (int8_t)(json ? '\\' : p->delimiter);
+    for (const text_ref *last = t + to.rows; t < last; t++, to.at += to.stride) {
+        to.at->length = (uint8_t)(t->length + 2 * json);
+        if (UNLIKELY(t->length >= too_long || !put_if_plain(p, to.at->bytes, t, other, json))) {
+            to.at->length = CELL_UNESCAPED;
+            memcpy(to.at->bytes, t, sizeof *t);
         }
-    } else if (!l->format->escapes_all) {
-        if (LIKELY(length && text[0] != ' ' && text[length - 1] != ' ' &&
-                   copy_if_plain(out, t, delimiter, false)))
-            return out + length;
     }
-    return put_escaped(l, out, text, length);
 }
 
-ALWAYS_INLINE char *put_word(char *out, const char *word) {
-    return mempcpy(out, word, strlen(word));
+static void fill_text(const printer *p, cell_column to, const text_ref *t) {
+    if (p->format->objects)
+        cells_of_text(p, to, t, true);
+    else
+        cells_of_text(p, to, t, false);
 }
 
-ALWAYS_INLINE char *put_quote_if(char *out, bool wanted) {
-    *out = '"';
-    return out + wanted;
+static char *put_text(const printer *p, char *out, const text_ref *t) {
+    bool json = p->format->objects;
+    if (!p->format->escapes_all &&
+        put_if_plain(p, out, t, (int8_t)(json ? '\\' : p->delimiter), json))
+        return out + t->length + 2 * json;
+    return p->format->escape(out, text_data(t), t->length, p->delimiter);
 }
 
-ALWAYS_INLINE char *put_cell(const printer *l, char *out, cell *c, const batch *rows, size_t row,
-                             bytes16 delimiter, bool json) {
-    const vector *v = &c->values;
-    cell_kind kind = vector_is_null(v, row) ? CELL_NULL : c->kind;
-    if (kind == CELL_TEXT)
-        return put_text(l, out, &v->text[row], c->carried, delimiter, json);
-    if (kind == CELL_REAL) {
-        if (json && isinf(v->f64[row])) /* JSON has no word for it. */
-            return put_word(out, v->f64[row] < 0 ? "-1e999" : "1e999");
-        return format_real(out, v->f64[row]);
-    }
-    if (kind == CELL_INT)
-        return format_integer(out, v->i64[row]);
-    if (kind == CELL_TIME) {
-        out = format_timestamp_cached(put_quote_if(out, l->quote_times), v->i64[row], &c->minute);
-        return put_quote_if(out, l->quote_times);
-    }
-    if (kind == CELL_CLOCK) {
-        bool quoted = l->quote_times && l->scale.type == TYPE_TIME;
-        return put_quote_if(format_clock_time(put_quote_if(out, quoted), v->i64[row], &l->scale),
-                            quoted);
-    }
-    if (kind == CELL_OP) {
-        *out = batch_weight(rows, row) > 0 ? '+' : '-';
-        return !json && !l->format->escapes_all ? out + 1 : put_escaped(l, out, (char[]){*out}, 1);
-    }
-    if (kind == CELL_BOOL)
-        return v->i64[row] ? put_word(out, "true") : put_word(out, "false");
-    return json ? put_word(out, "null") : out;
+/* ---- Columns into cells ---- */
+
+static void set_cell(cell *c, const char *text, size_t length) {
+    cell_end(c, mempcpy(c->bytes, text, length));
 }
 
-/* Makes room for `size` bytes at `at`, which is in `out`, and returns where that now is. */
-static char *make_room(buffer *out, const char *at, size_t size) {
-    out->length = (size_t)(at - out->data);
-    return buffer_reserve(out, size);
+static void fill_times(const printer *p, cell_column to, const int64_t *x, const time_scale *scale,
+                       minute_cache *minute) {
+    bool is_timestamp = type_is_timestamp(scale->type);
+    bool quoted = is_timestamp && (p->format->objects || p->delimiter == ':');
+    bool in_micros = is_timestamp && scale->per_second == MICROS_PER_SECOND;
+    for (size_t i = 0; i < to.rows; i++, to.at += to.stride) {
+        char *out = to.at->bytes;
+        *out = '"';
+        out = in_micros ? format_timestamp_cached(out + quoted, x[i], minute)
+                        : format_clock_time(out + quoted, x[i], scale);
+        *out = '"';
+        cell_end(to.at, out + quoted);
+    }
 }
 
-/* `json` is a constant. `out` has room for one row. */
-ALWAYS_INLINE status print_rows_as(const printer *l, cell *cells, const batch *rows, buffer *out,
-                                   bool json) {
-    const char separator = l->delimiter;
-    const bytes16 delimiter = (bytes16){0} + (uint8_t)separator;
-    const cell *end = cells + l->columns.count;
-    char *p = out->data + out->length;
-    for (size_t row = 0, count = rows->rows; row < count; row++) {
-        if (UNLIKELY((size_t)(out->data + out->capacity - p) <= l->row_room) &&
-            !(p = make_room(out, p, l->row_room)))
-            return ERR_MEMORY;
+static void fill_values(const printer *p, cell_column to, const vector *v, minute_cache *minute) {
+    const type_descriptor *type = descriptor_of(v->type);
+    if (type_is_text(v->type)) {
+        fill_text(p, to, v->text);
+    } else if (v->type == TYPE_REAL) {
+        cells_of_reals(to, v->f64, p->portable);
+    } else if (type->per_second) {
+        time_scale scale = {.type = v->type, .per_second = type->per_second};
+        fill_times(p, to, v->i64, &scale, minute);
+    } else if (v->type == TYPE_INT) {
+        for (size_t i = 0; i < to.rows; i++, to.at += to.stride)
+            cell_end(to.at, format_integer(to.at->bytes, v->i64[i]));
+    } else {
+        for (size_t i = 0, length; i < to.rows; i++, to.at += to.stride) {
+            type->format(type, (const char *)v->data + i * type->width, to.at->bytes, &length);
+            to.at->length = (uint8_t)length;
+        }
+    }
+}
+
+/* JSON has no word for infinity, and text that was a number in the input stays one. */
+static void mend_json_numbers(cell_column to, const vector *v, bool carried) {
+    for (size_t i = 0; v->type == TYPE_REAL && i < to.rows; i++)
+        if (UNLIKELY(isinf(v->f64[i])))
+            set_cell(&to.at[i * to.stride], "-1e999" + (v->f64[i] > 0), 5 + (v->f64[i] < 0));
+    for (size_t i = 0; carried && type_is_text(v->type) && i < to.rows; i++, to.at += to.stride) {
+        const text_ref *t = &v->text[i];
+        const char *text = text_data(t);
+        if (!t->length || *text > '9' || !is_json_number(text, t->length))
+            continue;
+        if (to.at->length == CELL_UNESCAPED) {
+            to.at->length = CELL_VERBATIM;
+        } else {
+            memmove(to.at->bytes, to.at->bytes + 1, CELL_SHORT);
+            to.at->length -= 2;
+        }
+    }
+}
+
+static void fill_column(const printer *p, cell_column to, const output_column *column,
+                        const batch *rows, size_t first, minute_cache *minute) {
+    bool json = p->format->objects;
+    if (column->source == COLUMN_TIME) {
+        fill_times(p, to, rows->time + first, &p->scale, minute);
+    } else if (column->source == COLUMN_OP) {
+        cell signs[2];
+        fill_text(p, (cell_column){signs, 1, 2},
+                  (text_ref[]){text_borrow("-", 1), text_borrow("+", 1)});
+        for (size_t i = 0; i < to.rows; i++)
+            memcpy(&to.at[i * to.stride], &signs[batch_weight(rows, first + i) > 0],
+                   offsetof(cell, after));
+    } else {
+        vector v = vector_from(&rows->columns[column->source], first);
+        fill_values(p, to, &v, minute);
         if (json)
-            *p++ = '{';
-        for (cell *c = cells; c < end; c++) {
-            if (c->kind == CELL_TEXT && UNLIKELY(c->values.text[row].length > TEXT_INLINE) &&
-                !(p = make_room(out, p, escaped_size(c->values.text[row].length) + l->row_room)))
-                return ERR_MEMORY;
-            for (size_t i = 0; json && i < c->key_length; i += KEY_STEP)
-                memcpy(p + i, c->key + i, KEY_STEP);
-            p = put_cell(l, json ? p + c->key_length : p, c, rows, row, delimiter, json);
-            *p++ = separator;
-        }
-        p = put_word(p - (cells < end), json ? "}\n" : "\n");
+            mend_json_numbers(to, &v, column->carried);
+        for (size_t i = 0; (v.valid || v.type == TYPE_NULL) && i < to.rows; i++)
+            if (v.type == TYPE_NULL || !v.valid[i])
+                set_cell(&to.at[i * to.stride], "null", json ? 4 : 0);
     }
-    out->length = (size_t)(p - out->data);
+}
+
+/* ---- Cells into lines ---- */
+
+/* Appends a cell that is not short, and makes `room` after it. Returns its end, or NULL. */
+static char *put_long_cell(const printer *p, const cell *c, buffer *out, size_t room) {
+    text_ref t;
+    memcpy(&t, c->bytes, sizeof t);
+    if (c->length < CELL_VERBATIM)
+        t = text_borrow(c->bytes, c->length);
+    char *at = buffer_reserve(out, escaped_size(t.length) + CELL_SHORT + room);
+    if (!at)
+        return NULL;
+    return c->length == CELL_UNESCAPED ? put_text(p, at, &t) : mempcpy(at, text_data(&t), t.length);
+}
+
+static status join_cells(const printer *p, const cell *c, size_t count, buffer *out) {
+    size_t room = count * (CELL_SHORT + 1);
+    char *at = buffer_reserve(out, room);
+    if (!at)
+        return ERR_MEMORY;
+    for (const cell *end = c + count; c < end; c++) {
+        if (LIKELY(c->length <= CELL_SHORT)) {
+            __builtin_prefetch(at + WRITE_AHEAD, 1);
+            memcpy(at, c->bytes, CELL_SHORT);
+            at += c->length;
+        } else {
+            out->length = (size_t)(at - out->data);
+            if (!(at = put_long_cell(p, c, out, room)))
+                return ERR_MEMORY;
+        }
+        *at++ = c->after;
+    }
+    out->length = (size_t)(at - out->data);
     return OK;
 }
 
-status print_rows(const printer *l, const batch *rows, arena *scratch, buffer *out) {
-    cell *cells = arena_copy(scratch, l->cells, sizeof *cells * (size_t)l->columns.count);
-    if (!cells)
+/* Where a column's value is among the cells of a line. */
+static size_t place_of(const printer *p, int column) {
+    return p->format->objects ? 2 * (size_t)column + 2 : (size_t)column;
+}
+
+status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *out) {
+    size_t strip = MIN(MAX(STRIP_CELLS / p->width / 4 * 4, FEWEST_STRIP_ROWS), rows->rows);
+    cell *cells = ARENA_ARRAY(scratch, cell, strip * p->width);
+    minute_cache *minutes = arena_zalloc(scratch, (size_t)p->columns.count * sizeof *minutes);
+    if (!cells || !minutes)
         return ERR_MEMORY;
-    size_t likely_width = 0;
-    for (int i = 0; i < l->columns.count; i++) {
-        int source = l->columns.at[i].source;
-        cells[i].values = source < 0 ? (vector){.i64 = rows->time} : rows->columns[source];
-        likely_width += cells[i].key_length + (cells[i].kind == CELL_TIME ? 28 : 14);
+    for (size_t i = 0; i < strip; i++)
+        memcpy(cells + i * p->width, p->line, p->width * sizeof *cells);
+    for (size_t first = 0, start = out->length; first < rows->rows; first += strip) {
+        size_t count = MIN(strip, rows->rows - first);
+        for (int c = 0; c < p->columns.count; c++)
+            fill_column(p, (cell_column){cells + place_of(p, c), p->width, count},
+                        &p->columns.at[c], rows, first, &minutes[c]);
+        TRY(join_cells(p, cells, count * p->width, out));
+        /* The first strip tells about how much room the others need. */
+        size_t likely = (out->length - start) / count * (rows->rows - count) / 8 * 9;
+        if (!first && likely && !buffer_reserve(out, likely + strip * p->width * (CELL_SHORT + 1)))
+            return ERR_MEMORY;
     }
-    if (!buffer_reserve(out, rows->rows * likely_width + l->row_room))
+    return OK;
+}
+
+status print_header(const printer *p, buffer *out) {
+    for (int i = 0; !p->format->objects && i < p->columns.count; i++) {
+        text_ref name = text_borrow(p->columns.at[i].name, strlen(p->columns.at[i].name));
+        cell c = p->line[i];
+        fill_text(p, (cell_column){&c, 1, 1}, &name);
+        TRY(join_cells(p, &c, 1, out));
+    }
+    return OK;
+}
+
+static void lay_out_line(printer *p) {
+    bool json = p->format->objects;
+    p->line[0].after = '{';
+    for (int i = 0; i < p->columns.count; i++) {
+        cell *value = &p->line[place_of(p, i)];
+        value->after = i + 1 < p->columns.count ? p->delimiter : '}';
+        if (json) {
+            text_ref name = text_borrow(p->columns.at[i].name, strlen(p->columns.at[i].name));
+            fill_text(p, (cell_column){value - 1, 1, 1}, &name);
+            value[-1].after = ':';
+        }
+    }
+    p->line[p->width - 1].after = '\n';
+}
+
+status printer_new(const result_shape *shape, const text_format *format, char delimiter,
+                   bool portable, arena *a, const printer **out) {
+    printer *p = ARENA_NEW(a, printer);
+    if (!(*out = p))
         return ERR_MEMORY;
-    return l->format->objects ? print_rows_as(l, cells, rows, out, true)
-                              : print_rows_as(l, cells, rows, out, false);
+    *p = (printer){format, delimiter && !format->objects ? delimiter : format->delimiter, portable,
+                   .scale = shape->scale};
+    TRY(output_columns_list(shape, format->objects, a, &p->columns));
+    p->width = MAX(place_of(p, p->columns.count), 1);
+    if (!(p->line = arena_zalloc(a, p->width * sizeof *p->line)))
+        return ERR_MEMORY;
+    set_floors(p);
+    lay_out_line(p);
+    return OK;
 }

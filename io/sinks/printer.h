@@ -10,9 +10,9 @@
 
 typedef struct printer printer;
 
-/* A `delimiter` of 0 is the format's own. NULL on failure. */
-const printer *printer_new(const result_shape *shape, const text_format *format, char delimiter,
-                           arena *a);
+/* A `delimiter` of 0 is the format's own. `portable` forbids vector instructions. */
+status printer_new(const result_shape *shape, const text_format *format, char delimiter,
+                   bool portable, arena *a, const printer **out);
 /* Appends the line of names, if the format has one. */
 status print_header(const printer *p, buffer *out);
 /* Appends a line for each row, with no NUL after the last. */

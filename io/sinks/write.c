@@ -7,6 +7,7 @@
 #include "io/sinks/printer.h"
 #include "io/sinks/registry.h"
 #include "io/sinks/spool.h"
+#include "io/sinks/write_behind.h"
 
 static const payload_kind lines_payload = {"formatted lines"};
 
@@ -29,6 +30,7 @@ struct sink {
     bool begun;             /* The destination has got its header, or is ready and takes none. */
     bool broken;            /* A write failed, so nothing may follow it. */
     buffer pending;
+    write_behind behind; /* While it has lines, it owns the three fields above. */
 };
 
 /* ---- Lines ---- */
@@ -133,9 +135,12 @@ static status fire_write(step *now, batch *item, int port) {
                            : s->kind.class->write(&s->to, item, now->err);
     if (!item->rows)
         return OK;
-    const buffer *lines = batch_payload(item, &lines_payload);
-    return w->deferred ? spool_add(&w->spool, lines->data, lines->length, now->err)
-                       : deliver_lines(s, lines->data, lines->length, now->err);
+    buffer *lines = batch_payload(item, &lines_payload);
+    if (w->deferred)
+        return spool_add(&w->spool, lines->data, lines->length, now->err);
+    /* Nothing else reads what Format emits, so its lines can be taken. */
+    return s->to.options.background ? write_behind_add(&s->behind, lines, now->err)
+                                    : deliver_lines(s, lines->data, lines->length, now->err);
 }
 
 static status open_write(step *now) {
@@ -192,7 +197,9 @@ status sink_open(const result_shape *shape, const sink_options *options, memory 
     sink *s = *out = mem_alloc(mem, sizeof *s);
     if (!s)
         return ERR_MEMORY;
-    *s = (sink){.to = {*options, shape, .arena.mem = mem}, .pending.mem = mem};
+    *s = (sink){.to = {*options, shape, .arena.mem = mem},
+                .pending.mem = mem,
+                .behind = {.write = deliver_lines, .context = s}};
     arena *a = &s->to.arena;
     sink_options *o = &s->to.options;
     const char **texts[] = {&o->path, &o->format, &o->table};
@@ -201,8 +208,8 @@ status sink_open(const result_shape *shape, const sink_options *options, memory 
             return ERR_MEMORY;
     o->direct |= shape->live;
     TRY(output_kind_choose(o, &s->kind, err));
-    if (s->kind.text && !(s->printer = printer_new(shape, s->kind.text, o->delimiter, a)))
-        return ERR_MEMORY;
+    if (s->kind.text)
+        TRY(printer_new(shape, s->kind.text, o->delimiter, o->portable, a, &s->printer));
     if (!(s->to.state = arena_zalloc(a, s->kind.class->size)))
         return ERR_MEMORY;
     return s->kind.class->open ? s->kind.class->open(&s->to, err) : OK;
@@ -226,6 +233,7 @@ status sink_release(sink *s, failure *err) {
 }
 
 static status flush(sink *s, failure *err) {
+    TRY(write_behind_drain(&s->behind, err));
     if (s->printer)
         TRY(write_pending(s, err));
     return s->kind.class->flush ? s->kind.class->flush(&s->to, err) : OK;
@@ -250,6 +258,7 @@ void sink_close(sink *s) {
     if (!s)
         return;
     failure ignored;
+    write_behind_close(&s->behind);
     if (s->begun && !s->broken)
         flush(s, &ignored);
     if (s->to.state && s->kind.class->close)

@@ -4,6 +4,7 @@ import gzip
 import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from program import PATIENCE, TradesCase, main
 
@@ -195,6 +196,39 @@ class Output(Program):
         before = self.read("trades.csv")
         self.refuses(1, "this run reads it", f"copy ({TWO_ROWS}) to './trades.csv'")
         self.assertEqual(self.read("trades.csv"), before)
+
+
+class LargeResults(Program):
+    """These are written on a thread of their own, unless there is only one."""
+
+    ROWS = "n,half\n" + "".join(f"{n},{n}.5\n" for n in range(300_000))
+    QUERY = "select n, n + 0.5 as half from t"
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("t.csv", self.ROWS)
+
+    def test_they_keep_their_order(self) -> None:
+        for threads in ("1", "2", "8"):
+            script = f"{self.QUERY}; copy ({self.QUERY}) to 'out.csv.gz'; {self.QUERY}"
+            self.assertTrue(self.output("--threads", threads, script) == f"{self.ROWS}\n{self.ROWS}")
+            copied = gzip.decompress((self.folder / "out.csv.gz").read_bytes())
+            self.assertTrue(copied.decode() == self.ROWS)
+
+    def test_a_failed_write_is_reported(self) -> None:
+        copy = f"copy ({self.QUERY}) to '/dev/full'"
+        self.refuses(1, "cannot write /dev/full: No space", "--threads=2", copy)
+        with Path("/dev/full").open("w") as full:
+            err = self.finish(self.start("--threads=2", self.QUERY, stdout=full), 1)[1]
+        self.assertIn("cannot write to standard output: No space", err)
+
+    def test_a_reader_that_leaves_ends_the_run(self) -> None:
+        ours, theirs = os.pipe()
+        process = self.start("--threads=2", self.QUERY, stdout=theirs)
+        os.close(theirs)
+        self.assertEqual(os.read(ours, 7), b"n,half\n")
+        os.close(ours)
+        self.assertEqual(self.finish(process)[1], "")
 
 
 if __name__ == "__main__":

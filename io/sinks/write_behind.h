@@ -1,0 +1,38 @@
+/* write_behind.h: blocks of text that are written, in order, while their owner goes on.
+ *
+ * Blocks gather until they are worth a hand-over, so a small or slow result starts no thread and
+ * is written by the owner when it drains. Every call is the owner's. */
+#pragma once
+
+#include <semaphore.h>
+
+#include "core/buffer.h"
+#include "core/failure.h"
+
+enum { BEHIND_BLOCKS = 32 };
+
+typedef struct {
+    buffer blocks[BEHIND_BLOCKS];
+    size_t count, bytes;
+} block_list;
+
+/* Start from zeros, with the first two set. */
+typedef struct {
+    status (*write)(void *context, const char *bytes, size_t size, failure *err);
+    void *context;
+    block_list gathering;
+    bool started;
+    pthread_t thread;
+    /* The rest belongs to whichever side has the turn. */
+    sem_t thread_turn, owner_turn;
+    block_list writing; /* An empty one ends the thread. */
+    status outcome;     /* Nothing is written after a failure. */
+    failure err;
+} write_behind;
+
+/* Takes over the bytes of `block`. A failure may be that of an earlier one. */
+status write_behind_add(write_behind *w, buffer *block, failure *err);
+/* Returns when all is written; `context` is then the owner's until the next block. */
+status write_behind_drain(write_behind *w, failure *err);
+/* Drains, and ends the thread. */
+void write_behind_close(write_behind *w);
