@@ -34,7 +34,8 @@ static flow add_rank(planner *p, flow in, const node *n, call_list calls, bool f
         say(&w, "%sthrough %" PRId64, w.detail.length ? " " : "", params.through);
     if (params.after)
         say(&w, "%safter %" PRId64, w.detail.length ? " " : "", params.after);
-    buffer_printf(&w.key, " %d %d %d", params.bounded, params.append_only, params.snapshots);
+    buffer_printf(&w.key, " %d %d %d %d", params.bounded, params.append_only, at_end,
+                  params.snapshots);
     const operator_class *class = at_end && params.through == INT64_MAX ? &sort_class
                                   : at_end || in.snapshots              ? &top_class
                                                                         : &rank_class;

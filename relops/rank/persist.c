@@ -1,13 +1,9 @@
 /* persist.c: the rank operator's saved state: each partition's entries in order, then those
- * that were deleted in the open instant, and last the partitions which that instant has touched.
+ * that were deleted in the open instant, then (from version 1) its reserve; and last the partitions
+ * which that instant has touched.
  *
  * Loading checks whatever the operator's pointers rely on. */
 #include "relops/rank/state.h"
-
-typedef struct {
-    rank_state *state;
-    uint64_t *row; /* Room for one. */
-} saved_ranks;
 
 static void persist_marks(const rank_state *st, rank_entry *e, bool *marked, archive *a) {
     const rank_params *params = st->order.params;
@@ -23,7 +19,7 @@ static void persist_marks(const rank_state *st, rank_entry *e, bool *marked, arc
 static void save_entry(rank_state *st, rank_entry *e, archive *a) {
     archive_bool(a, &(bool){true});
     archive_bool(a, &e->gone);
-    row_persist(&st->rows.pool.layout, keytable_key(&st->rows, e->row), a);
+    keytable_persist_key(&st->rows, &e->row, a);
     persist_marks(st, e, &e->marked, a);
 }
 
@@ -34,6 +30,7 @@ static void save_entries(rank_state *st, const rank_partition *p, archive *a) {
         if (e->gone)
             save_entry(st, e, a);
     archive_bool(a, &(bool){false});
+    reserve_save(st, p, a);
 }
 
 static bool fits(const rank_state *st, const rank_partition *p, const rank_entry *e) {
@@ -45,20 +42,49 @@ static bool fits(const rank_state *st, const rank_partition *p, const rank_entry
     return !previous || entry_compare(&st->order, previous, e) < 0;
 }
 
-static status load_entry(const saved_ranks *saved, rank_partition *p, archive *a) {
-    rank_state *st = saved->state;
+/* Loads a row, and gives its number and its prefix. */
+static status load_row(rank_state *st, uint32_t *row, uint64_t *prefix, archive *a) {
+    const rank_params *params = st->order.params;
+    if (!keytable_persist_key(&st->rows, row, a))
+        return a->status;
+    *prefix = 0;
+    if (params->order_count) {
+        value x =
+            row_get(&st->rows.pool.layout, keytable_key(&st->rows, *row), params->order->column);
+        sort_prefixes(&(vector){x.type, &(uint8_t){!x.null}, .data = &x.text}, params->order, 1,
+                      prefix);
+    }
+    return OK;
+}
+
+static status load_reserved(rank_state *st, rank_partition *p, archive *a) {
+    uint32_t row = 0;
+    uint64_t prefix = 0;
+    int64_t arrival = 0;
+    TRY(load_row(st, &row, &prefix, a));
+    archive_i64(a, &arrival);
+    const equal_rows *equal = equal_rows_at(st, row);
+    if (st->order.params->append_only || (equal->uses && !equal->reserved))
+        return ERR_DATA;
+    return reserve_add(st, p, row, prefix, arrival);
+}
+
+static status load_entry(rank_state *st, rank_partition *p, archive *a) {
     bool gone = false;
     bool marked = false;
-    rank_entry *e;
+    uint32_t row = 0;
+    uint64_t prefix = 0;
     archive_bool(a, &gone);
-    row_persist(&st->rows.pool.layout, saved->row, a);
-    TRY(rank_entry_new(st, saved->row, rank_prefix(&st->order, saved->row), &e));
+    TRY(load_row(st, &row, &prefix, a));
+    rank_entry *e = rank_entry_new(st, row, prefix, 0, !gone && !st->order.params->append_only);
+    if (!e)
+        return ERR_MEMORY;
     e->gone = gone;
     persist_marks(st, e, &marked, a);
-    if (!fits(st, p, e))
+    if (!fits(st, p, e) || equal_rows_at(st, row)->reserved)
         return ERR_DATA;
     if (!gone)
-        rank_entry_link(st, p, e);
+        ranking_add(&p->ranking, &st->order, e);
     if (gone || marked)
         rank_mark(p, e);
     if (e->emitted && (!p->first || entry_compare(&st->order, e, p->first) < 0))
@@ -69,8 +95,7 @@ static status load_entry(const saved_ranks *saved, rank_partition *p, archive *a
 }
 
 static void persist_partition(void *context, uint32_t id, archive *a) {
-    const saved_ranks *saved = context;
-    rank_state *st = saved->state;
+    rank_state *st = context;
     rank_partition *p = rank_partition_at(st, id);
     bool has_cutoff = p->cutoff;
     archive_bool(a, &has_cutoff);
@@ -79,9 +104,12 @@ static void persist_partition(void *context, uint32_t id, archive *a) {
         return;
     }
     bool more = false;
-    do
+    for (archive_bool(a, &more); more; archive_bool(a, &more))
+        archive_check(a, load_entry(st, p, a));
+    if (a->version)
         archive_bool(a, &more);
-    while (more && archive_check(a, load_entry(saved, p, a)));
+    for (; more; archive_bool(a, &more))
+        archive_check(a, load_reserved(st, p, a));
     if (has_cutoff)
         p->cutoff =
             st->order.params->append_only ? (rank_entry *)tree_last(&p->ranking.entries) : p->last;
@@ -89,13 +117,12 @@ static void persist_partition(void *context, uint32_t id, archive *a) {
 
 void rank_persist(step *s, void *variable, archive *a) {
     rank_state *st = variable;
-    saved_ranks saved = {st, mem_alloc(s->mem, st->rows.pool.stride * sizeof(uint64_t))};
+    (void)s;
+    rank_sweep(st);
     archive_i64(a, &st->time);
     archive_i64(a, &st->arrivals);
-    if (archive_check(a, saved.row ? OK : ERR_MEMORY) &&
-        archive_check(a, st->arrivals < INT64_MAX / 2 ? OK : ERR_DATA))
-        keytable_persist(&st->partitions, a, persist_partition, &saved);
-    mem_free(saved.row);
+    if (archive_check(a, st->arrivals < INT64_MAX / 2 ? OK : ERR_DATA))
+        keytable_persist(&st->partitions, a, persist_partition, st);
     int64_t touched = st->touched.count;
     archive_i64(a, &touched);
     archive_check(a, touched <= st->partitions.pool.count ? OK : ERR_DATA);

@@ -69,17 +69,11 @@ ALWAYS_INLINE void value_codes(const vector *v, const sort_key *key, size_t offs
     }
 }
 
-void sort_prefixes(const vector *columns, const sort_key *keys, int key_count, uint32_t count,
-                   uint64_t *prefixes) {
-    if (!key_count) {
-        memset(prefixes, 0, count * sizeof *prefixes);
-        return;
-    }
-    const vector *v = &columns[keys->column];
-    value_codes(v, keys, 0, NULL, count, prefixes);
+void sort_prefixes(const vector *v, const sort_key *key, uint32_t count, uint64_t *prefixes) {
+    value_codes(v, key, 0, NULL, count, prefixes);
     for (uint32_t i = 0; v->valid && i < count; i++)
         if (!v->valid[i])
-            prefixes[i] = keys->nulls_first ? 0 : UINT64_MAX;
+            prefixes[i] = key->nulls_first ? 0 : UINT64_MAX;
 }
 
 static void load_codes(const sorter *s, sort_level level, const uint32_t *rows, uint32_t count) {

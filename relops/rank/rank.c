@@ -1,39 +1,39 @@
-/* rank.c: the rank operator: applies each change to its partition's ranking, in O(log n), and
+/* rank.c: the rank operator: applies each change to its partition's ranking or reserve, and
  * notes where the output may have to follow. See state.h. */
 #include "core/rows/missing_row.h"
 #include "relops/rank/state.h"
 
-status rank_entry_new(rank_state *st, const uint64_t *row, uint64_t prefix, rank_entry **out) {
-    rank_entry *e = st->spare;
-    if (e)
-        st->spare = e->next_equal;
-    else
-        e = arena_alloc(&st->entries, rank_entry_size(&st->order));
-    if (!e)
-        return ERR_MEMORY;
+rank_entry *rank_entry_new(rank_state *st, uint32_t row, uint64_t prefix, int64_t arrival,
+                           bool listed) {
+    equal_rows *equal = equal_rows_at(st, row);
+    rank_entry *e = st->spare ? st->spare : arena_alloc(&st->entries, rank_entry_size(&st->order));
+    if (!e || equal->uses == UINT32_MAX)
+        return NULL;
+    st->spare = st->spare ? e->next_equal : NULL;
     e->prefix = prefix;
+    e->arrival = arrival;
+    e->row = row;
     e->emitted = e->marked = e->gone = false;
     e->next_equal = NULL;
-    TRY(keytable_add(&st->rows, row, &e->row));
-    ((equal_rows *)keytable_payload(&st->rows, e->row))->uses++;
-    *out = e;
-    return OK;
+    equal->uses++;
+    if (listed) {
+        *(equal->oldest ? &equal->newest->next_equal : &equal->oldest) = e;
+        equal->newest = e;
+    }
+    return e;
 }
 
 void rank_entry_free(rank_state *st, rank_entry *e) {
-    if (!--((equal_rows *)keytable_payload(&st->rows, e->row))->uses)
-        keytable_remove(&st->rows, e->row);
+    equal_rows_at(st, e->row)->uses--;
     e->next_equal = st->spare;
     st->spare = e;
 }
 
-void rank_entry_link(rank_state *st, rank_partition *p, rank_entry *e) {
+void rank_entry_place(rank_state *st, rank_partition *p, rank_entry *e) {
     ranking_add(&p->ranking, &st->order, e);
-    if (st->order.params->append_only)
-        return;
-    equal_rows *equal = keytable_payload(&st->rows, e->row);
-    *(equal->oldest ? &equal->newest->next_equal : &equal->oldest) = e;
-    equal->newest = e;
+    rank_entry *previous = p->first ? entry_previous(e) : NULL;
+    if (previous && previous->emitted)
+        rank_mark(p, previous);
 }
 
 status rank_touch(rank_state *st, uint32_t partition) {
@@ -64,51 +64,87 @@ static void forget_past_bound(rank_state *st, rank_partition *p) {
     p->cutoff = (rank_entry *)tree_last(&p->ranking.entries);
 }
 
-static status insert_row(rank_state *st, uint32_t partition, const uint64_t *row) {
-    const rank_order *o = &st->order;
-    rank_partition *p = rank_partition_at(st, partition);
-    uint64_t prefix = rank_prefix(o, row);
-    int order = p->cutoff ? rank_compare(o, prefix, row, p->cutoff->prefix, p->cutoff->row) : -1;
-    bool past = order > 0 || (!order && o->params->bounded == RANK_ROW_NUMBER);
-    if (past && o->params->append_only)
-        return OK;
-    rank_entry *e;
-    TRY(rank_entry_new(st, row, prefix, &e));
-    e->arrival = st->arrivals++;
-    rank_entry_link(st, p, e);
-    if (past)
-        return OK;
-    rank_entry *previous = p->first ? entry_previous(e) : NULL;
-    if (previous && previous->emitted)
-        rank_mark(p, previous);
-    if (o->params->append_only)
+/* One row of a batch. */
+typedef struct {
+    const uint64_t *words;
+    uint64_t prefix;
+    uint32_t partition;
+    uint32_t id; /* Not yet known under append_only, which forgets most rows at once. */
+} rank_change;
+
+ALWAYS_INLINE int compare_with_cutoff(const rank_state *st, const rank_partition *p,
+                                      rank_change c) {
+    const rank_entry *cutoff = p->cutoff;
+    return cutoff ? rank_compare(&st->order, c.prefix, c.words, cutoff->prefix, cutoff->row) : -1;
+}
+
+static status rank_row(rank_state *st, rank_partition *p, rank_change c) {
+    const bool append_only = st->order.params->append_only;
+    if (append_only)
+        TRY(keytable_add(&st->rows, c.words, &c.id));
+    rank_entry *e = rank_entry_new(st, c.id, c.prefix, st->arrivals++, !append_only);
+    if (!e)
+        return ERR_MEMORY;
+    rank_entry_place(st, p, e);
+    if (append_only)
         forget_past_bound(st, p);
-    return rank_touch(st, partition);
+    return OK;
 }
 
-static status delete_row(step *s, uint32_t partition, const uint64_t *row) {
+static status insert_row(rank_state *st, rank_change c) {
+    const rank_params *params = st->order.params;
+    rank_partition *p = rank_partition_at(st, c.partition);
+    int order = compare_with_cutoff(st, p, c);
+    bool past = order > 0 || (!order && params->bounded == RANK_ROW_NUMBER);
+    if (past && params->append_only)
+        return OK;
+    const equal_rows *equal = params->append_only ? NULL : equal_rows_at(st, c.id);
+    if (equal &&
+        (equal->reserved || (!equal->uses && (past || ranking_is_full(&p->ranking, &st->order)))))
+        TRY(reserve_add(st, p, c.id, c.prefix, st->arrivals++));
+    else
+        TRY(rank_row(st, p, c));
+    return past ? OK : rank_touch(st, c.partition);
+}
+
+static status delete_row(step *s, rank_change c) {
     rank_state *st = s->state;
-    rank_partition *p = rank_partition_at(st, partition);
-    uint32_t id = keytable_find(&st->rows, row);
-    equal_rows *equal = id == NO_ROW ? NULL : keytable_payload(&st->rows, id);
-    if (!equal || !equal->oldest)
+    rank_partition *p = rank_partition_at(st, c.partition);
+    equal_rows *equal = st->order.params->append_only ? NULL : equal_rows_at(st, c.id);
+    if (!equal || (!equal->oldest && !equal->has_unlisted))
         return fail_missing_row(s->err);
-    rank_entry *e = equal->oldest;
-    equal->oldest = e->next_equal;
-    bool past = p->cutoff && entry_compare(&st->order, e, p->cutoff) > 0;
-    unlink_entry(st, p, e);
-    return past ? OK : rank_touch(st, partition);
+    rank_entry *e = equal->has_unlisted ? NULL : equal->oldest;
+    int order = compare_with_cutoff(st, p, c);
+    bool past = order > 0 || (!order && (e ? e->arrival : equal->unlisted) > p->cutoff->arrival);
+    if (!e) {
+        equal->has_unlisted = false;
+        equal->uses--;
+    } else {
+        equal->oldest = e->next_equal;
+        if (equal->reserved)
+            rank_entry_free(st, e);
+        else
+            unlink_entry(st, p, e);
+    }
+    return past ? OK : rank_touch(st, c.partition);
 }
 
-/* Partitions are numbered a batch at a time, so none may be freed before the call ends. */
-static status end_call(rank_state *st, writer *w) {
-    for (; st->emptied.count; ring_pop(&st->emptied)) {
-        uint32_t id = (uint32_t)ring_word(&st->emptied, 0);
-        const rank_partition *p = rank_partition_at(st, id);
-        if (st->partitions.pool.live[id] && !p->ranking.entries.root && !p->touched)
-            keytable_remove(&st->partitions, id);
-    }
-    return writer_flush(w);
+static bool retire_row(void *state, uint32_t id) {
+    return !equal_rows_at(state, id)->uses;
+}
+
+static bool retire_partition(void *state, uint32_t id) {
+    rank_partition *p = rank_partition_at(state, id);
+    reserve_sweep(state, p);
+    if (p->ranking.entries.root || p->reserve.count || p->touched)
+        return false;
+    ring_free(&p->reserve);
+    return true;
+}
+
+void rank_sweep(rank_state *st) {
+    keytable_sweep(&st->rows, retire_row, st);
+    keytable_sweep(&st->partitions, retire_partition, st);
 }
 
 static status rank_fire(step *s, batch *item, int port) {
@@ -117,23 +153,30 @@ static status rank_fire(step *s, batch *item, int port) {
     rank_state *st = s->state;
     if (params->through <= params->after)
         return OK;
+    if (keytable_sweep_is_due(&st->rows))
+        rank_sweep(st);
     const row_layout *layout = &st->rows.pool.layout;
     const uint64_t *row = rows_pack(layout, item->columns, NULL, 0, item->rows, s->scratch);
-    if (!row)
+    uint64_t *prefixes = arena_zalloc(s->scratch, item->rows * sizeof *prefixes);
+    uint32_t *ids = arena_zalloc(s->scratch, item->rows * sizeof *ids);
+    if (!row || !prefixes || !ids)
         return ERR_MEMORY;
-    uint32_t *ids;
+    if (params->order_count)
+        sort_prefixes(&item->columns[params->order->column], params->order, item->rows, prefixes);
+    if (!params->append_only)
+        TRY(keytable_add_all(&st->rows, row, item->rows, ids));
+    uint32_t *partitions;
     TRY(keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
-                          &ids));
+                          &partitions));
     writer w = writer_for(s, &st->order.output);
     for (uint32_t i = 0; i < item->rows; i++, row += layout->words) {
-        if (item->time[i] != st->time) {
-            if (st->touched.count)
-                TRY(rank_settle(st, &w));
-            st->time = item->time[i];
-        }
-        TRY(batch_weight(item, i) > 0 ? insert_row(st, ids[i], row) : delete_row(s, ids[i], row));
+        if (item->time[i] != st->time && st->touched.count)
+            TRY(rank_settle(st, &w));
+        st->time = item->time[i];
+        rank_change c = {row, prefixes[i], partitions[i], ids[i]};
+        TRY(batch_weight(item, i) > 0 ? insert_row(st, c) : delete_row(s, c));
     }
-    return end_call(st, &w);
+    return writer_flush(&w);
 }
 
 static status rank_close(step *s, int64_t time) {
@@ -142,7 +185,7 @@ static status rank_close(step *s, int64_t time) {
         return OK;
     writer w = writer_for(s, &st->order.output);
     TRY(rank_settle(st, &w));
-    return end_call(st, &w);
+    return writer_flush(&w);
 }
 
 static status rank_open(step *s) {
@@ -160,19 +203,21 @@ static status rank_open(step *s) {
 
 static void rank_release(void *variable) {
     rank_state *st = variable;
+    for (uint32_t id = 0; id < st->partitions.pool.used; id++)
+        if (st->partitions.pool.live[id])
+            ring_free(&rank_partition_at(st, id)->reserve);
     keytable_free(&st->partitions);
     keytable_free(&st->rows);
     arena_free(&st->entries);
     ring_free(&st->touched);
     ring_free(&st->marks);
     ring_free(&st->retractions);
-    ring_free(&st->emptied);
 }
 
 const operator_class rank_class = {
     .name = "Rank",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(rank_state), rank_open, rank_release, rank_persist},
+    .state = {sizeof(rank_state), rank_open, rank_release, rank_persist, .version = 1},
     .fire = rank_fire,
     .close = rank_close,
 };

@@ -1,12 +1,10 @@
 #include "relops/rank/ranking.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63)
-
 status rank_order_init(rank_order *o, step *s, const row_pool *rows) {
     const rank_params *params = s->params;
     *o = (rank_order){.params = params, .rows = rows, .dense = params->bounded == RANK_DENSE_RANK};
     o->one_number =
-        params->order_count == 1 && s->input.types[params->order[0].column] != TYPE_TEXT;
+        params->order_count == 1 && !type_is_text(s->input.types[params->order[0].column]);
     for (int i = 0; i < params->function_count; i++) {
         o->ties |= params->functions[i] != RANK_ROW_NUMBER;
         o->dense |= params->functions[i] == RANK_DENSE_RANK;
@@ -25,26 +23,6 @@ status rank_write(const rank_order *o, writer *w, uint32_t row, const int64_t *r
     for (int i = 0; i < o->params->function_count; i++)
         o->tail[fields[i].at - input->words] = (uint64_t)ranks[o->params->functions[i]];
     return writer_put_pair(w, row_pool_row(o->rows, row), input->words, o->tail, time, weight);
-}
-
-static uint64_t ascending_prefix(const value *x) {
-    uint64_t bits = x->text.words[0];
-    if (x->type == TYPE_TEXT) {
-        /* Short text is padded with zeros, and long text has more than eight bytes. */
-        memcpy(&bits, text_data(&x->text), sizeof bits);
-        return __builtin_bswap64(bits);
-    }
-    return x->type == TYPE_REAL && (bits & SIGN_BIT) ? ~bits : bits ^ SIGN_BIT;
-}
-
-uint64_t rank_prefix(const rank_order *o, const uint64_t *row) {
-    if (!o->params->order_count)
-        return 0;
-    const sort_key *key = o->params->order;
-    value x = row_get(&o->rows->layout, row, key->column);
-    if (x.null)
-        return key->nulls_first ? 0 : UINT64_MAX;
-    return key->descending ? ~ascending_prefix(&x) : ascending_prefix(&x);
 }
 
 size_t rank_entry_size(const rank_order *o) {
@@ -66,15 +44,12 @@ static const rank_entry *entry_of(const tree_node *node, size_t offset) {
     return (const rank_entry *)((const char *)node - offset);
 }
 
-/* Where `e` goes, after its peers, in a tree whose nodes are `offset` bytes into their entries. */
+/* Where `e` goes in a tree whose nodes are `offset` bytes into their entries. */
 ALWAYS_INLINE tree_place place_for(const tree *t, size_t offset, const rank_order *o,
                                    const rank_entry *e) {
-    const uint64_t *row = row_pool_row(o->rows, e->row);
     tree_place place = {0};
-    for (tree_node *n = t->root; n; n = n->child[place.side]) {
-        const rank_entry *other = entry_of(n, offset);
-        place = (tree_place){n, rank_compare(o, e->prefix, row, other->prefix, other->row) >= 0};
-    }
+    for (tree_node *n = t->root; n; n = n->child[place.side])
+        place = (tree_place){n, entry_compare(o, e, entry_of(n, offset)) > 0};
     return place;
 }
 
@@ -83,16 +58,19 @@ static bool is_leader(const rank_order *o, const rank_entry *e) {
     return !previous || entry_compare_keys(o, previous, e);
 }
 
-static void add_if_leader(ranking *r, const rank_order *o, rank_entry *e) {
-    if (is_leader(o, e))
-        tree_insert(&r->leaders, &e->leader,
-                    place_for(&r->leaders, offsetof(rank_entry, leader), o, e), 1);
+static void add_leader(ranking *r, const rank_order *o, rank_entry *e) {
+    tree_insert(&r->leaders, &e->leader, place_for(&r->leaders, offsetof(rank_entry, leader), o, e),
+                1);
 }
 
 void ranking_add(ranking *r, const rank_order *o, rank_entry *e) {
     tree_insert(&r->entries, &e->node, place_for(&r->entries, 0, o, e), 1);
-    if (o->dense)
-        add_if_leader(r, o, e);
+    if (!o->dense || !is_leader(o, e))
+        return;
+    rank_entry *next = entry_next(e);
+    if (next && !entry_compare_keys(o, e, next))
+        tree_remove(&r->leaders, &next->leader);
+    add_leader(r, o, e);
 }
 
 void ranking_remove(ranking *r, const rank_order *o, rank_entry *e) {
@@ -103,7 +81,7 @@ void ranking_remove(ranking *r, const rank_order *o, rank_entry *e) {
     }
     tree_remove(&r->entries, &e->node);
     if (heir && !entry_compare_keys(o, heir, e))
-        add_if_leader(r, o, heir);
+        add_leader(r, o, heir);
 }
 
 static bool lies_before(const rank_order *o, const rank_entry *other, const rank_entry *e,

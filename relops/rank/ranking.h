@@ -1,12 +1,13 @@
 /* ranking.h: the order that rows are ranked in, and one partition's rows kept in that order.
  *
- * A row carries a word that sorts as its first key does, so most comparisons read nothing else.
+ * A row carries its prefix (radix.h), so most comparisons read nothing else.
  * Positions count from 0 and ranks from 1. Every call on a `ranking` is O(log n). */
 #pragma once
 
 #include "brooklet/writer.h"
 #include "core/rows/row_pool.h"
 #include "core/rows/tree.h"
+#include "relops/rank/radix.h"
 #include "relops/rank/rank.h"
 
 typedef struct {
@@ -24,15 +25,13 @@ status rank_order_init(rank_order *o, step *s, const row_pool *rows);
 /* Writes a row of the pool, followed by those of `ranks` that are output. */
 status rank_write(const rank_order *o, writer *w, uint32_t row, const int64_t *ranks, int64_t time,
                   int weight);
-uint64_t rank_prefix(const rank_order *o, const uint64_t *row);
 
 /* Negative, zero or positive: `row` against the pool's row `other`. */
 ALWAYS_INLINE int rank_compare(const rank_order *o, uint64_t prefix, const uint64_t *row,
                                uint64_t other_prefix, uint32_t other) {
     if (LIKELY(prefix != other_prefix))
         return prefix < other_prefix ? -1 : 1;
-    /* The two extreme prefixes are also those of NULL. */
-    if (o->one_number && prefix && prefix != UINT64_MAX)
+    if (prefix_is_exact(o->one_number, prefix))
         return 0;
     return row_compare(&o->rows->layout, o->params->order, o->params->order_count, row,
                        row_pool_row(o->rows, other));
@@ -63,7 +62,6 @@ typedef struct {
 int entry_compare_keys(const rank_order *o, const rank_entry *a, const rank_entry *b);
 int entry_compare(const rank_order *o, const rank_entry *a, const rank_entry *b);
 
-/* `e` must have arrived after all its peers. */
 void ranking_add(ranking *r, const rank_order *o, rank_entry *e);
 void ranking_remove(ranking *r, const rank_order *o, rank_entry *e);
 

@@ -121,6 +121,7 @@ static status leave_band(rank_state *st, rank_partition *p, int64_t start, int64
 
 static status settle_partition(rank_state *st, rank_partition *p, writer *w) {
     const rank_order *o = &st->order;
+    TRY(reserve_draw(st, p));
     int64_t start = ranking_count_through(&p->ranking, o, o->params->after);
     int64_t end = ranking_count_through(&p->ranking, o, o->params->through);
     if (p->first)
@@ -143,13 +144,8 @@ static status settle_partition(rank_state *st, rank_partition *p, writer *w) {
 }
 
 status rank_settle(rank_state *st, writer *w) {
-    for (; st->touched.count; ring_pop(&st->touched)) {
-        uint32_t id = (uint32_t)ring_word(&st->touched, 0);
-        rank_partition *p = rank_partition_at(st, id);
-        TRY(settle_partition(st, p, w));
-        if (!p->ranking.entries.root)
-            TRY(ring_push_word(&st->emptied, id, st->entries.mem));
-    }
+    for (; st->touched.count; ring_pop(&st->touched))
+        TRY(settle_partition(st, rank_partition_at(st, (uint32_t)ring_word(&st->touched, 0)), w));
     for (; st->retractions.count; ring_pop(&st->retractions)) {
         const retraction *r = ring_at(&st->retractions, RETRACTION_WORDS, 0);
         TRY(rank_write(&st->order, w, r->entry->row, r->ranks, st->time, -1));

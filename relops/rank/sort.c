@@ -85,8 +85,7 @@ static void mark_within_bound(sort_state *st, const sorted_rows *sorted, uint32_
         return;
     vector last = vector_from(&st->rows.columns[st->keys->column], sorted->rows[first - 1]);
     uint64_t prefix;
-    sort_prefixes(&last, &(sort_key){0, st->keys->descending, st->keys->nulls_first}, 1, 1,
-                  &prefix);
+    sort_prefixes(&last, st->keys, 1, &prefix);
     set_threshold(st, keytable_payload(&st->partitions, id), prefix);
 }
 
@@ -154,8 +153,7 @@ static status add_slice(sort_state *st, const batch *item, uint32_t first, uint3
                           &ids));
     if (st->params->through < INT64_MAX && st->key_count) {
         vector leading = vector_from(&item->columns[st->rows.source.at[st->keys->column]], first);
-        sort_prefixes(&leading, &(sort_key){0, st->keys->descending, st->keys->nulls_first}, 1,
-                      count, prefixes);
+        sort_prefixes(&leading, st->keys, count, prefixes);
         count = pick_candidates(st, prefixes, ids, count, picks);
         for (uint32_t i = 0; i < count; i++)
             picks[i] += first;
