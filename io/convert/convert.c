@@ -49,7 +49,7 @@ static bool is_time(const conversion *t) {
 /* The field as a splitter would give it. */
 static status split_field(converter *c, int slot, uint32_t row, record_field *out) {
     if (!c->fields) {
-        field_list raw = {c->text, c->marks + slot - 1, c->width, c->count};
+        field_list raw = {c->text, c->marks + c->slots[slot] - 1, c->width, c->count};
         return unquote(field_at(&raw, row), &c->builder->batch->arena, out);
     }
     *out = c->fields[(size_t)row * c->width + (size_t)slot];
@@ -153,7 +153,7 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
  * first row decides; but quotes would pass for text. */
 static status unwrap(converter *c, const conversion *t, field_list *f) {
     field_text first = field_at(f, 0);
-    bool end_lines = (uint32_t)t->slot + 1 == c->width;
+    bool end_lines = t->slot + 1 == t->schema->width;
     bool has_return = end_lines && first.length && first.bytes[first.length - 1] == '\r';
     bool is_text = t->type == TYPE_TEXT;
     if (first.length && (*first.bytes == ' ' || first.bytes[first.length - 1] == ' '))
@@ -213,16 +213,18 @@ static void begin_run(converter *c, int width, uint32_t count) {
     c->count = count;
 }
 
-status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t count) {
+status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t width,
+                   const int *slots, uint32_t count) {
     const scan_plan *plan = c->builder->plan;
-    begin_run(c, plan->schema->width, count);
+    begin_run(c, (int)width, count);
+    c->slots = slots;
     c->index = index;
     c->marks = marks;
     uint32_t start = marks[-1] + 1;
     bool is_utf8 =
         !index->non_ascii || utf8_is_valid(c->text + start, marks[count * c->width - 1] - start);
     for (int i = 0; i < plan->conversion_count; i++) {
-        field_list f = {c->text, marks + plan->conversions[i].slot - 1, c->width, count};
+        field_list f = {c->text, marks + slots[plan->conversions[i].slot] - 1, c->width, count};
         TRY(unwrap(c, &plan->conversions[i], &f));
         TRY(convert_column(c, i, f, is_utf8));
     }

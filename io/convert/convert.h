@@ -17,7 +17,8 @@ typedef struct {
     /* Of the last run. */
     const text_index *index;
     const uint32_t *marks;
-    const record_field *fields; /* In place of those two. */
+    const int *slots;
+    const record_field *fields; /* In place of those three. */
     uint32_t width, count;
     bool *is_bad; /* For each row: some value of it is not of its type. */
     bool any_bad;
@@ -27,8 +28,10 @@ typedef struct {
 status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes, size_t rows,
                       arena *scratch);
 /* Writes `count` rows after the draft's last, where there must be room, and does not accept them.
- * marks[-1] is just before the first. */
-status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t count);
+ * marks[-1] is just before the first. A row has `width` marks, and `slots` says which ends each
+ * field that is in use. */
+status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t width,
+                   const int *slots, uint32_t count);
 /* The same for rows that are split, with a field for each of the plan's names. `bytes` must have
  * been the length of the text. `is_utf8` is a promise about the fields that lie in it. */
 status convert_fields(converter *c, const record_field *fields, uint32_t count, bool is_utf8);

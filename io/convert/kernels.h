@@ -10,9 +10,6 @@
 
 /* What is known of a block of delimited text. */
 typedef struct {
-    /* Marks are the offsets of the delimiters and line ends that are outside quotes. */
-    uint32_t mark_count;
-    uint32_t line_ends; /* How many of the marks are. */
     /* These may also be true on account of text just after the last mark. */
     bool quotes, doubled_quotes, quoted_line_ends, non_ascii;
 } text_index;

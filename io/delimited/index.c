@@ -6,90 +6,81 @@
 #include "io/text/words.h"
 
 typedef struct {
-    uint64_t delimiters, line_ends, quotes, non_ascii;
+    uint64_t separators, line_ends; /* Quoted ones too. */
+    uint64_t quotes, non_ascii;
 } block_bits;
 
 typedef struct {
     block_bits (*classify)(const char *block, char delimiter);
+    bool (*is_special)(const char *block); /* It has a quote, or is not ASCII. */
     uint64_t (*find)(const char *block, char c);
     /* Bit i of the result is the parity of bits 0 to i. */
     uint64_t (*running_parity)(uint64_t bits);
-    /* Writes `base` plus the position of each bit, and perhaps junk after them. */
-    uint32_t *(*write_marks)(uint32_t *marks, uint32_t base, uint64_t bits);
 } instructions;
 
 /* Bit 0 of each says what the last byte of the block before was; `inside` is all ones or zero. */
 typedef struct {
-    uint64_t inside, separator, closing, closing_return;
+    uint64_t inside, separator, closing, trailing;
 } carries;
 
-typedef struct {
-    uint32_t *next; /* Mark. */
-    uint32_t line_ends;
-    uint64_t non_ascii, doubled_quotes, quoted_line_ends; /* Any bit. */
-} tally;
-
-/* The bits of the block at `at` that are before `to`. */
-ALWAYS_INLINE uint64_t bits_before(uint32_t to, uint32_t at) {
-    return to - at >= 64 ? UINT64_MAX : (UINT64_C(1) << (to - at)) - 1;
-}
-
-ALWAYS_INLINE void add_marks(const instructions *use, tally *t, uint32_t at, block_bits bits,
-                             uint64_t separators) {
-    t->non_ascii |= bits.non_ascii;
-    t->line_ends += (uint32_t)__builtin_popcountll(separators & bits.line_ends);
-    t->next = use->write_marks(t->next, at, separators);
-}
-
-/* Indexes blocks up to the first with a quote in it, and returns where that starts. */
-ALWAYS_INLINE uint32_t index_unquoted(const instructions *use, const char *text, uint32_t at,
-                                      uint32_t to, char delimiter, tally *t) {
-    for (; at + 64 <= to; at += 64) {
-        block_bits bits = use->classify(text + at, delimiter);
-        if (bits.quotes)
+/* Indexes blocks up to the first that has a quote or is not ASCII, and returns where that starts.
+ */
+ALWAYS_INLINE uint32_t index_plain(const instructions *use, const char *text, uint32_t at,
+                                   uint32_t to, char delimiter, separator_index *out) {
+    uint64_t *next = out->separators;
+    uint32_t line_ends = 0;
+    for (const char *p = text + at, *end = p + (to - at) / 64 * 64; p < end; p += 64) {
+        if (use->is_special(p))
             break;
-        add_marks(use, t, at, bits, bits.delimiters | bits.line_ends);
+        block_bits bits = use->classify(p, delimiter);
+        line_ends += (uint32_t)__builtin_popcountll(bits.line_ends);
+        *next++ = bits.separators;
     }
-    return at;
+    out->line_ends = line_ends;
+    out->blocks = (uint32_t)(next - out->separators);
+    return at + 64 * out->blocks;
 }
 
-/* Indexes up to `to`, or to irregular quoting. Returns whether there is any quote. */
-ALWAYS_INLINE bool index_quoted(const instructions *use, const char *text, uint32_t at, uint32_t to,
-                                char delimiter, carries carry, tally *t) {
-    uint64_t quotes = 0;
-    for (; at < to; at += 64) {
+/* Indexes up to `to`, or to irregular quoting. */
+ALWAYS_INLINE void index_quoted(const instructions *use, const char *text, uint32_t at, uint32_t to,
+                                char delimiter, carries carry, separator_index *out) {
+    uint64_t *next = out->separators + out->blocks;
+    uint32_t line_ends = out->line_ends;
+    uint64_t quotes = 0, non_ascii = 0, doubled_quotes = 0, quoted_line_ends = 0; /* Any bit. */
+    for (uint64_t faults = 0; at < to && !faults; at += 64) {
         block_bits bits = use->classify(text + at, delimiter);
         uint64_t inside = use->running_parity(bits.quotes) ^ carry.inside;
-        uint64_t separators = (bits.delimiters | bits.line_ends) & ~inside;
+        uint64_t separators = bits.separators & ~inside;
         uint64_t opening = bits.quotes & inside;
-        uint64_t closing = bits.quotes & ~inside;
-        uint64_t after_closing = closing << 1 | carry.closing;
-        uint64_t closing_return = after_closing & use->find(text + at, '\r');
-        uint64_t faults = (opening & ~(separators << 1 | carry.separator | after_closing)) |
-                          (after_closing & ~(separators | opening | closing_return)) |
-                          ((closing_return << 1 | carry.closing_return) & ~bits.line_ends);
+        uint64_t after_closing = (bits.quotes & ~inside) << 1 | carry.closing;
+        uint64_t trailing = after_closing & ~(separators | opening); /* Only a CRLF may be. */
+        faults = opening & ~(separators << 1 | carry.separator | after_closing);
+        if (trailing | carry.trailing)
+            faults |= (trailing & ~use->find(text + at, '\r')) |
+                      ((trailing << 1 | carry.trailing) & ~bits.line_ends);
+        carry = (carries){0 - (inside >> 63), separators >> 63, (bits.quotes & ~inside) >> 63,
+                          trailing >> 63};
+        if (UNLIKELY(faults || to - at < 64))
+            separators &= (faults - 1) & ~faults & UINT64_MAX >> (64 - MIN(to - at, 64));
         quotes |= bits.quotes;
-        t->doubled_quotes |= opening & after_closing;
-        t->quoted_line_ends |= bits.line_ends & inside;
-        if (UNLIKELY(faults || to - at < 64)) {
-            add_marks(use, t, at, bits, separators & (faults - 1) & ~faults & bits_before(to, at));
-            break;
-        }
-        add_marks(use, t, at, bits, separators);
-        carry =
-            (carries){0 - (inside >> 63), separators >> 63, closing >> 63, closing_return >> 63};
+        non_ascii |= bits.non_ascii;
+        doubled_quotes |= opening & after_closing;
+        quoted_line_ends |= bits.line_ends & inside;
+        line_ends += (uint32_t)__builtin_popcountll(separators & bits.line_ends);
+        *next++ = separators;
     }
-    return quotes;
+    next[0] = next[1] = next[2] = 0;
+    out->blocks = (uint32_t)(next - out->separators);
+    out->line_ends = line_ends;
+    out->text =
+        (text_index){quotes != 0, doubled_quotes != 0, quoted_line_ends != 0, non_ascii != 0};
 }
 
-ALWAYS_INLINE text_index index_with(const instructions *use, const char *text, uint32_t from,
-                                    uint32_t to, char delimiter, uint32_t *marks) {
-    tally t = {.next = marks};
-    uint32_t at = index_unquoted(use, text, from, to, delimiter, &t);
+ALWAYS_INLINE void index_with(const instructions *use, const char *text, uint32_t from, uint32_t to,
+                              char delimiter, separator_index *out) {
+    uint32_t at = index_plain(use, text, from, to, delimiter, out);
     carries carry = {.separator = at == from || text[at - 1] == delimiter || text[at - 1] == '\n'};
-    bool quotes = index_quoted(use, text, at, to, delimiter, carry, &t);
-    return (text_index){(uint32_t)(t.next - marks), t.line_ends,     quotes, t.doubled_quotes != 0,
-                        t.quoted_line_ends != 0,    t.non_ascii != 0};
+    index_quoted(use, text, at, to, delimiter, carry, out);
 }
 
 /* ---- Portable: eight bytes to a word ---- */
@@ -101,51 +92,54 @@ static inline uint64_t find_portable(const char *block, char c) {
     return bits;
 }
 
-static inline block_bits classify_portable(const char *block, char delimiter) {
-    uint64_t all = 0;
-    for (int i = 0; i < 64; i += 8)
-        all |= word_at(block + i);
-    return (block_bits){find_portable(block, delimiter), find_portable(block, '\n'),
-                        find_portable(block, '"'), all & EACH_BYTE(0x80)};
-}
-
 static inline uint64_t parity_portable(uint64_t bits) {
     for (int shift = 1; shift < 64; shift *= 2)
         bits ^= bits << shift;
     return bits;
 }
 
-static inline uint32_t *write_portable(uint32_t *marks, uint32_t base, uint64_t bits) {
-    for (; bits; bits &= bits - 1)
-        *marks++ = base + (uint32_t)__builtin_ctzll(bits);
-    return marks;
+static inline block_bits classify_portable(const char *block, char delimiter) {
+    uint64_t all = 0, line_ends = find_portable(block, '\n');
+    for (int i = 0; i < 64; i += 8)
+        all |= word_at(block + i);
+    return (block_bits){find_portable(block, delimiter) | line_ends, line_ends,
+                        find_portable(block, '"'), all & EACH_BYTE(0x80)};
 }
 
-static text_index index_portable(const char *text, uint32_t from, uint32_t to, char delimiter,
-                                 uint32_t *marks) {
-    static const instructions use = {classify_portable, find_portable, parity_portable,
-                                     write_portable};
-    return index_with(&use, text, from, to, delimiter, marks);
+static inline bool is_special_portable(const char *block) {
+    block_bits bits = classify_portable(block, 0);
+    return bits.quotes | bits.non_ascii;
+}
+
+static void index_portable(const char *text, uint32_t from, uint32_t to, char delimiter,
+                           separator_index *out) {
+    static const instructions use = {classify_portable, is_special_portable, find_portable,
+                                     parity_portable};
+    index_with(&use, text, from, to, delimiter, out);
+}
+
+static uint32_t *list_portable(const uint64_t *separators, uint32_t blocks, uint32_t from,
+                               uint32_t *marks) {
+    for (uint32_t b = 0; b < blocks; b++, from += 64)
+        for (uint64_t bits = separators[b]; bits; bits &= bits - 1)
+            *marks++ = from + (uint32_t)__builtin_ctzll(bits);
+    return marks;
 }
 
 /* ---- AVX2 ---- */
 
 #if HAS_X86_CODE
-AVX2 static inline uint64_t top_bits(__m256i low, __m256i high) {
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+typedef char bytes32 __attribute__((vector_size(32), aligned(1)));
+typedef uint32_t lanes8 __attribute__((vector_size(32), aligned(1)));
+
+AVX2 static inline uint64_t top_bits(bytes32 low, bytes32 high) {
+    return (uint32_t)_mm256_movemask_epi8((__m256i)low) |
+           (uint64_t)_mm256_movemask_epi8((__m256i)high) << 32;
 }
 
 AVX2 static inline uint64_t find_avx2(const char *block, char c) {
-    const __m256i *halves = (const __m256i *)block;
-    return top_bits(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), _mm256_set1_epi8(c)),
-                    _mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), _mm256_set1_epi8(c)));
-}
-
-AVX2 static inline block_bits classify_avx2(const char *block, char delimiter) {
-    const __m256i *halves = (const __m256i *)block;
-    __m256i all = _mm256_or_si256(_mm256_loadu_si256(halves), _mm256_loadu_si256(halves + 1));
-    return (block_bits){find_avx2(block, delimiter), find_avx2(block, '\n'), find_avx2(block, '"'),
-                        (uint32_t)_mm256_movemask_epi8(all)};
+    const bytes32 *half = (const bytes32 *)block;
+    return top_bits(half[0] == c, half[1] == c);
 }
 
 AVX2 static inline uint64_t parity_avx2(uint64_t bits) {
@@ -153,25 +147,93 @@ AVX2 static inline uint64_t parity_avx2(uint64_t bits) {
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-/* Writes whole groups, since a loop over exactly the bits would mispredict in most blocks. The
- * stores are volatile to keep the compiler from gathering them into slower vector stores. */
-AVX2 static inline uint32_t *write_avx2(uint32_t *marks, uint32_t base, uint64_t bits) {
-    uint32_t *end = marks + __builtin_popcountll(bits);
-    volatile uint32_t *next = marks;
-    do {
-#pragma GCC unroll 10
-        for (int i = 0; i < 10; i++) {
-            *next++ = base + (uint32_t)_tzcnt_u64(bits);
-            bits = _blsr_u64(bits);
-        }
-    } while (bits);
-    return end;
+AVX2 static inline block_bits classify_avx2(const char *block, char delimiter) {
+    const bytes32 *half = (const bytes32 *)block;
+    uint64_t line_ends = find_avx2(block, '\n');
+    return (block_bits){find_avx2(block, delimiter) | line_ends, line_ends, find_avx2(block, '"'),
+                        (uint32_t)_mm256_movemask_epi8((__m256i)(half[0] | half[1]))};
 }
 
-AVX2 __attribute__((flatten)) static text_index
-index_avx2(const char *text, uint32_t from, uint32_t to, char delimiter, uint32_t *marks) {
-    static const instructions use = {classify_avx2, find_avx2, parity_avx2, write_avx2};
-    return index_with(&use, text, from, to, delimiter, marks);
+AVX2 static inline bool is_special_avx2(const char *block) {
+    const bytes32 *half = (const bytes32 *)block;
+    __m256i quote = _mm256_set1_epi8('"'), low = (__m256i)half[0], high = (__m256i)half[1];
+    return _mm256_movemask_epi8(low | high | _mm256_cmpeq_epi8(low, quote) |
+                                _mm256_cmpeq_epi8(high, quote));
+}
+
+AVX2 __attribute__((flatten)) static void index_avx2(const char *text, uint32_t from, uint32_t to,
+                                                     char delimiter, separator_index *out) {
+    static const instructions use = {classify_avx2, is_special_avx2, find_avx2, parity_avx2};
+    index_with(&use, text, from, to, delimiter, out);
+}
+
+/* Takes the four lowest bits out of each lane, and gives 127 plus the position of each, a byte
+ * apiece: that is the exponent of a lone bit, as a float. Bit 31 sets the sign, which spills into a
+ * byte that is junk. */
+AVX2 static inline __m256i take_four_bits(lanes8 *bits) {
+    lanes8 positions = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        lanes8 rest = *bits & (*bits - 1);
+        lanes8 lowest = (lanes8)_mm256_cvtepi32_ps((__m256i)(*bits ^ rest));
+        *bits = rest;
+        positions |= i < 3 ? lowest >> (23 - 8 * i) : lowest << 1;
+    }
+    return (__m256i)positions;
+}
+
+/* The same for eight, with the lanes in the order 0, 1, 4, 5, 2, 3, 6, 7. Says if any are left. */
+AVX2 static inline bool take_eight_bits(lanes8 *bits, uint64_t *positions) {
+    __m256i low = take_four_bits(bits), high = take_four_bits(bits);
+    _mm256_storeu_si256((__m256i *)positions, _mm256_unpacklo_epi32(low, high));
+    _mm256_storeu_si256((__m256i *)positions + 1, _mm256_unpackhi_epi32(low, high));
+    return !_mm256_testz_si256((__m256i)*bits, (__m256i)*bits);
+}
+
+/* Each lane's marks are written over the junk that follows those of the lane before. */
+AVX2 static inline uint32_t *write_lanes(uint32_t *marks, const uint32_t *lanes, lanes8 base,
+                                         uint64_t (*positions)[8], int rounds) {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, base += 32) {
+        for (int r = 0; r < rounds; r++) {
+            const void *eight = &positions[r][(i & 1) | (i & 2) << 1 | (i & 4) >> 1];
+            ((lanes8 *)marks)[r] = base + (lanes8)_mm256_cvtepu8_epi32(_mm_loadl_epi64(eight));
+        }
+        marks += __builtin_popcount(lanes[i]);
+    }
+    return marks;
+}
+
+/* Four blocks are eight lanes of 32 bits, and a round takes eight bits from every lane at once. */
+AVX2 __attribute__((flatten)) static uint32_t *
+list_avx2(const uint64_t *separators, uint32_t blocks, uint32_t from, uint32_t *marks) {
+    lanes8 base = (lanes8){0} + (from - 127);
+    for (size_t b = 0; b < blocks; b += 4, base += 256) {
+        const uint32_t *lanes = (const uint32_t *)(separators + b);
+        lanes8 bits = *(const lanes8 *)lanes;
+        uint64_t positions[4][8];
+        if (!take_eight_bits(&bits, positions[0])) {
+            marks = write_lanes(marks, lanes, base, positions, 1);
+        } else if (!take_eight_bits(&bits, positions[1])) {
+            marks = write_lanes(marks, lanes, base, positions, 2);
+        } else {
+            take_eight_bits(&bits, positions[2]);
+            take_eight_bits(&bits, positions[3]);
+            marks = write_lanes(marks, lanes, base, positions, 4);
+        }
+    }
+    return marks;
+}
+
+AVX2 static void filter_bmi2(const separator_index *index, const separator_filter *filter,
+                             uint64_t *out) {
+    const uint64_t *windows = filter->windows;
+    for (size_t b = 0, n = 0, end = index->blocks + 3, period = filter->period; b < end; b++) {
+        uint64_t bits = index->separators[b];
+        out[b] = _pdep_u64(windows[n], bits);
+        n += (size_t)__builtin_popcountll(bits);
+        n = n >= period ? n - period : n;
+    }
 }
 
 /* ---- AVX-512 ---- */
@@ -181,8 +243,19 @@ AVX512 static inline uint64_t find_avx512(const char *block, char c) {
 }
 
 AVX512 static inline block_bits classify_avx512(const char *block, char delimiter) {
-    return (block_bits){find_avx512(block, delimiter), find_avx512(block, '\n'),
+    uint64_t line_ends = find_avx512(block, '\n');
+    return (block_bits){find_avx512(block, delimiter) | line_ends, line_ends,
                         find_avx512(block, '"'), _mm512_movepi8_mask(_mm512_loadu_si512(block))};
+}
+
+AVX512 static inline bool is_special_avx512(const char *block) {
+    return find_avx512(block, '"') | _mm512_movepi8_mask(_mm512_loadu_si512(block));
+}
+
+AVX512 __attribute__((flatten)) static void
+index_avx512(const char *text, uint32_t from, uint32_t to, char delimiter, separator_index *out) {
+    static const instructions use = {classify_avx512, is_special_avx512, find_avx512, parity_avx2};
+    index_with(&use, text, from, to, delimiter, out);
 }
 
 /* One instruction gathers the positions of all the bits. */
@@ -200,18 +273,21 @@ AVX512 static inline uint32_t *write_avx512(uint32_t *marks, uint32_t base, uint
     }
 }
 
-AVX512 __attribute__((flatten)) static text_index
-index_avx512(const char *text, uint32_t from, uint32_t to, char delimiter, uint32_t *marks) {
-    static const instructions use = {classify_avx512, find_avx512, parity_avx2, write_avx512};
-    return index_with(&use, text, from, to, delimiter, marks);
+AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks, uint32_t from,
+                                    uint32_t *marks) {
+    for (uint32_t b = 0; b < blocks; b++)
+        marks = write_avx512(marks, from + 64 * b, separators[b]);
+    return marks;
 }
 #endif
 
-indexer *indexer_choose(simd_level simd) {
+indexer indexer_choose(simd_level simd) {
 #if HAS_X86_CODE
-    if (simd != SIMD_NONE)
-        return simd == SIMD_AVX512 ? index_avx512 : index_avx2;
+    if (simd == SIMD_AVX512)
+        return (indexer){index_avx512, list_avx512, filter_bmi2};
+    if (simd == SIMD_AVX2) /* Zen 1 and 2 deposit bits one at a time. */
+        return (indexer){index_avx2, list_avx2, __builtin_cpu_is("amdfam17h") ? NULL : filter_bmi2};
 #endif
     (void)simd;
-    return index_portable;
+    return (indexer){index_portable, list_portable, NULL};
 }

@@ -97,6 +97,12 @@ static bool fits_time_format(const inference *v, int field, record_field f, spel
 static void note_field(inference *v, int field, record_field f) {
     evidence *e = &v->evidence[field];
     f = field_trim(f);
+    int64_t small;
+    if (e->spelt[SPELT_NUMBER] && field != v->time_field && f.length < 16 &&
+        parse_integer(f.bytes, f.length, &small)) {
+        e->spelt[SPELT_NUMBER] += v->rows < FIRST_ROWS; /* It proves nothing else. */
+        return;
+    }
     spelling kind = spelling_of(f);
     if (fits_time_format(v, field, f, kind))
         kind = kind == SPELT_TIME_OF_DAY ? kind : SPELT_TIMESTAMP;
