@@ -423,6 +423,7 @@ source_options settings_for_input(const settings *s, input_class class) {
         if (s->typed[i] && (options[i].reaches & class))
             apply(&options[i], s->typed[i], &input);
     input.portable = !s->simd;
+    input.share = s->share;
     input.parallel = s->threads > 1;
     input.batch_rows = s->batch_rows;
     return input;

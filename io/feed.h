@@ -40,6 +40,7 @@ typedef struct {
     bool follow, strict;
 
     bool parallel;       /* The run may use more than one thread. */
+    bool share;          /* Its queries convert it once. */
     bool portable;       /* Use no vector instructions. */
     uint32_t batch_rows; /* Cut the rows into batches of this many; 0 for one batch a chunk. */
     bool resumable;      /* The run is checkpointed, so what cannot be rewound is refused. */

@@ -29,7 +29,6 @@ static status add_conversion(scan_plan *r, int field, conversion t, int *index, 
     const input_schema *l = r->schema;
     t.schema = l;
     t.field = &l->fields[field];
-    t.scale = r->scale;
     t.slot = field;
     t.column = 0;
     for (int c = 0; c < l->column_count; c++)
@@ -46,7 +45,7 @@ static status add_conversion(scan_plan *r, int field, conversion t, int *index, 
 }
 
 static status add_clock(scan_plan *r, int column, arena *a) {
-    static const conversion clock = {.role = AS_CLOCK, .type = TYPE_INT};
+    conversion clock = {.role = AS_CLOCK, .type = TYPE_INT, .scale = r->scale};
     int field = r->schema->field_of[column];
     int other = r->scale.type == TYPE_TIME ? other_half(r->schema, field) : -1;
     bool is_micros = r->scale.type == TYPE_TIME && r->scale.per_second == MICROS_PER_SECOND;
@@ -55,6 +54,7 @@ static status add_clock(scan_plan *r, int column, arena *a) {
         if (t->column == column && t->type == TYPE_TIME) {
             t->role = clock.role;
             t->type = clock.type;
+            t->scale = clock.scale;
             r->clock = i;
             return OK;
         }
@@ -71,13 +71,59 @@ static status add_conversions(scan_plan *r, const scan_spec *spec, arena *a) {
     const input_schema *l = r->schema;
     for (int i = 0, index; i < spec->count; i++)
         TRY(add_conversion(r, l->field_of[spec->columns[i]],
-                           (conversion){.type = spec->types.types[i]}, &index, a));
+                           (conversion){.type = spec->types.types[i], .is_output = true}, &index,
+                           a));
     if (spec->timing == TIMING_COLUMN)
         TRY(add_clock(r, spec->time_column, a));
     if (l->op_column < 0)
         return OK;
     return add_conversion(r, l->field_of[l->op_column],
                           (conversion){.role = AS_WEIGHT, .type = TYPE_INT}, &r->weight, a);
+}
+
+/* ---- Sharing ---- */
+
+static bool converts_alike(const conversion *a, const conversion *b) {
+    return a->field == b->field && a->role == b->role && a->type == b->type &&
+           a->is_date == b->is_date && a->scale.type == b->scale.type &&
+           a->scale.per_second == b->scale.per_second && a->scale.per_number == b->scale.per_number;
+}
+
+static status join_group(scan_group *group, scan_plan *r, arena *a) {
+    scan_plan *all = &group->all;
+    for (r->part = 0; r->part < group->count; r->part++)
+        if (!strcmp(group->plans[r->part]->key, r->key))
+            return OK;
+    if (!(r->in_group = ARENA_ARRAY(a, int, r->conversion_count)))
+        return ERR_MEMORY;
+    all->keeps_text |= r->keeps_text;
+    for (int i = 0; i < r->conversion_count; i++) {
+        const conversion *t = &r->conversions[i];
+        int at = 0;
+        while (at < all->conversion_count && !converts_alike(&all->conversions[at], t))
+            at++;
+        if (at == all->conversion_count)
+            TRY(add_conversion(all, (int)(t->field - r->schema->fields), *t, &at, a));
+        all->conversions[at].is_output |= t->is_output;
+        r->in_group[i] = at;
+    }
+    return APPEND(a, group->plans, group->count, r);
+}
+
+/* Finds the Scan of the chunks in `queue`, or else adds one. */
+static status find_scan(const scan_plan *r, program *p, int queue, operator_decl **out) {
+    for (*out = p->operators; r->source->options.share && *out < p->operators + p->operator_count;
+         ++*out)
+        if ((*out)->stages->class == &scan_class && (*out)->inputs.at[0] == queue)
+            return OK;
+    scan_group *group = ARENA_NEW(p->arena, scan_group);
+    if (!group)
+        return ERR_MEMORY;
+    group->all = (scan_plan){r->source, r->schema, .simd = r->simd};
+    stage scan = {.class = &scan_class, .params = group, .costly = true};
+    TRY(program_then(p, &scan, (schema){0}, &queue));
+    *out = &p->operators[p->operator_count - 1];
+    return OK;
 }
 
 /* ---- Attaching ---- */
@@ -99,12 +145,16 @@ static const char *share_key(const scan_spec *spec, arena *a) {
     return keep_words(&key, a);
 }
 
-static const char *describe_columns(const input_schema *l, const scan_spec *spec, arena *a) {
+static const char *describe_columns(const scan_group *group, arena *a) {
     buffer words = {.mem = a->mem};
-    for (int i = 0; i < spec->count; i++)
-        buffer_printf(&words, "%s%s %s", i ? ", " : "", l->columns[spec->columns[i]].name,
-                      type_name(spec->types.types[i]));
-    buffer_puts(&words, spec->count ? "" : "no columns");
+    for (int i = 0; i < group->all.conversion_count; i++) {
+        const conversion *t = &group->all.conversions[i];
+        if (t->is_output)
+            buffer_printf(&words, "%s%s %s", words.length ? ", " : "",
+                          t->schema->columns[t->column].name,
+                          type_name(t->role == AS_CLOCK ? t->scale.type : t->type));
+    }
+    buffer_puts(&words, words.length ? "" : "no columns");
     return keep_words(&words, a);
 }
 
@@ -135,6 +185,7 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
                      .schema = &s->schema,
                      .progress = ARENA_NEW(a, scan_progress),
                      .next = s->plans,
+                     .key = share_key(spec, a),
                      .types = {spec->count, arena_copy(a, spec->types.types,
                                                        (size_t)spec->count * sizeof(value_type))},
                      .timing = spec->timing,
@@ -145,7 +196,7 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
                      .date = -1,
                      .weight = -1,
                      .simd = o->portable ? SIMD_NONE : simd_best()};
-    if (!r->progress || !r->types.types)
+    if (!r->key || !r->progress || !r->types.types)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN) {
         r->lateness =
@@ -167,23 +218,21 @@ status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue,
     if (!r)
         return ERR_MEMORY;
     TRY(make_plan(s, spec, r));
-    const char *key = share_key(spec, p->arena);
-    stage scan = {.class = &scan_class,
-                  .params = r,
-                  .detail = describe_columns(&s->schema, spec, p->arena),
-                  .share_key = key,
-                  .costly = true};
+    operator_decl *scan;
+    TRY(find_scan(r, p, *queue, &scan));
+    TRY(join_group((scan_group *)scan->stages->params, r, p->arena));
+    scan->stages->detail = describe_columns(scan->stages->params, p->arena);
+    *queue = scan->outputs.at[0];
     stage order = {.class = &sequence_class,
                    .params = r,
                    .detail = describe_timing(&s->schema, spec, p->arena),
-                   .share_key = key,
+                   .share_key = r->key,
                    .state_key = spec->state_key,
                    .format1_key = spec->format1_key};
-    if (!key || !scan.detail || !order.detail)
+    if (!scan->stages->detail || !order.detail)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN)
         mention_day_numbers(s, spec->time_column);
     s->plans = r;
-    TRY(program_then(p, &scan, r->types, queue));
     return program_then(p, &order, r->types, queue);
 }

@@ -9,7 +9,7 @@
 #include "io/time/reorder.h"
 #include "io/time/watermark.h"
 
-enum { RELEASED_ROWS = 4096 };
+enum { RELEASED_ROWS = 1 << 15 };
 
 typedef struct {
     place start;       /* Of the next chunk. */
@@ -40,10 +40,11 @@ static status open_sequence(step *s) {
     sequence *q = s->state;
     const scan_plan *plan = s->params;
     q->unfinished.mem = s->mem;
+    q->waiting = (reorder){plan->types, .mem = s->mem};
     q->watermark =
         (watermark){plan, .latest = TIME_START, .clock = TIME_START, .frontier = TIME_START};
     tell_source(q);
-    return reorder_open(&q->waiting, plan->types, s->lasting, s->mem);
+    return OK;
 }
 
 static void release_sequence(void *variable) {
@@ -54,11 +55,12 @@ static void release_sequence(void *variable) {
 
 static void persist_sequence(step *s, void *variable, archive *a) {
     sequence *q = variable;
+    (void)s;
     archive_i64(a, &q->start.line);
     archive_i64(a, &q->start.serial);
     watermark_persist(&q->watermark, a);
     archive_buffer(a, &q->unfinished);
-    reorder_persist(&q->waiting, a, s->scratch);
+    reorder_persist(&q->waiting, a);
     if (a->status == OK)
         tell_source(q);
 }
@@ -75,9 +77,10 @@ static status emit(step *s, batch *b, progress reached) {
     return step_emit(s, 0, b);
 }
 
-/* Emits a view of `rows`, cut into batches if the options ask. */
-static status emit_rows(step *s, batch *rows, progress reached) {
-    uint32_t most = ((const scan_plan *)s->params)->source->options.batch_rows;
+/* Emits a view of `rows`, cut into batches of `most` unless that is 0, or as the options ask. */
+static status emit_rows(step *s, batch *rows, uint32_t most, progress reached) {
+    uint32_t asked = ((const scan_plan *)s->params)->source->options.batch_rows;
+    most = asked ? asked : most;
     uint32_t first = 0;
     for (; most && rows->rows - first > most; first += most)
         TRY(emit(s, batch_slice(rows, first, most), progress_at(rows->time[first + most])));
@@ -86,13 +89,13 @@ static status emit_rows(step *s, batch *rows, progress reached) {
 
 static status emit_in_order(step *s, batch *rows, progress reached) {
     sequence *q = s->state;
-    TRY(reorder_add(&q->waiting, rows, s->scratch));
+    TRY(reorder_add(&q->waiting, rows));
     for (bool more = true; more;) {
-        batch *due = reorder_take(&q->waiting, reached.frontier, RELEASED_ROWS, s->batch_mem);
-        if (!due)
-            return ERR_MEMORY;
-        more = reorder_has_through(&q->waiting, reached.frontier);
-        status sent = emit_rows(s, due, more ? progress_at(due->time[due->rows - 1]) : reached);
+        batch *due;
+        TRY(reorder_take(&q->waiting, reached.frontier, RELEASED_ROWS, s->batch_mem, &due));
+        int64_t next = reorder_earliest(&q->waiting);
+        more = next != TIME_NEVER && next <= reached.frontier;
+        status sent = emit_rows(s, due, CHUNK_ROWS * 3 / 2, more ? progress_at(next) : reached);
         batch_release(due);
         TRY(sent);
     }
@@ -219,7 +222,8 @@ static status pass_rows(verdicts *v) {
     progress reached;
     TRY(watermark_pass(v->watermark, v->rows, verdict == OK ? c : &no_signals, old_frontier,
                        &reached));
-    TRY((v->watermark->plan->lateness ? emit_in_order : emit_rows)(v->step, v->rows, reached));
+    TRY(v->watermark->plan->lateness ? emit_in_order(v->step, v->rows, reached)
+                                     : emit_rows(v->step, v->rows, 0, reached));
     return verdict;
 }
 
@@ -254,9 +258,10 @@ static status take_repaired(step *s, const chunk *c) {
 static status fire(step *s, batch *item, int port) {
     (void)port;
     sequence *q = s->state;
-    const chunk *c = ((const scanned_chunk *)batch_payload(item, &scanned_payload))->chunk;
+    batch *part = ((batch **)batch_payload(item, &scan_payload))[q->watermark.plan->part];
+    const chunk *c = ((const scanned_chunk *)batch_payload(part, &scanned_payload))->chunk;
     q->start.line += c->lines_before;
-    status outcome = q->unfinished.length && !c->rows ? take_repaired(s, c) : take_scanned(s, item);
+    status outcome = q->unfinished.length && !c->rows ? take_repaired(s, c) : take_scanned(s, part);
     tell_source(q);
     if (outcome == OK && c->too_long)
         return report_long_line(&q->watermark.plan->source->report, q->start.line + 1, s->err);

@@ -20,6 +20,7 @@ typedef struct {
     const input_schema *schema;
     const input_field *field;
     bool declared;
+    bool is_output;   /* A query has it as a column. */
     bool is_date;     /* It is the part of a clock to which a time of day is added. */
     time_scale scale; /* For a clock. */
 } conversion;

@@ -1,4 +1,5 @@
-/* scan_plan.h: what one query asks of a source: the parameters of a Scan and its Sequence. */
+/* scan_plan.h: what one query asks of a source: the conversions that Scan makes for it, and its
+ * times. */
 #pragma once
 
 #include "io/schema/conversion.h"
@@ -29,6 +30,10 @@ typedef struct scan_plan {
     /* For a format of lines: the distinct names that the conversions' slots count. */
     const char **names;
     int name_count;
+
+    /* Its place in its scan_group, and that of each conversion among the group's. */
+    const char *key; /* Equal for plans that give equal rows. */
+    int part, *in_group;
 
     simd_level simd;
     bool keeps_text; /* Sequence may reject a row, and must then write it out. */

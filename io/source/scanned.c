@@ -69,6 +69,7 @@ status builder_reject(scan_builder *d, reject bad, uint32_t lines) {
 
 status builder_reject_value(scan_builder *d, const conversion *t, fault cause, record_field field,
                             record_field text, uint32_t lines) {
+    d->has_bad_value = true;
     const char *why = explain_fault(t, cause, field, &d->batch->arena);
     return builder_reject(d, (reject){.text = text, .why = why, .remedy = fault_remedy(cause)},
                           lines);
@@ -102,10 +103,12 @@ static status set_times(scan_builder *d, int64_t position) {
     if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
         return OK;
     if (r->timing == TIMING_COLUMN) {
-        int64_t *time = b->time = d->vectors[r->clock].i64;
+        const int64_t *clock = b->time = d->vectors[r->clock].i64;
+        if (r->date >= 0 && !(b->time = ARENA_ARRAY(&b->arena, int64_t, rows)))
+            return ERR_MEMORY;
         for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
-            time[i] += d->vectors[r->date].i64[i];
-        d->scanned->ordered = is_ordered(time, rows, r->max_gap);
+            b->time[i] = clock[i] + d->vectors[r->date].i64[i];
+        d->scanned->ordered = is_ordered(b->time, rows, r->max_gap);
         return OK;
     }
     /* A row takes at least a byte, so untimed rows rise from chunk to chunk too. */

@@ -14,7 +14,7 @@ typedef struct {
     const char *remedy; /* Set if the fault ends the run. */
 } reject;
 
-/* The payload of Scan's batch. Its times are set unless rows are timed by number or arrival. */
+/* The payload of a plan's batch. Its times are set unless rows are timed by number or arrival. */
 typedef struct {
     const chunk *chunk;
     chunk_lines lines;
@@ -38,6 +38,7 @@ typedef struct {
     vector *vectors; /* One for each conversion. */
     uint32_t rows, capacity;
     bool borrows; /* A value or a reject points into the text. */
+    bool has_bad_value;
     code_page code_page;
 } scan_builder;
 

@@ -1,152 +1,171 @@
 #include "io/time/reorder.h"
 
-typedef struct {
-    int64_t time;
-    uint64_t order; /* Twice the serial number, plus one for a deletion. */
-    uint64_t row[];
-} entry;
+enum { FULL_RUN = 4096, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-enum { HEAD_WORDS = sizeof(entry) / sizeof(uint64_t) };
-
-static entry *heap_at(const reorder *r, size_t index) {
-    return (entry *)(r->heap + index * r->words);
+/* The rows of `b` in the order of `keys`, by a stable radix sort. NULL if there is no memory. */
+static batch *sort_rows(batch *b, const int64_t *keys) {
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    uint32_t *room = mem_alloc(b->arena.mem, 2 * (size_t)b->rows * sizeof *room);
+    if (!room)
+        return NULL;
+    uint32_t *picks = room, *spare = room + b->rows;
+    for (uint32_t i = 0; i < b->rows; i++) {
+        picks[i] = i;
+        least = MIN(least, keys[i]);
+        greatest = MAX(greatest, keys[i]);
+    }
+    uint64_t base = (uint64_t)least, range = (uint64_t)greatest - base;
+    for (int shift = 0; shift < 64 && range >> shift; shift += DIGIT_BITS) {
+        uint32_t starts[DIGITS + 1] = {0}, *from = picks;
+        for (uint32_t i = 0; i < b->rows; i++)
+            starts[(((uint64_t)keys[i] - base) >> shift) % DIGITS + 1]++;
+        for (int d = 0; d < DIGITS; d++)
+            starts[d + 1] += starts[d];
+        for (uint32_t i = 0; i < b->rows; i++)
+            spare[starts[(((uint64_t)keys[from[i]] - base) >> shift) % DIGITS]++] = from[i];
+        picks = spare;
+        spare = from;
+    }
+    batch *sorted = batch_gather(b, picks, b->rows);
+    mem_free(room);
+    return sorted;
 }
 
-static size_t held_count(const reorder *r) {
-    return r->in_order.count + r->heap_count;
+/* Takes over `b`, and gives its rows by time, in a batch that borrows nothing if `b` does not. */
+static batch *put_in_order(batch *b) {
+    uint32_t row = 1;
+    while (b && row < b->rows && b->time[row - 1] <= b->time[row])
+        row++;
+    if (!b || row >= b->rows)
+        return b;
+    batch *view = sort_rows(b, b->time);
+    batch *copy = view ? batch_concat(b->arena.mem, &view, 1) : NULL;
+    batch_release(view);
+    batch_release(b);
+    return copy;
 }
 
-/* Those in order, then the others. */
-static entry *held_at(const reorder *r, size_t index) {
-    return index < r->in_order.count ? ring_at(&r->in_order, r->words, index)
-                                     : heap_at(r, index - r->in_order.count);
+static uint32_t rows_due(const sorted_run *run, int64_t time) {
+    return run->rows->time[run->first] > time ? 0
+                                              : batch_rows_through(run->rows, time) - run->first;
 }
 
-static bool precedes(const entry *a, const entry *b) {
-    return a->time != b->time ? a->time < b->time : a->order < b->order;
-}
-
-static void copy_entry(const reorder *r, entry *to, const entry *from) {
-    words_copy((uint64_t *)to, (const uint64_t *)from, (int)r->words);
-}
-
-status reorder_open(reorder *r, schema types, arena *lasting, memory *mem) {
-    *r = (reorder){.mem = mem};
-    TRY(layout_make(&r->layout, types, lasting));
-    r->words = HEAD_WORDS + (size_t)r->layout.words;
-    return OK;
+/* Removes the rows up to `time` from the runs after the first `kept`, and merges them, with `last`
+ * after them. NULL if there is no memory. */
+static batch *merge_runs(reorder *r, size_t kept, int64_t time, batch *last, memory *mem) {
+    batch **parts = mem_alloc(mem, (r->count - kept + 1) * sizeof *parts);
+    size_t count = 0;
+    bool ok = parts;
+    for (size_t i = kept; i < r->count; i++) {
+        sorted_run run = r->runs[i];
+        uint32_t due = ok ? rows_due(&run, time) : 0;
+        if (due)
+            ok = (parts[count++] = batch_slice(run.rows, run.first, due));
+        if ((run.first += due) < run.rows->rows)
+            r->runs[kept++] = run;
+        else
+            batch_release(run.rows);
+    }
+    r->count = kept;
+    if (ok)
+        parts[count] = last;
+    batch *all = ok ? batch_concat(mem, parts, count + (last != NULL)) : NULL;
+    while (count)
+        batch_release(parts[--count]);
+    mem_free(parts);
+    return put_in_order(all);
 }
 
 void reorder_release(reorder *r) {
-    for (size_t i = 0; i < held_count(r); i++)
-        row_disown(&r->layout, held_at(r, i)->row);
-    ring_free(&r->in_order);
-    mem_free(r->heap);
+    for (size_t i = 0; i < r->count; i++)
+        batch_release(r->runs[i].rows);
+    mem_free(r->runs);
 }
 
-/* Room in the heap for an entry with this head, or NULL. */
-static entry *make_way(reorder *r, const entry *head) {
-    if (RESERVE(r->mem, r->heap, r->heap_capacity, (r->heap_count + 1) * r->words) != OK)
-        return NULL;
-    size_t at = r->heap_count++;
-    for (; at && precedes(head, heap_at(r, (at - 1) / 2)); at = (at - 1) / 2)
-        copy_entry(r, heap_at(r, at), heap_at(r, (at - 1) / 2));
-    return heap_at(r, at);
-}
-
-static status hold(reorder *r, const entry *head, const uint64_t *row) {
-    size_t queued = r->in_order.count;
-    entry *room = !queued || precedes(held_at(r, queued - 1), head)
-                      ? ring_push(&r->in_order, r->words, r->mem)
-                      : make_way(r, head);
-    if (!room)
-        return ERR_MEMORY;
-    *room = *head;
-    words_copy(room->row, row, r->layout.words);
-    return row_own(&r->layout, room->row, r->mem);
-}
-
-status reorder_add(reorder *r, const batch *b, arena *scratch) {
+status reorder_add(reorder *r, batch *b) {
     if (!b->rows)
         return OK;
-    const uint64_t *rows = rows_pack(&r->layout, b->columns, NULL, 0, b->rows, scratch);
-    if (!rows)
-        return ERR_MEMORY;
-    for (size_t i = 0; i < b->rows; i++) {
-        entry head = {b->time[i], 2 * r->serial++ + (batch_weight(b, i) < 0)};
-        TRY(hold(r, &head, rows + i * (size_t)r->layout.words));
-    }
-    return OK;
-}
-
-static const entry *earliest(const reorder *r) {
-    if (!r->heap_count)
-        return r->in_order.count ? held_at(r, 0) : NULL;
-    return precedes(held_at(r, 0), heap_at(r, 0)) ? held_at(r, 0) : heap_at(r, 0);
-}
-
-static void pop_heap(reorder *r) {
-    const entry *last = heap_at(r, --r->heap_count);
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < r->heap_count; at = child) {
-        child += child + 1 < r->heap_count && precedes(heap_at(r, child + 1), heap_at(r, child));
-        if (precedes(last, heap_at(r, child)))
+    TRY(RESERVE(r->mem, r->runs, r->capacity, r->count + 1));
+    size_t kept = r->count;
+    for (size_t rows = b->rows, before; kept; rows += before, kept--) {
+        before = rows_due(&r->runs[kept - 1], TIME_NEVER);
+        if (before > 2 * rows || before + rows > FULL_RUN)
             break;
-        copy_entry(r, heap_at(r, at), heap_at(r, child));
     }
-    if (r->heap_count)
-        copy_entry(r, heap_at(r, at), last);
+    batch *run = merge_runs(r, kept, TIME_NEVER, b, r->mem);
+    if (run)
+        r->runs[r->count++] = (sorted_run){run, 0};
+    return run ? OK : ERR_MEMORY;
 }
 
-bool reorder_has_through(const reorder *r, int64_t time) {
-    const entry *first = earliest(r);
-    return first && first->time <= time;
+int64_t reorder_earliest(const reorder *r) {
+    int64_t earliest = TIME_NEVER;
+    for (size_t i = 0; i < r->count; i++)
+        earliest = MIN(earliest, r->runs[i].rows->time[r->runs[i].first]);
+    return earliest;
 }
 
-static status take_rows(reorder *r, int64_t time, size_t most, batch *b) {
-    size_t words = (size_t)r->layout.words;
-    uint64_t *rows = ARENA_ARRAY(&b->arena, uint64_t, most * words);
-    int8_t *weight = ARENA_ARRAY(&b->arena, int8_t, most);
-    b->time = ARENA_ARRAY(&b->arena, int64_t, most);
-    if (!rows || !weight || !b->time)
+static size_t count_due(const reorder *r, int64_t time) {
+    size_t rows = 0;
+    for (size_t i = 0; i < r->count; i++)
+        rows += rows_due(&r->runs[i], time);
+    return rows;
+}
+
+status reorder_take(reorder *r, int64_t time, size_t most, memory *mem, batch **out) {
+    int64_t earliest = reorder_earliest(r);
+    while (time > earliest && count_due(r, time) > most)
+        time = earliest + (int64_t)(((uint64_t)time - (uint64_t)earliest) / 2);
+    *out = r->count && earliest <= time ? merge_runs(r, 0, time, NULL, mem)
+                                        : batch_alloc(mem, r->types, 0);
+    return *out ? OK : ERR_MEMORY;
+}
+
+/* ---- Saving ---- */
+
+/* `*order` rises with the order of arrival among equal times, and is odd for a deletion. */
+static void persist_row(archive *a, batch *b, uint32_t row, int64_t *order) {
+    archive_i64(a, &b->time[row]);
+    archive_i64(a, order);
+    for (int c = 0; c < b->column_count; c++) {
+        vector *v = &b->columns[c];
+        value x = a->loading ? (value){.type = v->type} : vector_get(v, row);
+        archive_value(a, &x);
+        if (a->loading && (!x.null || archive_check(a, vector_allow_nulls(v, b->rows, &b->arena))))
+            vector_set(v, row, &x);
+    }
+}
+
+static status load_rows(reorder *r, archive *a, batch *b) {
+    int64_t *order = ARENA_ARRAY(&b->arena, int64_t, b->rows);
+    int8_t *weight = ARENA_ARRAY(&b->arena, int8_t, b->rows);
+    if (!order || !weight)
         return ERR_MEMORY;
-    for (const entry *e; b->rows < most && (e = earliest(r)) && e->time <= time; b->rows++) {
-        uint64_t *row = rows + b->rows * words;
-        words_copy(row, e->row, (int)words);
-        TRY(row_keep(&r->layout, row, &b->arena));
-        row_disown(&r->layout, (uint64_t *)e->row);
-        b->time[b->rows] = e->time;
-        weight[b->rows] = e->order % 2 ? -1 : 1;
-        b->weight = e->order % 2 ? weight : b->weight;
-        if (r->heap_count && e == heap_at(r, 0))
-            pop_heap(r);
-        else
-            ring_pop(&r->in_order);
+    for (uint32_t row = 0; row < b->rows; row++) {
+        persist_row(a, b, row, &order[row]);
+        weight[row] = order[row] % 2 ? -1 : 1;
+        b->weight = order[row] % 2 ? weight : b->weight;
     }
-    return rows_unpack(&r->layout, rows, words, b->rows, &b->arena, b->columns);
+    TRY(a->status);
+    batch *arrived = sort_rows(b, order);
+    status outcome = arrived ? reorder_add(r, arrived) : ERR_MEMORY;
+    batch_release(arrived);
+    return outcome;
 }
 
-batch *reorder_take(reorder *r, int64_t time, uint32_t most, memory *mem) {
-    batch *b = batch_new(mem, r->layout.count);
-    if (!b || take_rows(r, time, MIN(most, held_count(r)), b) == OK)
-        return b;
-    batch_release(b);
-    return NULL;
-}
-
-void reorder_persist(reorder *r, archive *a, arena *scratch) {
-    size_t count = held_count(r);
-    entry *loaded = arena_zalloc(scratch, r->words * sizeof(uint64_t));
-    if (!archive_check(a, loaded ? OK : ERR_MEMORY) || !loaded)
-        return;
-    archive_i64(a, (int64_t *)&r->serial);
+void reorder_persist(reorder *r, archive *a) {
+    size_t count = count_due(r, TIME_NEVER);
+    int64_t serial = 0;
+    archive_i64(a, &(int64_t){(int64_t)count}); /* Above every row's serial number. */
     archive_count(a, &count);
-    for (size_t i = 0; i < count && a->status == OK; i++) {
-        entry *e = a->loading ? loaded : held_at(r, i);
-        archive_i64(a, &e->time);
-        archive_i64(a, (int64_t *)&e->order);
-        row_persist(&r->layout, e->row, a);
-        if (a->loading && a->status == OK)
-            archive_check(a, hold(r, e, e->row));
+    for (size_t i = 0; i < r->count; i++) {
+        batch *b = r->runs[i].rows;
+        for (uint32_t row = r->runs[i].first; row < b->rows; row++)
+            persist_row(a, b, row, &(int64_t){2 * serial++ + (batch_weight(b, row) < 0)});
     }
+    if (!a->loading || !count)
+        return;
+    batch *b = batch_alloc(r->mem, r->types, (uint32_t)count);
+    archive_check(a, b ? load_rows(r, a, b) : ERR_MEMORY);
+    batch_release(b);
 }

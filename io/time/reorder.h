@@ -1,28 +1,31 @@
-/* reorder.h: rows that are held for `lateness`, and leave by time; ties leave as they came.
+/* reorder.h: rows that wait for `lateness`, and leave by time; ties leave as they came.
  *
- * Rows that come in order queue in a ring, at O(1) each. Only the others go in a heap. */
+ * They wait as sorted runs, in order of arrival, and move a column at a time: rows that come in
+ * order are copied twice, and only the others are sorted. Small runs are merged as they come, so
+ * that a trickle of rows makes few runs. */
 #pragma once
 
-#include "core/rows/ring.h"
-#include "core/rows/rows.h"
+#include "core/archive.h"
 
 typedef struct {
-    row_layout layout;
+    batch *rows;
+    uint32_t first; /* Those before have left. */
+} sorted_run;
+
+/* Start from {types, mem}. */
+typedef struct {
+    schema types;
     memory *mem;
-    size_t words; /* Of an entry. */
-    ring in_order;
-    uint64_t *heap;
-    size_t heap_count, heap_capacity; /* In entries, and in words. */
-    uint64_t serial;
+    sorted_run *runs; /* None is empty. */
+    size_t count, capacity;
 } reorder;
 
-status reorder_open(reorder *r, schema types, arena *lasting, memory *mem);
 /* All zeros is harmless. */
 void reorder_release(reorder *r);
 /* Copies the rows, whatever their order. */
-status reorder_add(reorder *r, const batch *b, arena *scratch);
-bool reorder_has_through(const reorder *r, int64_t time);
-/* Removes the earliest rows, up to `most` and up to `time`, to a batch in `mem`; NULL on failure.
- */
-batch *reorder_take(reorder *r, int64_t time, uint32_t most, memory *mem);
-void reorder_persist(reorder *r, archive *a, arena *scratch);
+status reorder_add(reorder *r, batch *b);
+/* The time of the first row that is to leave; TIME_NEVER if there is none. */
+int64_t reorder_earliest(const reorder *r);
+/* Removes the earliest rows, up to `time` and about `most`, to a new batch in `mem`. */
+status reorder_take(reorder *r, int64_t time, size_t most, memory *mem, batch **out);
+void reorder_persist(reorder *r, archive *a);
