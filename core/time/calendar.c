@@ -4,7 +4,7 @@
 #include "core/number/digits.h"
 #include "core/number/number.h"
 
-#define MICROS_PER_MINUTE (60 * MICROS_PER_SECOND)
+#define MICROS_IN_A_DAY (86400 * MICROS_PER_SECOND)
 
 static char *put_pair(char *out, int x, char after) {
     out[0] = (char)('0' + x / 10);
@@ -23,38 +23,43 @@ static char *put_year(char *out, int year) {
     return out + 4;
 }
 
-/* Caches the minute that `micros` is in, and returns how far into it that is. */
-static uint32_t enter_minute(minute_cache *cache, int64_t micros) {
-    int64_t minutes = floor_div(micros, MICROS_PER_MINUTE), days = floor_div(minutes, 1440);
-    int minute = (int)(minutes - days * 1440);
+/* Caches the day that `micros` is in, and returns how far into it that is. */
+static int64_t enter_day(day_cache *cache, int64_t micros) {
+    int64_t days = floor_div(micros, MICROS_IN_A_DAY);
     civil_date date = civil_from_days(days);
     char *p = put_year(cache->text, date.year);
     *p++ = '-';
-    p = put_pair(put_pair(p, date.month, '-'), date.day, 'T');
-    p = put_pair(put_pair(p, minute / 60, ':'), minute % 60, ':');
-    cache->length = (size_t)(p - cache->text);
-    /* The first and the last minute do not fit 64 bits, and are never found in the cache. */
-    if (__builtin_mul_overflow(minutes, MICROS_PER_MINUTE, &cache->start) ||
-        __builtin_add_overflow(cache->start, MICROS_PER_MINUTE, &cache->end))
+    cache->length = (size_t)(put_pair(put_pair(p, date.month, '-'), date.day, 'T') - cache->text);
+    /* The first and the last day do not fit 64 bits, and are never found in the cache. */
+    if (__builtin_mul_overflow(days, MICROS_IN_A_DAY, &cache->start) ||
+        __builtin_add_overflow(cache->start, MICROS_IN_A_DAY, &cache->end))
         cache->start = cache->end = 0;
-    return (uint32_t)((micros % MICROS_PER_MINUTE + MICROS_PER_MINUTE) % MICROS_PER_MINUTE);
+    return (micros % MICROS_IN_A_DAY + MICROS_IN_A_DAY) % MICROS_IN_A_DAY;
 }
 
-char *format_timestamp_cached(char *out, int64_t micros, minute_cache *cache) {
-    uint64_t digits = eight_digits(LIKELY(micros >= cache->start && micros < cache->end)
-                                       ? (uint32_t)(micros - cache->start)
-                                       : enter_minute(cache, micros));
+/* hh:mm:ss as bytes of 0 to 9, with 10 for each colon. The three pairs are divided at once. */
+static uint64_t clock_digits(uint32_t seconds) {
+    uint64_t minutes = seconds / 60, hours = seconds / 3600;
+    uint64_t pairs = hours | (minutes - hours * 60) << 24 | (seconds - minutes * 60) << 48;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f00000f00000f;
+    return tens | (pairs - tens * 10) << 8 | 0x00000a00000a0000;
+}
+
+char *format_timestamp_cached(char *out, int64_t micros, day_cache *cache) {
+    bool is_cached = micros >= cache->start && micros < cache->end;
+    uint64_t into_day = LIKELY(is_cached) ? micros - cache->start : enter_day(cache, micros);
+    uint64_t fraction = eight_digits(into_day % MICROS_PER_SECOND) >> 16;
     size_t length = cache->length;
     memcpy(out, cache->text, sizeof cache->text);
     out += length;
-    store_digits(out, digits);
-    out[2] = '.';
-    store_digits(out + 3, digits >> 16);
-    return out + 2 + 4 * (digits >> 16 != 0) + 3 * (digits >> 40 != 0);
+    store_digits(out, clock_digits(into_day / MICROS_PER_SECOND));
+    out[8] = '.';
+    store_digits(out + 9, fraction);
+    return out + 8 + 4 * (fraction != 0) + 3 * (fraction >> 24 != 0);
 }
 
 char *format_timestamp(char *out, int64_t micros) {
-    minute_cache cache = {0};
+    day_cache cache = {0};
     return format_timestamp_cached(out, micros, &cache);
 }
 

@@ -69,14 +69,14 @@ char *format_timestamp(char *out, int64_t micros);
 /* The same for a count of `per_second`, with nine digits where they are needed. */
 char *format_time_count(char *out, int64_t count, int64_t per_second);
 
-/* The text of the last minute formatted, which the next row nearly always shares. Start zeroed. */
+/* The text of the last day formatted, which the next row nearly always shares. Start zeroed. */
 typedef struct {
     int64_t start, end;
-    char text[24];
+    char text[16];
     size_t length;
-} minute_cache;
+} day_cache;
 
-char *format_timestamp_cached(char *out, int64_t micros, minute_cache *cache);
+char *format_timestamp_cached(char *out, int64_t micros, day_cache *cache);
 
 /* A time of the statement's clock as `_time` shows it: a timestamp, or a number in its unit. */
 char *format_clock_time(char *out, int64_t time, const time_scale *scale);

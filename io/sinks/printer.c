@@ -128,21 +128,21 @@ static void set_cell(cell *c, const char *text, size_t length) {
 }
 
 static void fill_times(const printer *p, cell_column to, const int64_t *x, const time_scale *scale,
-                       minute_cache *minute) {
+                       day_cache *day) {
     bool is_timestamp = type_is_timestamp(scale->type);
     bool quoted = is_timestamp && (p->format->objects || p->delimiter == ':');
     bool in_micros = is_timestamp && scale->per_second == MICROS_PER_SECOND;
     for (size_t i = 0; i < to.rows; i++, to.at += to.stride) {
         char *out = to.at->bytes;
         *out = '"';
-        out = in_micros ? format_timestamp_cached(out + quoted, x[i], minute)
+        out = in_micros ? format_timestamp_cached(out + quoted, x[i], day)
                         : format_clock_time(out + quoted, x[i], scale);
         *out = '"';
         cell_end(to.at, out + quoted);
     }
 }
 
-static void fill_values(const printer *p, cell_column to, const vector *v, minute_cache *minute) {
+static void fill_values(const printer *p, cell_column to, const vector *v, day_cache *day) {
     const type_descriptor *type = descriptor_of(v->type);
     if (type_is_text(v->type)) {
         fill_text(p, to, v->text);
@@ -150,7 +150,7 @@ static void fill_values(const printer *p, cell_column to, const vector *v, minut
         cells_of_reals(to, v->f64, p->portable);
     } else if (type->per_second) {
         time_scale scale = {.type = v->type, .per_second = type->per_second};
-        fill_times(p, to, v->i64, &scale, minute);
+        fill_times(p, to, v->i64, &scale, day);
     } else if (v->type == TYPE_INT) {
         for (size_t i = 0; i < to.rows; i++, to.at += to.stride)
             cell_end(to.at, format_integer(to.at->bytes, v->i64[i]));
@@ -182,10 +182,10 @@ static void mend_json_numbers(cell_column to, const vector *v, bool carried) {
 }
 
 static void fill_column(const printer *p, cell_column to, const output_column *column,
-                        const batch *rows, size_t first, minute_cache *minute) {
+                        const batch *rows, size_t first, day_cache *day) {
     bool json = p->format->objects;
     if (column->source == COLUMN_TIME) {
-        fill_times(p, to, rows->time + first, &p->scale, minute);
+        fill_times(p, to, rows->time + first, &p->scale, day);
     } else if (column->source == COLUMN_OP) {
         cell signs[2];
         fill_text(p, (cell_column){signs, 1, 2},
@@ -195,7 +195,7 @@ static void fill_column(const printer *p, cell_column to, const output_column *c
                    offsetof(cell, after));
     } else {
         vector v = vector_from(&rows->columns[column->source], first);
-        fill_values(p, to, &v, minute);
+        fill_values(p, to, &v, day);
         if (json)
             mend_json_numbers(to, &v, column->carried);
         for (size_t i = 0; (v.valid || v.type == TYPE_NULL) && i < to.rows; i++)
@@ -247,8 +247,8 @@ static size_t place_of(const printer *p, int column) {
 status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *out) {
     size_t strip = MIN(MAX(STRIP_CELLS / p->width / 4 * 4, FEWEST_STRIP_ROWS), rows->rows);
     cell *cells = ARENA_ARRAY(scratch, cell, strip * p->width);
-    minute_cache *minutes = arena_zalloc(scratch, (size_t)p->columns.count * sizeof *minutes);
-    if (!cells || !minutes)
+    day_cache *days = arena_zalloc(scratch, (size_t)p->columns.count * sizeof *days);
+    if (!cells || !days)
         return ERR_MEMORY;
     for (size_t i = 0; i < strip; i++)
         memcpy(cells + i * p->width, p->line, p->width * sizeof *cells);
@@ -256,7 +256,7 @@ status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *o
         size_t count = MIN(strip, rows->rows - first);
         for (int c = 0; c < p->columns.count; c++)
             fill_column(p, (cell_column){cells + place_of(p, c), p->width, count},
-                        &p->columns.at[c], rows, first, &minutes[c]);
+                        &p->columns.at[c], rows, first, &days[c]);
         TRY(join_cells(p, cells, count * p->width, out));
         /* The first strip tells about how much room the others need. */
         size_t likely = (out->length - start) / count * (rows->rows - count) / 8 * 9;

@@ -38,7 +38,7 @@ static void timestamps_print(void **state) {
     assert_timestamp(-1, "1969-12-31T23:59:59.999999");
     assert_timestamp(INT64_MAX, "294247-01-10T04:00:54.775807");
     assert_timestamp(INT64_MIN, "-290308-12-21T19:59:05.224192");
-    minute_cache cache = {0};
+    day_cache cache = {0};
     for (int64_t micros = -200000000; micros < 200000000; micros += 499750) {
         char out[TIME_TEXT_MAX];
         *format_timestamp_cached(out, micros, &cache) = '\0';
