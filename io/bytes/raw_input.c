@@ -19,7 +19,7 @@ static int open_path(const raw_input *o) {
     return open(o->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-/* Notification only makes following prompt. The reader also looks at intervals, so a failure
+/* Notification only makes following prompt. The file is also looked at regularly, so a failure
  * here, or a file system that sends no events, loses nothing. */
 static void watch_file(const raw_input *o) {
     if (o->notify >= 0)

@@ -1,7 +1,7 @@
 /* raw_input.h: the raw bytes of a file, a pipe or a followed path, without ever waiting.
  *
  * A followed path is a series of files. Each is opened as soon as it appears, however far behind
- * the reader is, and the next begins only when the one before has been read to its end. */
+ * reading is, and the next begins only when the one before has been read to its end. */
 #pragma once
 
 #include <sys/stat.h>

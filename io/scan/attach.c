@@ -18,9 +18,9 @@ static int other_half(const input_schema *l, int field) {
         return -1;
     int dates = 0;
     for (int f = 0; date < 0 && f < l->field_count; f++)
-        dates += l->fields[f].type == TYPE_TIME;
+        dates += type_is_timestamp(l->fields[f].type);
     for (int f = 0; dates == 1 && f < l->field_count; f++)
-        date = l->fields[f].type == TYPE_TIME ? f : date;
+        date = type_is_timestamp(l->fields[f].type) ? f : date;
     return date;
 }
 
@@ -47,11 +47,10 @@ static status add_conversion(scan_plan *r, int field, conversion t, int *index, 
 static status add_clock(scan_plan *r, int column, arena *a) {
     conversion clock = {.role = AS_CLOCK, .type = TYPE_INT, .scale = r->scale};
     int field = r->schema->field_of[column];
-    int other = r->scale.type == TYPE_TIME ? other_half(r->schema, field) : -1;
-    bool is_micros = r->scale.type == TYPE_TIME && r->scale.per_second == MICROS_PER_SECOND;
-    for (int i = 0; is_micros && other < 0 && i < r->types.count; i++) {
+    int other = type_is_timestamp(r->scale.type) ? other_half(r->schema, field) : -1;
+    for (int i = 0; type_is_timestamp(r->scale.type) && other < 0 && i < r->types.count; i++) {
         conversion *t = &r->conversions[i];
-        if (t->column == column && t->type == TYPE_TIME) {
+        if (t->column == column && type_per_second(t->type) == r->scale.per_second) {
             t->role = clock.role;
             t->type = clock.type;
             t->scale = clock.scale;

@@ -18,7 +18,7 @@ typedef struct {
 
     int64_t position;     /* How many bytes or rows the source has given before. */
     int64_t lines_before; /* A header and its titles, which are left out of the text. */
-    int64_t arrival;      /* The wall clock in microseconds, if a reader needs it; else 0. */
+    int64_t arrival;      /* The wall clock in microseconds, if a query needs it; else 0. */
 
     /* What follows the text. */
     int64_t silence; /* By how many microseconds the input's silence has passed its heartbeat. */

@@ -91,6 +91,8 @@ status source_queue(source *s, batch *item, status made);
 void source_conclude(source *s, const inference *v);
 /* Settles what source_describe gives, once the schema's fields are known. */
 status source_name_columns(source *s, failure *err);
+/* Finds out how the times are written, if live input has started with no row. */
+status source_type_time(source *s, failure *err);
 
 static inline source_wakeup source_wakeup_of(const source *s) {
     return s->class->wakeup ? s->class->wakeup(s) : (source_wakeup){.fd = -1};

@@ -35,7 +35,7 @@ status builder_set(scan_builder *d, int t, uint32_t row, value *x) {
     vector *v = &d->vectors[t];
     if (x->null) {
         TRY(vector_allow_nulls(v, d->capacity, &d->batch->arena));
-    } else if (x->type == TYPE_TEXT) {
+    } else if (type_is_text(x->type)) {
         const char *bytes = text_data(&x->text);
         uint32_t length = x->text.length;
         TRY(utf8_repair(&bytes, &length, &d->code_page, &d->batch->arena));
@@ -133,6 +133,6 @@ status builder_finish(scan_builder *d, int64_t position) {
     d->batch->column_count = r->types.count;
     TRY(set_times(d, position));
     if (r->clock >= 0 && r->clock < r->types.count)
-        d->vectors[r->clock].type = TYPE_TIME;
+        d->vectors[r->clock].type = r->types.types[r->clock];
     return r->weight >= 0 ? set_weights(d) : OK;
 }

@@ -3,7 +3,7 @@
  *
  * If the query depends on one, later rows are searched for its first values, which give its type.
  * A run that is resumed goes by what the first run found. */
-#include "io/source/sparse.h"
+#include "io/source/class.h"
 
 static bool can_search(const source *s) {
     for (const scan_plan *plan = s->plans; plan; plan = plan->next)

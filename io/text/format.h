@@ -59,8 +59,8 @@ typedef struct text_format {
                    record *out);
     /* Whether text that starts inside an open record surely ends there too. */
     bool (*stays_open)(const char *text, size_t length);
-    /* Whether a line inside an open record would be a row on its own. */
-    bool (*is_row)(const input_schema *l, const char *line, size_t length);
+    /* Whether the lines start with what would be a row, if no record were open before them. */
+    bool (*is_row)(const input_schema *l, const char *text, size_t length);
 } text_format;
 
 /* NULL for a typed source. */

@@ -34,6 +34,18 @@ static void close_text(source *s) {
 
 /* ---- Cutting ---- */
 
+/* The first line end that a row seems to follow, else the first of all, or NULL. A cut inside a
+ * record would have the next chunk scanned again, on this thread. */
+static const char *likely_record_end(const input_schema *l, const char *text, size_t length) {
+    const text_format *format = text_format_of(l);
+    const char *first = memchr(text, '\n', length), *last = memrchr(text, '\n', length);
+    for (const char *end = first; format->is_row && end != last;
+         end = memchr(end + 1, '\n', (size_t)(last - end)))
+        if (format->is_row(l, end + 1, (size_t)(last - end)))
+            return end;
+    return first;
+}
+
 /* Leaves `*item` alone if the next lines had better be read here. */
 static status cut_file_part(source *s, text_input *in, batch **item) {
     const raw_input *raw = &in->decoder.raw;
@@ -45,7 +57,7 @@ static status cut_file_part(source *s, text_input *in, batch **item) {
     size_t length = text_chunk_size(s);
     char probe[CUT_SLACK];
     ssize_t got = pread(raw->fd, probe, sizeof probe, start + (int64_t)length);
-    const char *end = got > 0 ? memchr(probe, '\n', (size_t)got) : NULL;
+    const char *end = got > 0 ? likely_record_end(&s->schema, probe, (size_t)got) : NULL;
     if (!end)
         return OK;
     chunk *c;

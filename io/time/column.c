@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "io/schema/options.h"
-#include "io/source/sparse.h"
+#include "io/source/class.h"
 
 static time_scale scale_of(const input_schema *l, int column) {
     const input_field *f = field_of_column(l, column);
@@ -53,7 +53,7 @@ static status find_only_timestamps(const source *s, int *column, failure *err) {
     if (outcome == OK && count > 1) {
         outcome = fail(err, ERR_QUERY, "%s has several columns of timestamps: %s", s->report.label,
                        names.data);
-        failure_hint(err, "Choose one with --time.");
+        with_hint(err, outcome, "Choose one with --time.");
     }
     buffer_free(&names);
     return outcome;
