@@ -272,5 +272,5 @@ static status fire(step *s, batch *item, int port) {
 
 const operator_class sequence_class = {
     .name = "Sequence",
-    .state = {sizeof(sequence), open_sequence, release_sequence, persist_sequence},
+    .state = {sizeof(sequence), open_sequence, release_sequence, .persist = persist_sequence},
     .fire = fire};

@@ -84,11 +84,11 @@ static status prepare_rows(table_cursor *t, const char *schema, const char *tabl
                             schema, table);
 }
 
-status cursor_open(table_cursor *t, const char *path, const char *wanted, arena *a, failure *err) {
+status cursor_open(table_cursor *t, const char *path, const char *table, arena *a, failure *err) {
     t->next_rowid = INT64_MIN;
     TRY(database_open(&t->db, path, false, err));
     table_search search = {a, .names = {.mem = a->mem}};
-    status result = choose_table(t, wanted, &search, err);
+    status result = choose_table(t, table, &search, err);
     buffer_free(&search.names);
     TRY(result);
     TRY(database_prepare(&t->db, &t->rows, err, "select * from \"%w\"", search.chosen));
