@@ -2,16 +2,20 @@
  *
  * The queue that got items last fires first, so an item is followed to the end while it is in
  * cache, and queues stay short. */
+#include "brooklet/fission/bundle.h"
 #include "brooklet/machine.h"
+#include "brooklet/verify.h"
 
-#include <time.h>
+enum { FULL_QUEUE = 2 }; /* Emitting into a longer queue runs its reader. */
 
-#include "core/rows/rows.h"
-
-enum {
-    FULL_QUEUE = 2,    /* Emitting into a longer queue runs its reader. */
-    WORTH_SENDING = 64 /* Fewer rows are quicker to process than to hand to another thread. */
-};
+/* One step of a copy, which any thread may take. */
+typedef struct {
+    bundle bundle; /* First, as this is a bundle's payload. */
+    job job;
+    executor *x;
+    const operator_run *copy;
+    batch *item;
+} task;
 
 /* A call, and where its output goes. */
 typedef struct {
@@ -19,35 +23,21 @@ typedef struct {
     executor *x;
     const operator_run *op;
     int index;
-    errand *errand;     /* NULL outside a fission. */
+    task *task;         /* NULL for a step that the calling thread takes at once. */
     int64_t downstream; /* Nanoseconds spent on what it emitted. */
 } frame;
 
-static status fire_stage(executor *x, const operator_run *op, int index, errand *e, batch *item,
+static status fire_stage(executor *x, const operator_run *op, int index, task *t, batch *item,
                          int port);
 static status fire_queue(executor *x, int queue);
 
-static int64_t read_clock(const executor *x) {
-    struct timespec now;
-    if (!x->options.timing || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return 0;
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+/* Whether to spread an operator's keys depends on what it costs. */
+static bool is_timed(const frame *f) {
+    return f->x->options.timing || (!f->task && f->op->copies);
 }
 
-static status append_item(ring *items, batch *item, memory *mem) {
-    batch **room = ring_push(items, 1, mem);
-    if (!room) {
-        batch_release(item);
-        return ERR_MEMORY;
-    }
-    *room = item;
-    return OK;
-}
-
-static batch *take_item(ring *items) {
-    batch *item = *(batch **)ring_at(items, 1, 0);
-    ring_pop(items);
-    return item;
+static int64_t read_clock(const frame *f) {
+    return is_timed(f) ? machine_clock(CLOCK_MONOTONIC) : 0;
 }
 
 status executor_push(executor *x, int queue, batch *item) {
@@ -59,7 +49,7 @@ status executor_push(executor *x, int queue, batch *item) {
     if (!q->listed)
         x->ready[x->ready_count++] = queue;
     q->listed = true;
-    return append_item(&q->items, item, x->mem);
+    return batch_queue_push(&q->items, item, x->mem);
 }
 
 /* A plan has no cycles, so the reader is not in the middle of a step. */
@@ -73,95 +63,150 @@ static status enqueue(executor *x, int queue, batch *item) {
 static status forward(call *c, int port, batch *item) {
     frame *f = (frame *)c;
     const operator_decl *op = f->op->decl;
-    int64_t started = read_clock(f->x);
-    if (f->x->options.timing)
-        f->op->stages[f->index].rows_out += item->rows;
+    int64_t started = read_clock(f);
+    if (is_timed(f))
+        f->op->stages[f->index].costs->rows_out += item->rows;
     status result;
     if (f->index + 1 < op->stage_count) {
-        result = fire_stage(f->x, f->op, f->index + 1, f->errand, item, 0);
+        result = fire_stage(f->x, f->op, f->index + 1, f->task, item, 0);
         batch_release(item);
-    } else if (f->errand) {
-        result = append_item(&f->errand->results, item, f->x->mem);
+    } else if (f->task) {
+        result = batch_queue_push(&f->task->bundle.results, item, f->x->mem);
     } else {
         result = enqueue(f->x, op->outputs.at[port], item);
     }
-    f->downstream += read_clock(f->x) - started;
+    f->downstream += read_clock(f) - started;
     return result;
 }
 
-static status fire_stage(executor *x, const operator_run *op, int index, errand *e, batch *item,
+/* Only what a wrapper reads need be a CQL stream. Copies without state see it out of order. */
+static status verify_input(const frame *f, stage_run *run, const batch *item, int port) {
+    if (run->decl->class->wrapper == WRAP_NONE)
+        return OK;
+    bool has_columns = !port && item->payload_kind != &merged_payload;
+    const char *flaw =
+        batch_flaw(item, has_columns ? &run->decl->input : NULL, run->frontiers[port]);
+    if (!f->op->copies || f->op->copies->by_key)
+        run->frontiers[port] = item->progress.frontier;
+    return flaw ? fail(f->call.step.err, ERR_DATA, "internal error: %s was given a batch, and %s",
+                       stage_name(run->decl), flaw)
+                : OK;
+}
+
+static status fire_stage(executor *x, const operator_run *op, int index, task *t, batch *item,
                          int port) {
     if (x->options.interrupt && atomic_load_explicit(x->options.interrupt, memory_order_relaxed))
         return ERR_STOPPED;
     stage_run *run = &op->stages[index];
     arena scratch = {.mem = x->mem};
-    frame f = {.call = {.step = machine_step(x, run, &scratch, e ? &e->err : x->err),
+    frame f = {.call = {.step = machine_step(x, run, &scratch, t ? &t->bundle.err : x->err),
                         .stage = run->decl,
                         .wrapper = run->wrapper,
                         .forward = forward},
                .x = x,
                .op = op,
                .index = index,
-               .errand = e};
-    int64_t started = read_clock(x);
+               .task = t};
+    f.call.step.is_copy = t && op->copies->by_key && !t->bundle.is_alone;
+    if (f.call.step.is_copy && t->item->rows)
+        f.call.step.latest = t->item->time[t->item->rows - 1];
+    if (x->options.verify)
+        TRY(verify_input(&f, run, item, port));
+    int64_t started = read_clock(&f);
     status result = call_fire(&f.call, item, port);
     arena_free(&scratch);
-    if (x->options.timing) {
-        run->rows_in += item->rows;
-        run->nanoseconds += read_clock(x) - started - f.downstream;
+    if (is_timed(&f)) {
+        run->costs->rows_in += item->rows;
+        run->costs->nanoseconds += read_clock(&f) - started - f.downstream;
     }
     return result;
 }
 
-/* ---- Fission ---- */
+/* ---- The steps of copies ---- */
 
-static void run_errand(job *j) {
-    errand *e = (errand *)j;
-    e->status = fire_stage(e->x, e->copy, 0, e, e->item, 0);
-    batch_release(e->item);
-    e->item = NULL;
+static task *oldest_task(const copies_run *c) {
+    return batch_payload(batch_queue_at(&c->in_flight, 0), &bundle_payload);
 }
 
-/* The Join's step: passes on the oldest errand's bundle, waiting for it if need be. */
-static status gather(executor *x, fission *f) {
-    errand *e = &f->errands[f->first];
-    if (!job_is_done(&e->job))
-        pool_await(&x->pool, &e->job);
-    f->first = (f->first + 1) % f->capacity;
-    f->count--;
-    while (e->results.count)
-        TRY(enqueue(x, f->output, take_item(&e->results)));
-    if (e->status != OK && e->status != ERR_MEMORY && e->status != ERR_STOPPED)
-        *x->err = e->err;
-    return e->status;
+static void drop_item(void *context) {
+    task *t = context;
+    batch_release(t->item);
+    t->item = NULL;
 }
 
-/* The Split's step. */
-static status deal(executor *x, fission *f, batch *item) {
-    if (f->count == f->capacity)
-        TRY(gather(x, f));
-    errand *e = &f->errands[(f->first + f->count++) % f->capacity];
-    e->job.run = run_errand;
-    e->x = x;
-    e->copy = f->copy;
-    e->item = batch_retain(item);
-    /* Where the order of steps matters, no item may overtake an errand. */
-    if (!x->program->ordered && (item->payload_kind || item->rows >= WORTH_SENDING)) {
-        pool_submit(&x->pool, &e->job);
+static void run_task(job *j) {
+    task *t = (task *)((char *)j - offsetof(task, job));
+    int64_t started = t->x->options.timing ? machine_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    t->bundle.status = fire_stage(t->x, t->copy, 0, t, t->item, 0);
+    drop_item(t);
+    if (t->x->options.timing && !t->bundle.is_alone)
+        t->x->parallel_nanoseconds += machine_clock(CLOCK_THREAD_CPUTIME_ID) - started;
+}
+
+/* Puts the oldest bundle in its copy's output queue, waiting for it if need be. */
+static status finish_task(executor *x, copies_run *c) {
+    task *t = oldest_task(c);
+    if (!job_is_done(&t->job)) {
+        int64_t started = machine_clock(CLOCK_MONOTONIC);
+        pool_await(&x->pool, &t->job);
+        x->spare_nanoseconds += machine_clock(CLOCK_MONOTONIC) - started;
+    }
+    return enqueue(x, t->copy->decl->outputs.at[0], batch_queue_take(&c->in_flight));
+}
+
+/* Enough that the workers stay busy while the calling thread does what only it can. */
+static uint32_t most_in_flight(const copies_run *c) {
+    return (uint32_t)(c->by_key && !c->is_away ? 6 * c->count : 2 * c->count + 4);
+}
+
+static status start_task(executor *x, operator_run *copy, batch *item) {
+    copies_run *c = copy->copies;
+    if (c->in_flight.count == most_in_flight(c))
+        TRY(finish_task(x, c));
+    batch *results = bundle_new(x->mem, sizeof(task));
+    task *t = results ? batch_payload(results, &bundle_payload) : NULL;
+    if (!t)
+        return ERR_MEMORY;
+    t->job = (job){run_task, .lane = c->by_key ? &copy->is_running : NULL};
+    t->bundle.is_alone = c->is_away;
+    t->x = x;
+    t->copy = copy;
+    t->item = batch_retain(item);
+    if (arena_defer(&results->arena, drop_item, t) != OK) {
+        batch_release(results);
+        return ERR_MEMORY;
+    }
+    TRY(batch_queue_push(&c->in_flight, results, x->mem));
+    /* Where the order of steps matters, no item may overtake a task. */
+    if (!x->program->ordered && (c->by_key || item->payload_kind || item->rows >= WORTH_SENDING)) {
+        pool_submit(&x->pool, &t->job);
         return OK;
     }
-    run_errand(&e->job);
-    atomic_store_explicit(&e->job.done, true, memory_order_relaxed);
-    return f->count == 1 ? gather(x, f) : OK;
+    run_task(&t->job);
+    atomic_store_explicit(&t->job.done, true, memory_order_relaxed);
+    return c->in_flight.count == 1 ? finish_task(x, c) : OK;
 }
 
 /* ---- Scheduling ---- */
 
+/* A copy that has every key takes the last step here, where its results need not wait in memory. */
+static status fire_copy(executor *x, queue_run *q, batch *item) {
+    copies_run *c = q->reader->copies;
+    bool is_away = c->is_away && !progress_is_end(&item->progress) &&
+                   (c->in_flight.count || item->rows >= WORTH_SENDING);
+    if (!c->by_key || is_away || item->payload_kind == &exchanged_payload)
+        return start_task(x, q->reader, item);
+    while (c->in_flight.count)
+        TRY(finish_task(x, c));
+    TRY(fire_stage(x, q->reader, 0, NULL, item, 0));
+    return c->is_away || q->items.count ? OK : spread_if_worthwhile(x, c, item);
+}
+
 static status fire_queue(executor *x, int queue) {
     queue_run *q = &x->queues[queue];
-    batch *item = take_item(&q->items);
-    status result = q->reader->fission ? deal(x, q->reader->fission, item)
-                                       : fire_stage(x, q->reader, 0, NULL, item, q->port);
+    batch *item = batch_queue_take(&q->items);
+    status result = q->reader->copies ? fire_copy(x, q, item)
+                                      : fire_stage(x, q->reader, 0, NULL, item, q->port);
     batch_release(item);
     return result;
 }
@@ -174,11 +219,8 @@ static void swap_ready(executor *x, int i, int j) {
 
 static status fire_ready(executor *x) {
     while (x->ready_count) {
-        if (x->options.random) {
-            uint64_t drawn = words_hash(&x->random, 1) >> 32;
-            x->random += UINT64_C(0x632BE59BD9B4E019);
-            swap_ready(x, (int)(drawn % (uint64_t)x->ready_count), x->ready_count - 1);
-        }
+        if (x->options.random)
+            swap_ready(x, machine_draw(x, x->ready_count), x->ready_count - 1);
         int queue = x->ready[x->ready_count - 1];
         uint32_t items = x->queues[queue].items.count;
         if (items <= 1) {
@@ -195,22 +237,22 @@ static status fire_ready(executor *x) {
     return OK;
 }
 
-/* The last fission with an errand done, else with `wait` the first with any; or NULL. */
-static fission *next_to_gather(const executor *x, bool wait) {
-    fission *busy = NULL;
+/* The last fission with a task done, else with `wait` the first with any; or NULL. */
+static copies_run *next_to_finish(const executor *x, bool wait) {
+    copies_run *busy = NULL;
     for (int i = x->fission_count - 1; i >= 0; i--) {
-        fission *f = &x->fissions[i];
-        if (f->count && job_is_done(&f->errands[f->first].job))
-            return f;
-        busy = f->count && wait ? f : busy;
+        copies_run *c = &x->fissions[i];
+        if (c->in_flight.count && job_is_done(&oldest_task(c)->job))
+            return c;
+        busy = c->in_flight.count && wait ? c : busy;
     }
     return busy;
 }
 
 static status run(executor *x, bool wait) {
     TRY(fire_ready(x));
-    for (fission *f; (f = next_to_gather(x, wait));) {
-        TRY(gather(x, f));
+    for (copies_run *c; (c = next_to_finish(x, wait));) {
+        TRY(finish_task(x, c));
         TRY(fire_ready(x));
     }
     return OK;
@@ -223,13 +265,13 @@ status executor_run(executor *x) {
 int executor_in_flight(const executor *x) {
     int most = 0;
     for (int i = 0; i < x->fission_count; i++)
-        most = MAX(most, x->fissions[i].count);
+        most = MAX(most, (int)x->fissions[i].in_flight.count);
     return most;
 }
 
 status executor_gather(executor *x) {
-    fission *f = next_to_gather(x, true);
-    TRY(machine_explain(x, f ? gather(x, f) : OK));
+    copies_run *c = next_to_finish(x, true);
+    TRY(machine_explain(x, c ? finish_task(x, c) : OK));
     return executor_run(x);
 }
 

@@ -1,7 +1,7 @@
 /* executor.h: runs a finished program.
  *
- * Operators with variables fire on the caller's thread, inside these calls. Only the copies
- * made by fission run elsewhere. After an error, only executor_close may be called. */
+ * Operators fire on the caller's thread, inside these calls. Only the copies made by fission run
+ * elsewhere. After an error, only executor_close may be called. */
 #pragma once
 
 #include "brooklet/program.h"
@@ -13,8 +13,10 @@ typedef struct {
     uint32_t batch_rows; /* 0 for the default. */
     bool random;         /* Fire ready queues in an order drawn from `seed`. */
     uint64_t seed;
-    bool resumed; /* Its variables will be loaded, so the start queues have had their items. */
-    bool timing;  /* Measure each function, for executor_print_profile. */
+    bool resumed;   /* Its variables will be loaded, so the start queues have had their items. */
+    bool may_pause; /* Some input is live. */
+    bool verify;    /* Check each batch. A build with CQL_DEBUG always does, as does `random`. */
+    bool timing;    /* Measure each function, for executor_print_profile. */
     const atomic_bool *interrupt; /* May be NULL. Once true, calls give ERR_STOPPED. */
 } executor_options;
 
@@ -28,7 +30,7 @@ status executor_push(executor *x, int queue, batch *item);
 /* Fires until every queue is empty, or waits only for other threads. Then, if enough items are
  * in flight to keep all threads busy, works or waits until there is room for another. */
 status executor_run(executor *x);
-/* The most items that any fission has dealt and not yet gathered; 0 once the program is drained. */
+/* The most items that the copies of any one fission have in hand; 0 once the program is drained. */
 int executor_in_flight(const executor *x);
 /* Waits for one of those, then does as executor_run. */
 status executor_gather(executor *x);
@@ -42,7 +44,7 @@ typedef struct {
     int version;
     /* The rest is the executor's. */
     executor *x;
-    const operator_decl *op;
+    const struct operator_run *op;
     struct stage_run *run; /* NULL for a shared variable. */
     int shared;
 } variable_ref;
@@ -55,5 +57,6 @@ void variable_persist(variable_ref *v, archive *a);
 /* Loads it from its part of a snapshot of format 1. */
 void variable_load_format1(variable_ref *v, archive *a);
 
-/* One line for each function: rows in and out, time, and the peak size of its state. */
+/* One line for each function: rows in and out, time, and the peak size of its state. Then the
+ * share of the CPU time that no copy took. */
 void executor_print_profile(const executor *x, buffer *out);

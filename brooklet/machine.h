@@ -1,48 +1,57 @@
 /* machine.h: the run-time state of a program, shared by the executor's files. */
 #pragma once
 
+#include <time.h>
+
 #include "brooklet/executor.h"
+#include "brooklet/fission/fission.h"
 #include "brooklet/pool.h"
 #include "brooklet/wrappers.h"
+
+/* Fewer rows are quicker to process than to hand to another thread. */
+enum { WORTH_SENDING = 64 };
+
+typedef struct {
+    memory account;
+    atomic_int_fast64_t rows_in, rows_out, nanoseconds;
+} stage_costs;
 
 typedef struct stage_run {
     const stage *decl;
     void *state;
     wrapper_state *wrapper; /* NULL if the wrapper keeps nothing. */
     void **reads, **writes;
-    memory account;
+    stage_costs *costs; /* Copies share theirs. */
     arena lasting;
-    atomic_int_fast64_t rows_in, rows_out, nanoseconds;
+    int64_t frontiers[2]; /* Of its inputs, when batches are verified. */
 } stage_run;
 
-/* One item's way through a copy made by fission. */
+/* Readings, in nanoseconds, of the time, of an operator's share of it, and of the calling thread's
+ * time to spare. */
 typedef struct {
-    job job; /* First, so that the job leads to the rest. */
-    executor *x;
-    const struct operator_run *copy;
-    batch *item;
-    ring results; /* The bundle: pointers, each a reference. */
-    status status;
-    failure err;
-} errand;
+    int64_t clock, busy, spare;
+} activity;
 
-/* A Split, its copies and its Join. Items are dealt and gathered in one order, so the queues
- * between them are one ring of errands. The copies are alike, so any free thread takes the next. */
+/* The copies that one fission made. Their steps may run on any thread. */
 typedef struct {
-    errand *errands;
-    int first, count, capacity;
-    const struct operator_run *copy;
-    int output;
-} fission;
+    struct operator_run *first;
+    int count;
+    bool by_key;
+    bool is_away;   /* The first has all the keys, and yet its steps are handed out. */
+    ring in_flight; /* A bundle for each step that has been handed out, oldest first. */
+    activity watched;
+    int times_behind;
+} copies_run;
 
 typedef struct operator_run {
     const operator_decl *decl;
-    stage_run *stages; /* NULL for a Split, a Join, and all copies but the first. */
-    fission *fission;  /* For a Split. */
+    stage_run *stages;
+    copies_run *copies; /* Those that it is one of, or NULL. */
+    bool is_running;    /* The pool's, for a copy that has a variable. */
 } operator_run;
 
 typedef struct {
-    ring items; /* Pointers, each a reference. */
+    ring items; /* See batch_queue_push. */
     operator_run *reader;
     int port;
     bool listed; /* It is in `ready`. */
@@ -57,15 +66,38 @@ struct executor {
     operator_run *operators;
     queue_run *queues;
     void **shared; /* The shared variables. */
-    fission *fissions;
+    copies_run *fissions;
     int fission_count;
     int *ready; /* Every queue that has items, and perhaps some that no longer have. */
     int ready_count;
     uint64_t random;
     pool pool;
+    int64_t spare_nanoseconds; /* For which the calling thread has waited, or helped the others. */
+    /* Under `timing`: the process's CPU time at the start, and the CPU time of the copies since. */
+    int64_t cpu_before;
+    atomic_int_fast64_t parallel_nanoseconds;
 };
 
+static inline int64_t machine_clock(clockid_t clock) {
+    struct timespec now;
+    return clock_gettime(clock, &now) == 0 ? now.tv_sec * INT64_C(1000000000) + now.tv_nsec : 0;
+}
+
+/* machine.c */
 /* The fields of a step that are the same for every call of `run`'s function. */
 step machine_step(const executor *x, stage_run *run, arena *scratch, failure *err);
-/* Words a failure to get memory. */
+/* The next random number below `bound`. */
+int machine_draw(executor *x, int bound);
+/* Saves or loads the function's own variable, without its wrapper's. */
+void machine_persist(const executor *x, stage_run *run, archive *a);
+/* Makes that variable as it was when it was opened. */
+status machine_empty(const executor *x, stage_run *run);
+
+/* profile.c: words a failure to get memory. */
 status machine_explain(const executor *x, status result);
+
+/* spread.c */
+/* For when the first copy has just taken `item`, and has no other waiting. */
+status spread_if_worthwhile(executor *x, copies_run *c, batch *item);
+/* Saves the copies' variables as one, or loads that one. */
+void spread_persist(executor *x, const copies_run *c, archive *a);

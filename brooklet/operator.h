@@ -35,7 +35,8 @@ typedef struct {
     /* The rows in turn, where those of input 1 are numbered from 0, and then those of input 0. */
     const uint32_t *order;
     uint32_t count;
-    bool spent[2]; /* That input has ended, and all its rows were in earlier calls. */
+    bool spent[2];     /* That input has ended, and all its rows were in earlier calls. */
+    progress progress; /* Of the step in which they became READY. */
 } merged_rows;
 
 static inline uint32_t merged_count(const merged_rows *rows, int side) {
@@ -45,6 +46,11 @@ static inline uint32_t merged_count(const merged_rows *rows, int side) {
 /* The input that row `i` of the merge comes from. */
 static inline int merged_side(const merged_rows *rows, uint32_t i) {
     return rows->order[i] < merged_count(rows, 1);
+}
+
+static inline int64_t merged_last_time(const merged_rows *rows) {
+    const batch *last = rows->inputs[merged_side(rows, rows->count - 1)];
+    return last->time[last->rows - 1];
 }
 
 typedef struct {

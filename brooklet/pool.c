@@ -11,23 +11,35 @@ status pool_open(pool *p, int workers, memory *mem) {
     return p->threads ? OK : ERR_MEMORY;
 }
 
-/* Called with the lock held, which it gives up while the job runs. */
-static void run_oldest(pool *p) {
-    job *j = p->first;
-    p->first = j->next;
+/* Runs the oldest job that may start, if any. It is called with the lock held, which it gives up
+ * while the job runs. */
+static bool run_oldest(pool *p) {
+    job *before = NULL, *j = p->first;
+    for (; j && j->lane && *j->lane; j = j->next)
+        before = j;
+    if (!j)
+        return false;
+    *(before ? &before->next : &p->first) = j->next;
+    p->last = j == p->last ? before : p->last;
     p->waiting--;
+    if (j->lane)
+        *j->lane = true;
     pthread_mutex_unlock(&p->lock);
     j->run(j);
     pthread_mutex_lock(&p->lock);
+    if (j->lane) {
+        *j->lane = false;
+        pthread_cond_signal(&p->work);
+    }
     atomic_store_explicit(&j->done, true, memory_order_release);
+    return true;
 }
 
 static void *work(void *context) {
     pool *p = context;
     pthread_mutex_lock(&p->lock);
     while (!p->closing) {
-        if (p->first) {
-            run_oldest(p);
+        if (run_oldest(p)) {
             pthread_cond_signal(&p->finished);
         } else {
             p->idle++;
@@ -71,9 +83,7 @@ void pool_submit(pool *p, job *j) {
 void pool_await(pool *p, const job *j) {
     pthread_mutex_lock(&p->lock);
     while (!job_is_done(j)) {
-        if (p->first)
-            run_oldest(p);
-        else
+        if (!run_oldest(p))
             pthread_cond_wait(&p->finished, &p->lock);
     }
     pthread_mutex_unlock(&p->lock);

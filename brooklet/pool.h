@@ -8,6 +8,7 @@
 
 typedef struct job {
     void (*run)(struct job *self);
+    bool *lane; /* Jobs with the same one, unless it is NULL, run one at a time and in order. */
     struct job *next;
     atomic_bool done;
 } job;

@@ -20,7 +20,9 @@ static size_text show_size(size_t bytes) {
 }
 
 static size_t state_bytes(const stage_run *run) {
-    return run->account.used + (run->wrapper ? run->wrapper->waiting_bytes : 0);
+    if (!run->costs)
+        return 0;
+    return run->costs->account.used + (run->wrapper ? run->wrapper->waiting_bytes : 0);
 }
 
 static const stage_run *largest_stage(const executor *x) {
@@ -60,15 +62,20 @@ void executor_print_profile(const executor *x, buffer *out) {
                   "state");
     for (int o = 0; o < x->program->operator_count; o++) {
         const operator_run *op = &x->operators[o];
-        for (int i = 0; op->stages && i < op->decl->stage_count; i++) {
+        bool is_listed = !op->copies || op == op->copies->first;
+        for (int i = 0; is_listed && i < op->decl->stage_count; i++) {
             const stage_run *run = &op->stages[i];
             const char *detail = run->decl->detail;
-            int64_t micros = run->nanoseconds / 1000;
+            int64_t micros = run->costs->nanoseconds / 1000;
             buffer_printf(out, "%-14s %12" PRId64 " %12" PRId64 " %6" PRId64 ".%03d %10s%s%s\n",
-                          stage_name(run->decl), (int64_t)run->rows_in, (int64_t)run->rows_out,
-                          micros / 1000, (int)(micros % 1000),
-                          stage_has_state(run->decl) ? show_size(run->account.peak).text : "-",
+                          stage_name(run->decl), (int64_t)run->costs->rows_in,
+                          (int64_t)run->costs->rows_out, micros / 1000, (int)(micros % 1000),
+                          stage_has_state(run->decl) ? show_size(run->costs->account.peak).text
+                                                     : "-",
                           detail ? "  " : "", detail ? detail : "");
         }
     }
+    double cpu = (double)MAX(machine_clock(CLOCK_PROCESS_CPUTIME_ID) - x->cpu_before, 1);
+    buffer_printf(out, "serial: %d%% of the CPU time\n",
+                  (int)(100.5 - 100 * (double)x->parallel_nanoseconds / cpu));
 }

@@ -19,6 +19,15 @@ status program_queue(program *p, const char *name, schema types, int *queue) {
     return APPEND(p->arena, p->queues, p->queue_count, added);
 }
 
+status program_queues_like(program *p, int like, int count, index_list *out) {
+    *out = (index_list){count, ARENA_ARRAY(p->arena, int, count)};
+    if (!out->at)
+        return ERR_MEMORY;
+    for (int i = 0; i < count; i++)
+        TRY(program_queue(p, NULL, p->queues[like].types, &out->at[i]));
+    return OK;
+}
+
 status program_input(program *p, const char *name, int *queue) {
     TRY(program_queue(p, name, (schema){0}, queue));
     p->queues[*queue].is_input = true;

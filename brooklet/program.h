@@ -5,6 +5,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
+#include "core/rows/rows.h"
 
 typedef struct {
     const char *name;
@@ -68,6 +69,9 @@ typedef struct {
     const char *format1_key; /* The whole name of its part in a snapshot of format 1, or NULL. */
     format1_conversion *from_format1; /* If that part is not of its class's version 0. */
     const void *format1_context;
+    /* If its variable splits by key: the key's columns in each input. See key_groups.h, and
+     * `is_copy` in `step`. */
+    column_list partition[2];
     bool costly; /* Worth a hand-over to another thread. */
     /* Each item that it emits is followed to the end before the next, so they wait in a queue:
      * its reader is never fused with it. */
@@ -86,7 +90,10 @@ typedef struct {
 bool stage_has_state(const stage *s);
 const char *stage_name(const stage *s);
 
-typedef enum { ROLE_PLAIN, ROLE_SPLIT, ROLE_COPY, ROLE_JOIN } operator_role;
+/* ROLE_JOIN is also a Merge's. */
+typedef enum { ROLE_PLAIN, ROLE_SPLIT, ROLE_EXCHANGE, ROLE_COPY, ROLE_JOIN } operator_role;
+/* In the copies after an Exchange, the stage that has the variable. */
+enum { KEYED_STAGE = 1 };
 
 typedef struct {
     stage *stages; /* Each feeds the next. */
@@ -110,6 +117,8 @@ typedef struct {
 
 /* A NULL name makes a fresh one. */
 status program_queue(program *p, const char *name, schema types, int *queue);
+/* `count` new queues with the types of queue `like`. */
+status program_queues_like(program *p, int like, int count, index_list *out);
 status program_input(program *p, const char *name, int *queue);
 status program_variable(program *p, const char *name, const variable_class *class, int *variable);
 /* Adds an operator of one stage; the lists are copied. Until program_finish, any number of

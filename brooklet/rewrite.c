@@ -2,7 +2,7 @@
  *
  * A rewrite edits the operators in place; one that is no longer needed is left with no stages,
  * and swept away at the end. */
-#include "brooklet/program.h"
+#include "brooklet/fission/fission.h"
 
 enum {
     NOBODY = -1,
@@ -249,18 +249,6 @@ static status duplicate(step *s, batch *item, int port) {
 }
 
 static const operator_class dup_class = {.name = "Dup", .fire = duplicate};
-/* The executor itself deals items out and gathers them. */
-static const operator_class split_class = {.name = "Split"};
-static const operator_class join_class = {.name = "Join"};
-
-static status fresh_queues(program *p, int like, int count, index_list *out) {
-    *out = (index_list){count, ARENA_ARRAY(p->arena, int, count)};
-    if (!out->at)
-        return ERR_MEMORY;
-    for (int i = 0; i < count; i++)
-        TRY(program_queue(p, NULL, p->queues[like].types, &out->at[i]));
-    return OK;
-}
 
 static bool is_costly(const operator_decl *op) {
     for (int i = 0; i < op->stage_count; i++)
@@ -269,31 +257,29 @@ static bool is_costly(const operator_decl *op) {
     return false;
 }
 
-/* Adds a Split, then the copies, then a Join: the executor relies on that order. */
-static status add_copies(program *p, const operator_decl *op, int copies) {
-    operator_decl split = {.inputs = op->inputs, .role = ROLE_SPLIT};
-    operator_decl join = {.outputs = op->outputs, .role = ROLE_JOIN};
-    TRY(fresh_queues(p, op->inputs.at[0], copies, &split.outputs));
-    TRY(fresh_queues(p, op->outputs.at[0], copies, &join.inputs));
-    TRY(program_add(p, &(stage){.class = &split_class}, &split));
-    for (int i = 0; i < copies; i++) {
-        operator_decl copy = *op;
-        copy.role = ROLE_COPY;
-        copy.inputs.at = &split.outputs.at[i];
-        copy.outputs.at = &join.inputs.at[i];
-        TRY(APPEND(p->arena, p->operators, p->operator_count, copy));
+/* Cheap filters go into the copies of a keyed operator, so that fewer rows are merged. */
+static status fuse_filters_with_keyed(program *p) {
+    wiring w;
+    TRY(trace_wiring(p, &w));
+    for (operator_decl *op = p->operators; op < p->operators + p->operator_count; op++) {
+        operator_decl *before = sole_feeder(&w, op);
+        if (before && before->stages->partition[0].count && before->stage_count < MAX_FUSED &&
+            is_pure(op) && op->stages->effect == EFFECT_FILTER && !is_costly(op))
+            TRY(fuse_pair(&w, before, op));
     }
-    return program_add(p, &(stage){.class = &join_class}, &join);
+    return OK;
 }
 
-/* Lists the operators afresh, without the dead ones, and with the costly pure ones split. */
+/* Lists the operators afresh, without the dead ones, and with copies of the keyed ones and of the
+ * costly pure ones. */
 static status split_operators(program *p, int copies) {
     const operator_decl *old = p->operators;
     int count = p->operator_count;
     p->operator_count = 0;
     for (int o = 0; o < count; o++) {
-        if (copies > 1 && is_pure(&old[o]) && is_costly(&old[o]))
-            TRY(add_copies(p, &old[o], copies));
+        bool is_keyed = old[o].stage_count && old[o].stages->partition[0].count;
+        if (copies > 1 && (is_keyed || (is_pure(&old[o]) && is_costly(&old[o]))))
+            TRY(fission_add(p, &old[o], copies));
         else if (old[o].stage_count)
             TRY(APPEND(p->arena, p->operators, p->operator_count, old[o]));
     }
@@ -305,7 +291,7 @@ static status add_dup(program *p, int queue, int readers, operator_decl *later, 
     index_list *copies = ARENA_NEW(p->arena, index_list);
     if (!copies)
         return ERR_MEMORY;
-    TRY(fresh_queues(p, queue, readers, copies));
+    TRY(program_queues_like(p, queue, readers, copies));
     const int *copy = copies->at;
     for (operator_decl *op = later; op < later + count; op++)
         for (int i = 0; op->stage_count && i < op->inputs.count; i++)
@@ -359,9 +345,12 @@ status program_finish(program *p, const rewrite_options *options) {
     TRY(number_twins(p));
     TRY(add_dups(p));
     /* Pure operators fuse first, so that fission takes the longest runs of them. */
+    int copies = options->fission ? options->threads : 1;
+    if (options->fusion && copies > 1)
+        TRY(fuse_filters_with_keyed(p));
     if (options->fusion)
         TRY(fuse(p, true));
-    TRY(split_operators(p, options->fission ? options->threads : 1));
+    TRY(split_operators(p, copies));
     if (options->fusion)
         TRY(fuse(p, false));
     return split_operators(p, 1);

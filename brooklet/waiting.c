@@ -2,10 +2,6 @@
 
 #include "core/rows/interleave.h"
 
-static batch *waiting_batch(const waiting_input *in, size_t index) {
-    return *(batch **)ring_at(&in->batches, 1, index);
-}
-
 static size_t batch_bytes(const batch *b) {
     return sizeof *b + b->rows * sizeof(text_ref) * (size_t)(b->column_count + 1);
 }
@@ -25,9 +21,7 @@ void wrapper_open(wrapper_state *w) {
 
 void wrapper_release(wrapper_state *w) {
     for (waiting_input *in = w->inputs; in < w->inputs + COUNT_OF(w->inputs); in++) {
-        for (size_t i = 0; i < in->batches.count; i++)
-            batch_release(waiting_batch(in, i));
-        ring_free(&in->batches);
+        batch_queue_free(&in->batches);
         ring_free(&in->ticks);
     }
 }
@@ -35,16 +29,13 @@ void wrapper_release(wrapper_state *w) {
 status waiting_hold(wrapper_state *w, int port, batch *item, memory *mem) {
     if (!item->rows)
         return OK;
-    batch **room = ring_push(&w->inputs[port].batches, 1, mem);
-    if (!room)
-        return ERR_MEMORY;
-    *room = batch_retain(item);
+    TRY(batch_queue_push(&w->inputs[port].batches, batch_retain(item), mem));
     w->waiting_bytes += batch_bytes(item);
     return OK;
 }
 
 batch *waiting_first(const waiting_input *in) {
-    return in->batches.count ? waiting_batch(in, 0) : NULL;
+    return in->batches.count ? batch_queue_at(&in->batches, 0) : NULL;
 }
 
 batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
@@ -54,8 +45,7 @@ batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
     in->used += rows;
     if (in->used == first->rows) {
         w->waiting_bytes -= batch_bytes(first);
-        batch_release(first);
-        ring_pop(&in->batches);
+        batch_release(batch_queue_take(&in->batches));
         in->used = 0;
     }
     return taken;
@@ -63,7 +53,7 @@ batch *waiting_take(wrapper_state *w, int port, uint32_t rows) {
 
 static void save_batches(const waiting_input *in, schema types, memory *mem, archive *a) {
     for (size_t i = 0; i < in->batches.count; i++) {
-        batch *b = waiting_batch(in, i);
+        batch *b = batch_queue_at(&in->batches, i);
         uint32_t used = i ? 0 : in->used;
         batch *rest = batch_slice(b, used, b->rows - used);
         if (archive_check(a, rest ? OK : ERR_MEMORY))
@@ -180,11 +170,11 @@ static time_list find_ready(const waiting_input *in, int64_t closed) {
 
 /* When an input's second batch starts. */
 static int64_t next_batch_time(const waiting_input *in) {
-    return in->batches.count > 1 ? waiting_batch(in, 1)->time[0] : TIME_NEVER;
+    return in->batches.count > 1 ? batch_queue_at(&in->batches, 1)->time[0] : TIME_NEVER;
 }
 
 static status hand_over(call *c, const time_list *ready) {
-    merged_rows rows = {.count = ready[0].count + ready[1].count};
+    merged_rows rows = {.count = ready[0].count + ready[1].count, .progress = c->step.progress};
     uint32_t *order = ARENA_ARRAY(c->step.scratch, uint32_t, rows.count);
     if (!order)
         return ERR_MEMORY;
@@ -220,14 +210,10 @@ static status release_merged(call *c, int64_t closed) {
     }
 }
 
-static void release_batch(void *b) {
-    batch_release(b);
-}
-
 /* Takes `rows` rows of the first batch, and lets go of them when the step's scratch is freed. */
 static status take_for_step(call *c, int port, uint32_t rows, batch **out) {
     *out = waiting_take(c->wrapper, port, rows);
-    return *out ? arena_defer(c->step.scratch, release_batch, *out) : ERR_MEMORY;
+    return batch_release_with(c->step.scratch, *out);
 }
 
 /* The first instant, which goes on past the first batch, copied into one batch. */
@@ -239,7 +225,7 @@ static status join_instant(call *c, int port, int64_t time, batch **out) {
         TRY(APPEND(c->step.scratch, parts, count, *out));
     }
     *out = batch_concat(c->step.batch_mem, parts, (size_t)count);
-    return *out ? arena_defer(c->step.scratch, release_batch, *out) : ERR_MEMORY;
+    return batch_release_with(c->step.scratch, *out);
 }
 
 status waiting_release_instants(call *c, int port, int64_t closed) {

@@ -2,6 +2,8 @@
 
 #include "brooklet/waiting.h"
 
+const payload_kind merged_payload = {"the merged rows of two inputs"};
+
 /* ---- Output ---- */
 
 /* A window with ticks of its own ticks whenever rows enter it. */
@@ -34,10 +36,8 @@ static progress stream_progress(const progress *p) {
 
 static status stamp(call *c, batch *b, bool is_last) {
     b->progress = c->step.progress;
-    if (!is_last) {
-        b->progress.frontier = b->time[b->rows - 1];
-        b->progress.paused = false;
-    }
+    if (!is_last)
+        progress_only_to(&b->progress, b->time[b->rows - 1]);
     b->ticks = NULL;
     b->tick_count = 0;
     if (c->stage->class->wrapper == WRAP_R2S) {
@@ -110,11 +110,22 @@ static status stream_to_relation(call *c, batch *item) {
     return close_through(c, stops_here ? item->progress.stop : progress_closed(&item->progress));
 }
 
+/* The function must know of a pause that only a later item of the Wait's step will carry. */
+static status fire_merged(call *c, const batch *item) {
+    const merged_rows *rows = batch_payload(item, &merged_payload);
+    c->step.progress = rows->progress;
+    TRY(c->stage->class->merged(&c->step, rows));
+    c->step.progress = item->progress;
+    return OK;
+}
+
 static status relation_to_relation(call *c, batch *item, int port) {
     if (item->tick_count && c->stage->input_count == 1)
         c->ticks = batch_retain(item);
     if (c->wrapper)
         TRY(waiting_step(c, item, port));
+    else if (item->rows && item->payload_kind == &merged_payload)
+        TRY(fire_merged(c, item));
     else if (item->rows)
         TRY(c->stage->class->fire(&c->step, item, 0));
     return close_through(c, progress_closed(&c->step.progress));

@@ -40,6 +40,9 @@ typedef struct call {
     batch *ticks; /* Has ticks that must go out with the first batch. */
 } call;
 
+/* The payload of rows that a Wait has merged: a merged_rows. */
+extern const payload_kind merged_payload;
+
 status call_fire(call *c, batch *item, int port);
 
 bool wrapper_has_state(const stage *s);

@@ -26,6 +26,7 @@ typedef struct {
     double per_second;    /* For a `_time` that is a number: how many of its units make a second. */
     span used_at;         /* Where a clause after `group by` last named it. */
     uint64_t fingerprint; /* Of its values, once a node has made it; else 0. */
+    const plan_input *starts_scan_of; /* If it is the first column of a scan. */
 } column_facts;
 
 typedef struct {

@@ -72,19 +72,14 @@ uint64_t fingerprint_input(const plan_input *in) {
     return print;
 }
 
-static bool is_taken(const planner *p, uint64_t print, int before) {
-    for (int id = 0; id < before; id++)
-        if (p->columns[id].fingerprint == print)
-            return true;
-    return false;
-}
-
-/* A later scan of the same input gets another, or the sides of a self-join would look alike. */
+/* The scans of one input are counted, or the sides of a self-join would look alike. */
 static uint64_t of_scan(const planner *p, const node *n) {
-    uint64_t print = of_source(n->input);
-    while (n->outputs.count && is_taken(p, of_source_column(n->input, print, 0), n->outputs.at[0]))
-        print = mix(print, NODE_SCAN);
-    return print;
+    uint64_t earlier = 0;
+    for (int id = 0; n->outputs.count && id < n->outputs.at[0]; id++)
+        earlier += p->columns[id].starts_scan_of == n->input;
+    if (n->outputs.count)
+        p->columns[n->outputs.at[0]].starts_scan_of = n->input;
+    return mix(of_source(n->input), earlier);
 }
 
 /* The parameters that decide which rows a node has, beside its inputs, keys and order. */

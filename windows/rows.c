@@ -18,53 +18,96 @@ typedef struct {
 typedef struct {
     key_queues queues;
     keytable partitions;
+    bool has_long_text; /* Or may have. */
 } rows_state;
 
 static slide_counts *counts_of(const key_queues *all, key_queue *q) {
     return (slide_counts *)((char *)q + key_queue_size(all));
 }
 
-typedef status add_row(const window_params *params, key_queues *all, writer *w, key_queue *q,
-                       const uint64_t *row, int64_t time);
-
-ALWAYS_INLINE status add_rows(step *s, const batch *item, add_row *add) {
+/* Finds the rows' partitions, and packs the rows, with as much room again after them. */
+static status prepare(step *s, const batch *item, uint32_t **ids, uint64_t **rows) {
     const window_params *params = s->params;
     rows_state *st = s->state;
     const row_layout *l = &st->queues.layout;
-    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
-    if (!row)
+    *rows = ARENA_ARRAY(s->scratch, uint64_t, 2 * item->rows * (size_t)l->words);
+    if (!*rows)
         return ERR_MEMORY;
-    uint32_t *ids;
-    TRY(keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
-                          &ids));
-    writer w = writer_for(s, l);
-    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
-        if (i + PREFETCH_AHEAD < item->rows)
-            key_queue_prefetch(&st->queues,
-                               keytable_payload(&st->partitions, ids[i + PREFETCH_AHEAD]));
-        w.ordinal = batch_ordinal(item, i);
-        TRY(add(params, &st->queues, &w, keytable_payload(&st->partitions, ids[i]), row,
-                item->time[i]));
+    st->has_long_text |=
+        rows_pack_into(l, item->columns, NULL, 0, item->rows, *rows, (size_t)l->words);
+    return keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
+                             ids);
+}
+
+/* Each row goes in its queue. One that it pushes out is copied to the same place in the second
+ * half of `rows`. `picks` lists them all as they are to be emitted. */
+static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *rows,
+                        uint32_t *picks, uint32_t *picked) {
+    rows_state *st = s->state;
+    /* Copies stay in registers. So does the knowledge that no text needs owning. */
+    const keytable partitions = st->partitions;
+    key_queues full = st->queues;
+    full.layout.text_count *= st->has_long_text;
+    const int64_t size = ((const window_params *)s->params)->size;
+    const size_t words = (size_t)full.layout.words;
+    uint32_t *next = picks;
+    for (uint32_t i = 0; i < count; *next++ = i++) {
+        if (i + PREFETCH_AHEAD < count)
+            __builtin_prefetch(
+                key_queue_at(&full, keytable_payload(&partitions, ids[i + PREFETCH_AHEAD]), 0));
+        key_queue *q = keytable_payload(&partitions, ids[i]);
+        if (q->count < size) {
+            TRY(key_queue_push(&st->queues, q, rows + i * words) ? OK : ERR_MEMORY);
+            continue;
+        }
+        uint64_t *oldest = rows + (count + i) * words;
+        words_copy(oldest, key_queue_at(&full, q, 0), (int)words);
+        TRY(row_keep(&full.layout, oldest, s->scratch));
+        TRY(key_queue_rotate(&full, q, rows + i * words) ? OK : ERR_MEMORY);
+        *next++ = count + i;
     }
-    return writer_flush(&w);
+    *picked = (uint32_t)(next - picks);
+    return OK;
 }
 
-ALWAYS_INLINE status add_at_once(const window_params *params, key_queues *all, writer *w,
-                                 key_queue *q, const uint64_t *row, int64_t time) {
-    bool is_full = q->count == params->size;
-    if (is_full)
-        TRY(writer_put(w, key_queue_at(all, q, 0), time, -1));
-    if (!(is_full ? key_queue_rotate(all, q, row) : key_queue_push(all, q, row)))
+static status fill_changes(step *s, const batch *item, batch *out) {
+    const row_layout *l = &((rows_state *)s->state)->queues.layout;
+    const uint32_t count = item->rows;
+    uint32_t *ids, *picks = ARENA_ARRAY(s->scratch, uint32_t, 2 * count);
+    uint64_t *rows;
+    TRY(picks ? prepare(s, item, &ids, &rows) : ERR_MEMORY);
+    TRY(push_rows(s, ids, count, rows, picks, &out->rows));
+    TRY(rows_gather(l, rows, (size_t)l->words, picks, out->rows, &out->arena, out->columns));
+    int64_t *time = out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
+    int8_t *weight = arena_alloc(&out->arena, out->rows);
+    out->ordinal = item->ordinal ? ARENA_ARRAY(&out->arena, int64_t, out->rows) : NULL;
+    if (!time || !weight || !out->ordinal != !item->ordinal)
         return ERR_MEMORY;
-    return writer_put(w, row, time, 1);
+    out->weight = out->rows > count ? weight : NULL;
+    const int64_t *times = item->time;
+    for (size_t i = 0, cause = 0, end = out->rows; i < end; i++) {
+        bool enters = picks[i] < count;
+        time[i] = times[cause];
+        weight[i] = (int8_t)(2 * enters - 1);
+        cause += enters;
+    }
+    for (size_t i = 0; item->ordinal && i < out->rows; i++)
+        out->ordinal[i] = item->ordinal[picks[i] % count];
+    return OK;
 }
 
-ALWAYS_INLINE status add_by_slide(const window_params *params, key_queues *all, writer *w,
-                                  key_queue *q, const uint64_t *row, int64_t time) {
+static status rows_fire(step *s, batch *item, int port) {
+    (void)port;
+    batch *out = batch_new(s->batch_mem, s->output.count);
+    return step_emit_filled(s, out, out ? fill_changes(s, item, out) : ERR_MEMORY);
+}
+
+static status add_by_slide(step *s, writer *w, key_queue *q, const uint64_t *row, int64_t time) {
+    const window_params *params = s->params;
+    key_queues *all = &((rows_state *)s->state)->queues;
     slide_counts *c = counts_of(all, q);
     if (params->slide - ++c->seen < params->size) {
-        if (!key_queue_push(all, q, row))
-            return ERR_MEMORY;
+        TRY(key_queue_push(all, q, row) ? OK : ERR_MEMORY);
         c->waiting++;
     }
     if (c->seen < params->slide)
@@ -76,14 +119,18 @@ ALWAYS_INLINE status add_by_slide(const window_params *params, key_queues *all, 
     return OK;
 }
 
-static status rows_fire(step *s, batch *item, int port) {
-    (void)port;
-    return add_rows(s, item, add_at_once);
-}
-
 static status rows_slide_fire(step *s, batch *item, int port) {
     (void)port;
-    return add_rows(s, item, add_by_slide);
+    rows_state *st = s->state;
+    uint32_t *ids;
+    uint64_t *row;
+    TRY(prepare(s, item, &ids, &row));
+    writer w = writer_for(s, &st->queues.layout);
+    for (uint32_t i = 0; i < item->rows; i++, row += w.layout->words) {
+        w.ordinal = batch_ordinal(item, i);
+        TRY(add_by_slide(s, &w, keytable_payload(&st->partitions, ids[i]), row, item->time[i]));
+    }
+    return writer_flush(&w);
 }
 
 static status rows_open(step *s) {
@@ -120,6 +167,7 @@ static void persist_partition(void *context, uint32_t id, archive *a) {
 
 static void rows_persist(step *s, void *variable, archive *a) {
     rows_state *st = variable;
+    st->has_long_text |= a->loading;
     keytable_persist(&st->partitions, a, persist_partition, s);
 }
 

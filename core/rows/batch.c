@@ -53,8 +53,12 @@ static void release_lender(void *lender) {
     batch_release(lender);
 }
 
+status batch_release_with(arena *a, batch *b) {
+    return b ? arena_defer(a, release_lender, b) : ERR_MEMORY;
+}
+
 status batch_borrow(batch *b, batch *lender) {
-    return arena_defer(&b->arena, release_lender, batch_retain(lender));
+    return batch_release_with(&b->arena, batch_retain(lender));
 }
 
 batch *batch_derive(batch *b, int column_count) {

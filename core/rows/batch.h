@@ -41,6 +41,8 @@ batch *batch_new(memory *mem, int column_count);
 batch *batch_alloc(memory *mem, schema types, uint32_t rows);
 batch *batch_retain(batch *b);
 void batch_release(batch *b);
+/* Hands a reference over to `a`, even on failure. A NULL batch gives ERR_MEMORY. */
+status batch_release_with(arena *a, batch *b);
 /* Keeps `lender` alive as long as `b`, which may then point into it. */
 status batch_borrow(batch *b, batch *lender);
 

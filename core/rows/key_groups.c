@@ -1,19 +1,25 @@
 #include "core/rows/key_groups.h"
 
 /* Unrelated to the keytable's hash, or each copy would fill only a part of its table. */
+ALWAYS_INLINE uint8_t group_of(uint64_t word) {
+    return (uint8_t)((word ^ word >> 29) * UINT64_C(0xBF58476D1CE4E5B9) /
+                     (UINT64_MAX / KEY_GROUPS + 1));
+}
+
 void key_groups_of(const row_layout *l, int fields, const uint64_t *rows, size_t count,
                    uint8_t *groups) {
+    const size_t stride = (size_t)l->words;
     memset(groups, 0, count);
     for (const row_field *f = l->fields; f < l->fields + fields; f++) {
         const type_descriptor *type = descriptor_of(f->type);
-        const bool is_text = type_is_text(f->type);
-        const size_t stride = (size_t)l->words;
         const uint64_t *word = rows + f->at;
-        for (size_t i = 0; i < count; i++, word += stride) {
-            bool is_long = is_text && ((const text_ref *)word)->length > TEXT_INLINE;
-            uint64_t hash = UNLIKELY(is_long) ? type->hash(word) : word[0];
-            hash = hash_mix(hash + groups[i], is_text && !is_long ? word[1] : 0);
-            groups[i] = (uint8_t)(hash >> 24) % KEY_GROUPS;
+        uint8_t *group = groups, *end = groups + count;
+        for (; !type_is_text(f->type) && group < end; group++, word += stride)
+            *group = group_of(word[0] + *group);
+        for (; group < end; group++, word += stride) {
+            bool is_long = ((const text_ref *)word)->length > TEXT_INLINE;
+            *group =
+                group_of((is_long ? type->hash(word) : word[0] + word[1] * HASH_SPREAD) + *group);
         }
     }
 }

@@ -1,6 +1,8 @@
 /* keytable.c: a key is found in two steps, neither of which branches on what it finds: its hash
  * picks a candidate out of one bucket, and then the candidate's words are compared. Only the keys
- * for which that fails take the general path. */
+ * for which that fails take the general path.
+ *
+ * A small table also remembers the last key that was found under each value of a cheaper hash. */
 #include "core/rows/keytable.h"
 
 #ifdef __SSE2__
@@ -14,7 +16,8 @@ enum {
     FIRST_SIZE = 2,
     SPARSE_BELOW = 1 << 10, /* A table with fewer buckets is kept emptier, for fewer overflows. */
     CACHED_BELOW = 1 << 11, /* A table with fewer buckets is not worth prefetching. */
-    STRIP = 128
+    STRIP = 128,
+    RECENT_BITS = 14
 };
 
 /* One cache line. A key whose own bucket is full goes in the next that is not. */
@@ -55,6 +58,14 @@ ALWAYS_INLINE uint32_t short_hash(uint64_t hash) {
     return (uint32_t)(hash >> 32) | 1;
 }
 
+ALWAYS_INLINE size_t recent_place(const uint64_t *key, int words) {
+    uint64_t hash = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < words; i++)
+        hash = (hash + key[i]) * HASH_SPREAD;
+    return hash >> (64 - RECENT_BITS);
+}
+
 void keytable_init(keytable *t, const row_layout *layout, size_t payload_size, memory *mem) {
     *t = (keytable){0};
     row_pool_init(&t->pool, layout, payload_size, mem);
@@ -71,6 +82,7 @@ status keytable_init_columns(keytable *t, schema types, column_list columns, siz
 void keytable_free(keytable *t) {
     row_pool_free(&t->pool);
     mem_free(t->block);
+    mem_free(t->recent);
     *t = (keytable){.pool = t->pool};
 }
 
@@ -81,13 +93,12 @@ void keytable_clear(keytable *t) {
         return;
     }
     row_pool_clear(&t->pool);
-    if (t->size)
-        memset(t->buckets, 0, t->size * sizeof *t->buckets);
+    keytable_reindex(t);
 }
 
 /* ---- One key ---- */
 
-ALWAYS_INLINE void place(keytable *t, uint32_t hash, uint32_t id) {
+ALWAYS_INLINE void place(const keytable *t, uint32_t hash, uint32_t id) {
     key_bucket *b = home_of(t, hash);
     int slot;
     for (; UNLIKELY((slot = __builtin_ctz(matching(b, 0))) == SLOTS); b = next_bucket(t, b))
@@ -117,22 +128,32 @@ static status grow(keytable *t) {
     return OK;
 }
 
-ALWAYS_INLINE status insert(keytable *t, const uint64_t *key, uint32_t hash, uint32_t *id) {
+/* `words` is the key's width if that is a constant and the key has no long text, else 0. */
+ALWAYS_INLINE status insert(keytable *t, const uint64_t *key, uint32_t hash, uint32_t *id,
+                            int words) {
     if (UNLIKELY(t->pool.count >= t->room))
         TRY(grow(t));
-    TRY(row_pool_add(&t->pool, key, id));
-    words_clear(keytable_payload(t, *id), (int)t->pool.stride - t->pool.layout.words);
-    t->has_long_text |= row_has_long_text(&t->pool.layout, key);
-    place(t, hash, *id);
+    uint32_t added;
+    TRY(words ? row_pool_take(&t->pool, &added) : row_pool_add(&t->pool, key, &added));
+    uint64_t *entry = keytable_key(t, added);
+    int key_words = words ? words : t->pool.layout.words;
+    words_clear(entry + key_words, (int)t->pool.stride - key_words);
+    if (words)
+        memcpy(entry, key, (size_t)words * sizeof *key);
+    else
+        t->has_long_text |= row_has_long_text(&t->pool.layout, key);
+    place(t, hash, *id = added);
     return OK;
 }
 
-ALWAYS_INLINE uint32_t find(const keytable *t, const uint64_t *key, uint32_t hash) {
+ALWAYS_INLINE uint32_t find(const keytable *t, const uint64_t *key, uint32_t hash, int words) {
     key_bucket *b = home_of(t, hash);
     for (uint32_t left = t->size; left--; b = next_bucket(t, b)) {
-        for (unsigned slots = matching(b, hash); first_id(b, slots) != NO_ROW; slots &= slots - 1)
-            if (row_equal(&t->pool.layout, key, keytable_key(t, first_id(b, slots))))
+        for (unsigned slots = matching(b, hash); slots != 1U << SLOTS; slots &= slots - 1) {
+            const uint64_t *other = keytable_key(t, first_id(b, slots));
+            if (words ? words_equal(key, other, words) : row_equal(&t->pool.layout, key, other))
                 return first_id(b, slots);
+        }
         if (LIKELY(!b->overflows))
             break;
     }
@@ -140,13 +161,13 @@ ALWAYS_INLINE uint32_t find(const keytable *t, const uint64_t *key, uint32_t has
 }
 
 uint32_t keytable_find(const keytable *t, const uint64_t *key) {
-    return t->size ? find(t, key, short_hash(row_hash(&t->pool.layout, key))) : NO_ROW;
+    return t->size ? find(t, key, short_hash(row_hash(&t->pool.layout, key)), 0) : NO_ROW;
 }
 
 status keytable_add(keytable *t, const uint64_t *key, uint32_t *id) {
     uint32_t hash = short_hash(row_hash(&t->pool.layout, key));
-    *id = t->size ? find(t, key, hash) : NO_ROW;
-    return *id == NO_ROW ? insert(t, key, hash, id) : OK;
+    *id = t->size ? find(t, key, hash, 0) : NO_ROW;
+    return *id == NO_ROW ? insert(t, key, hash, id, 0) : OK;
 }
 
 static void vacate(keytable *t, key_bucket *b, int slot) {
@@ -157,9 +178,11 @@ static void vacate(keytable *t, key_bucket *b, int slot) {
 
 void keytable_remove(keytable *t, uint32_t id) {
     uint32_t hash = short_hash(row_hash(&t->pool.layout, keytable_key(t, id)));
+    if (t->recent)
+        t->recent[recent_place(keytable_key(t, id), t->pool.layout.words)] = 0;
     row_pool_remove(&t->pool, id);
     for (key_bucket *b = home_of(t, hash);; b = next_bucket(t, b)) {
-        for (unsigned slots = matching(b, hash); first_id(b, slots) != NO_ROW; slots &= slots - 1) {
+        for (unsigned slots = matching(b, hash); slots != 1U << SLOTS; slots &= slots - 1) {
             if (first_id(b, slots) == id) {
                 vacate(t, b, __builtin_ctz(slots));
                 return;
@@ -214,78 +237,130 @@ static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_key
                     long_row_equal(l, s->keys + *i * (size_t)l->words, keytable_key(t, s->ids[*i]));
 }
 
-/* Inlined for each common width. */
-ALWAYS_INLINE void search_words(const keytable *table, strip *s, int words) {
+/* The two steps. Inlined for each common width. */
+ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words) {
     /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
     const keytable t = *table;
     const uint64_t *const keys = s->keys;
-    const uint32_t count = s->count;
+    const size_t count = s->count;
     uint32_t *const ids = s->ids;
-    const bool is_large = t.size >= CACHED_BELOW;
     uint8_t long_keys[STRIP];
     bool found[STRIP];
-    for (uint32_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++)
         s->hashes[i] = short_hash(words_hash(keys + i * (size_t)words, words));
     uint32_t long_count = t.has_long_text ? hash_long_keys(&table->pool.layout, s, long_keys) : 0;
-    for (uint32_t i = 0; is_large && i < count; i++)
+    for (size_t i = 0; t.size >= CACHED_BELOW && i < count; i++)
         __builtin_prefetch(home_of(&t, s->hashes[i]));
-    for (uint32_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const key_bucket *b = home_of(&t, s->hashes[i]);
         ids[i] = first_id(b, matching(b, s->hashes[i]));
-        if (is_large) {
-            __builtin_prefetch(candidate(&t, ids[i]));
-            __builtin_prefetch(candidate(&t, ids[i]) + t.pool.stride - 1);
-        }
+        __builtin_prefetch(candidate(&t, ids[i]));
+        __builtin_prefetch(candidate(&t, ids[i]) + t.pool.stride - 1);
     }
-    for (uint32_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++)
         found[i] = (ids[i] != NO_ROW) &
                    words_equal(keys + i * (size_t)words, candidate(&t, ids[i]), words);
     if (long_count)
         check_long_keys(table, s, long_keys, long_count, found);
-    uint32_t unsure = 0;
-    for (uint32_t i = memchr(found, false, count) ? 0 : count; i < count; i++) {
+    size_t unsure = 0;
+    for (size_t i = memchr(found, false, count) ? 0 : count; i < count; i++) {
         s->unsure[unsure] = (uint8_t)i;
         unsure += !found[i];
     }
-    s->unsure_count = unsure;
+    s->unsure_count = (uint32_t)unsure;
 }
 
-/* Looks for the next keys of `count`, of which `done` have been. */
-static void search_strip(const keytable *t, strip *s, const uint64_t *keys, size_t done,
-                         size_t count, uint32_t *ids) {
-    s->keys = keys + done * (size_t)t->pool.layout.words;
-    s->count = (uint32_t)MIN(count - done, STRIP);
-    s->ids = ids + done;
+/* A place that remembers nothing gives the first key, which must be live. */
+ALWAYS_INLINE void search_recent(const keytable *t, strip *s, int words) {
+    const uint16_t *const recent = t->recent;
+    const uint64_t *const entries = t->pool.entries;
+    const size_t stride = t->pool.stride;
+    const uint64_t *key = s->keys;
+    uint32_t *const ids = s->ids;
+    size_t unsure = 0;
+    for (size_t i = 0, count = s->count; i < count; i++, key += words) {
+        size_t id = ids[i] = recent[recent_place(key, words)];
+        s->unsure[unsure] = (uint8_t)i;
+        unsure += !words_equal(key, entries + id * stride, words);
+    }
+    s->unsure_count = (uint32_t)unsure;
+    for (const uint8_t *i = s->unsure; i < s->unsure + unsure; i++)
+        s->hashes[*i] = short_hash(words_hash(s->keys + *i * (size_t)words, words));
+}
+
+/* `adding` is `t`, or NULL if a key that is missing stays so. */
+ALWAYS_INLINE status resolve_strip(const keytable *t, keytable *adding, strip *s, int fixed_words) {
+    const row_layout *l = &t->pool.layout;
+    const int words = fixed_words ? fixed_words : l->words;
+    const bool is_plain = !t->has_long_text;
+    const bool remembers = is_plain && t->recent && t->pool.used && t->pool.live[0];
+    if (remembers)
+        search_recent(t, s, words);
+    else
+        search_buckets(t, s, words);
+    for (const uint8_t *i = s->unsure, *end = i + s->unsure_count; i < end; i++) {
+        const uint64_t *key = s->keys + *i * (size_t)words;
+        uint32_t *id = &s->ids[*i];
+        if (UNLIKELY(row_has_long_text(l, key))) {
+            uint32_t hash = is_plain ? short_hash(long_row_hash(l, key)) : s->hashes[*i];
+            if ((*id = find(t, key, hash, 0)) == NO_ROW && adding)
+                TRY(insert(adding, key, hash, id, 0));
+        } else if ((*id = find(t, key, s->hashes[*i], fixed_words)) == NO_ROW && adding) {
+            TRY(insert(adding, key, s->hashes[*i], id, fixed_words));
+        } else if (remembers && *id <= UINT16_MAX) {
+            t->recent[recent_place(key, words)] = (uint16_t)*id;
+        }
+    }
+    return OK;
+}
+
+static status resolve(const keytable *t, keytable *adding, strip *s) {
     switch (t->pool.layout.words) {
-    case 2: search_words(t, s, 2); break;
-    case 3: search_words(t, s, 3); break;
-    case 4: search_words(t, s, 4); break;
-    default: search_words(t, s, t->pool.layout.words);
+    case 2: return resolve_strip(t, adding, s, 2);
+    case 3: return resolve_strip(t, adding, s, 3);
+    case 4: return resolve_strip(t, adding, s, 4);
+    default: return resolve_strip(t, adding, s, 0);
     }
 }
 
+static void forget_recent(keytable *t) {
+    mem_free(t->recent);
+    t->recent = NULL;
+}
+
+/* Recent keys are remembered while the table is small, and has few keys for its lookups. */
+static status choose_memory(keytable *t, size_t lookups) {
+    t->lookups += lookups;
+    if (t->size < SPARSE_BELOW && !t->recent && t->lookups > 16 * (t->pool.count + 512))
+        return (t->recent = mem_zalloc(t->pool.mem, sizeof *t->recent << RECENT_BITS)) ? OK
+                                                                                       : ERR_MEMORY;
+    if (t->size > SPARSE_BELOW)
+        forget_recent(t);
+    return OK;
+}
+
+static status resolve_all(const keytable *t, keytable *adding, const uint64_t *keys, size_t count,
+                          uint32_t *ids) {
+    strip s;
+    for (size_t done = 0; done < count; done += STRIP) {
+        s.keys = keys + done * (size_t)t->pool.layout.words;
+        s.count = (uint32_t)MIN(count - done, STRIP);
+        s.ids = ids + done;
+        TRY(resolve(t, adding, &s));
+    }
+    return OK;
+}
+
 status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_t *ids) {
-    const row_layout *l = &t->pool.layout;
-    if (!l->words && count) {
+    if (!t->pool.layout.words && count) {
         TRY(keytable_add(t, keys, &ids[0]));
         memset(ids, 0, count * sizeof *ids);
         return OK;
     }
     if (!t->size)
         TRY(grow(t));
-    strip s;
-    for (size_t done = 0; done < count; done += STRIP) {
-        bool hashed_long_text = t->has_long_text;
-        search_strip(t, &s, keys, done, count, ids);
-        for (const uint8_t *i = s.unsure; i < s.unsure + s.unsure_count; i++) {
-            const uint64_t *key = s.keys + *i * (size_t)l->words;
-            if (UNLIKELY(!hashed_long_text && row_has_long_text(l, key)))
-                TRY(keytable_add(t, key, &s.ids[*i]));
-            else if ((s.ids[*i] = find(t, key, s.hashes[*i])) == NO_ROW)
-                TRY(insert(t, key, s.hashes[*i], &s.ids[*i]));
-        }
-    }
-    return OK;
+    TRY(choose_memory(t, count));
+    return resolve_all(t, t, keys, count, ids);
 }
 
 status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_t first,
@@ -296,34 +371,42 @@ status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_
     return keys && *ids ? keytable_add_all(t, keys, count, *ids) : ERR_MEMORY;
 }
 
-status keytable_find_rows(const keytable *t, const batch *b, column_list columns, arena *scratch,
+status keytable_find_rows(keytable *t, const batch *b, column_list columns, arena *scratch,
                           uint32_t **ids) {
-    const row_layout *l = &t->pool.layout;
-    const uint64_t *keys = rows_pack(l, b->columns, columns.at, 0, b->rows, scratch);
+    const uint64_t *keys = rows_pack(&t->pool.layout, b->columns, columns.at, 0, b->rows, scratch);
     *ids = ARENA_ARRAY(scratch, uint32_t, b->rows);
     if (!keys || !*ids)
         return ERR_MEMORY;
-    if (!t->size)
+    if (!t->size) {
         memset(*ids, UINT8_MAX, b->rows * sizeof **ids);
-    strip s;
-    for (size_t done = 0; t->size && done < b->rows; done += STRIP) {
-        search_strip(t, &s, keys, done, b->rows, *ids);
-        for (const uint8_t *i = s.unsure; i < s.unsure + s.unsure_count; i++)
-            s.ids[*i] = find(t, s.keys + *i * (size_t)l->words, s.hashes[*i]);
+        return OK;
     }
-    return OK;
+    TRY(choose_memory(t, b->rows));
+    return resolve_all(t, NULL, keys, b->rows, *ids);
 }
 
-void keytable_unindex_removed(keytable *t) {
-    const bool *live = t->pool.live;
-    for (key_bucket *b = t->buckets; b < t->buckets + t->size; b++) {
-        unsigned removed = 0;
-        for (int slot = 0; slot < SLOTS; slot++)
-            removed |= (unsigned)!live[b->ids[slot] - (b->ids[slot] > 0)] << slot;
-        for (removed &= ~matching(b, 0); removed; removed &= removed - 1)
-            vacate(t, b, __builtin_ctz(removed));
+void keytable_reindex(keytable *t) {
+    if (t->size)
+        memset(t->buckets, 0, t->size * sizeof *t->buckets);
+    if (t->lookups < 8 * (size_t)t->room)
+        forget_recent(t);
+    if (t->recent)
+        memset(t->recent, 0, sizeof *t->recent << RECENT_BITS);
+    uint32_t hashes[STRIP], ids[STRIP + 1];
+    for (uint32_t next = 0, count; next < t->pool.used;) {
+        for (count = 0; count < STRIP && next < t->pool.used; next++) {
+            ids[count] = next;
+            count += t->pool.live[next];
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            hashes[i] = short_hash(row_hash(&t->pool.layout, keytable_key(t, ids[i])));
+            __builtin_prefetch(home_of(t, hashes[i]));
+        }
+        for (uint32_t i = 0; i < count; i++)
+            place(t, hashes[i], ids[i]);
     }
     t->swept_count = t->pool.count;
+    t->lookups = 0;
 }
 
 /* ---- Saving ---- */

@@ -18,6 +18,8 @@ typedef struct {
     uint32_t room;        /* For keys, before it must grow. */
     uint32_t swept_count; /* The keys that the last sweep left. */
     bool has_long_text;
+    uint16_t *recent; /* May be NULL. */
+    size_t lookups;   /* Since the index was built. */
 } keytable;
 
 /* A table of all zeros may be freed without having been set up. */
@@ -37,7 +39,7 @@ status keytable_add_all(keytable *t, const uint64_t *keys, size_t count, uint32_
 status keytable_add_rows(keytable *t, const batch *b, column_list columns, size_t first,
                          size_t count, arena *scratch, uint32_t **ids);
 /* Likewise for all the rows of `b`, adding nothing: a missing key gives NO_ROW. */
-status keytable_find_rows(const keytable *t, const batch *b, column_list columns, arena *scratch,
+status keytable_find_rows(keytable *t, const batch *b, column_list columns, arena *scratch,
                           uint32_t **ids);
 void keytable_remove(keytable *t, uint32_t id);
 
@@ -70,13 +72,14 @@ ALWAYS_INLINE void keytable_prefetch(const keytable *t, uint32_t id) {
 /* An operator does not remove a key when it goes idle, which would cost a probe for a key that may
  * well come back. It sweeps them all out once the table has doubled, and before it is saved. */
 static inline bool keytable_sweep_is_due(const keytable *t) {
-    return t->pool.count > 2 * t->swept_count + 1024;
+    return t->pool.count > 2 * t->swept_count + 2048;
 }
 
 /* Whether the key is as if it had just been added. If so, it frees whatever the payload owns. */
 typedef bool payload_retire(void *context, uint32_t id);
 
-void keytable_unindex_removed(keytable *t);
+/* Builds the index afresh. */
+void keytable_reindex(keytable *t);
 
 /* Removes the keys that `retire` gives up, so no number of an idle key may be held. It goes
  * backwards, so that their numbers are reused in the order of their addresses. */
@@ -84,5 +87,5 @@ ALWAYS_INLINE void keytable_sweep(keytable *t, payload_retire *retire, void *con
     for (uint32_t id = t->pool.used; id--;)
         if (t->pool.live[id] && retire(context, id))
             row_pool_remove(&t->pool, id);
-    keytable_unindex_removed(t);
+    keytable_reindex(t);
 }

@@ -29,3 +29,18 @@ void ring_persist_words(ring *r, memory *mem, archive *a) {
             archive_check(a, ERR_MEMORY);
     }
 }
+
+status batch_queue_push(ring *r, batch *b, memory *mem) {
+    batch **room = ring_push(r, 1, mem);
+    if (room)
+        *room = b;
+    else
+        batch_release(b);
+    return room ? OK : ERR_MEMORY;
+}
+
+void batch_queue_free(ring *r) {
+    while (r->count)
+        batch_release(batch_queue_take(r));
+    ring_free(r);
+}

@@ -55,3 +55,17 @@ static inline uint64_t ring_word(const ring *r, size_t index) {
 
 /* Saves a ring of plain words, or loads it into an empty one. */
 void ring_persist_words(ring *r, memory *mem, archive *a);
+
+/* For rings of batches, each a reference. A push takes the reference over even on failure. */
+status batch_queue_push(ring *r, batch *b, memory *mem);
+void batch_queue_free(ring *r);
+
+static inline batch *batch_queue_at(const ring *r, size_t index) {
+    return *(batch **)ring_at(r, 1, index);
+}
+
+static inline batch *batch_queue_take(ring *r) {
+    batch *first = batch_queue_at(r, 0);
+    ring_pop(r);
+    return first;
+}

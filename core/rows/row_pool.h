@@ -44,20 +44,27 @@ ALWAYS_INLINE void row_pool_remove(row_pool *p, uint32_t id) {
     p->count--;
 }
 
-/* Adds a copy of `row`, which is not in the pool. The payload is left for the caller to set. */
-ALWAYS_INLINE status row_pool_add(row_pool *p, const uint64_t *row, uint32_t *id) {
-    if (p->first_free != NO_ROW) {
-        *id = p->first_free;
-        p->first_free = (uint32_t)*row_pool_row(p, *id);
+/* Adds an entry that is left for the caller to fill. */
+ALWAYS_INLINE status row_pool_take(row_pool *p, uint32_t *id) {
+    uint32_t taken = p->first_free;
+    if (taken != NO_ROW) {
+        p->first_free = (uint32_t)*row_pool_row(p, taken);
     } else {
         if (UNLIKELY(p->used == p->capacity))
             TRY(row_pool_grow(p));
-        *id = p->used++;
+        taken = p->used++;
     }
+    p->live[taken] = true;
+    p->count++;
+    *id = taken;
+    return OK;
+}
+
+/* Adds a copy of `row`, which is not in the pool. The payload is left for the caller to set. */
+ALWAYS_INLINE status row_pool_add(row_pool *p, const uint64_t *row, uint32_t *id) {
+    TRY(row_pool_take(p, id));
     uint64_t *entry = row_pool_row(p, *id);
     words_copy(entry, row, p->layout.words);
-    p->live[*id] = true;
-    p->count++;
     if (LIKELY(row_own(&p->layout, entry, p->mem) == OK))
         return OK;
     row_pool_remove(p, *id);

@@ -58,27 +58,36 @@ void row_persist(const row_layout *l, uint64_t *row, archive *a);
 
 ALWAYS_INLINE void words_copy(uint64_t *restrict to, const uint64_t *restrict from, int words) {
     /* Rows are short, and a call to memcpy would cost more than the copy. */
-    int i = 0;
-    for (; i + 2 <= words; i += 2) {
+    if (words < 2) {
+        if (words)
+            *to = *from;
+        return;
+    }
+    size_t last = (size_t)words - 2;
+    memcpy(to, from, 2 * sizeof *to);
+    memcpy(to + last, from + last, 2 * sizeof *to);
+    for (size_t i = 2; i < last; i += 2) {
         memcpy(to + i, from + i, 2 * sizeof *to);
         __asm__("" : "+r"(i));
     }
-    if (i < words)
-        to[i] = from[i];
 }
 
 ALWAYS_INLINE void words_clear(uint64_t *to, int words) {
-    for (int i = 0; i < words; i++) {
-        to[i] = 0;
-        __asm__("" : "+r"(i));
+    for (uint64_t *end = to + words; end - to > 1; to += 2) {
+        memset(to, 0, 2 * sizeof *to);
+        __asm__("" : "+r"(to));
     }
+    if (words % 2)
+        *to = 0;
 }
 
 ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
-    for (int i = 0; i < l->text_count; i++)
-        if (UNLIKELY(((const text_ref *)(row + l->text_at[i]))->length > TEXT_INLINE))
-            return true;
-    return false;
+    if (!l->text_count)
+        return false;
+    uint32_t longest = ((const text_ref *)(row + l->text_at[0]))->length;
+    for (int i = 1; UNLIKELY(i < l->text_count); i++)
+        longest = MAX(longest, ((const text_ref *)(row + l->text_at[i]))->length);
+    return UNLIKELY(longest > TEXT_INLINE);
 }
 
 /* The general forms of the functions below. */
@@ -90,6 +99,7 @@ status long_row_keep(const row_layout *l, uint64_t *row, arena *a);
 
 ALWAYS_INLINE bool words_equal(const uint64_t *a, const uint64_t *b, int words) {
     uint64_t difference = 0;
+#pragma GCC unroll 4
     for (int i = 0; i < words; i++)
         difference |= a[i] ^ b[i];
     return !difference;

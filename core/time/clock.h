@@ -53,6 +53,12 @@ static inline bool progress_is_end(const progress *p) {
     return p->frontier == TIME_NEVER;
 }
 
+/* For a batch that ends at `time`, and is not the last of the step whose progress `p` is. */
+static inline void progress_only_to(progress *p, int64_t time) {
+    p->frontier = time;
+    p->paused = false;
+}
+
 /* The latest time whose instant may be evaluated. */
 static inline int64_t progress_closed(const progress *p) {
     return p->paused ? p->frontier : p->frontier - 1;

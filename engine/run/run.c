@@ -46,6 +46,7 @@ static status open_executor(run *r, bool profiled) {
         .random = s->schedule.random,
         .seed = (uint64_t)s->schedule.seed,
         .resumed = checkpointer_is_resumed(&r->checkpointer),
+        .may_pause = r->plan.live,
         .timing = profiled,
         /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
         .interrupt = r->plan.kind == RUN_STANDING ? NULL : &r->plan.db->abandoned,

@@ -63,9 +63,9 @@ static status add_items(step *s, int output, const datum *list, batch **out) {
                        "\"%s\" gave %s for this queue, which takes a list", text->function.name,
                        datum_kind_name(list->kind));
     for (uint32_t i = 0; list->kind == KIND_LIST && i < list->count; i++) {
-        if (!*out && !(*out = bundle_new(s->batch_mem)))
+        if (!*out && !(*out = datums_new(s->batch_mem)))
             return ERR_MEMORY;
-        bundle *b = batch_payload(*out, &bundle_payload);
+        datum_list *b = batch_payload(*out, &datums_payload);
         datum item = list->items[i];
         TRY(datum_keep(&item, &(*out)->arena));
         TRY(APPEND(&(*out)->arena, b->items, b->count, item));
@@ -97,7 +97,7 @@ static status call_once(step *s, const datum *item, int port, batch **outputs, a
 
 static status call(step *s, batch *item, int port) {
     const hand_operator *op = s->params;
-    const bundle *in = batch_payload(item, &bundle_payload);
+    const datum_list *in = batch_payload(item, &datums_payload);
     int output_count = op->wiring.outputs.count;
     batch **outputs = arena_zalloc(s->scratch, output_count * sizeof *outputs);
     if (!outputs)
@@ -110,7 +110,7 @@ static status call(step *s, batch *item, int port) {
     }
     for (int i = 0; i < output_count; i++) {
         if (outputs[i] && result == OK)
-            result = bundle_emit(s, i, outputs[i], op->ordered);
+            result = datums_emit(s, i, outputs[i], op->ordered);
         batch_release(outputs[i]);
     }
     return result;

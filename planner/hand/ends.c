@@ -2,11 +2,11 @@
  * items become rows. Progress stops at the first: a program with a cycle could not pass it on. */
 #include "planner/hand/hand.h"
 
-const payload_kind bundle_payload = {"items"};
+const payload_kind datums_payload = {"items"};
 
-batch *bundle_new(memory *mem) {
+batch *datums_new(memory *mem) {
     batch *b = batch_new(mem, 0);
-    if (b && !batch_set_payload(b, &bundle_payload, ARENA_NEW(&b->arena, bundle))) {
+    if (b && !batch_set_payload(b, &datums_payload, ARENA_NEW(&b->arena, datum_list))) {
         batch_release(b);
         return NULL;
     }
@@ -14,19 +14,19 @@ batch *bundle_new(memory *mem) {
 }
 
 static status emit_one(step *s, int port, batch *lender, int index, int input) {
-    batch *one = bundle_new(s->batch_mem);
+    batch *one = datums_new(s->batch_mem);
     if (!one || batch_borrow(one, lender) != OK) {
         batch_release(one);
         return ERR_MEMORY;
     }
-    *(bundle *)batch_payload(one, &bundle_payload) =
-        (bundle){((bundle *)batch_payload(lender, &bundle_payload))->items + index, 1, input};
+    *(datum_list *)batch_payload(one, &datums_payload) = (datum_list){
+        ((datum_list *)batch_payload(lender, &datums_payload))->items + index, 1, input};
     one->rows = 1;
     return step_emit(s, port, one);
 }
 
-status bundle_emit(step *s, int port, batch *b, bool singly) {
-    int count = ((bundle *)batch_payload(b, &bundle_payload))->count;
+status datums_emit(step *s, int port, batch *b, bool singly) {
+    int count = ((datum_list *)batch_payload(b, &datums_payload))->count;
     b->rows = count;
     if (!singly || count == 1)
         return step_emit(s, port, batch_retain(b));
@@ -105,13 +105,13 @@ static status make_record(const records_params *p, const batch *rows, uint32_t r
 
 static status emit_records(step *s, batch *rows, batch *out) {
     const records_params *p = s->params;
-    bundle *b = batch_payload(out, &bundle_payload);
-    *b = (bundle){ARENA_ARRAY(&out->arena, datum, rows->rows), .count = (int)rows->rows};
+    datum_list *b = batch_payload(out, &datums_payload);
+    *b = (datum_list){ARENA_ARRAY(&out->arena, datum, rows->rows), .count = (int)rows->rows};
     TRY(b->items ? batch_borrow(out, rows) : ERR_MEMORY);
     for (uint32_t row = 0; row < rows->rows; row++)
         TRY(make_record(p, rows, row, &out->arena, &b->items[row]));
     if (!p->singly)
-        return bundle_emit(s, 0, out, false);
+        return datums_emit(s, 0, out, false);
     for (uint32_t row = 0; row < rows->rows; row++)
         TRY(emit_one(s, 0, out, (int)row, input_of(p, rows, row)));
     return OK;
@@ -121,7 +121,7 @@ static status records(step *s, batch *rows, int port) {
     (void)port;
     if (!rows->rows)
         return OK;
-    batch *out = bundle_new(s->batch_mem);
+    batch *out = datums_new(s->batch_mem);
     status emitted = out ? emit_records(s, rows, out) : ERR_MEMORY;
     batch_release(out);
     return emitted;
@@ -131,7 +131,7 @@ const operator_class hand_records_class = {.name = "Records", .fire = records};
 
 static status deal(step *s, batch *item, int port) {
     (void)port;
-    return step_emit(s, ((const bundle *)batch_payload(item, &bundle_payload))->input,
+    return step_emit(s, ((const datum_list *)batch_payload(item, &datums_payload))->input,
                      batch_retain(item));
 }
 
@@ -139,7 +139,7 @@ const operator_class hand_deal_class = {.name = "Deal", .fire = deal};
 
 /* ---- Rows ---- */
 
-static status fill_column(step *s, const bundle *b, int c, batch *out) {
+static status fill_column(step *s, const datum_list *b, int c, batch *out) {
     const hand_output *output = s->params;
     vector *column = &out->columns[c];
     TRY(vector_allow_nulls(column, out->rows, &out->arena));
@@ -158,7 +158,7 @@ static status fill_column(step *s, const bundle *b, int c, batch *out) {
     return OK;
 }
 
-static status fill_rows(step *s, const bundle *b, batch *out) {
+static status fill_rows(step *s, const datum_list *b, batch *out) {
     memset(out->time, 0, out->rows * sizeof *out->time);
     for (int c = 0; c < out->column_count; c++)
         TRY(fill_column(s, b, c, out));
@@ -170,7 +170,7 @@ static status rows_of(step *s, batch *item, int port) {
     const hand_output *output = s->params;
     batch *out = batch_alloc(s->batch_mem, output->shape.types, item->rows);
     return step_emit_filled(
-        s, out, out ? fill_rows(s, batch_payload(item, &bundle_payload), out) : ERR_MEMORY);
+        s, out, out ? fill_rows(s, batch_payload(item, &datums_payload), out) : ERR_MEMORY);
 }
 
 const operator_class hand_rows_class = {.name = "Rows", .fire = rows_of};

@@ -67,12 +67,12 @@ typedef struct {
     datum *items;
     int count;
     int input; /* Of the program, from which they come. */
-} bundle;
+} datum_list;
 
-/* A batch with an empty bundle; NULL on failure. */
-batch *bundle_new(memory *mem);
-/* Emits the bundle whole, or with `singly` each item by itself. `b` is borrowed. */
-status bundle_emit(step *s, int port, batch *b, bool singly);
+/* A batch with an empty list; NULL on failure. */
+batch *datums_new(memory *mem);
+/* Emits the list as one, or with `singly` each item by itself. `b` is borrowed. */
+status datums_emit(step *s, int port, batch *b, bool singly);
 
 extern const variable_class hand_variable_class;
 extern const operator_class hand_call_class; /* Its parameters are a hand_operator. */
@@ -92,4 +92,4 @@ extern const operator_class hand_records_class;
 extern const operator_class hand_deal_class;
 extern const operator_class hand_rows_class; /* Its parameters are a hand_output. */
 
-extern const payload_kind bundle_payload;
+extern const payload_kind datums_payload;

@@ -210,6 +210,8 @@ flow lower_group_lookup(planner *p, flow left, const node *join, id_set needed) 
     say_columns(&w, "for ", join->keys);
     buffer_printf(&w.key, " %d", params.null_matches);
     stage function = stage_of(&w, &group_lookup_class, KEEP(p, params));
+    function.partition[0] = params.probes;
+    function.partition[1] = params.group.keys;
     function.from_format1 = format1_as_lookup;
     function.format1_context = both;
     both->lookup = function;

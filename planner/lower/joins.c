@@ -100,6 +100,9 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     params.condition = inner ? NULL : by_position(p, rest, pair);
     stage function = describe_join(p, n, &c, pair, &params);
     function.wrap = above.wrap;
+    /* A side that comes all at once at the end would make one step of the whole result. */
+    for (int side = 0; side < 2 && (!above.final || n->right->fixed); side++)
+        function.partition[side] = params.sides[side].keys;
     flow out = flow_then(p, join_properties(n, sides), &sides[1], function, ids);
     return flow_filter(p, out, inner ? rest : NULL);
 }

@@ -96,6 +96,7 @@ flow lower_over(planner *p, const node *n, id_set needed, usage above) {
     say_calls(&w, calls);
     say_columns(&w, "partition by ", n->keys);
     stage function = stage_of(&w, &over_class, KEEP(p, params));
+    function.partition[0] = params.partition;
     function.wrap = !failed(p) && over_needs_instants(&params) ? WRAP_INSTANTS : 0;
     return flow_then(p, in, NULL, function, list_append(p, in.ids, calls_results(p, calls)));
 }

@@ -57,6 +57,7 @@ stage window_stage(planner *p, const node *n, index_list ids, usage above) {
     function.wrap = window_wrap(p, function.class == &range_slide_class ? (usage){0} : above);
     if (function.class == &rows_slide_class || function.class == &session_class)
         function.wrap |= WRAP_OWN_TICKS;
+    function.partition[0] = params.partition;
     return function;
 }
 

@@ -192,18 +192,13 @@ static status settle_open_instant(step *s, int64_t time) {
     return result;
 }
 
-static int64_t last_time(const merged_rows *rows) {
-    const batch *last = rows->inputs[merged_side(rows, rows->count - 1)];
-    return last->time[last->rows - 1];
-}
-
 static status lookup_merged(step *s, const merged_rows *rows) {
     open_instant *open = &((lookup_state *)s->state)->open;
     batch *arrivals = rows->inputs[1];
     uint32_t late =
         open->probes && arrivals ? batch_rows_through(arrivals, open->probes->time[0]) : 0;
     if (!late) {
-        TRY(settle_open_instant(s, last_time(rows)));
+        TRY(settle_open_instant(s, merged_last_time(rows)));
         return answer(s, rows);
     }
     open->stale = true;
@@ -214,7 +209,7 @@ static status lookup_merged(step *s, const merged_rows *rows) {
                         ? answer_part(s, (merged_rows){.inputs[1] = parts[0]}, NULL, 0)
                         : ERR_MEMORY;
     if (result == OK && late < rows->count)
-        result = settle_open_instant(s, last_time(rows));
+        result = settle_open_instant(s, merged_last_time(rows));
     if (result == OK && late < rows->count)
         result = answer_part(s, rest, rows->order + late, late);
     batch_release(parts[0]);

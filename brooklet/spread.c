@@ -1,0 +1,141 @@
+/* spread.c: when and how an operator's keys are spread over its copies.
+ *
+ * The first copy keeps every key, on the calling thread, until it is what the other threads are
+ * waiting for. If it then costs much more than exchanging and merging its rows would, its state is
+ * saved, dealt out by key group, and loaded. If not, it only moves off the calling thread. */
+#include "brooklet/machine.h"
+
+enum {
+    WATCHED_NANOSECONDS = 4000000,
+    NANOSECONDS_TO_MOVE_A_ROW = 15, /* Through a Select, or a Merge. */
+    MOST_ROWS_OUT = 4 /* For each row in. A copy's results wait in memory until its step is over. */
+};
+
+static stage_run *keyed_stage(const copies_run *c, int copy) {
+    return &c->first[copy].stages[KEYED_STAGE];
+}
+
+static stage_run *exchange_of(const copies_run *c) {
+    return &c->first[-1].stages[c->first[-1].decl->stage_count - 1];
+}
+
+static key_marks marks_for(const executor *x, const copies_run *c) {
+    return (key_marks){.bytes.mem = x->mem,
+                       .key_fields = keyed_stage(c, 0)->decl->partition[0].count};
+}
+
+static status save_with_marks(executor *x, stage_run *run, key_marks *marks) {
+    archive a = archive_for_saving(&marks->bytes);
+    a.marks = marks;
+    machine_persist(x, run, &a);
+    return a.status;
+}
+
+static status load_share(executor *x, stage_run *run, key_marks *share) {
+    archive a = archive_for_loading(share->bytes.data, share->bytes.length);
+    a.version = run->decl->class->state.version;
+    a.marks = share;
+    machine_persist(x, run, &a);
+    return a.status;
+}
+
+static status deal_state(executor *x, const copies_run *c, const uint8_t *owner) {
+    key_marks all = marks_for(x, c);
+    status result = save_with_marks(x, keyed_stage(c, 0), &all);
+    if (result == OK)
+        result = machine_empty(x, keyed_stage(c, 0));
+    for (int copy = 0; copy < c->count && result == OK; copy++) {
+        key_marks share = marks_for(x, c);
+        result = key_marks_share(&all, owner, copy, &share);
+        if (result == OK)
+            result = load_share(x, keyed_stage(c, copy), &share);
+        key_marks_free(&share);
+    }
+    key_marks_free(&all);
+    return result;
+}
+
+void spread_persist(executor *x, const copies_run *c, archive *a) {
+    if (!((const exchange_state *)exchange_of(c)->state)->is_spread) {
+        machine_persist(x, keyed_stage(c, 0), a);
+        return;
+    }
+    key_marks shares[KEY_GROUPS];
+    for (int copy = 0; copy < c->count; copy++) {
+        shares[copy] = marks_for(x, c);
+        archive_check(a, save_with_marks(x, keyed_stage(c, copy), &shares[copy]));
+    }
+    if (a->status == OK)
+        key_marks_unite(shares, c->count, a);
+    for (int copy = 0; copy < c->count; copy++)
+        key_marks_free(&shares[copy]);
+}
+
+/* Gives the key groups, busiest first, each to the copy that has least so far, going by the rows
+ * of `item`. Says whether that leaves no copy with most of the work. */
+static status assign_groups(executor *x, const copies_run *c, batch *item, uint8_t *owner,
+                            bool *is_even) {
+    arena scratch = {.mem = x->mem};
+    uint8_t *groups = arena_alloc(&scratch, item->rows);
+    int64_t rows[KEY_GROUPS] = {0}, loads[KEY_GROUPS] = {0};
+    status result = groups
+                        ? exchange_key_groups(exchange_of(c)->decl->params, item, &scratch, groups)
+                        : ERR_MEMORY;
+    for (uint32_t i = 0; result == OK && i < item->rows; i++)
+        rows[groups[i]]++;
+    arena_free(&scratch);
+    *is_even = true;
+    for (int left = KEY_GROUPS; left; left--) {
+        int busiest = 0, idlest = 0;
+        for (int group = 0; group < KEY_GROUPS; group++)
+            busiest = rows[group] > rows[busiest] ? group : busiest;
+        for (int copy = 0; copy < c->count; copy++)
+            idlest = loads[copy] < loads[idlest] ? copy : idlest;
+        *is_even &= 3 * rows[busiest] < 2 * (int64_t)item->rows;
+        owner[busiest] = (uint8_t)idlest;
+        loads[idlest] += rows[busiest] + 1;
+        rows[busiest] = -1;
+    }
+    return result;
+}
+
+/* Whether, since it was last asked, the calling thread had no time to spare, and spent much of it
+ * on this operator. */
+static bool holds_others_up(const executor *x, copies_run *c) {
+    const stage_costs *costs = keyed_stage(c, 0)->costs;
+    activity now = {machine_clock(CLOCK_MONOTONIC), costs->nanoseconds, x->spare_nanoseconds};
+    int64_t elapsed = now.clock - c->watched.clock;
+    if (elapsed < WATCHED_NANOSECONDS)
+        return false;
+    activity then = c->watched;
+    c->watched = now;
+    bool is_bottleneck = now.spare - then.spare < elapsed / 8 && now.busy - then.busy > elapsed / 5;
+    c->times_behind = is_bottleneck ? c->times_behind + 1 : 0;
+    return c->times_behind > 1 && costs->rows_out <= MOST_ROWS_OUT * costs->rows_in;
+}
+
+/* The fewer the threads, the more of them the other operators need. */
+static bool repays_exchange(const executor *x, const copies_run *c) {
+    const stage_costs *costs = keyed_stage(c, 0)->costs;
+    int64_t moved =
+        costs->rows_in + c->first->stages[c->first->decl->stage_count - 1].costs->rows_out;
+    return costs->account.used < x->mem->root->limit / 8 &&
+           costs->nanoseconds * c->count > moved * NANOSECONDS_TO_MOVE_A_ROW * (c->count + 6);
+}
+
+/* Under a random schedule, all this happens at random. */
+status spread_if_worthwhile(executor *x, copies_run *c, batch *item) {
+    exchange_state *exchange = exchange_of(c)->state;
+    bool at_random = x->options.random;
+    if (at_random ? machine_draw(x, 3) : item->rows < WORTH_SENDING || !holds_others_up(x, c))
+        return OK;
+    /* After a pause, an operator of two inputs keeps rows of its own that are in no list by key. */
+    bool may_spread = !x->options.may_pause || c->first[-1].decl->inputs.count == 1;
+    bool is_even = false;
+    if (may_spread && (at_random ? machine_draw(x, 4) : repays_exchange(x, c))) {
+        TRY(assign_groups(x, c, item, exchange->owner, &is_even));
+        exchange->is_spread = is_even || at_random;
+    }
+    c->is_away = !exchange->is_spread;
+    return exchange->is_spread ? deal_state(x, c, exchange->owner) : OK;
+}
