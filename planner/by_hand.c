@@ -44,8 +44,7 @@ static void choose_timing(hand_input *in, bool any_timed, int64_t per_second) {
     if (spec->timing == TIMING_NONE) {
         bool live = source_describe(in->source)->live;
         spec->timing = live ? TIMING_ARRIVAL : any_timed ? TIMING_FIXED : TIMING_ROW;
-        spec->scale = (time_scale){live ? TYPE_TIME : TYPE_INT, MICROS_PER_SECOND,
-                                   MICROS_PER_SECOND, live ? 1 : MICROS_PER_SECOND};
+        spec->scale = live ? timestamp_scale(TYPE_TIME) : row_scale(MICROS_PER_SECOND);
     }
     int64_t finer = per_second / spec->scale.per_second;
     spec->scale.per_second *= finer;
@@ -74,7 +73,7 @@ static status time_inputs(by_hand *h, failure *err) {
 
 static status find_inputs(by_hand *h, const plan_options *options, arena *a, failure *err) {
     const ast_brooklet *text = h->text;
-    const time_scale untimed = {TYPE_INT, MICROS_PER_SECOND, MICROS_PER_SECOND, MICROS_PER_SECOND};
+    const time_scale untimed = row_scale(MICROS_PER_SECOND);
     bool live = false;
     for (int i = 0; i < text->input_count; i++) {
         hand_input *in = &h->inputs[i];

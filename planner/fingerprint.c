@@ -27,8 +27,8 @@ static uint64_t of_expr(const planner *p, const expr *e) {
     uint64_t print = mix_text(e->op, type_name(e->type));
     const value *x = &e->constant;
     if (e->op == EXPR_CONSTANT && !x->null)
-        print = e->type == TYPE_TEXT ? XXH64(text_data(&x->text), x->text.length, print)
-                                     : mix(print, (uint64_t)x->i64);
+        print = type_is_text(e->type) ? XXH64(text_data(&x->text), x->text.length, print)
+                                      : mix(print, (uint64_t)x->i64);
     if (e->op == EXPR_CALL)
         print = mix_text(print, e->function->name);
     for (int i = 0; i < e->count; i++)

@@ -9,10 +9,6 @@
 #define FIRST_BASE (-(INT64_C(1) << 62))
 #define BASE_STEP (INT64_C(1) << 48)
 
-static time_scale row_scale(int64_t per_second) {
-    return (time_scale){TYPE_INT, per_second, per_second, per_second};
-}
-
 plan_input *input_for(planner *p, const catalog_entry *entry, span at) {
     for (int i = 0; i < p->input_count; i++)
         if (p->inputs[i]->source == entry->source)
@@ -119,7 +115,7 @@ static time_scale scale_at(const plan_input *in, int64_t per_second) {
     if (in->timing == TIMING_COLUMN)
         own = in->found.scale;
     else if (in->timing == TIMING_ARRIVAL)
-        own = (time_scale){TYPE_TIME, MICROS_PER_SECOND, MICROS_PER_SECOND, 1};
+        own = timestamp_scale(TYPE_TIME);
     int64_t finer = per_second / own.per_second;
     return (time_scale){own.type, per_second, own.per_number * finer, own.unit * finer};
 }

@@ -7,7 +7,9 @@ static time_scale common_scale(time_scale a, time_scale b) {
     if (a.type == TYPE_NULL || b.type == TYPE_NULL)
         return a.type == TYPE_NULL ? b : a;
     time_scale common =
-        a.type == TYPE_TIME || (b.type != TYPE_TIME && a.per_number <= b.per_number) ? a : b;
+        type_is_timestamp(a.type) || (!type_is_timestamp(b.type) && a.per_number <= b.per_number)
+            ? a
+            : b;
     common.unit = MIN(a.unit, b.unit);
     if (common.type == TYPE_INT && common.unit < common.per_number)
         common.type = TYPE_REAL;

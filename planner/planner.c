@@ -101,7 +101,7 @@ static result_shape describe_result(planner *p, relation r) {
         return (result_shape){0};
     for (int i = 0; i < count; i++) {
         types[i] = p->columns[r.columns.at[i]].type;
-        carried[i] = types[i] == TYPE_TEXT && p->columns[r.columns.at[i]].lineage.count;
+        carried[i] = type_is_text(types[i]) && p->columns[r.columns.at[i]].lineage.count;
     }
     result_shape shape = {
         kind_of(r.node),        {count, types}, r.names, carried, .live = inputs_are_live(p),

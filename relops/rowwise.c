@@ -55,8 +55,8 @@ static status project_fire(step *s, batch *item, int port) {
 const operator_class project_class = {.name = "Project", .wrapper = WRAP_R2R, .fire = project_fire};
 
 static status fill_times(batch *out, const time_scale *scale, vector *times) {
-    if (scale->type == TYPE_TIME && scale->per_second == MICROS_PER_SECOND) {
-        *times = (vector){.type = TYPE_TIME, .i64 = out->time};
+    if (type_per_second(scale->type) == scale->per_second) {
+        *times = (vector){.type = scale->type, .i64 = out->time};
         return OK;
     }
     TRY(vector_alloc(times, scale->type, out->rows, &out->arena));

@@ -18,6 +18,14 @@ typedef struct {
     int64_t unit;       /* The smallest step of this time. */
 } time_scale;
 
+static inline time_scale timestamp_scale(value_type type) {
+    return (time_scale){type, type_per_second(type), type_per_second(type), 1};
+}
+
+static inline time_scale row_scale(int64_t per_second) {
+    return (time_scale){TYPE_INT, per_second, per_second, per_second};
+}
+
 enum { MAX_BEATS = 4 };
 
 /* The ticks of a slide window: first, first + step, and so on. Unused when step is 0. */

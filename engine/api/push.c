@@ -127,11 +127,11 @@ static bool time_of_value(const cql_value *x, const time_scale *scale, int64_t *
     parsed_time parsed;
     if (x->type == CQL_TEXT && parse_timestamp(x->text, x->length, ORDER_UNKNOWN, &parsed)) {
         *micros = parsed.micros;
-        return scale->type == TYPE_TIME && !parsed.ambiguous;
+        return type_is_timestamp(scale->type) && !parsed.ambiguous;
     }
     *micros = x->integer;
-    if (x->type == CQL_TIMESTAMP || scale->type == TYPE_TIME)
-        return x->type == CQL_TIMESTAMP && scale->type == TYPE_TIME;
+    if (x->type == CQL_TIMESTAMP || type_is_timestamp(scale->type))
+        return x->type == CQL_TIMESTAMP && type_is_timestamp(scale->type);
     long double number = x->type == CQL_REAL ? x->real : (long double)x->integer;
     number = roundl(number * scale->per_number) * MICROS_PER_SECOND / scale->per_second;
     if ((x->type != CQL_REAL && x->type != CQL_INTEGER) || !(fabsl(number) < 0x1p62))

@@ -254,7 +254,7 @@ static void take_top(const reading *r, header *h) {
 
 static bool has_typed_column(const source_options *o) {
     for (int i = 0; i < o->declared_count; i++)
-        if (o->declared[i].type != TYPE_TEXT)
+        if (!type_is_text(o->declared[i].type))
             return true;
     return false;
 }

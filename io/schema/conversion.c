@@ -72,51 +72,54 @@ static fault scale_number(const number *n, int64_t factor, int64_t *out) {
     return is_whole(n) ? scale_whole(n->integer, factor, out) : scale_real(n->real, factor, out);
 }
 
-static fault number_to_micros(const conversion *t, const number *n, int64_t *out) {
+static fault number_to_time(const conversion *t, const number *n, int64_t per_second,
+                            int64_t *out) {
     int64_t nanos =
         t->field->nanos_per_number ? t->field->nanos_per_number : nanos_by_size(n->real);
-    if (nanos >= 1000)
-        return scale_number(n, nanos / 1000, out);
+    int64_t step = NANOS_PER_SECOND / per_second;
+    if (nanos >= step)
+        return scale_number(n, nanos / step, out);
     fault cause = scale_number(n, nanos, out);
-    *out = floor_div(*out, 1000);
+    *out = floor_div(*out, step);
     return cause;
 }
 
 /* 20100121, which anywhere but beside a time of day is a number. */
-static fault read_compact_date(record_field f, int64_t *out) {
+static fault read_compact_date(record_field f, int64_t per_second, int64_t *out) {
     parsed_time date;
     if (f.length != strlen("20100121") || !parse_timestamp_as("%Y%m%d", f.bytes, f.length, &date))
         return FAULT_TYPE;
-    *out = date.micros;
-    return FAULT_NONE;
+    return parsed_time_count(&date, per_second, out) ? FAULT_NONE : FAULT_TYPE;
 }
 
-static fault read_micros(const conversion *t, record_field f, int64_t *out) {
+static fault read_timestamp(const conversion *t, record_field f, value_type type, int64_t *out) {
+    int64_t per_second = type_per_second(type);
     const input_schema *l = t->schema;
     parsed_time time;
     number n;
     if ((l->time_format && parse_timestamp_as(l->time_format, f.bytes, f.length, &time)) ||
         parse_timestamp(f.bytes, f.length, l->order, &time) ||
         (t->field->time_of_day && parse_time_of_day(f.bytes, f.length, &time))) {
-        *out = time.micros;
+        if (!parsed_time_count(&time, per_second, out))
+            return FAULT_TYPE;
         return time.ambiguous ? FAULT_DATE_ORDER : FAULT_NONE;
     }
     if (t->is_date && f.length <= strlen("20100121"))
-        return read_compact_date(f, out);
-    if (t->field->time_type == TYPE_TIME || read_number(t, f, &n))
+        return read_compact_date(f, per_second, out);
+    if (type_is_timestamp(t->field->time_type) || read_number(t, f, &n))
         return FAULT_TYPE;
-    return number_to_micros(t, &n, out);
+    return number_to_time(t, &n, per_second, out);
 }
 
-static fault micros_to_clock(const conversion *t, int64_t micros, int64_t *out) {
-    return scale_whole(micros, t->scale.per_second / MICROS_PER_SECOND, out);
+static fault timestamp_to_clock(const conversion *t, value_type type, int64_t time, int64_t *out) {
+    return scale_whole(time, t->scale.per_second / type_per_second(type), out);
 }
 
 static fault read_clock(const conversion *t, record_field f, int64_t *out) {
     number n;
-    if (t->scale.type == TYPE_TIME) {
-        fault cause = read_micros(t, f, out);
-        return cause ? cause : micros_to_clock(t, *out, out);
+    if (type_is_timestamp(t->scale.type)) {
+        fault cause = read_timestamp(t, f, t->scale.type, out);
+        return cause ? cause : timestamp_to_clock(t, t->scale.type, *out, out);
     }
     fault cause = read_number(t, f, &n);
     return cause ? cause : scale_number(&n, t->scale.per_number, out);
@@ -126,7 +129,7 @@ static fault read_clock(const conversion *t, record_field f, int64_t *out) {
 
 fault convert_text(const conversion *t, record_field f, value *out) {
     *out = (value){.type = t->type, .null = !f.bytes};
-    if (t->type == TYPE_TEXT) {
+    if (type_is_text(t->type)) {
         out->text = text_borrow(f.bytes, f.length);
         return FAULT_NONE;
     }
@@ -140,16 +143,12 @@ fault convert_text(const conversion *t, record_field f, value *out) {
         return out->null ? FAULT_NO_TIME : read_clock(t, f, &out->i64);
     if (out->null)
         return FAULT_NONE;
-    bool truth = false;
+    if (type_is_timestamp(t->type))
+        return read_timestamp(t, f, t->type, &out->i64);
     switch (t->type) {
     case TYPE_REAL: return read_real(t, f, &out->f64);
     case TYPE_INT: return read_integer(t, f, &out->i64);
-    case TYPE_TIME: return read_micros(t, f, &out->i64);
-    default:
-        if (!parse_boolean(f.bytes, f.length, &truth))
-            return FAULT_TYPE;
-        out->i64 = truth;
-        return FAULT_NONE;
+    default: return value_parse(out, f.bytes, f.length) ? FAULT_NONE : FAULT_TYPE;
     }
 }
 
@@ -168,9 +167,9 @@ fault convert_value(const conversion *t, const value *x, char *room, value *out)
     out->type = t->type;
     if (t->role == AS_VALUE && (x->null || x->type == t->type))
         return FAULT_NONE;
-    if (t->role == AS_CLOCK && is_number && x->type == TYPE_TIME)
-        return micros_to_clock(t, x->i64, &out->i64);
-    if (t->role == AS_CLOCK && is_number && t->scale.type != TYPE_TIME)
+    if (t->role == AS_CLOCK && is_number && type_is_timestamp(x->type))
+        return timestamp_to_clock(t, x->type, x->i64, &out->i64);
+    if (t->role == AS_CLOCK && is_number && !type_is_timestamp(t->scale.type))
         return x->type == TYPE_REAL ? scale_real(x->f64, t->scale.per_number, &out->i64)
                                     : scale_whole(x->i64, t->scale.per_number, &out->i64);
     if (is_number && x->type == TYPE_INT && t->type == TYPE_REAL && fabs((double)x->i64) < 0x1p53) {
@@ -187,13 +186,12 @@ static const char *what_is_wanted(const conversion *t) {
     if (t->role == AS_WEIGHT)
         return "is not + or -";
     if (t->role == AS_CLOCK)
-        return t->scale.type == TYPE_TIME ? "is not a timestamp"
-                                          : "is not a number, as times here are";
+        return type_is_timestamp(t->scale.type) ? "is not a timestamp"
+                                                : "is not a number, as times here are";
     switch (t->type) {
     case TYPE_INT: return "is not an integer";
-    case TYPE_TIME: return "is not a timestamp";
     case TYPE_BOOL: return "is not true or false";
-    default: return "is not a number";
+    default: return type_is_timestamp(t->type) ? "is not a timestamp" : "is not a number";
     }
 }
 

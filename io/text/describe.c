@@ -38,7 +38,7 @@ static bool needs_no_rows(const source *s) {
     int time = schema_time_field(&s->schema, o);
     bool time_known = time < 0 || options_time(o).nanos_per_number;
     for (int i = 0; i < o->declared_count; i++)
-        time_known |= o->declared[i].type == TYPE_TIME &&
+        time_known |= type_is_timestamp(o->declared[i].type) &&
                       schema_field(&s->schema, o->declared[i].name) == time;
     return o->declared_count && time_known;
 }

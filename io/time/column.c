@@ -7,11 +7,11 @@
 static time_scale scale_of(const input_schema *l, int column) {
     const input_field *f = field_of_column(l, column);
     value_type declared = l->columns[column].declared ? l->columns[column].type : TYPE_NULL;
-    value_type type = declared == TYPE_INT || declared == TYPE_TIME ? declared : f->time_type;
+    value_type type = declared == TYPE_INT || type_is_timestamp(declared) ? declared : f->time_type;
     if (type == TYPE_NULL)
         type = declared == TYPE_REAL ? TYPE_REAL : f->nanos_per_number ? TYPE_INT : TYPE_TIME;
-    if (type == TYPE_TIME)
-        return (time_scale){TYPE_TIME, MICROS_PER_SECOND, MICROS_PER_SECOND, 1};
+    if (type_is_timestamp(type))
+        return timestamp_scale(type);
     int64_t nanos = f->nanos_per_number ? f->nanos_per_number : NANOS_PER_SECOND;
     bool fine = nanos < 1000 || (type == TYPE_REAL && nanos == 1000);
     int64_t per_number = fine ? nanos : nanos / 1000;
@@ -44,7 +44,7 @@ static status find_only_timestamps(const source *s, int *column, failure *err) {
     buffer names = {.mem = s->mem};
     int count = 0;
     for (int c = 0; c < l->column_count; c++) {
-        if (l->columns[c].type == TYPE_TIME) {
+        if (type_is_timestamp(l->columns[c].type)) {
             buffer_printf(&names, "%s\"%s\"", count++ ? ", " : "", l->columns[c].name);
             *column = c;
         }
@@ -71,11 +71,9 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
     if (column >= 0)
         *out = (source_time){TIMING_COLUMN, column, scale_of(l, column)};
     else if (option.timing == TIMING_ARRIVAL)
-        *out =
-            (source_time){TIMING_ARRIVAL, -1, {TYPE_TIME, MICROS_PER_SECOND, MICROS_PER_SECOND, 1}};
+        *out = (source_time){TIMING_ARRIVAL, -1, timestamp_scale(TYPE_TIME)};
     else
-        *out = (source_time){option.timing == TIMING_ROW ? TIMING_ROW : TIMING_NONE,
-                             -1,
-                             {TYPE_INT, MICROS_PER_SECOND, MICROS_PER_SECOND, MICROS_PER_SECOND}};
+        *out = (source_time){option.timing == TIMING_ROW ? TIMING_ROW : TIMING_NONE, -1,
+                             row_scale(MICROS_PER_SECOND)};
     return OK;
 }

@@ -157,7 +157,7 @@ static status describe_output(const flow *f, hand_output *out, arena *a) {
         types[c] = shape_column_type(s, field);
         names[c] = fields.at[c].name;
         keys[c] = fields.at[c].key;
-        carried[c] = column && types[c] == TYPE_TEXT && !column->declared && !column->uses;
+        carried[c] = column && type_is_text(types[c]) && !column->declared && !column->uses;
         if (types[c] == TYPE_NULL)
             return fail_unprintable(s, out, &fields.at[c]);
     }

@@ -3,7 +3,7 @@
 static bool reads_only(planner *p, const expr *e, const node *side) {
     id_set reads = set_read_by(p, e);
     return set_meets(reads, side->columns) && set_within(reads, side->columns) &&
-           !(e->mixed && e->type == TYPE_TEXT);
+           !(e->mixed && type_is_text(e->type));
 }
 
 /* Which argument of a comparison reads the right side alone, if the other reads the left; or -1. */

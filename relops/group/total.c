@@ -35,7 +35,7 @@ static status fill_totals(step *s, uint32_t first, batch *out) {
     TRY(rows_unpack(&pool->layout, row_pool_row(pool, first), pool->stride, out->rows, &out->arena,
                     out->columns));
     for (vector *key = out->columns; key < out->columns + pool->layout.count; key++)
-        for (uint32_t i = 0; key->type == TYPE_TEXT && i < out->rows; i++)
+        for (uint32_t i = 0; type_is_text(key->type) && i < out->rows; i++)
             TRY(text_keep(&key->text[i], &out->arena));
     return grouping_lower(g, s, ids, out->rows, grouping_slots(g), &out->arena,
                           out->columns + pool->layout.count);

@@ -6,7 +6,7 @@ static const sorted_row *row_of(const tree_node *node) {
 
 /* Neither is NULL. A long double holds any integer and any real exactly. */
 ALWAYS_INLINE int compare_values(const value *a, const value *b) {
-    if (a->type == TYPE_TEXT)
+    if (type_is_text(a->type))
         return text_compare(&a->text, &b->text);
     if (a->type == TYPE_REAL && b->type == TYPE_REAL)
         return (a->f64 > b->f64) - (a->f64 < b->f64);

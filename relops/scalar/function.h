@@ -84,6 +84,14 @@ static inline uint64_t flip_letters(uint64_t word, char first) {
     return word ^ (letters & EACH_BYTE(0x80)) >> 2;
 }
 
+static inline bool bytes_match(const char *at, slice wanted, bool any_case) {
+    for (size_t i = 0; i < wanted.length; i++)
+        if (at[i] != wanted.bytes[i] &&
+            !(any_case && ascii_lower(at[i]) == ascii_lower(wanted.bytes[i])))
+            return false;
+    return true;
+}
+
 /* The first place from `at` on that has `wanted`, or NULL. */
 const char *text_find(const char *at, const char *end, slice wanted, bool any_case);
 

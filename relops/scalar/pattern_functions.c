@@ -67,7 +67,51 @@ static bool like(slice text, slice pattern, slice escape) {
     return true;
 }
 
+/* A constant pattern with no _ and no escape: the plain texts around and between its % signs. */
+typedef struct {
+    int count; /* At least two. */
+    slice *parts;
+} like_parts;
+
+static status prepare_like(expr *e, arena *a, failure *err) {
+    (void)err;
+    const text_ref *text = e->count == 2 ? constant_text(e, 1) : NULL;
+    if (!text || !memchr(text_data(text), '%', text->length))
+        return OK;
+    like_parts *made = ARENA_NEW(a, like_parts);
+    if (!made)
+        return ERR_MEMORY;
+    for (const char *p = text_data(text), *end = p + text->length;; p++) {
+        slice part = literal_at(p, end, (slice){0});
+        TRY(APPEND(a, made->parts, made->count, part));
+        p += part.length;
+        if ((p < end && *p == '_') || (part.length && (*part.bytes & 0xc0) == 0x80))
+            return OK;
+        if (p == end)
+            break;
+    }
+    e->prepared = made;
+    return OK;
+}
+
+static bool has_parts(slice text, const like_parts *pattern) {
+    slice first = pattern->parts[0], last = pattern->parts[pattern->count - 1];
+    if (text.length < first.length + last.length)
+        return false;
+    const char *at = text.bytes + first.length, *end = text.bytes + text.length - last.length;
+    if (!bytes_match(text.bytes, first, true) || !bytes_match(end, last, true))
+        return false;
+    for (int i = 1; i < pattern->count - 1; at += pattern->parts[i++].length)
+        if (!(at = text_find(at, end, pattern->parts[i], true)))
+            return false;
+    return true;
+}
+
 static status like_row(const call *c, uint32_t row) {
+    if (c->e->prepared) {
+        c->out->v.i64[row] = has_parts(call_text(c, 0, row), c->e->prepared);
+        return OK;
+    }
     slice escape = {"", 0};
     if (c->e->count > 2) {
         escape = call_text(c, 2, row);
@@ -209,7 +253,7 @@ static status regex_column(const call *c) {
 }
 
 const scalar_function pattern_functions[] = {
-    {"like", "tt|t", TYPE_BOOL, .can_fail = true, .row = like_row},
+    {"like", "tt|t", TYPE_BOOL, .can_fail = true, .prepare = prepare_like, .row = like_row},
     {"regexp", "tt", TYPE_BOOL, .can_fail = true, .prepare = prepare_regex, .column = regex_column},
     {"regexp_extract", "tt|i", TYPE_TEXT, .can_fail = true, .prepare = prepare_regex,
      .column = regex_column},

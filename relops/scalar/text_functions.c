@@ -83,18 +83,10 @@ static int64_t count_characters(const char *at, const char *end) {
     return count;
 }
 
-static inline bool bytes_match(const char *at, slice wanted, bool any_case) {
-    for (size_t i = 0; i < wanted.length; i++)
-        if (at[i] != wanted.bytes[i] &&
-            !(any_case && ascii_lower(at[i]) == ascii_lower(wanted.bytes[i])))
-            return false;
-    return true;
-}
-
 /* Tries eight places at a time for the first and the last byte. On short text that beats memmem,
  * which builds a table for each call; it takes over where its bound on the cost matters. */
 const char *text_find(const char *at, const char *end, slice wanted, bool any_case) {
-    if (!wanted.length || (!any_case && wanted.length > 16))
+    if (!wanted.length || (!any_case && wanted.length > 64))
         return memmem(at, (size_t)(end - at), wanted.bytes, wanted.length);
     size_t reach = wanted.length - 1;
     ptrdiff_t places = end - at - (ptrdiff_t)reach;

@@ -16,7 +16,8 @@ EXPRESSIONS = [
     "substr(s, n, n)", "instr(s, 'ab')", "instr(s, t)", "replace(s, 'a', 'Z')",
     "replace(s, 'ab', '')", "replace(s, t, '<>')", "s || '-' || t || n", "s || (t || s)",
     "s like '%ab%'", "s like 'a%b_%Z'", "s like '%é%a'", "s like '%A!_%' escape '!'",
-    "s like '%' || t || '%'", "s like t || '%'", "s < t", "min(s, t)", "max(s, t, 'b')",
+    "s like '%' || t || '%'", "s like t || '%'", "s like 'a%b%%Z'", "s like 'ab%ba'", "s like '%'",
+    "s < t", "min(s, t)", "max(s, t, 'b')",
     "s in ('a', 'ab', 'Z')", "trim(s, 'ab')", "upper(nullif(s, 'a'))",
 ]
 
