@@ -85,7 +85,10 @@ static inline uint64_t flip_letters(uint64_t word, char first) {
 }
 
 static inline bool bytes_match(const char *at, slice wanted, bool any_case) {
-    for (size_t i = 0; i < wanted.length; i++)
+    size_t i = 0;
+    while (i + 8 <= wanted.length && load_bytes(at + i, 8) == load_bytes(wanted.bytes + i, 8))
+        i += 8;
+    for (; i < wanted.length; i++)
         if (at[i] != wanted.bytes[i] &&
             !(any_case && ascii_lower(at[i]) == ascii_lower(wanted.bytes[i])))
             return false;

@@ -15,7 +15,7 @@ EXPRESSIONS = [
     "lower(s)", "upper(s)", "length(s)", "substr(s, 3, 9)", "substr(s, 11)", "substr(s, -4)",
     "substr(s, n, n)", "instr(s, 'ab')", "instr(s, t)", "replace(s, 'a', 'Z')",
     "replace(s, 'ab', '')", "replace(s, t, '<>')", "s || '-' || t || n", "s || (t || s)",
-    "s like '%ab%'", "s like 'a%b_%Z'", "s like '%é%a'", "s like '%A!_%' escape '!'",
+    "s like '%ab%'", "s like 'a%b_%Z'", "s like '%§%a'", "s like '%A!_%' escape '!'",
     "s like '%' || t || '%'", "s like t || '%'", "s like 'a%b%%Z'", "s like 'ab%ba'", "s like '%'",
     "s < t", "min(s, t)", "max(s, t, 'b')",
     "s in ('a', 'ab', 'Z')", "trim(s, 'ab')", "upper(nullif(s, 'a'))",
@@ -26,7 +26,7 @@ def random_rows(seed: int, different: int) -> list[tuple[str, str, int]]:
     r = random.Random(seed)
 
     def text(longest: int) -> str:
-        letters = r.choice(["ab", "aAbBZz@[`{_", "abé€_Z"])
+        letters = r.choice(["ab", "aAbBZz@[`{_", "ab§€_Z"])
         return "".join(r.choices(letters, k=r.randint(1, longest)))
 
     texts = [text(r.choice([3, 13, 40])) for _ in range(different)]
