@@ -28,7 +28,8 @@ typedef struct {
     emit_mode emit;
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
-    bool pre_aggregate; /* There are threads to aggregate apart. */
+    bool began_in_format1; /* Its state may expect retractions, so no form may leave them out. */
+    bool pre_aggregate;    /* There are threads to aggregate apart. */
 } plan_options;
 
 typedef struct plan plan;

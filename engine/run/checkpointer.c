@@ -41,8 +41,12 @@ static status end_part(transfer *t) {
 /* These decide which variables there are and what they hold, so a resumed run keeps them. */
 static status transfer_plan_form(transfer *t) {
     TRY(begin_part(t, "plan", 0));
-    if (!t->out && t->c->saved.version == 1)
+    bool from_format1 = !t->out && t->c->saved.version == 1;
+    t->c->plan->began_in_format1 |= from_format1;
+    if (from_format1)
         archive_i64(&t->archive, &(int64_t){0}); /* The planner's edition, which was always 1. */
+    else
+        archive_bool(&t->archive, &t->c->plan->began_in_format1);
     archive_bool(&t->archive, &t->c->plan->settings.incremental);
     archive_bool(&t->archive, &t->c->plan->settings.share);
     archive_bool(&t->archive, &t->c->plan->settings.reorder);

@@ -46,9 +46,10 @@ typedef struct {
     arena arena;
     script *script;
     run_kind kind;
-    settings settings; /* As they were then. Their strings last until the run starts. */
-    bool takes_pushes; /* More rows may come to its streams that have no source. */
-    bool deferred;     /* Its result is kept back, since an earlier run's is still open. */
+    settings settings;     /* As they were then. Their strings last until the run starts. */
+    bool takes_pushes;     /* More rows may come to its streams that have no source. */
+    bool deferred;         /* Its result is kept back, since an earlier run's is still open. */
+    bool began_in_format1; /* See plan_options. */
 
     /* These grow with each query. */
     program program;

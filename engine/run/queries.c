@@ -27,6 +27,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
                  (int)c->def_count},
         .emit = r->plan.settings.emit,
         .incremental = r->plan.settings.incremental,
+        .began_in_format1 = r->plan.began_in_format1,
         .pre_aggregate =
             r->plan.settings.fission && r->plan.settings.threads >= PRE_AGGREGATE_THREADS,
     };
