@@ -166,10 +166,8 @@ static void persist_at_depth(datum *d, int depth, arena *into, archive *a) {
         persist_items(d, depth, into, a);
     else if (kind == KIND_TEXT)
         persist_text(&d->text, into, a);
-    else if (kind == KIND_REAL)
-        archive_f64(a, &d->f64);
     else if (kind != KIND_NULL)
-        archive_i64(a, &d->i64);
+        descriptor_of((value_type)kind)->persist(a, &d->i64);
 }
 
 void datum_persist(datum *d, arena *into, archive *a) {

@@ -43,7 +43,7 @@ static status unquote(field_text raw, arena *keep, record_field *out) {
 }
 
 static bool is_time(const conversion *t) {
-    return t->role == AS_CLOCK || t->type == TYPE_TIME;
+    return t->role == AS_CLOCK || type_is_timestamp(t->type);
 }
 
 /* The field as a splitter would give it. */
@@ -130,6 +130,7 @@ static uint32_t miss_all(uint32_t count, uint32_t *misses) {
 static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, uint32_t *missed) {
     const conversion *t = &c->builder->plan->conversions[i];
     simd_level simd = c->builder->plan->simd;
+    value_type type = t->role == AS_CLOCK ? t->scale.type : t->type;
     int64_t factor = t->role == AS_CLOCK ? t->scale.per_second / MICROS_PER_SECOND : 1;
     if (t->role == AS_CLOCK && t->scale.type == TYPE_REAL) {
         *missed = scale_reals(out, f.count, t->scale.per_number, c->misses,
@@ -137,8 +138,8 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
     } else if (t->role == AS_CLOCK && t->scale.type == TYPE_INT) {
         *missed = scale_times(out, f.count, t->scale.per_number, c->misses,
                               read_integers(f, simd, out, c->misses));
-    } else if (t->schema->time_format) {
-        *missed = miss_all(f.count, c->misses);
+    } else if (t->schema->time_format || type_per_second(type) != MICROS_PER_SECOND) {
+        *missed = miss_all(f.count, c->misses); /* The kernel reads microseconds. */
     } else {
         if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(c->scratch)))
             return ERR_MEMORY;
@@ -155,7 +156,7 @@ static status unwrap(converter *c, const conversion *t, field_list *f) {
     field_text first = field_at(f, 0);
     bool end_lines = t->slot + 1 == t->schema->width;
     bool has_return = end_lines && first.length && first.bytes[first.length - 1] == '\r';
-    bool is_text = t->type == TYPE_TEXT;
+    bool is_text = type_is_text(t->type);
     if (first.length && (*first.bytes == ' ' || first.bytes[first.length - 1] == ' '))
         *f = fields_trim(*f, c->bounds);
     if (has_return || (is_text ? c->index->quotes : *first.bytes == '"'))
@@ -192,7 +193,7 @@ static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
     uint32_t missed;
     if (is_time(t))
         TRY(run_time_kernel(c, i, f, v.i64, &missed));
-    else if (t->type == TYPE_TEXT)
+    else if (type_is_text(t->type))
         missed = read_texts(f, simd, v.text, &borrows, c->misses);
     else if (t->type == TYPE_REAL)
         missed = read_reals(f, decimal_mark_of(t), simd, v.f64, c->misses);
@@ -202,7 +203,7 @@ static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
         missed = miss_all(f.count, c->misses);
     d->borrows |= borrows && f.text == c->text;
     TRY(convert_missed(c, i, missed));
-    return t->type == TYPE_TEXT && !is_utf8 ? check_encoding(d, i, f.count) : OK;
+    return type_is_text(t->type) && !is_utf8 ? check_encoding(d, i, f.count) : OK;
 }
 
 static void begin_run(converter *c, int width, uint32_t count) {

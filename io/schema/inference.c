@@ -138,7 +138,7 @@ static number_style common_style(const inference *v) {
     int64_t points = 0;
     int64_t commas = 0;
     for (int i = 0; i < v->schema->field_count; i++) {
-        if (type_of(&v->evidence[i]) != TYPE_TEXT) {
+        if (!type_is_text(type_of(&v->evidence[i]))) {
             points += v->evidence[i].points;
             commas += v->evidence[i].commas;
         }
