@@ -43,7 +43,13 @@ static flow add_rank(planner *p, flow in, const node *n, call_list calls, bool f
     function.name = class == &rank_class ? NULL : params.through < INT64_MAX ? "Top" : "Sort";
     in.append_only &= at_end || !order.count;
     in.in_order = false;
-    return flow_then(p, in, NULL, function, list_append(p, in.ids, calls_results(p, calls)));
+    index_list ids = list_append(p, in.ids, calls_results(p, calls));
+    if (at_end) {
+        in = flow_then(p, in, NULL, function, (index_list){0});
+        function = plain_stage(&gather_class);
+        function.costly = true;
+    }
+    return flow_then(p, in, NULL, function, ids);
 }
 
 flow lower_rank(planner *p, const node *n, id_set needed, usage above) {

@@ -57,7 +57,7 @@ static bool is_sorted_at_end(flow in) {
     const operation *op = in.op;
     while (op && op->function.class == &project_class)
         op = op->inputs[0];
-    return op && op->function.class == &top_class && in.append_only;
+    return op && op->function.class == &gather_class && op->inputs[0]->function.class == &top_class;
 }
 
 static flow add_final(planner *p, flow in, const node *n, usage below) {

@@ -1,5 +1,9 @@
 #include "relops/rank/column_store.h"
 
+static int source_of(const column_store *c, int column) {
+    return c->source.at ? c->source.at[column] : column;
+}
+
 status column_store_init(column_store *c, schema types, column_list source, memory *mem, arena *a) {
     c->columns = ARENA_ARRAY(a, vector, source.count);
     if (!c->columns)
@@ -7,7 +11,7 @@ status column_store_init(column_store *c, schema types, column_list source, memo
     c->source = source;
     c->text.mem = mem;
     for (int i = 0; i < source.count; i++)
-        c->columns[i] = (vector){.type = types.types[source.at[i]]};
+        c->columns[i] = (vector){.type = types.types[source_of(c, i)]};
     return OK;
 }
 
@@ -37,37 +41,42 @@ static status make_room(column_store *c, vector *v, bool for_nulls) {
 }
 
 /* `to` may be `from` itself, if `picks` ascends. */
-static status copy_values(vector to, vector from, const uint32_t *picks, uint32_t count,
-                          arena *text) {
+ALWAYS_INLINE status copy_values(vector to, vector from, const uint32_t *picks,
+                                 const uint32_t *places, uint32_t count, arena *text) {
     for (uint32_t i = 0; to.valid && i < count; i++)
-        to.valid[i] = !vector_is_null(&from, picks[i]);
+        to.valid[places ? places[i] : i] = !vector_is_null(&from, picks[i]);
     if (type_is_text(from.type)) {
         for (uint32_t i = 0; i < count; i++) {
-            to.text[i] = from.text[picks[i]];
-            if (UNLIKELY(to.text[i].length > TEXT_INLINE))
-                TRY(text_keep(&to.text[i], text));
+            text_ref t = from.text[picks[i]];
+            if (UNLIKELY(t.length > TEXT_INLINE))
+                TRY(text_keep(&t, text));
+            to.text[places ? places[i] : i] = t;
         }
         return OK;
     }
     const int64_t minus_zero = storage_of(from.type) == STORAGE_REAL ? INT64_MIN : 0;
     for (uint32_t i = 0; i < count; i++)
-        to.i64[i] = from.i64[picks[i]] == minus_zero ? 0 : from.i64[picks[i]];
+        to.i64[places ? places[i] : i] = from.i64[picks[i]] == minus_zero ? 0 : from.i64[picks[i]];
     return OK;
 }
 
-status column_store_append(column_store *c, const vector *columns, const uint32_t *picks,
-                           uint32_t count) {
-    size_t needed = (size_t)c->count + count;
+status column_store_put(column_store *c, const vector *columns, const uint32_t *picks,
+                        const uint32_t *places, uint32_t count) {
+    size_t needed = (size_t)c->count + (places ? 0 : count);
+    for (uint32_t i = 0; places && i < count; i++)
+        needed = MAX(needed, (size_t)places[i] + 1);
     if (needed > INT32_MAX)
         return ERR_MEMORY;
     if (needed > c->capacity)
         c->capacity = (uint32_t)(needed + needed / 2);
     for (int i = 0; count && i < c->source.count; i++) {
-        const vector *from = &columns[c->source.at[i]];
-        TRY(make_room(c, &c->columns[i], from->valid));
-        TRY(copy_values(vector_from(&c->columns[i], c->count), *from, picks, count, &c->text));
+        const vector *from = &columns[source_of(c, i)];
+        vector *to = &c->columns[i];
+        TRY(make_room(c, to, from->valid));
+        TRY(places ? copy_values(*to, *from, picks, places, count, &c->text)
+                   : copy_values(vector_from(to, c->count), *from, picks, NULL, count, &c->text));
     }
-    c->count += count;
+    c->count = (uint32_t)needed;
     return OK;
 }
 
@@ -76,7 +85,7 @@ status column_store_retain(column_store *c, const uint32_t *picks, uint32_t coun
     c->text = (arena){.mem = old_text.mem};
     status result = OK;
     for (vector *v = c->columns; v < c->columns + c->source.count && result == OK; v++)
-        result = copy_values(*v, *v, picks, count, &c->text);
+        result = copy_values(*v, *v, picks, NULL, count, &c->text);
     arena_free(&old_text);
     c->count = result == OK ? count : 0;
     return result;
@@ -84,8 +93,10 @@ status column_store_retain(column_store *c, const uint32_t *picks, uint32_t coun
 
 status column_store_gather(const column_store *c, const uint32_t *picks, batch *out) {
     for (int i = 0; i < c->source.count; i++) {
-        vector *to = &out->columns[c->source.at[i]];
+        vector *to = &out->columns[source_of(c, i)];
         TRY(vector_gather(&c->columns[i], picks, out->rows, &out->arena, to));
+        for (uint32_t row = 0; c->text.chunks && type_is_text(to->type) && row < out->rows; row++)
+            __builtin_prefetch(text_data(&to->text[row]));
         TRY(vector_keep(to, out->rows, &out->arena));
     }
     return OK;

@@ -102,10 +102,10 @@ static sort_level level_after(const sorter *s, sort_level level, uint32_t row) {
 
 /* ---- Ordering a run by one code ---- */
 
-/* Rows that tie so far, so that all but the first are marked as tied. */
+/* Rows that tie so far. */
 typedef struct {
     uint32_t *rows;
-    bool *tied;
+    sort_mark *marks;
     uint32_t count;
 } sort_run;
 
@@ -122,7 +122,7 @@ static void sort_by_insertion(uint64_t *codes, sort_run run) {
         run.rows[at] = row;
     }
     for (uint32_t i = 1; i < run.count; i++)
-        run.tied[i] = codes[i] == codes[i - 1];
+        run.marks[i] = codes[i] == codes[i - 1] ? SORT_UNSORTED : SORT_GREATER;
 }
 
 /* Turns the size of each bucket into its start. */
@@ -144,8 +144,8 @@ static __attribute__((noinline)) void deal(const sorter *s, sort_run run, uint64
         starts[(codes[i] - least) >> shift]++;
     sum_sizes(starts, COUNT_OF(starts));
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts[i] < run.count)
-            run.tied[starts[i]] = false;
+        if (starts[i] && starts[i] < run.count)
+            run.marks[starts[i]] = SORT_GREATER;
     for (uint32_t i = 0; i < run.count; i++)
         dealt[starts[(codes[i] - least) >> shift]++] = run.rows[i];
     memcpy(run.rows, dealt, run.count * sizeof *dealt);
@@ -178,7 +178,7 @@ static __attribute__((noinline)) void sort_by_digits(const sorter *s, sort_run r
     run.rows[0] = (uint32_t)items[0];
     for (uint32_t i = 1; i < run.count; i++) {
         run.rows[i] = (uint32_t)items[i];
-        run.tied[i] = items[i] >> 32 == items[i - 1] >> 32;
+        run.marks[i] = items[i] >> 32 == items[i - 1] >> 32 ? SORT_UNSORTED : SORT_GREATER;
     }
 }
 
@@ -228,29 +228,38 @@ static uint32_t fetch_ahead(const sorter *s, int key, sort_run run, uint32_t fro
     return from;
 }
 
+/* The first run of two rows or more in `within` that starts at `*from` or later, or an empty one.
+ */
+ALWAYS_INLINE sort_run next_run(sort_run within, uint32_t *from) {
+    uint32_t first = *from;
+    while (first + 1 < within.count && within.marks[first + 1] != SORT_UNSORTED)
+        first++;
+    if (first + 1 >= within.count)
+        return (sort_run){0};
+    for (*from = first + 2; *from < within.count && within.marks[*from] == SORT_UNSORTED;)
+        ++*from;
+    return (sort_run){within.rows + first, within.marks + first, *from - first};
+}
+
 /* A run of more than half the rows is left to the loop, which bounds the recursion. */
 static void break_ties(const sorter *s, sort_run run, sort_level level) {
-    while (run.count > 1) {
+    while (run.count > s->unsorted) {
         load_codes(s, level, run.rows, run.count);
         const bool used_up = sort_by_code(s, run);
         sort_run most = {0};
         sort_level most_level = level;
-        for (uint32_t first = 0, end, fetched = 0; first + 1 < run.count; first = end) {
-            end = first + 1;
-            if (!run.tied[end])
-                continue;
-            const bool *untied = memchr(run.tied + end, false, run.count - end);
-            end = untied ? (uint32_t)(untied - run.tied) : run.count;
-            sort_run ties = {run.rows + first, run.tied + first, end - first};
+        uint32_t at = 0;
+        uint32_t fetched = 0;
+        for (sort_run ties; (ties = next_run(run, &at)).count;) {
             sort_level next = used_up ? level_after(s, level, *ties.rows) : level;
-            if (next.key == s->key_count)
-                continue;
-            if (next.key != level.key && ties.count < AHEAD)
-                fetched = fetch_ahead(s, next.key, run, MAX(fetched, end), end + AHEAD);
-            if (ties.count > run.count / 2) {
+            if (next.key == s->key_count) {
+                memset(ties.marks + 1, SORT_TIED, ties.count - 1);
+            } else if (ties.count > run.count / 2) {
                 most = ties;
                 most_level = next;
-            } else {
+            } else if (ties.count > s->unsorted) {
+                if (next.key != level.key)
+                    fetched = fetch_ahead(s, next.key, run, MAX(fetched, at), at + AHEAD);
                 break_ties(s, ties, next);
             }
         }
@@ -259,11 +268,16 @@ static void break_ties(const sorter *s, sort_run run, sort_level level) {
     }
 }
 
-void sorter_sort(const sorter *s, uint32_t *rows, bool *tied, uint32_t count) {
-    if (!count)
-        return;
-    memset(tied, true, count);
-    tied[0] = false;
-    if (s->key_count)
-        break_ties(s, (sort_run){rows, tied, count}, first_level(s, 0));
+void sorter_sort(const sorter *s, uint32_t *rows, sort_mark *marks, uint32_t count) {
+    const sort_run all = {rows, marks, count};
+    uint32_t at = 0;
+    uint32_t fetched = 0;
+    for (sort_run run; (run = next_run(all, &at)).count;) {
+        if (!s->key_count) {
+            memset(run.marks + 1, SORT_TIED, run.count - 1);
+        } else if (run.count > s->unsorted) {
+            fetched = fetch_ahead(s, 0, all, MAX(fetched, at), at + AHEAD);
+            break_ties(s, run, first_level(s, 0));
+        }
+    }
 }

@@ -3,17 +3,22 @@
 
 #include "core/type/value.h"
 
+/* How a row stands to the one before it. */
+typedef uint8_t sort_mark;
+enum { SORT_GREATER, SORT_TIED, SORT_UNSORTED };
+
 typedef struct {
     const vector *columns;
     const sort_key *keys;
     int key_count;
+    uint32_t unsorted; /* A run of up to so many rows is left unsorted, though in its place. */
     uint64_t *codes, *spare; /* Working room. */
 } sorter;
 
-/* Makes room in `a` to sort up to `most` rows at a time. */
+/* Makes room in `a` for runs of up to `most` rows. */
 status sorter_reserve(sorter *s, uint32_t most, arena *a);
-/* Sorts `rows`, and sets tied[i] to whether rows[i] then has the same keys as the row before. */
-void sorter_sort(const sorter *s, uint32_t *rows, bool *tied, uint32_t count);
+/* Sorts each *run*, which is a row and those after it that are marked unsorted, and marks them. */
+void sorter_sort(const sorter *s, uint32_t *rows, sort_mark *marks, uint32_t count);
 
 /* The *prefix* of each of `count` values of a key's column: a word that is less only for a value
  * that sorts earlier. */

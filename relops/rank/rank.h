@@ -31,9 +31,19 @@ typedef struct {
     bool snapshots; /* The input is snapshots (relops/stream/streams.h), as is the output. */
 } rank_params;
 
+static inline bool rank_is_dense(const rank_params *params) {
+    for (int i = 0; i < params->function_count; i++)
+        if (params->functions[i] == RANK_DENSE_RANK)
+            return true;
+    return params->bounded == RANK_DENSE_RANK;
+}
+
 /* Takes any changes, and gives the changes that they make at each instant. */
 extern const operator_class rank_class;
 /* These take snapshots, and give each in order. Or they take append-only input of which only the
- * end is wanted, and give that in order, at the instant after the last one that was closed. They
- * differ only in the saved states that they inherit: top_class takes over those of a Rank. */
+ * end is wanted, and give ranges of it, with no columns, for a Gather to turn into rows: in order,
+ * at the instant after the last one that was closed. The two differ only in the saved states that
+ * they inherit: top_class takes over those of a Rank. */
 extern const operator_class sort_class, top_class;
+/* It has no parameters, and must be the only reader of those ranges. */
+extern const operator_class gather_class;

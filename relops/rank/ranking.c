@@ -2,13 +2,11 @@
 
 status rank_order_init(rank_order *o, step *s, const row_pool *rows) {
     const rank_params *params = s->params;
-    *o = (rank_order){.params = params, .rows = rows, .dense = params->bounded == RANK_DENSE_RANK};
+    *o = (rank_order){.params = params, .rows = rows, .dense = rank_is_dense(params)};
     o->one_number =
         params->order_count == 1 && !type_is_text(s->input.types[params->order[0].column]);
-    for (int i = 0; i < params->function_count; i++) {
+    for (int i = 0; i < params->function_count; i++)
         o->ties |= params->functions[i] != RANK_ROW_NUMBER;
-        o->dense |= params->functions[i] == RANK_DENSE_RANK;
-    }
     row_layout ranks;
     schema added = {params->function_count, s->output.types + s->input.count};
     TRY(layout_make(&ranks, added, s->lasting));

@@ -1,59 +1,52 @@
-/* sort_persist.c: the saved state of a sort: its time, its partitions in order, and its rows.
+/* sort_persist.c: the saved state of a sort: its time, and its rows by partition.
  *
  * In version 0 a Sort saved each row followed by its partition, and a top N was a Rank. */
 #include "relops/rank/sort.h"
 
 enum { SAVED_AT_ONCE = 1024 };
 
-static status save_some(step *s, const column_store *store, uint32_t first, archive *a) {
+static status save_some(step *s, const uint32_t *picks, uint32_t count, archive *a) {
     const sort_state *st = s->state;
-    schema types = store == &st->rows ? s->input : s->output;
-    batch *rows = batch_alloc(s->mem, types, MIN(store->count - first, SAVED_AT_ONCE));
+    batch *rows = batch_alloc(s->mem, s->input, count);
     if (!rows)
         return ERR_MEMORY;
-    uint32_t picks[SAVED_AT_ONCE];
-    for (uint32_t i = 0; i < rows->rows; i++) {
-        picks[i] = first + i;
-        rows->time[i] = 0;
-    }
-    status result =
-        store == &st->rows ? sort_gather(st, picks, rows) : column_store_gather(store, picks, rows);
+    memset(rows->time, 0, count * sizeof *rows->time);
+    status result = stored_gather(&st->stored, picks, rows);
     if (result == OK)
-        archive_batch(a, &rows, types, s->mem);
+        archive_batch(a, &rows, s->input, s->mem);
     batch_release(rows);
     return result;
 }
 
-static status load_some(step *s, column_store *store, archive *a) {
+static void persist_rows(step *s, archive *a) {
     sort_state *st = s->state;
-    batch *rows = NULL;
-    archive_batch(a, &rows, store == &st->rows ? s->input : s->output, s->mem);
-    status result = rows && store == &st->rows ? sort_add(st, rows, 0, rows->rows) : OK;
-    for (uint32_t i = 0; rows && store != &st->rows && i < rows->rows && result == OK; i++)
-        result = column_store_append(store, rows->columns, &i, 1);
-    batch_release(rows);
-    return result;
-}
-
-static void persist_store(step *s, column_store *store, archive *a) {
-    size_t batches = (store->count + SAVED_AT_ONCE - 1) / SAVED_AT_ONCE;
+    const uint32_t count = st->stored.rows.count;
+    size_t batches = (count + SAVED_AT_ONCE - 1) / SAVED_AT_ONCE;
     archive_count(a, &batches);
-    for (uint32_t i = 0; i < batches && a->status == OK; i++)
-        archive_check(a, a->loading ? load_some(s, store, a)
-                                    : save_some(s, store, i * SAVED_AT_ONCE, a));
-}
-
-static void no_payload(void *context, uint32_t id, archive *a) {
-    (void)context;
-    (void)id;
-    (void)a;
+    for (; a->loading && batches && a->status == OK; batches--) {
+        batch *rows = NULL;
+        archive_batch(a, &rows, s->input, s->mem);
+        if (rows)
+            archive_check(a, stored_add(&st->stored, rows, 0, rows->rows));
+        batch_release(rows);
+    }
+    if (a->loading)
+        return;
+    arena scratch = {.mem = s->mem};
+    sorted_rows by_partition;
+    archive_check(a, stored_sort(&st->stored, UINT32_MAX, &scratch, &by_partition));
+    for (uint32_t at = 0; at < count && a->status == OK; at += SAVED_AT_ONCE)
+        archive_check(a, save_some(s, by_partition.rows + at, MIN(count - at, SAVED_AT_ONCE), a));
+    arena_free(&scratch);
 }
 
 /* ---- Version 0 ---- */
 
 typedef struct {
     step *step;
-    batch *row; /* Room for one row of output. */
+    batch *row;          /* Room for one row, with its ranks if the output has them. */
+    keytable partitions; /* They are only read past. */
+    column_store emitted;
 } old_loader;
 
 static void load_old_row(const old_loader *l, archive *a) {
@@ -68,19 +61,18 @@ static void load_old_row(const old_loader *l, archive *a) {
 static void load_old_sort(old_loader *l, archive *a) {
     sort_state *st = l->step->state;
     size_t count = 0;
-    archive_count(a, &count);
-    for (uint32_t partition; count && a->status == OK; count--) {
+    for (archive_count(a, &count); count && a->status == OK; count--) {
         load_old_row(l, a);
         archive_bool(a, &(bool){true});
-        if (keytable_persist_key(&st->partitions, &partition, a))
-            archive_check(a, sort_add(st, l->row, 0, 1));
+        if (keytable_persist_key(&l->partitions, &(uint32_t){0}, a))
+            archive_check(a, stored_add(&st->stored, l->row, 0, 1));
     }
 }
 
 /* See persist.c. */
 static void load_old_partition(void *loader, uint32_t id, archive *a) {
     (void)id;
-    const old_loader *l = loader;
+    old_loader *l = loader;
     sort_state *st = l->step->state;
     bool more = false;
     archive_bool(a, &(bool){false});
@@ -95,10 +87,11 @@ static void load_old_partition(void *loader, uint32_t id, archive *a) {
             archive_bool(a, &(bool){false});
             for (int c = l->step->input.count; c < l->row->column_count; c++)
                 archive_i64(a, l->row->columns[c].i64);
-            archive_check(a, column_store_append(&st->legacy, l->row->columns, &(uint32_t){0}, 1));
+            archive_check(a,
+                          column_store_put(&l->emitted, l->row->columns, &(uint32_t){0}, NULL, 1));
         }
         if (!gone && a->status == OK)
-            archive_check(a, sort_add(st, l->row, 0, 1));
+            archive_check(a, stored_add(&st->stored, l->row, 0, 1));
     }
 }
 
@@ -106,29 +99,62 @@ static void load_old_rank(old_loader *l, archive *a) {
     sort_state *st = l->step->state;
     int64_t touched = 0;
     archive_i64(a, &(int64_t){0});
-    keytable_persist(&st->partitions, a, load_old_partition, l);
+    keytable_persist(&l->partitions, a, load_old_partition, l);
     archive_i64(a, &touched);
-    archive_check(a, touched <= st->partitions.pool.count ? OK : ERR_DATA);
+    archive_check(a, touched <= l->partitions.pool.count ? OK : ERR_DATA);
     for (int64_t i = 0; i < touched && a->status == OK; i++)
-        keytable_persist_key(&st->partitions, &(uint32_t){0}, a);
+        keytable_persist_key(&l->partitions, &(uint32_t){0}, a);
     /* With no change waiting, its snapshot had been given. */
-    if (st->params->snapshots && !touched)
-        archive_check(a, sort_restart(st));
+    if (st->stored.params->snapshots && !touched) {
+        st->time = TIME_NEVER;
+        archive_check(a, stored_clear(&st->stored));
+    }
+}
+
+static status keep_retractions(const old_loader *l) {
+    sort_state *st = l->step->state;
+    batch *b = st->retractions = batch_alloc(l->step->mem, l->step->output, l->emitted.count);
+    uint32_t *all = b ? ARENA_ARRAY(&b->arena, uint32_t, b->rows) : NULL;
+    if (!all || !(b->weight = arena_alloc(&b->arena, b->rows)))
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < b->rows; i++) {
+        all[i] = i;
+        b->time[i] = 0;
+        b->weight[i] = -1;
+    }
+    return column_store_gather(&l->emitted, all, b);
+}
+
+static void load_version_0(step *s, archive *a, void (*load)(old_loader *, archive *)) {
+    const sort_state *st = s->state;
+    const bool snapshots = st->stored.params->snapshots;
+    schema types = snapshots ? s->output : s->input;
+    old_loader l = {.step = s, .row = batch_alloc(s->mem, types, 1)};
+    keytable_init(&l.partitions, &st->stored.partitions.pool.layout, 0, s->mem);
+    if (archive_check(a,
+                      l.row ? column_store_init(&l.emitted, types, (column_list){types.count, NULL},
+                                                s->mem, &l.row->arena)
+                            : ERR_MEMORY))
+        load(&l, a);
+    if (snapshots && l.emitted.count)
+        archive_check(a, keep_retractions(&l));
+    keytable_free(&l.partitions);
+    column_store_free(&l.emitted);
+    batch_release(l.row);
 }
 
 static void persist(step *s, archive *a, void (*load_old)(old_loader *, archive *)) {
     sort_state *st = s->state;
     archive_i64(a, &st->time);
     if (a->loading && !a->version) {
-        old_loader l = {s, batch_alloc(s->mem, s->output, 1)};
-        if (archive_check(a, l.row ? OK : ERR_MEMORY))
-            load_old(&l, a);
-        batch_release(l.row);
+        load_version_0(s, a, load_old);
         return;
     }
-    keytable_persist(&st->partitions, a, no_payload, NULL);
-    persist_store(s, &st->rows, a);
-    persist_store(s, &st->legacy, a);
+    persist_rows(s, a);
+    bool has_retractions = st->retractions;
+    archive_bool(a, &has_retractions);
+    if (has_retractions)
+        archive_batch(a, &st->retractions, s->output, s->mem);
 }
 
 void sort_persist(step *s, void *variable, archive *a) {

@@ -5,30 +5,31 @@
 
 /* Lists the rows of [first, end) that have `weight`, in order. Returns how many. */
 static uint32_t sort_weight(const sorter *by, const batch *item, uint32_t first, uint32_t end,
-                            int weight, uint32_t *picks, bool *tied) {
+                            int weight, uint32_t *picks, sort_mark *marks) {
     uint32_t count = 0;
     for (; first < end; first++) {
         picks[count] = first;
         count += batch_weight(item, first) == weight;
     }
-    sorter_sort(by, picks, tied, count);
+    if (count > 1)
+        sorter_sort(by, picks, memset(marks, SORT_UNSORTED, count), count);
     return count;
 }
 
 static status order_fire(step *s, batch *item, int port) {
     (void)port;
     const order_params *params = s->params;
-    sorter by = {item->columns, params->keys, params->count, NULL, NULL};
+    sorter by = {item->columns, params->keys, params->count, 0, NULL, NULL};
     TRY(sorter_reserve(&by, item->rows, s->scratch));
     uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, item->rows + 1);
-    bool *tied = ARENA_ARRAY(s->scratch, bool, item->rows);
-    if (!picks || !tied)
+    sort_mark *marks = ARENA_ARRAY(s->scratch, sort_mark, item->rows);
+    if (!picks || !marks)
         return ERR_MEMORY;
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         end = instant_end(item, first);
         uint32_t deletions =
-            item->weight ? sort_weight(&by, item, first, end, -1, picks + first, tied) : 0;
-        sort_weight(&by, item, first, end, 1, picks + first + deletions, tied);
+            item->weight ? sort_weight(&by, item, first, end, -1, picks + first, marks) : 0;
+        sort_weight(&by, item, first, end, 1, picks + first + deletions, marks);
     }
     return emit_picks(s, item, picks, item->rows, true);
 }
