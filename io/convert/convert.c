@@ -57,8 +57,9 @@ static status split_field(converter *c, int slot, uint32_t row, record_field *ou
 }
 
 static bool same_field(record_field a, record_field b) {
-    return a.length == b.length && !a.bytes == !b.bytes &&
-           (!a.length || !memcmp(a.bytes, b.bytes, a.length));
+    if (!a.bytes || !b.bytes)
+        return a.bytes == b.bytes;
+    return a.length == b.length && !memcmp(a.bytes, b.bytes, a.length);
 }
 
 /* What no kernel reads is costly, and tends to repeat: NULLs, booleans and odd times. */
