@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { DEPTH = 8, TEXT_BLOCK = (256 << 10) - 1, RESERVED_FLAGS = 0xE0 };
+enum { DEPTH = 16, BLOCKS_BEFORE_THREAD = 4, TEXT_BLOCK = (256 << 10) - 1, RESERVED_FLAGS = 0xE0 };
 
 /* Blocks `taken` to `given`, modulo the depth, are the consumer's; the others are the producer's.
  */
@@ -158,8 +158,8 @@ static status await_text(gzip_stream *g, raw_input *from, flow *state, failure *
 
 status gzip_read(gzip_stream *g, raw_input *from, buffer *out, size_t wanted, flow *state,
                  failure *err) {
-    if (g->may_start && g->packed.taken >= DEPTH && g->packed.taken == g->packed.given &&
-        g->text.taken == g->text.given)
+    if (g->may_start && g->packed.taken >= BLOCKS_BEFORE_THREAD &&
+        g->packed.taken == g->packed.given && g->text.taken == g->text.given)
         TRY(start_thread(g));
     pthread_mutex_lock(&g->lock);
     status outcome = await_text(g, from, state, err);
