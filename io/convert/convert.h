@@ -27,7 +27,7 @@ typedef struct {
 /* A run has at most `rows` rows. */
 status converter_open(converter *c, scan_builder *d, const char *text, size_t bytes, size_t rows,
                       arena *scratch);
-/* Writes `count` rows after the draft's last, where there must be room, and does not accept them.
+/* Writes `count` rows after the builder's last, where there must be room, and does not accept them.
  * marks[-1] is just before the first. A row has `width` marks, and `slots` says which ends each
  * field that is in use. */
 status convert_run(converter *c, const text_index *index, const uint32_t *marks, uint32_t width,

@@ -36,9 +36,9 @@ typedef struct {
 static status open_walker(json_splitter *r, arena *a) {
     if (!(r->walker = arena_alloc(a, json_walker_size())))
         return ERR_MEMORY;
-    bool ready = json_walker_init(r->walker);
+    json_outcome outcome = json_walker_init(r->walker);
     TRY(arena_defer(a, json_walker_destroy, r->walker));
-    return ready ? OK : ERR_MEMORY;
+    return outcome == JSON_OK ? OK : ERR_MEMORY;
 }
 
 /* The column that has the member's very name; else -1, and `*similar` may differ only in case. */

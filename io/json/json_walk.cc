@@ -130,8 +130,8 @@ size_t json_walker_size(void) {
     return sizeof(walk_state);
 }
 
-bool json_walker_init(void *room) {
-    return !(new (room) walk_state)->parser.allocate(JSON_PADDING);
+json_outcome json_walker_init(void *room) {
+    return (new (room) walk_state)->parser.allocate(JSON_PADDING) ? JSON_NO_MEMORY : JSON_OK;
 }
 
 void json_walker_destroy(void *walker) {

@@ -44,13 +44,13 @@ typedef bool json_visitor(void *context, const json_member *member);
 /* A walker is made in `room`, of json_walker_size() bytes. It also takes about six times its
  * longest line from the C++ heap, as simdjson accepts no allocator. */
 size_t json_walker_size(void);
-/* Returns whether it is ready, which takes memory. It must be destroyed either way. */
-bool json_walker_init(void *room);
+/* It must be destroyed even after JSON_NO_MEMORY. */
+json_outcome json_walker_init(void *room);
 void json_walker_destroy(void *walker);
 json_outcome json_walk(void *walker, const char *line, size_t length, json_visitor *visit,
                        void *context);
 /* Whether the string that starts at `text`, just after a quote, has only sound escapes. Its value
- * is written at `to`, and up to JSON_PADDING bytes more. The walker must be ready. */
+ * is written at `to`, and up to JSON_PADDING bytes more. */
 bool json_unescape(const void *walker, const char *text, char *to, size_t *length);
 
 #ifdef __cplusplus

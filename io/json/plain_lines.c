@@ -24,11 +24,19 @@ typedef struct label {
     record_field path;          /* NULL unless some column's name goes on from it. */
 } label;
 
+/* A column's name, or its start as far as a point. */
+typedef struct name_start {
+    int slot;
+    size_t length;
+    struct name_start *next;
+} name_start;
+
 struct plain_splitter {
     const char *const *names;
     int count;
     void *walker;
     arena *arena;
+    name_start *starts[256]; /* By hash_path. */
     char *room; /* To unescape in. */
     size_t room_size;
     label root, unknown; /* The line's object; and an element, or a label with no room. */
@@ -103,6 +111,26 @@ static bool unescape(plain_splitter *s, record_field *string, arena *a) {
 
 /* ---- Labels ---- */
 
+static uint8_t hash_path(const char *path, size_t length) {
+    unsigned hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 37 + ((uint8_t)path[i] | 0x20); /* Whatever its case. */
+    return (uint8_t)hash;
+}
+
+static status list_starts(plain_splitter *s, int slot) {
+    const char *name = s->names[slot];
+    for (const char *end = name;; end++) {
+        end = strchrnul(end, '.');
+        name_start **list = &s->starts[hash_path(name, (size_t)(end - name))];
+        name_start start = {slot, (size_t)(end - name), *list};
+        if (!(*list = arena_copy(s->arena, &start, sizeof start)))
+            return ERR_MEMORY;
+        if (!*end)
+            return OK;
+    }
+}
+
 /* Finds the label's column and those inside it. False if they are in doubt. */
 static bool resolve(plain_splitter *s, label *l, record_field key, char *path) {
     size_t size = l->parent == &s->root ? 0 : l->parent->path.length + 1;
@@ -114,15 +142,15 @@ static bool resolve(plain_splitter *s, label *l, record_field key, char *path) {
     memcpy(path + size, key.bytes, key.length);
     size += key.length;
     int exact = -1, similar = 0;
-    for (int i = 0; i < s->count; i++) {
-        const char *name = s->names[i];
-        if (strncasecmp(name, path, size) != 0 || strlen(name) < size)
+    for (const name_start *n = s->starts[hash_path(path, size)]; n; n = n->next) {
+        const char *name = s->names[n->slot];
+        if (n->length != size || strncasecmp(name, path, size) != 0)
             continue;
         if (name[size] == '.')
             l->path = (record_field){path, (uint32_t)size};
         if (size && !name[size]) {
-            exact = memcmp(name, path, size) == 0 ? i : exact;
-            l->slot = i;
+            exact = memcmp(name, path, size) == 0 ? n->slot : exact;
+            l->slot = n->slot;
             similar++;
         }
     }
@@ -342,5 +370,8 @@ plain_splitter *plain_splitter_new(const char *const *names, int count, void *wa
                           .shift = __builtin_clzll(2 * SPARE_LABELS + 8 * (uint64_t)count)};
     s->labels = arena_zalloc(a, sizeof(label *) << (64 - s->shift));
     s->exact_in = arena_zalloc(a, (size_t)count * sizeof *s->exact_in);
+    for (int slot = 0; slot < count; slot++)
+        if (list_starts(s, slot) != OK)
+            return NULL;
     return s->labels && s->exact_in ? s : NULL;
 }

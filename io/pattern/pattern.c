@@ -95,9 +95,8 @@ static status find_columns(const char *pattern, const char *sample, size_t lengt
     }
     if (out->count)
         return OK;
-    fail(err, ERR_USAGE, "the pattern has no named group");
-    failure_hint(err, "Write each column as a group with its name, such as (?<status>\\d+).");
-    return ERR_USAGE;
+    return with_hint(err, fail(err, ERR_USAGE, "the pattern has no named group"),
+                     "Write each column as a group with its name, such as (?<status>\\d+).");
 }
 
 /* The field of the group's very name; else one that differs in case, and is no group's own. */
