@@ -22,6 +22,7 @@ status fail(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
 status fail_at(failure *err, status code, span at, const char *format, ...) PRINTF_LIKE(4);
 /* Adds advice to a failure, and returns `code`: with_hint(err, fail(err, ...), "Do this."). */
 status with_hint(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
+/* The same, for advice that only some cases get. */
 void failure_hint(failure *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* Finds the candidate that a misspelt word most likely meant. Start from {.word = w}. */

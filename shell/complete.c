@@ -151,13 +151,13 @@ static void complete_statement(search *q, session *s, const char *before, const 
     while (word > before && is_word_byte(word[-1]))
         word--;
     start_at(q, word);
-    bool wants_source = follows(before, word, "from") || follows(before, word, "join") ||
-                        follows(before, word, "into");
+    bool is_source = follows(before, word, "from") || follows(before, word, "join") ||
+                     follows(before, word, "into");
     bool first = word == before + strspn(before, " \t\n");
     if (!first)
-        offer_sources(q, s, wants_source ? NULL : statement);
+        offer_sources(q, s, is_source ? NULL : statement);
     /* The user's own names come before the language's many. */
-    if (!q->found.count && !wants_source && (word == before || word[-1] != '.') && *word) {
+    if (!q->found.count && !is_source && (word == before || word[-1] != '.') && *word) {
         offer_all(q, cql_keyword);
         for (int i = 0; i < q->found.count && isupper((unsigned char)*word); i++)
             for (char *c = q->found.words[i]; *c; c++)

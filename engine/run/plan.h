@@ -69,4 +69,4 @@ bool run_plan_writes(const run_plan *p, const char *path, const char *table);
 status run_plan_check_input(const run_plan *p, const char *path, const char *table, span at);
 status run_plan_check_output(const run_plan *p, const char *path, const char *table, span at);
 /* How far the run has come, once its executor has been given `chunks`. */
-void run_plan_count(const run_plan *p, int64_t chunks, cql_counters *out);
+void run_plan_count(const run_plan *p, int64_t chunks, cql_counters *c);

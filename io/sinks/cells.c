@@ -94,7 +94,8 @@ LANES char *put_decimal(char *out, int first, __m128i rest, int64_t point) {
     int64_t count = 32 - __builtin_clz(in_use << 1 | 1);
     rest |= _mm_set1_epi8('0');
     if (point <= 0) {
-        memcpy(out, "0.000000", 8);
+        memset(out, '0', 8);
+        out[1] = '.';
         out += 2 - point;
     }
     out[0] = (char)('0' + first);

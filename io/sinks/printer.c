@@ -166,7 +166,8 @@ static void fill_values(const printer *p, cell_column to, const vector *v, day_c
 static void mend_json_numbers(cell_column to, const vector *v, bool carried) {
     for (size_t i = 0; v->type == TYPE_REAL && i < to.rows; i++)
         if (UNLIKELY(isinf(v->f64[i])))
-            set_cell(&to.at[i * to.stride], "-1e999" + (v->f64[i] > 0), 5 + (v->f64[i] < 0));
+            set_cell(&to.at[i * to.stride], v->f64[i] < 0 ? "-1e999" : "1e999",
+                     5 + (v->f64[i] < 0));
     for (size_t i = 0; carried && type_is_text(v->type) && i < to.rows; i++, to.at += to.stride) {
         const text_ref *t = &v->text[i];
         const char *text = text_data(t);
