@@ -218,7 +218,7 @@ ALWAYS_INLINE const char *read_value(const instructions *use, plain_splitter *s,
         start = end = NULL;
     } else {
         bool is_false = !memcmp(p, "false", 5), is_true = !memcmp(p, "true", 4);
-        p = end = is_false | is_true ? p + 4 + is_false : NULL;
+        p = end = (is_false | is_true) ? p + 4 + is_false : NULL;
     }
     if (!p || l->slot < 0 || (UNLIKELY(l->other_case) && s->exact_in[l->slot] == s->run->next))
         return p;
