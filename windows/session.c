@@ -2,7 +2,7 @@
  *
  * Invariant: each row of an open session has a deadline in one queue, at which the session closes
  * unless it has had another row. A closed session's rows move to a second queue, and leave it one
- * unit later. */
+ * unit later, unless snapshots are wanted. */
 #include "brooklet/writer.h"
 #include "core/rows/key_groups.h"
 #include "core/rows/key_queue.h"
@@ -61,6 +61,8 @@ ALWAYS_INLINE status close_session(step *s, writer *w, key_queue *rows, deadline
     for (uint32_t i = 0; i < rows->count; i++) {
         const uint64_t *row = key_queue_at(&st->queues, rows, i);
         TRY(writer_put(w, row, due.time, 1));
+        if (params->snapshots)
+            continue;
         TRY(row_queue_push(&st->closed, w->layout, row, time_after(due.time, params->unit),
                            s->mem));
         TRY(ring_push_word(&st->closed_ordinals, (uint64_t)due.ordinal, s->mem));

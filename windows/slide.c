@@ -69,6 +69,7 @@ static pane pane_of_row(const step *s, size_t index) {
 }
 
 static status pass_boundaries(step *s, writer *w, int64_t through) {
+    const window_params *params = s->params;
     slide_state *st = s->state;
     const row_layout *l = &st->layout;
     for (;;) {
@@ -77,7 +78,8 @@ static status pass_boundaries(step *s, writer *w, int64_t through) {
         if (st->entered && oldest.leaves <= MIN(through, waiting.enters)) {
             uint32_t left = 0;
             for (; left < st->entered && row_queue_time(&st->rows, l, left) < oldest.end; left++)
-                TRY(writer_put(w, row_queue_row(&st->rows, l, left), oldest.leaves, -1));
+                if (!params->snapshots)
+                    TRY(writer_put(w, row_queue_row(&st->rows, l, left), oldest.leaves, -1));
             row_queue_drop(&st->rows, l, left);
             st->entered -= left;
         } else if (waiting.enters <= through) {

@@ -12,6 +12,7 @@ typedef struct {
     int64_t slide; /* 0 for none. */
     int64_t unit;  /* How long a closed session is held. */
     column_list partition;
+    bool snapshots; /* Rows that leave need not be emitted: see relops/stream/streams.h. */
 } window_params;
 
 /* Passes rows on as they are, so it also serves for a table. */

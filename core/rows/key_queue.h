@@ -32,8 +32,12 @@ typedef struct {
 void key_queues_init(key_queues *all, const row_layout *layout, int extra, memory *mem);
 void key_queues_free(key_queues *all);
 
+static inline size_t key_queue_size_for(size_t words) {
+    return sizeof(key_queue) + (MAX(words, 2) - 2) * sizeof(uint64_t);
+}
+
 static inline size_t key_queue_size(const key_queues *all) {
-    return sizeof(key_queue) + (size_t)MAX(all->words - 2, 0) * sizeof(uint64_t);
+    return key_queue_size_for((size_t)all->words);
 }
 
 ALWAYS_INLINE uint64_t *key_queue_at(const key_queues *all, key_queue *q, uint32_t index) {

@@ -22,8 +22,8 @@ typedef struct {
     unsigned wrap; /* WRAP_TICKS, if every tick. */
     /* A window down the left side that they stand in for: its stream is wanted as it is. */
     const node *absorbed;
-    bool lookup;            /* That window is [now], and the joins on the way to it are lookups. */
-    const node *seen_whole; /* This node may give snapshots in place of changes. */
+    bool lookup; /* That window is [now], and the joins on the way to it are lookups. */
+    const node *snapshot_source; /* This node may give snapshots in place of changes. */
 } usage;
 
 /* The result has at least the columns `needed`. */

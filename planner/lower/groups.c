@@ -1,4 +1,5 @@
 /* groups.c: choosing the form of a `group by`. */
+#include "brooklet/fission/fission.h"
 #include "planner/lower/flow.h"
 #include "relops/group/format1.h"
 
@@ -119,13 +120,44 @@ static const operator_class *class_for(flow in, call_list calls, const node *n, 
     return above.final ? &total_class : &aggregate_class;
 }
 
+/* Snapshots cost in proportion to the groups in the window, and changes to those in two panes. */
+static bool panes_give_snapshots(const planner *p, const node *slide) {
+    enum { MOST_PANES = 32 };
+    return slide->window.size == slide->window.slide ||
+           (slide->window.size / slide->window.slide <= MOST_PANES &&
+            !p->options->began_in_format1);
+}
+
+/* The session window beneath `n`, if `n` may give snapshots and so may it. */
+static const node *sessions_beneath(const node *n, usage above) {
+    const node *window = n->left;
+    while (node_is_rowwise(window))
+        window = window->left;
+    bool is_session = window->kind == NODE_WINDOW && window->window.kind == WINDOW_SESSION;
+    return is_session && n == above.snapshot_source && n->keys.count ? window : NULL;
+}
+
+static flow aggregate_snapshots(planner *p, flow in, const node *n, call_list calls) {
+    stage wait = plain_stage(&wait_class);
+    wait.wrap = WRAP_INSTANTS;
+    in = flow_then(p, in, NULL, wait, in.ids);
+    words w = words_for(p, in.ids);
+    group_params params = make_params(n, calls, (flow){.ids = in.ids, .append_only = true}, &w);
+    stage function = stage_of(&w, &instants_class, KEEP(p, params));
+    function.costly = true;
+    return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
+}
+
 flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     call_list calls = calls_needed(p, n->calls, needed);
     bool combines = all_combine(p, calls);
     const node *slide = p->options->incremental ? slide_beneath(n, combines) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
     usage below = slide ? (usage){.wrap = WRAP_TICKS, .absorbed = slide} : above;
+    below.snapshot_source = sessions_beneath(n, above);
     flow in = lower_input(p, n, calls, below);
+    if (in.snapshots)
+        return aggregate_snapshots(p, in, n, calls);
     const operator_class *class = slide ? &panes_class : class_for(in, calls, n, above);
     if (class == &distinct_class)
         in = flow_project(p, in, n->keys, (definition_list){0});
@@ -133,8 +165,8 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     group_params params = make_params(n, calls, in, &w);
     if (slide)
         params.window = describe_window(slide, &w);
-    in.snapshots = params.snapshots = slide && n == above.seen_whole && n->keys.count &&
-                                      params.window.size == params.window.slide;
+    in.snapshots = params.snapshots =
+        slide && n == above.snapshot_source && n->keys.count && panes_give_snapshots(p, slide);
     say(&w, "%s", params.snapshots ? ", snapshots" : "");
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);
@@ -142,6 +174,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
         function.wrap = window_wrap(p, (usage){0});
     if (combines && p->options->pre_aggregate && class != &aggregate_class)
         in = pre_aggregate(p, in, &function, kept);
+    function.partition[0] = params.keys;
     in.append_only = class == &total_class || class == &distinct_class;
     in.starts_empty &= n->keys.count > 0;
     in.in_order = true;

@@ -26,7 +26,7 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, usage below)
 }
 
 /* Filters, maps and ranks turn snapshots into snapshots. */
-static const node *seen_whole(const planner *p, const node *n) {
+static const node *snapshot_source(const planner *p, const node *n) {
     if (n->stream != AS_RSTREAM || !p->options->incremental)
         return NULL;
     for (n = n->left; node_is_rowwise(n) || n->kind == NODE_RANK;)
@@ -39,7 +39,7 @@ static usage usage_of(const planner *p, const node *n) {
         return (usage){.absorbed = node_driver(n->left), .lookup = true};
     return (usage){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
                    .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0,
-                   .seen_whole = seen_whole(p, n)};
+                   .snapshot_source = snapshot_source(p, n)};
 }
 
 static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap) {

@@ -9,7 +9,7 @@ unsigned window_wrap(const planner *p, usage above) {
 
 window_params describe_window(const node *n, words *w) {
     window_params params = {n->window.size, n->window.slide, n->left->scale.unit,
-                            positions(w->planner, n->keys, w->ids)};
+                            .partition = positions(w->planner, n->keys, w->ids)};
     say_columns(w, "partition by ", n->keys);
     say(w, "%s", w->detail.length ? " " : "");
     if (n->window.kind == WINDOW_ROWS) {
@@ -50,11 +50,23 @@ static flow keep_everything(planner *p, flow in, usage above) {
     return flow_then(p, in, NULL, function, in.ids);
 }
 
+/* Whether the rows that enter the window at an instant are all that it then holds. */
+static bool window_gives_snapshots(const planner *p, const node *n, usage above) {
+    if (n != above.snapshot_source)
+        return false;
+    if (n->window.kind == WINDOW_SESSION)
+        return n->left->scale.unit <= p->grain && !p->options->began_in_format1;
+    return n->window.kind == WINDOW_RANGE && n->window.size == n->window.slide;
+}
+
 stage window_stage(planner *p, const node *n, index_list ids, usage above) {
     words w = words_for(p, ids);
     window_params params = describe_window(n, &w);
+    params.snapshots = window_gives_snapshots(p, n, above) && !p->options->began_in_format1;
+    say(&w, "%s", params.snapshots ? ", snapshots" : "");
     stage function = stage_of(&w, class_for(n), KEEP(p, params));
-    function.wrap = window_wrap(p, function.class == &range_slide_class ? (usage){0} : above);
+    bool needs_no_ticks = function.class == &range_slide_class || params.snapshots;
+    function.wrap = window_wrap(p, needs_no_ticks ? (usage){0} : above);
     if (function.class == &rows_slide_class || function.class == &session_class)
         function.wrap |= WRAP_OWN_TICKS;
     function.partition[0] = params.partition;
@@ -73,8 +85,7 @@ flow lower_window(planner *p, const node *n, id_set needed, usage above) {
     function.effect = effect_of(n);
     in.append_only = false;
     in.in_order = true;
-    in.snapshots = n == above.seen_whole && function.class == &range_slide_class &&
-                   n->window.size == n->window.slide;
+    in.snapshots = window_gives_snapshots(p, n, above);
     in.order_keys = n->window.kind == WINDOW_ROWS ? set_of_list(p, n->keys) : (id_set){0};
     return flow_then(p, in, NULL, function, in.ids);
 }

@@ -3,18 +3,18 @@
  * A batch becomes a script: its rows in turn, and at the end of each instant a lowering of the
  * groups that the instant touched. So the work is in proportion to the changes. */
 #include "core/rows/missing_row.h"
-#include "relops/group/shown.h"
+#include "relops/group/reports.h"
 
 enum { SCRIPT_ROOM = 2 * LOWERED_AT_ONCE };
 
 typedef struct {
-    shown_groups groups;
+    reporting groups;
     int64_t time; /* Of the instant that the dirty groups changed in. */
 } changing_state;
 
 typedef struct {
     step *step;
-    shown_groups *groups;
+    reporting *groups;
     script_rows rows;
     writer writer;
     uint32_t count, lowered;
@@ -31,7 +31,7 @@ static status run_and_publish(script_builder *b, arena *scratch) {
     aggregate_script script = {b->count, b->slot, b->action, b->row, b->lowered};
     TRY(grouping_run(g, b->step, &script, b->rows.item ? &b->rows : NULL, grouping_slots(g),
                      scratch, results));
-    return shown_publish(b->groups, &b->writer, b->reports, b->lowered, results, scratch);
+    return reporting_publish(b->groups, &b->writer, b->reports, b->lowered, results, scratch);
 }
 
 static status run_script(script_builder *b) {
@@ -52,7 +52,7 @@ ALWAYS_INLINE status append(script_builder *b, aggregate_action action, uint32_t
 
 ALWAYS_INLINE status lower_dirty(script_builder *b, int64_t time) {
     while (b->groups->dirty.count) {
-        group_report report = shown_take_dirty(b->groups, time);
+        group_report report = reporting_take_dirty(b->groups, time);
         b->reports[b->lowered++] = report;
         TRY(append(b, ACTION_LOWER, report.id, 0));
     }
@@ -74,7 +74,7 @@ static script_builder *start_script(step *s) {
 
 static status end_script(script_builder *b) {
     TRY(run_script(b));
-    shown_sweep(b->groups);
+    reporting_sweep(b->groups);
     return writer_flush(&b->writer);
 }
 
@@ -94,9 +94,9 @@ static status changing_fire(step *s, batch *item, int port) {
             st->time = item->time[i];
         }
         int weight = batch_weight(item, i);
-        if ((shown_header(&st->groups, ids[i])->members += weight) < 0)
+        if ((reporting_header(&st->groups, ids[i])->members += weight) < 0)
             return fail_missing_row(s->err);
-        TRY(shown_touch(&st->groups, ids[i], s->mem));
+        TRY(reporting_touch(&st->groups, (mention){ids[i], batch_ordinal(item, i)}, s->mem));
         TRY(append(b, weight > 0 ? ACTION_ADD : ACTION_REMOVE, ids[i], i));
     }
     if (st->time <= progress_closed(&s->progress))
@@ -106,31 +106,31 @@ static status changing_fire(step *s, batch *item, int port) {
 
 static status changing_close(step *s, int64_t time) {
     changing_state *st = s->state;
-    if (!st->groups.dirty.count || time < st->time)
+    int64_t changed = st->time;
+    st->time = MAX(changed, s->latest);
+    if (!st->groups.dirty.count || time < changed)
         return OK;
     script_builder *b = start_script(s);
-    if (!b)
-        return ERR_MEMORY;
-    TRY(lower_dirty(b, st->time));
+    TRY(b ? lower_dirty(b, changed) : ERR_MEMORY);
     return end_script(b);
 }
 
 static status changing_open(step *s) {
     changing_state *st = s->state;
     st->time = TIME_START;
-    return shown_open(&st->groups, s, 0);
+    return reporting_open(&st->groups, s, 0);
 }
 
 static void changing_release(void *variable) {
     changing_state *st = variable;
-    shown_release(&st->groups);
+    reporting_release(&st->groups);
 }
 
 static void changing_persist(step *s, void *variable, archive *a) {
     (void)s;
     changing_state *st = variable;
     archive_i64(a, &st->time);
-    shown_persist(&st->groups, a, NULL, NULL);
+    reporting_persist(&st->groups, a, NULL, NULL);
 }
 
 const operator_class aggregate_class = {

@@ -20,7 +20,7 @@ typedef struct {
     int call_count;
     window_params window; /* For panes; else zeros. */
     bool partials;        /* The input comes straight from a PreAggregate. */
-    bool snapshots;       /* Panes that tumble and have keys give snapshots, not changes. */
+    bool snapshots;       /* Panes that have keys give snapshots, not changes. */
 } group_params;
 
 /* Takes any changes. A group that changed gives its new row, then retracts its old one. */
@@ -32,6 +32,8 @@ extern const operator_class distinct_class;
 /* A slide window and its aggregate in one, keeping no rows. Its ticks are beats. Unless the range
  * is the slide, every function must have `combine`, and no call is distinct. */
 extern const operator_class panes_class;
+/* For snapshots that come in whole instants, with keys. It keeps nothing. */
+extern const operator_class instants_class;
 /* Before Total or Panes, with the same parameters; every function has `combine`, and no call is
  * distinct. It keeps nothing, so threads can share its work. It gives one row for each group and
  * pane of a batch, with all their rows aggregated in the payload. */

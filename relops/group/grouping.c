@@ -208,9 +208,12 @@ status grouping_add(grouping *g, step *s, const batch *item, uint32_t first, uin
                     uint32_t **ids) {
     TRY(keytable_add_rows(&g->groups, item, g->params->keys, first, count, s->scratch, ids));
     const char *partial = g->params->partials ? batch_payload(item, &partials_payload) : NULL;
-    for (uint32_t i = 0; partial && i < count; i++)
+    for (uint32_t i = 0; partial && i < count; i++) {
+        /* A Select leaves the payload as it is, and an ordinal tells where its row was. */
+        uint32_t place = item->ordinal ? (uint32_t)item->ordinal[first + i] : first + i;
         TRY(aggregate_set_combine(&g->set, keytable_payload(&g->groups, (*ids)[i]),
-                                  partial + (first + i) * g->set.size, s->mem));
+                                  partial + place * g->set.size, s->mem));
+    }
     if (partial)
         return OK;
     script_rows rows;

@@ -6,23 +6,33 @@
  * entered yet enter together, at `due`.
  *
  * When T is L, a window is one pane, and is lowered as it closes. That needs no queue and no
- * `combine`, so it serves every aggregate. If snapshots are wanted, nothing outlives the pane: only
- * groups that were loaded from the state of a run that gave changes are ever retracted. */
-#include "relops/group/shown.h"
+ * `combine`, so it serves every aggregate.
+ *
+ * If snapshots are wanted, every group in the window is given at each boundary. Only groups that
+ * were loaded from the state of a run that gave changes are then ever retracted. */
+#include "core/rows/key_groups.h"
+#include "relops/group/reports.h"
 #include "windows/slide.h"
 #include "windows/two_stacks.h"
 
+enum { PREFETCH_AHEAD = 12 };
+
+/* At a boundary, the groups that lose a pane are reported after those that gain one. */
+#define AFTER_GAINS (INT64_C(1) << 62)
+
 typedef struct {
-    shown_groups groups;
+    reporting groups;
+    stacks_store stacks;
+    bool has_stacks;
     slide_clock clock;
     pane open;
-    ring in_pane;            /* The groups that have rows in it. */
-    ring leaving, leaves_at; /* A group, and when its oldest pane leaves. */
+    ring in_pane;            /* Mentions of the groups that have rows in it. */
+    ring leaving, leaves_at; /* The mention of a group, and when its oldest pane leaves. */
     int64_t due;
 } panes_state;
 
 static two_stacks *panes_of(const panes_state *st, uint32_t id) {
-    return shown_own(&st->groups, id);
+    return reporting_own(&st->groups, id);
 }
 
 static bool tumbles(const step *s) {
@@ -30,19 +40,30 @@ static bool tumbles(const step *s) {
     return params->window.size == params->window.slide;
 }
 
+static bool gives_snapshots(const step *s) {
+    return ((const group_params *)s->params)->snapshots;
+}
+
+ALWAYS_INLINE void prefetch_ahead(const panes_state *st, const ring *list, size_t index) {
+    if (index + PREFETCH_AHEAD < list->count)
+        keytable_prefetch(&st->groups.grouping.groups,
+                          (uint32_t)mention_at(list, index + PREFETCH_AHEAD)->id);
+}
+
 static status close_pane(step *s) {
     panes_state *st = s->state;
-    const grouping *g = &st->groups.grouping;
-    for (; st->in_pane.count; ring_pop(&st->in_pane)) {
-        uint32_t id = (uint32_t)ring_word(&st->in_pane, 0);
-        shown_header(&st->groups, id)->in_pane = false;
-        shown_header(&st->groups, id)->members++;
+    while (st->in_pane.count) {
+        prefetch_ahead(st, &st->in_pane, 0);
+        mention group = mention_take(&st->in_pane);
+        uint32_t id = (uint32_t)group.id;
+        reporting_header(&st->groups, id)->in_pane = false;
+        reporting_header(&st->groups, id)->members++;
         if (!tumbles(s))
-            TRY(two_stacks_push(panes_of(st, id), &g->set, keytable_payload(&g->groups, id),
-                                s->mem));
-        TRY(ring_push_word(&st->leaving, id, s->mem));
+            TRY(two_stacks_push(&st->stacks, panes_of(st, id),
+                                keytable_payload(&st->groups.grouping.groups, id)));
+        TRY(mention_push(&st->leaving, group, s->mem));
         TRY(ring_push_word(&st->leaves_at, (uint64_t)st->open.leaves, s->mem));
-        TRY(shown_touch(&st->groups, id, s->mem));
+        TRY(gives_snapshots(s) ? OK : reporting_touch(&st->groups, group, s->mem));
     }
     return OK;
 }
@@ -53,14 +74,16 @@ static int64_t next_leaving(const panes_state *st) {
 
 static status drop_panes(step *s, int64_t boundary) {
     panes_state *st = s->state;
-    const aggregate_set *set = &st->groups.grouping.set;
-    for (; next_leaving(st) <= boundary; ring_pop(&st->leaving), ring_pop(&st->leaves_at)) {
-        uint32_t id = (uint32_t)ring_word(&st->leaving, 0);
-        if (--shown_header(&st->groups, id)->members && !tumbles(s))
-            TRY(two_stacks_pop(panes_of(st, id), set, s->mem));
-        else
-            two_stacks_free(panes_of(st, id), set);
-        TRY(shown_touch(&st->groups, id, s->mem));
+    for (; next_leaving(st) <= boundary; ring_pop(&st->leaves_at)) {
+        prefetch_ahead(st, &st->leaving, 0);
+        mention group = mention_take(&st->leaving);
+        group_header *header = reporting_header(&st->groups, (uint32_t)group.id);
+        header->members--;
+        if (!tumbles(s))
+            TRY(two_stacks_pop(&st->stacks, panes_of(st, (uint32_t)group.id)));
+        group.ordinal += AFTER_GAINS;
+        if (header->is_reported || !gives_snapshots(s))
+            TRY(reporting_touch(&st->groups, group, s->mem));
     }
     return OK;
 }
@@ -72,7 +95,7 @@ static status lower_pane(step *s, const uint32_t *ids, uint32_t count, arena *sc
     TRY(grouping_lower(g, s, ids, count, grouping_slots(g), scratch, results));
     for (uint32_t i = 0; i < count; i++) {
         aggregate_set_release(&g->set, keytable_payload(&g->groups, ids[i]));
-        memset(keytable_payload(&g->groups, ids[i]), 0, g->set.size);
+        words_clear(keytable_payload(&g->groups, ids[i]), (int)(g->set.size / sizeof(uint64_t)));
     }
     return OK;
 }
@@ -87,8 +110,8 @@ static status lower_queues(step *s, uint32_t *ids, uint32_t count, arena *scratc
         return ERR_MEMORY;
     status result = OK;
     for (uint32_t i = 0; i < count && result == OK; i++) {
-        result = two_stacks_total(panes_of(st, ids[i]), &g->set, totals.states + i * totals.stride,
-                                  s->mem);
+        result =
+            two_stacks_total(&st->stacks, panes_of(st, ids[i]), totals.states + i * totals.stride);
         ids[i] = i;
     }
     if (result == OK)
@@ -107,12 +130,12 @@ static status report_some(step *s, writer *w, int64_t boundary, arena *scratch) 
     if (!reports || !ids || !results)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
-        reports[i] = shown_take_dirty(&st->groups, boundary);
+        reports[i] = reporting_take_dirty(&st->groups, boundary);
         ids[i] = reports[i].id;
     }
     TRY(tumbles(s) ? lower_pane(s, ids, count, scratch, results)
                    : lower_queues(s, ids, count, scratch, results));
-    return shown_publish(&st->groups, w, reports, count, results, scratch);
+    return reporting_publish(&st->groups, w, reports, count, results, scratch);
 }
 
 static status report_dirty(step *s, writer *w, int64_t boundary) {
@@ -124,58 +147,95 @@ static status report_dirty(step *s, writer *w, int64_t boundary) {
         TRY(result);
     }
     grouping_forget_seen(&st->groups.grouping);
-    shown_sweep(&st->groups);
+    reporting_sweep(&st->groups);
     return OK;
 }
 
-/* Fills `out` with the next groups of the open pane. */
-static status fill_snapshot(step *s, int64_t boundary, batch *out) {
+/* Fills `out` with the groups that `list` mentions next. */
+static status fill_snapshot(step *s, ring *list, int64_t boundary, batch *out) {
     panes_state *st = s->state;
-    const keytable *groups = &st->groups.grouping.groups;
-    const row_layout *l = &groups->pool.layout;
+    const row_pool *pool = &st->groups.grouping.groups.pool;
     uint32_t *ids = ARENA_ARRAY(&out->arena, uint32_t, out->rows);
-    uint64_t *keys = ARENA_ARRAY(&out->arena, uint64_t, out->rows * (size_t)l->words);
-    out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
-    if (!ids || !keys || !out->time)
+    int64_t *time = out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
+    int64_t *ordinal = ARENA_ARRAY(&out->arena, int64_t, out->rows);
+    if (!ids || !time || !ordinal)
         return ERR_MEMORY;
-    for (size_t i = 0; i < out->rows; i++, ring_pop(&st->in_pane)) {
-        ids[i] = (uint32_t)ring_word(&st->in_pane, 0);
-        out->time[i] = boundary;
-        words_copy(keys + i * (size_t)l->words, keytable_key(groups, ids[i]), l->words);
-        TRY(row_keep(l, keys + i * (size_t)l->words, &out->arena));
+    out->ordinal = s->is_copy ? ordinal : NULL;
+    for (size_t i = 0; i < out->rows; i++) {
+        prefetch_ahead(st, list, 0);
+        mention group = mention_take(list);
+        ids[i] = (uint32_t)group.id;
+        ordinal[i] = group.ordinal;
+        time[i] = boundary;
+        reporting_header(&st->groups, ids[i])->dirty = false;
     }
-    TRY(rows_unpack(l, keys, (size_t)l->words, out->rows, &out->arena, out->columns));
-    return lower_pane(s, ids, out->rows, &out->arena, out->columns + l->count);
+    TRY(rows_gather(&pool->layout, pool->entries, pool->stride, ids, out->rows, &out->arena,
+                    out->columns));
+    vector *results = out->columns + pool->layout.count;
+    return tumbles(s) ? lower_pane(s, ids, out->rows, &out->arena, results)
+                      : lower_queues(s, ids, out->rows, &out->arena, results);
 }
 
-static status give_snapshot(step *s, writer *w, int64_t boundary) {
-    panes_state *st = s->state;
-    while (st->in_pane.count) {
+static status give_snapshot(step *s, ring *list, int64_t boundary) {
+    while (list->count) {
         batch *out = batch_new(s->batch_mem, s->output.count);
         if (!out)
             return ERR_MEMORY;
-        out->rows = MIN(st->in_pane.count, s->batch_rows);
-        TRY(step_emit_filled(s, out, fill_snapshot(s, boundary, out)));
+        out->rows = MIN(list->count, s->batch_rows);
+        TRY(step_emit_filled(s, out, fill_snapshot(s, list, boundary, out)));
     }
+    return OK;
+}
+
+static status pass_tumbling_snapshot(step *s, writer *w, int64_t boundary) {
+    panes_state *st = s->state;
+    TRY(give_snapshot(s, &st->in_pane, boundary));
     TRY(drop_panes(s, boundary));
     TRY(report_dirty(s, w, boundary));
     keytable_clear(&st->groups.grouping.groups);
     return writer_flush(w);
 }
 
-static status give_changes(step *s, writer *w, int64_t boundary) {
-    TRY(close_pane(s));
-    TRY(drop_panes(s, boundary));
-    return report_dirty(s, w, boundary);
+/* The groups come in the order of their first rows in the window. */
+static status pass_hopping_snapshot(step *s, int64_t boundary) {
+    const group_params *params = s->params;
+    panes_state *st = s->state;
+    for (size_t i = 0; i < st->leaving.count; i++) {
+        prefetch_ahead(st, &st->leaving, i);
+        TRY(reporting_touch(&st->groups, *mention_at(&st->leaving, i), s->mem));
+    }
+    TRY(give_snapshot(s, &st->groups.dirty, boundary));
+    reporting_sweep(&st->groups);
+    int64_t next = time_after(boundary, params->window.slide);
+    st->due = boundary < next && next < st->open.leaves ? next : TIME_NEVER;
+    return OK;
 }
 
 static status pass_boundaries(step *s, writer *w, int64_t through) {
-    const group_params *params = s->params;
     panes_state *st = s->state;
     for (int64_t boundary; (boundary = MIN(st->due, next_leaving(st))) <= through;) {
-        TRY(params->snapshots ? give_snapshot(s, w, boundary) : give_changes(s, w, boundary));
         st->due = TIME_NEVER;
+        if (gives_snapshots(s) && tumbles(s)) {
+            TRY(pass_tumbling_snapshot(s, w, boundary));
+            continue;
+        }
+        TRY(close_pane(s));
+        TRY(drop_panes(s, boundary));
+        TRY(gives_snapshots(s) ? pass_hopping_snapshot(s, boundary) : report_dirty(s, w, boundary));
     }
+    return OK;
+}
+
+/* Makes ready for a row at `time`. */
+static status open_pane(step *s, writer *w, int64_t time) {
+    const group_params *params = s->params;
+    panes_state *st = s->state;
+    if (time >= st->open.end) {
+        TRY(tumbles(s) ? OK : close_pane(s));
+        TRY(pass_boundaries(s, w, time));
+        st->open = pane_at(&params->window, time);
+    }
+    st->due = st->open.enters;
     return OK;
 }
 
@@ -183,12 +243,14 @@ static status add_to_pane(step *s, const batch *item, uint32_t first, uint32_t c
     panes_state *st = s->state;
     uint32_t *ids;
     TRY(grouping_add(&st->groups.grouping, s, item, first, count, &ids));
-    st->due = st->open.enters;
+    char *const headers = (char *)reporting_header(&st->groups, 0);
+    const size_t stride = grouping_slots(&st->groups.grouping).stride;
     for (uint32_t i = 0; i < count; i++) {
-        group_header *header = shown_header(&st->groups, ids[i]);
+        group_header *header = (group_header *)(headers + ids[i] * stride);
         if (UNLIKELY(!header->in_pane)) {
             header->in_pane = true;
-            TRY(ring_push_word(&st->in_pane, ids[i], s->mem));
+            TRY(mention_push(&st->in_pane, (mention){ids[i], batch_ordinal(item, first + i)},
+                             s->mem));
         }
     }
     return OK;
@@ -201,14 +263,9 @@ static status panes_fire(step *s, batch *item, int port) {
     slide_clock_observe(&st->clock, &params->window, item, s);
     writer w = writer_for(s, &st->groups.output);
     for (uint32_t first = 0, end; first < item->rows; first = end) {
-        int64_t time = item->time[first];
-        if (time >= st->open.end) {
-            if (!tumbles(s))
-                TRY(close_pane(s));
-            TRY(pass_boundaries(s, &w, time));
-            st->open = pane_at(&params->window, time);
-        }
+        TRY(open_pane(s, &w, item->time[first]));
         end = MAX(batch_rows_through(item, st->open.end - 1), first + 1);
+        end = MIN(end, first + LOWERED_AT_ONCE);
         if (st->open.leaves > st->open.enters)
             TRY(add_to_pane(s, item, first, end - first));
     }
@@ -219,23 +276,32 @@ static status panes_close(step *s, int64_t time) {
     const group_params *params = s->params;
     panes_state *st = s->state;
     writer w = writer_for(s, &st->groups.output);
+    TRY(s->latest > TIME_START ? open_pane(s, &w, s->latest) : OK);
     TRY(pass_boundaries(s, &w, slide_clock_close(&st->clock, &params->window, time, s)));
     return writer_flush(&w);
 }
 
 static status panes_open(step *s) {
+    const group_params *params = s->params;
     panes_state *st = s->state;
-    st->open.end = st->due = TIME_START;
-    return shown_open(&st->groups, s, sizeof(two_stacks));
+    size_t states_size = 0;
+    for (int i = 0; i < params->call_count; i++)
+        states_size += params->calls[i].function->size;
+    st->open.end = st->open.leaves = st->due = TIME_START;
+    TRY(reporting_open(&st->groups, s, tumbles(s) ? 0 : two_stacks_size(states_size)));
+    stacks_store_init(&st->stacks, &st->groups.grouping.set, s->mem);
+    st->has_stacks = !tumbles(s);
+    return OK;
 }
 
 static void panes_release(void *variable) {
     panes_state *st = variable;
     const grouping *g = &st->groups.grouping;
-    for (uint32_t id = 0; id < g->groups.pool.used; id++)
+    for (uint32_t id = 0; st->has_stacks && id < g->groups.pool.used; id++)
         if (g->groups.pool.live[id])
-            two_stacks_free(panes_of(st, id), &g->set);
-    shown_release(&st->groups);
+            two_stacks_clear(&st->stacks, panes_of(st, id));
+    key_queues_free(&st->stacks.queues);
+    reporting_release(&st->groups);
     ring_free(&st->in_pane);
     ring_free(&st->leaving);
     ring_free(&st->leaves_at);
@@ -244,7 +310,33 @@ static void panes_release(void *variable) {
 static void persist_panes(void *context, uint32_t id, archive *a) {
     step *s = context;
     panes_state *st = s->state;
-    two_stacks_persist(panes_of(st, id), &st->groups.grouping.set, s->mem, a);
+    if (st->has_stacks) {
+        two_stacks_persist(&st->stacks, panes_of(st, id), a);
+        return;
+    }
+    /* The two counts of an empty queue. */
+    archive_i64(a, &(int64_t){0});
+    archive_i64(a, &(int64_t){0});
+}
+
+/* In a share of the state, the panes that are leaving must come before those that will. */
+static void persist_leaving(step *s, panes_state *st, archive *a) {
+    const keytable *groups = &st->groups.grouping.groups;
+    reporting_persist_list(&st->groups, &st->leaving, a);
+    size_t count = key_list_begin(a, st->leaves_at.count, COUNT_UNSIGNED);
+    archive_check(a, count == st->leaving.count ? OK : ERR_DATA);
+    for (size_t i = 0; i < count && a->status == OK; i++) {
+        mention *group = mention_at(&st->leaving, i);
+        int64_t time = a->loading ? 0 : (int64_t)ring_word(&st->leaves_at, i);
+        key_list_record(a, &groups->pool.layout, keytable_key(groups, (uint32_t)group->id));
+        key_list_order(a, &group->ordinal);
+        archive_i64(a, &time);
+        if (a->loading) {
+            group->ordinal -= AFTER_GAINS / 2;
+            archive_check(a, ring_push_word(&st->leaves_at, (uint64_t)time, s->mem));
+        }
+    }
+    key_list_end(a);
 }
 
 static void panes_persist(step *s, void *variable, archive *a) {
@@ -254,11 +346,9 @@ static void panes_persist(step *s, void *variable, archive *a) {
     archive_i64(a, &st->open.enters);
     archive_i64(a, &st->open.leaves);
     archive_i64(a, &st->due);
-    shown_persist(&st->groups, a, persist_panes, s);
-    shown_persist_ids(&st->groups, &st->in_pane, a);
-    shown_persist_ids(&st->groups, &st->leaving, a);
-    ring_persist_words(&st->leaves_at, s->mem, a);
-    archive_check(a, st->leaving.count == st->leaves_at.count ? OK : ERR_DATA);
+    reporting_persist(&st->groups, a, persist_panes, s);
+    reporting_persist_list(&st->groups, &st->in_pane, a);
+    persist_leaving(s, st, a);
 }
 
 const operator_class panes_class = {

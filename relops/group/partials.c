@@ -6,7 +6,7 @@
 
 const payload_kind partials_payload = {"partial aggregates"};
 
-enum { LEAST_SHRINKING = 3 };
+enum { LEAST_SHRINKING = 3, SAMPLE = 256 };
 
 typedef struct {
     aggregate_set set;
@@ -21,13 +21,14 @@ static void release_partials(void *object) {
 }
 
 /* Numbers each pane's groups after those of the panes before, and lists their first rows. */
-static status number_groups(grouping *g, step *s, const batch *item, uint32_t *slot,
+static status number_groups(grouping *g, step *s, const batch *item, uint32_t rows, uint32_t *slot,
                             uint32_t *firsts, uint32_t *count) {
     const group_params *params = s->params;
-    for (uint32_t first = 0, end = item->rows; first < item->rows; first = end) {
+    *count = 0;
+    for (uint32_t first = 0, end = rows; first < rows; first = end) {
         if (params->window.slide) {
             pane p = pane_at(&params->window, item->time[first]);
-            end = MAX(batch_rows_through(item, p.end - 1), first + 1);
+            end = MIN(MAX(batch_rows_through(item, p.end - 1), first + 1), rows);
         }
         uint32_t *ids;
         keytable_clear(&g->groups);
@@ -66,7 +67,12 @@ static status pre_aggregate(grouping *g, step *s, batch *item) {
     if (!slot || !firsts)
         return ERR_MEMORY;
     uint32_t count = 0;
-    TRY(number_groups(g, s, item, slot, firsts, &count));
+    if (item->rows > 2 * SAMPLE) {
+        TRY(number_groups(g, s, item, SAMPLE, slot, firsts, &count));
+        if (count > SAMPLE - SAMPLE / 16)
+            return step_emit(s, 0, batch_retain(item));
+    }
+    TRY(number_groups(g, s, item, item->rows, slot, firsts, &count));
     if (count > item->rows / LEAST_SHRINKING)
         return step_emit(s, 0, batch_retain(item));
     batch *out = batch_gather(item, firsts, count);

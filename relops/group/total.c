@@ -1,11 +1,13 @@
 /* total.c: the two forms of `group by` that never retract, since their input never does.
  *
  * No group is removed, so groups are numbered in the order of their first rows. */
+#include "core/rows/key_groups.h"
 #include "relops/group/grouping.h"
 
 typedef struct {
     grouping grouping;
     int64_t time; /* Of the output, were input to end now. */
+    ring firsts;  /* In a copy: the ordinal of each group's first row. */
 } total_state;
 
 static status total_fire(step *s, batch *item, int port) {
@@ -14,8 +16,11 @@ static status total_fire(step *s, batch *item, int port) {
     /* In slices, so that the groups that one call touches are still in cache for the next. */
     for (uint32_t first = 0; first < item->rows; first += LOWERED_AT_ONCE) {
         uint32_t *ids;
-        TRY(grouping_add(&st->grouping, s, item, first, MIN(item->rows - first, LOWERED_AT_ONCE),
-                         &ids));
+        uint32_t count = MIN(item->rows - first, LOWERED_AT_ONCE);
+        TRY(grouping_add(&st->grouping, s, item, first, count, &ids));
+        for (uint32_t i = 0; s->is_copy && i < count; i++)
+            if (ids[i] == st->firsts.count)
+                TRY(ring_push_word(&st->firsts, (uint64_t)item->ordinal[first + i], s->mem));
     }
     return OK;
 }
@@ -32,11 +37,11 @@ static status fill_totals(step *s, uint32_t first, batch *out) {
         ids[i] = first + i;
         out->time[i] = st->time;
     }
-    TRY(rows_unpack(&pool->layout, row_pool_row(pool, first), pool->stride, out->rows, &out->arena,
+    if (s->is_copy && !(out->ordinal = arena_copy(&out->arena, ring_at(&st->firsts, 1, first),
+                                                  out->rows * sizeof(int64_t))))
+        return ERR_MEMORY;
+    TRY(rows_gather(&pool->layout, pool->entries, pool->stride, ids, out->rows, &out->arena,
                     out->columns));
-    for (vector *key = out->columns; key < out->columns + pool->layout.count; key++)
-        for (uint32_t i = 0; type_is_text(key->type) && i < out->rows; i++)
-            TRY(text_keep(&key->text[i], &out->arena));
     return grouping_lower(g, s, ids, out->rows, grouping_slots(g), &out->arena,
                           out->columns + pool->layout.count);
 }
@@ -82,13 +87,22 @@ static status total_open(step *s) {
 static void total_release(void *variable) {
     total_state *st = variable;
     grouping_release(&st->grouping);
+    ring_free(&st->firsts);
+}
+
+static void persist_first(void *context, uint32_t id, archive *a) {
+    step *s = context;
+    total_state *st = s->state;
+    int64_t ordinal = id < st->firsts.count ? (int64_t)ring_word(&st->firsts, id) : 0;
+    key_list_order(a, &ordinal);
+    if (a->loading && a->marks)
+        archive_check(a, ring_push_word(&st->firsts, (uint64_t)ordinal, s->mem));
 }
 
 static void total_persist(step *s, void *variable, archive *a) {
-    (void)s;
     total_state *st = variable;
     archive_i64(a, &st->time);
-    grouping_persist(&st->grouping, a, NULL, NULL);
+    grouping_persist(&st->grouping, a, st->grouping.params->keys.count ? persist_first : NULL, s);
 }
 
 const operator_class total_class = {
