@@ -159,6 +159,14 @@ static uint32_t most_in_flight(const copies_run *c) {
     return (uint32_t)(c->by_key && !c->is_away ? 6 * c->count : 2 * c->count + 4);
 }
 
+/* The calling thread has the last share of the keys, and never all of them. */
+static int thread_for(const executor *x, const operator_run *copy) {
+    const copies_run *c = copy->copies;
+    if (c->is_away)
+        return 1 + (int)(c - x->fissions) % (c->count - 1);
+    return c->by_key ? (int)(copy - c->first + 1) % c->count : ANY_THREAD;
+}
+
 static status start_task(executor *x, operator_run *copy, batch *item) {
     copies_run *c = copy->copies;
     if (c->in_flight.count == most_in_flight(c))
@@ -167,7 +175,7 @@ static status start_task(executor *x, operator_run *copy, batch *item) {
     task *t = results ? batch_payload(results, &bundle_payload) : NULL;
     if (!t)
         return ERR_MEMORY;
-    t->job = (job){run_task, .lane = c->by_key ? &copy->is_running : NULL};
+    t->job = (job){run_task, .thread = thread_for(x, copy)};
     t->bundle.is_alone = c->is_away;
     t->x = x;
     t->copy = copy;

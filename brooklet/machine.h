@@ -47,7 +47,6 @@ typedef struct operator_run {
     const operator_decl *decl;
     stage_run *stages;
     copies_run *copies; /* Those that it is one of, or NULL. */
-    bool is_running;    /* The pool's, for a copy that has a variable. */
 } operator_run;
 
 typedef struct {

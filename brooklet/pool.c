@@ -4,50 +4,45 @@
 
 status pool_open(pool *p, int workers, memory *mem) {
     *p = (pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                .work = PTHREAD_COND_INITIALIZER,
-                .finished = PTHREAD_COND_INITIALIZER,
-                .threads = mem_alloc(mem, (size_t)workers * sizeof(pthread_t)),
+                .threads = mem_alloc(mem, (size_t)(workers + 1) * sizeof(pool_thread)),
                 .limit = workers};
+    for (int i = 0; p->threads && i <= workers; i++)
+        p->threads[i] = (pool_thread){p, .wake = PTHREAD_COND_INITIALIZER};
     return p->threads ? OK : ERR_MEMORY;
 }
 
-/* Runs the oldest job that may start, if any. It is called with the lock held, which it gives up
- * while the job runs. */
-static bool run_oldest(pool *p) {
-    job *before = NULL, *j = p->first;
-    for (; j && j->lane && *j->lane; j = j->next)
-        before = j;
-    if (!j)
-        return false;
-    *(before ? &before->next : &p->first) = j->next;
-    p->last = j == p->last ? before : p->last;
-    p->waiting--;
-    if (j->lane)
-        *j->lane = true;
+static void wake(pool_thread *t) {
+    if (t->is_idle)
+        pthread_cond_signal(&t->wake);
+    t->is_idle = false;
+}
+
+/* Runs a job, or else sleeps. It is called with the lock held, and gives it up meanwhile. */
+static void take_turn(pool_thread *t) {
+    pool *p = t->pool;
+    job_list *list = t->own.first ? &t->own : &p->shared;
+    job *j = list->first;
+    if (!j) {
+        t->is_idle = true;
+        pthread_cond_wait(&t->wake, &p->lock);
+        t->is_idle = false;
+        return;
+    }
+    list->first = j->next;
+    p->waiting -= list == &p->shared;
     pthread_mutex_unlock(&p->lock);
     j->run(j);
     pthread_mutex_lock(&p->lock);
-    if (j->lane) {
-        *j->lane = false;
-        pthread_cond_signal(&p->work);
-    }
     atomic_store_explicit(&j->done, true, memory_order_release);
-    return true;
+    wake(&p->threads[0]);
 }
 
 static void *work(void *context) {
-    pool *p = context;
-    pthread_mutex_lock(&p->lock);
-    while (!p->closing) {
-        if (run_oldest(p)) {
-            pthread_cond_signal(&p->finished);
-        } else {
-            p->idle++;
-            pthread_cond_wait(&p->work, &p->lock);
-            p->idle--;
-        }
-    }
-    pthread_mutex_unlock(&p->lock);
+    pool_thread *t = context;
+    pthread_mutex_lock(&t->pool->lock);
+    while (!t->pool->closing)
+        take_turn(t);
+    pthread_mutex_unlock(&t->pool->lock);
     return NULL;
 }
 
@@ -57,35 +52,53 @@ static void start_worker(pool *p) {
     sigset_t old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    if (pthread_create(&p->threads[p->started], NULL, work, p) == 0)
+    pool_thread *t = &p->threads[p->started + 1];
+    if (pthread_create(&t->thread, NULL, work, t) == 0)
         p->started++;
     else
         p->limit = p->started;
     pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
-void pool_submit(pool *p, job *j) {
+static void append(job_list *list, job *j) {
     j->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = j;
+    list->last = j;
+}
+
+/* The worker to wake for a job that any may run, or NULL. */
+static pool_thread *idle_worker(const pool *p) {
+    for (int i = 1; i <= p->started; i++)
+        if (p->threads[i].is_idle)
+            return &p->threads[i];
+    return NULL;
+}
+
+void pool_submit(pool *p, job *j) {
     atomic_store_explicit(&j->done, false, memory_order_relaxed);
+    while (p->started < MIN(j->thread, p->limit))
+        start_worker(p);
     pthread_mutex_lock(&p->lock);
-    *(p->first ? &p->last->next : &p->first) = j;
-    p->last = j;
-    bool spare = ++p->waiting > 1;
-    bool wake = spare && p->idle;
-    bool start = spare && p->waiting - 1 > p->idle && p->started < p->limit;
+    bool is_shared = j->thread == ANY_THREAD;
+    bool is_spare = is_shared && ++p->waiting > 1;
+    pool_thread *t = is_spare ? idle_worker(p) : NULL;
+    if (!is_shared)
+        t = &p->threads[j->thread <= p->started ? j->thread : 0];
+    append(is_shared ? &p->shared : &t->own, j);
+    bool was_idle = t && t->is_idle;
+    if (was_idle)
+        t->is_idle = false;
     pthread_mutex_unlock(&p->lock);
-    if (wake)
-        pthread_cond_signal(&p->work);
-    if (start)
+    if (was_idle)
+        pthread_cond_signal(&t->wake);
+    if (is_spare && !t && p->started < p->limit)
         start_worker(p);
 }
 
 void pool_await(pool *p, const job *j) {
     pthread_mutex_lock(&p->lock);
-    while (!job_is_done(j)) {
-        if (!run_oldest(p))
-            pthread_cond_wait(&p->finished, &p->lock);
-    }
+    while (!job_is_done(j))
+        take_turn(&p->threads[0]);
     pthread_mutex_unlock(&p->lock);
 }
 
@@ -94,12 +107,13 @@ void pool_close(pool *p) {
         return;
     pthread_mutex_lock(&p->lock);
     p->closing = true;
-    pthread_cond_broadcast(&p->work);
+    for (int i = 1; i <= p->started; i++)
+        wake(&p->threads[i]);
     pthread_mutex_unlock(&p->lock);
-    for (int i = 0; i < p->started; i++)
-        pthread_join(p->threads[i], NULL);
-    pthread_cond_destroy(&p->work);
-    pthread_cond_destroy(&p->finished);
+    for (int i = 1; i <= p->started; i++)
+        pthread_join(p->threads[i].thread, NULL);
+    for (int i = 0; i <= p->started; i++)
+        pthread_cond_destroy(&p->threads[i].wake);
     pthread_mutex_destroy(&p->lock);
     mem_free(p->threads);
 }

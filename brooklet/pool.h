@@ -1,25 +1,40 @@
 /* pool.h: threads that run jobs, oldest first, with the owner's thread as one of them.
  *
- * One waiting job is always left for the owner, who would otherwise only wait for it. So a slow
- * input starts and wakes no thread. Every call is the owner's. */
+ * One waiting job that any thread may run is always left for the owner, who would otherwise only
+ * wait for it. So a slow input starts and wakes no thread. Every call is the owner's. */
 #pragma once
 
 #include "core/memory.h"
 
+enum { ANY_THREAD = -1 };
+
 typedef struct job {
     void (*run)(struct job *self);
-    bool *lane; /* Jobs with the same one, unless it is NULL, run one at a time and in order. */
+    /* ANY_THREAD, or the one that must run it, from 0 for the owner. Such jobs go first. They run
+     * in order, and find their state in that thread's cache. */
+    int thread;
     struct job *next;
     atomic_bool done;
 } job;
 
 typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t work, finished;
     job *first, *last;
-    int waiting; /* Jobs. */
-    pthread_t *threads;
-    int started, idle, limit;
+} job_list;
+
+typedef struct {
+    struct pool *pool;
+    pthread_t thread;
+    pthread_cond_t wake;
+    job_list own;
+    bool is_idle;
+} pool_thread;
+
+typedef struct pool {
+    pthread_mutex_t lock;
+    job_list shared;
+    int waiting;          /* Jobs in `shared`. */
+    pool_thread *threads; /* The owner's, then the workers'. */
+    int started, limit;   /* Workers. */
     bool closing;
 } pool;
 

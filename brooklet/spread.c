@@ -7,7 +7,9 @@
 
 enum {
     WATCHED_NANOSECONDS = 4000000,
-    NANOSECONDS_TO_MOVE_A_ROW = 15, /* Through a Select, or a Merge. */
+    /* In nanoseconds, roughly: reading and exchanging a row, on any thread; and merging one. */
+    COST_OF_ROW_IN = 160,
+    COST_OF_ROW_OUT = 30,
     MOST_ROWS_OUT = 4 /* For each row in. A copy's results wait in memory until its step is over. */
 };
 
@@ -114,13 +116,13 @@ static bool holds_others_up(const executor *x, copies_run *c) {
     return c->times_behind > 1 && costs->rows_out <= MOST_ROWS_OUT * costs->rows_in;
 }
 
-/* The fewer the threads, the more of them the other operators need. */
+/* Whether a copy's share of all the work, and the merging, are each less than the operator's. */
 static bool repays_exchange(const executor *x, const copies_run *c) {
     const stage_costs *costs = keyed_stage(c, 0)->costs;
-    int64_t moved =
-        costs->rows_in + c->first->stages[c->first->decl->stage_count - 1].costs->rows_out;
-    return costs->account.used < x->mem->root->limit / 8 &&
-           costs->nanoseconds * c->count > moved * NANOSECONDS_TO_MOVE_A_ROW * (c->count + 6);
+    const stage_costs *last = c->first->stages[c->first->decl->stage_count - 1].costs;
+    return costs->nanoseconds * (c->count - 1) > costs->rows_in * COST_OF_ROW_IN &&
+           costs->nanoseconds > last->rows_out * COST_OF_ROW_OUT &&
+           costs->account.used < x->mem->root->limit / 8;
 }
 
 /* Under a random schedule, all this happens at random. */
