@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "core/pages.h"
 
 typedef struct header {
     union {
@@ -16,19 +17,13 @@ typedef struct header {
     size_t size; /* Including this header. */
 } header;
 
-enum {
-    SMALLEST_CACHED_BITS = 12,
-    LARGEST_CACHED = 2 << 20,
-    CACHE_LIMIT = 12 << 20,
-    HUGE_PAGE = 2 << 20,
-    PAGE = 4096
-};
+enum { SMALLEST_CACHED_BITS = 12, LARGEST_CACHED = 2 << 20, CACHE_LIMIT = 12 << 20 };
 
-/* A sanitizer must see every block freed. */
-#if defined(__SANITIZE_ADDRESS__)
+/* A sanitizer must see every block freed, and does not follow mremap. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define CACHE_BLOCKS false
 #elif defined(__has_feature)
-#define CACHE_BLOCKS (!__has_feature(address_sanitizer))
+#define CACHE_BLOCKS (!__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer))
 #else
 #define CACHE_BLOCKS true
 #endif
@@ -54,6 +49,10 @@ void memory_destroy(memory *root) {
 
 static bool is_cached_size(size_t size) {
     return CACHE_BLOCKS && size > 1U << SMALLEST_CACHED_BITS && size <= LARGEST_CACHED;
+}
+
+static bool is_mapped_size(size_t size) {
+    return CACHE_BLOCKS && size > LARGEST_CACHED;
 }
 
 /* Rounds `*size` up to its class's, and returns the class. */
@@ -118,14 +117,6 @@ static bool put_cached(memory *root, header *block) {
     return fits;
 }
 
-/* Large tables are probed at random, where small pages cost a TLB miss for every row. */
-static void prefer_huge_pages(header *block, size_t size) {
-    if (size < 2 * (size_t)HUGE_PAGE)
-        return;
-    size_t skew = (uintptr_t)block % PAGE;
-    (void)madvise((char *)block - skew, size + skew, MADV_HUGEPAGE);
-}
-
 static void *allocate(memory *mem, size_t size, bool zeroed) {
     if (size > SIZE_MAX / 2)
         return NULL;
@@ -137,12 +128,13 @@ static void *allocate(memory *mem, size_t size, bool zeroed) {
     if (block && zeroed)
         memset(block + 1, 0, size);
     if (!block)
-        block = zeroed ? calloc(1, total) : malloc(total);
+        block = is_mapped_size(total) ? pages_map(total)
+                : zeroed              ? calloc(1, total)
+                                      : malloc(total);
     if (!block) {
         refund(mem, total);
         return NULL;
     }
-    prefer_huge_pages(block, total);
     *block = (header){.account = mem, .size = total};
     return block + 1;
 }
@@ -161,7 +153,9 @@ void mem_free(void *block) {
     header *h = (header *)block - 1;
     memory *root = h->account->root;
     refund(h->account, h->size);
-    if (!is_cached_size(h->size) || !put_cached(root, h))
+    if (is_mapped_size(h->size))
+        pages_unmap(h, h->size);
+    else if (!is_cached_size(h->size) || !put_cached(root, h))
         free(h);
 }
 
@@ -174,7 +168,7 @@ void *mem_resize(memory *mem, void *block, size_t size) {
     if (total <= old->size)
         return block;
     /* The cache gets the block when it is freed, so it must come from there too. */
-    if (is_cached_size(total)) {
+    if (is_cached_size(total) || is_mapped_size(total) != is_mapped_size(old->size)) {
         void *moved = mem_alloc(account, size);
         if (moved) {
             memcpy(moved, block, old->size - sizeof *old);
@@ -185,12 +179,11 @@ void *mem_resize(memory *mem, void *block, size_t size) {
     size_t added = total - old->size;
     if (!charge(account, added))
         return NULL;
-    header *moved = realloc(old, total);
+    header *moved = is_mapped_size(total) ? pages_grow(old, old->size, total) : realloc(old, total);
     if (!moved) {
         refund(account, added);
         return NULL;
     }
-    prefer_huge_pages(moved, total);
     moved->size = total;
     return moved + 1;
 }

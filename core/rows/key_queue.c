@@ -1,11 +1,25 @@
 #include "core/rows/key_queue.h"
 
+enum { LARGEST_SLAB = 16 << 20 };
+
 void key_queues_init(key_queues *all, const row_layout *layout, int extra, memory *mem) {
     *all = (key_queues){*layout, MAX(layout->words + extra, 1), .blocks.mem = mem};
 }
 
 void key_queues_free(key_queues *all) {
     arena_free(&all->blocks);
+}
+
+/* Slabs grow with their total, so that the later ones are in huge pages. */
+static uint64_t *cut_block(key_queues *all, size_t size) {
+    if (size > all->slab_left) {
+        size_t slab = MAX(size, MIN(all->slabs_size / 32 * 16, LARGEST_SLAB));
+        if (!(all->slab = arena_alloc(&all->blocks, slab)))
+            slab = 0;
+        all->slab_left = slab;
+        all->slabs_size += slab;
+    }
+    return all->slab ? (uint64_t *)(all->slab + (all->slab_left -= size)) : NULL;
 }
 
 /* A large block is an allocation of its own, so that its memory can go back. */
@@ -16,7 +30,7 @@ static uint64_t *take_block(key_queues *all, uint32_t room) {
         return mem_alloc(all->blocks.mem, size);
     uint64_t *block = all->unused[class];
     if (!block)
-        return arena_alloc(&all->blocks, size);
+        return cut_block(all, size);
     memcpy(&all->unused[class], block, sizeof block);
     return block;
 }

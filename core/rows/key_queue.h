@@ -1,7 +1,7 @@
 /* key_queue.h: a queue of rows for each of very many keys, with no allocation for each.
  *
  * A queue lies in its key's payload, and holds a single item there. A longer one is a ring in a
- * block whose size is a power of two, cut from an arena that all the queues share. */
+ * block whose size is a power of two, cut from slabs that all the queues share. */
 #pragma once
 
 #include "core/rows/rows.h"
@@ -25,6 +25,8 @@ typedef struct {
     row_layout layout;
     int words; /* In an item. */
     arena blocks;
+    char *slab; /* The newest in `blocks`. */
+    size_t slab_left, slabs_size;
     uint64_t *unused[KEY_QUEUE_CLASSES]; /* Lists of blocks, by the logarithm of their room. */
 } key_queues;
 

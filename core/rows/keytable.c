@@ -254,8 +254,7 @@ ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words) {
     for (size_t i = 0; i < count; i++) {
         const key_bucket *b = home_of(&t, s->hashes[i]);
         ids[i] = first_id(b, matching(b, s->hashes[i]));
-        __builtin_prefetch(candidate(&t, ids[i]));
-        __builtin_prefetch(candidate(&t, ids[i]) + t.pool.stride - 1);
+        keytable_prefetch(&t, ids[i] == NO_ROW ? 0 : ids[i]);
     }
     for (size_t i = 0; i < count; i++)
         found[i] = (ids[i] != NO_ROW) &

@@ -65,8 +65,10 @@ ALWAYS_INLINE void *keytable_payload(const keytable *t, uint32_t id) {
 
 /* For an entry that will be used soon. */
 ALWAYS_INLINE void keytable_prefetch(const keytable *t, uint32_t id) {
-    __builtin_prefetch(keytable_payload(t, id));
-    __builtin_prefetch(keytable_key(t, id) + t->pool.stride - 1);
+    const uint64_t *first = keytable_key(t, id);
+    __builtin_prefetch(first);
+    for (const uint64_t *last = first + t->pool.stride - 1; last > first; last -= 8)
+        __builtin_prefetch(last);
 }
 
 /* An operator does not remove a key when it goes idle, which would cost a probe for a key that may

@@ -135,12 +135,23 @@ static status add_columns(step *s, const batch *item, batch *out) {
     return OK;
 }
 
+/* In slices, so that the keys that one column touches are still in cache for the next. */
 static status over_fire(step *s, batch *item, int port) {
     (void)port;
-    if (!item->rows)
-        return OK;
-    batch *out = batch_extend(item, s->output.count);
-    return step_emit_filled(s, out, out ? add_columns(s, item, out) : ERR_MEMORY);
+    for (uint32_t first = 0, end; first < item->rows; first = end) {
+        end = item->rows - first < 2 * s->batch_rows ? item->rows : first + s->batch_rows;
+        end = over_needs_instants(s->params) ? batch_rows_through(item, item->time[end - 1]) : end;
+        batch *rows = batch_slice(item, first, end - first);
+        batch *out = rows ? batch_extend(rows, s->output.count) : NULL;
+        arena scratch = {.mem = s->batch_mem};
+        step own = *s;
+        own.scratch = &scratch;
+        status result = out ? add_columns(&own, rows, out) : ERR_MEMORY;
+        arena_free(&scratch);
+        batch_release(rows);
+        TRY(step_emit_filled(s, out, result));
+    }
+    return OK;
 }
 
 static status over_open(step *s) {
