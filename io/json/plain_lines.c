@@ -37,7 +37,7 @@ struct plain_splitter {
     void *walker;
     arena *arena;
     name_start *starts[256]; /* By hash_path. */
-    char *room; /* To unescape in. */
+    char *room;              /* To unescape in. */
     size_t room_size;
     label root, unknown; /* The line's object; and an element, or a label with no room. */
     label **labels;      /* At most half full. */
