@@ -219,6 +219,11 @@ static status fire_queue(executor *x, int queue) {
     return result;
 }
 
+static int draw_below(executor *x, int bound) {
+    x->random += UINT64_C(0x632BE59BD9B4E019);
+    return (int)((words_hash(&x->random, 1) >> 32) % (uint64_t)bound);
+}
+
 static void swap_ready(executor *x, int i, int j) {
     int queue = x->ready[i];
     x->ready[i] = x->ready[j];
@@ -228,7 +233,7 @@ static void swap_ready(executor *x, int i, int j) {
 static status fire_ready(executor *x) {
     while (x->ready_count) {
         if (x->options.random)
-            swap_ready(x, machine_draw(x, x->ready_count), x->ready_count - 1);
+            swap_ready(x, draw_below(x, x->ready_count), x->ready_count - 1);
         int queue = x->ready[x->ready_count - 1];
         uint32_t items = x->queues[queue].items.count;
         if (items <= 1) {

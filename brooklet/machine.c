@@ -27,11 +27,6 @@ step machine_step(const executor *x, stage_run *run, arena *scratch, failure *er
                   .latest = TIME_START};
 }
 
-int machine_draw(executor *x, int bound) {
-    x->random += UINT64_C(0x632BE59BD9B4E019);
-    return (int)((words_hash(&x->random, 1) >> 32) % (uint64_t)bound);
-}
-
 static status open_variable(const variable_class *class, step s) {
     arena scratch = {.mem = s.batch_mem};
     s.scratch = &scratch;

@@ -85,8 +85,6 @@ static inline int64_t machine_clock(clockid_t clock) {
 /* machine.c */
 /* The fields of a step that are the same for every call of `run`'s function. */
 step machine_step(const executor *x, stage_run *run, arena *scratch, failure *err);
-/* The next random number below `bound`. */
-int machine_draw(executor *x, int bound);
 /* Saves or loads the function's own variable, without its wrapper's. */
 void machine_persist(const executor *x, stage_run *run, archive *a);
 /* Makes that variable as it was when it was opened. */

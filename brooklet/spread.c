@@ -125,16 +125,17 @@ static bool repays_exchange(const executor *x, const copies_run *c) {
            costs->account.used < x->mem->root->limit / 8;
 }
 
-/* Under a random schedule, all this happens at random. */
+/* Under a random schedule the load does not count: the seed says when, and which. */
 status spread_if_worthwhile(executor *x, copies_run *c, batch *item) {
     exchange_state *exchange = exchange_of(c)->state;
     bool at_random = x->options.random;
-    if (at_random ? machine_draw(x, 3) : item->rows < WORTH_SENDING || !holds_others_up(x, c))
+    if (at_random ? c->times_behind++ < (int)(x->options.seed % 3)
+                  : item->rows < WORTH_SENDING || !holds_others_up(x, c))
         return OK;
     /* After a pause, an operator of two inputs keeps rows of its own that are in no list by key. */
     bool may_spread = !x->options.may_pause || c->first[-1].decl->inputs.count == 1;
     bool is_even = false;
-    if (may_spread && (at_random ? machine_draw(x, 4) : repays_exchange(x, c))) {
+    if (may_spread && (at_random ? x->options.seed % 4 != 3 : repays_exchange(x, c))) {
         TRY(assign_groups(x, c, item, exchange->owner, &is_even));
         exchange->is_spread = is_even || at_random;
     }

@@ -145,7 +145,7 @@ static status order_own(step *s, const exchanged *e, const merged_rows *all,
                         const uint32_t *numbers, merged_rows *own, arena *a) {
     uint32_t *renumbered = ARENA_ARRAY(s->scratch, uint32_t, all->count);
     uint32_t *order = ARENA_ARRAY(a, uint32_t, own->count + 1);
-    int64_t *ordinals = ARENA_ARRAY(a, int64_t, own->count + 1);
+    int64_t *ordinals = ARENA_ARRAY(s->scratch, int64_t, own->count + 1);
     if (!renumbered || !order || !ordinals)
         return ERR_MEMORY;
     const uint32_t count = own->count;
@@ -162,7 +162,8 @@ static status order_own(step *s, const exchanged *e, const merged_rows *all,
     own->order = order;
     for (int side = 0; side < 2; side++)
         if (own->inputs[side])
-            own->inputs[side]->ordinal = ordinals + (side ? 0 : merged_count(own, 1));
+            memcpy(own->inputs[side]->ordinal, ordinals + (side ? 0 : merged_count(own, 1)),
+                   merged_count(own, side) * sizeof *ordinals);
     return OK;
 }
 

@@ -69,6 +69,18 @@ static void play_round(trial *t, int range) {
     arena_free(&t->arena);
 }
 
+static bool is_unlucky(void *context, uint32_t id) {
+    (void)context;
+    return id % 3 == 0;
+}
+
+static void sweep_some(trial *t) {
+    keytable_sweep(&t->table, is_unlucky, NULL);
+    for (int key = 0; key < KEYS; key++)
+        if (t->known[key] && is_unlucky(NULL, t->known[key] - 1))
+            t->known[key] = 0;
+}
+
 static void try_layout(schema types, bool long_text) {
     static trial t;
     t = (trial){.types = types, .long_text = long_text};
@@ -78,8 +90,15 @@ static void try_layout(schema types, bool long_text) {
     row_layout layout;
     assert_int_equal(layout_make(&layout, types, &lasting), OK);
     keytable_init(&t.table, &layout, sizeof(int64_t), &t.mem);
-    for (int round = 0; round < ROUNDS; round++)
+    /* While there are few keys, the recent ones are remembered. */
+    for (int round = 0; round < ROUNDS / 4; round++)
+        play_round(&t, 200);
+    assert_true(t.table.recent != NULL);
+    for (int round = 0; round < ROUNDS; round++) {
         play_round(&t, 1 + round * (KEYS / ROUNDS));
+        if (round % 50 == 7)
+            sweep_some(&t);
+    }
     uint32_t held = 0;
     for (int key = 0; key < KEYS; key++)
         held += t.known[key] > 0;
