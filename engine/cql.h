@@ -71,7 +71,9 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *            standard output has gone, a call that waits for input stops as on CQL_ABANDON.
  *   write-behind  A switch, off by default. With several threads, CQL_BYTES of a query that does
  *            not stand may come on a thread of the library's, so that writing holds nothing up.
- *            A result's events keep their order, but other callbacks may run at the same time. */
+ *            A result's events keep their order, but other callbacks may run at the same time.
+ *   last-script  A switch, off by default, for a host that exits after its next script. If that
+ *            ends with a large state, its memory and idle threads are left to the system. */
 cql_status cql_set(cql *db, const char *option, const char *text);
 
 /* Where an option may be given. */

@@ -238,6 +238,8 @@ static const option options[] = {
      as_switch, .offset = SETTING(watch_stdout)},
     {{"write-behind", NULL, CQL_FOR_HANDLE, .help = "let CQL_BYTES come on another thread"},
      as_switch, .offset = SETTING(write_behind)},
+    {{"last-script", NULL, CQL_FOR_HANDLE, .help = "leave a large state for the exit to free"},
+     as_switch, .offset = SETTING(last_script)},
 
     {{"format", "csv|tsv|jsonl|excel|sqlite", CQL_FOR_COPY, .help = "the default follows from the extension"},
      as_output_format, .offset = SINK(format)},

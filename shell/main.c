@@ -22,6 +22,15 @@ static bool names_stdin(const char *script) {
     return strcasestr(script, "stdin");
 }
 
+/* Freeing millions of keys one by one can take a tenth of a run. A leak checker must see it done.
+ */
+static void run_last_script(session *s, const char *script, const char *file) {
+#ifndef __SANITIZE_ADDRESS__
+    (void)cql_set(s->db, "last-script", NULL);
+#endif
+    session_run(s, script, (script_place){.file = file}, false);
+}
+
 static void run(session *s, job *todo) {
     /* State belongs to a whole script, so piped statements are not run one by one. */
     if (s->has_state && !todo->query && !todo->file && !isatty(STDIN_FILENO))
@@ -49,8 +58,8 @@ static void run(session *s, job *todo) {
         else if (todo->query && is_command(todo->query))
             command_run(s, todo->query);
         else
-            session_run(s, todo->file ? text_string(&script) : todo->query,
-                        (script_place){.file = script_on_stdin ? "stdin" : todo->file}, false);
+            run_last_script(s, todo->file ? text_string(&script) : todo->query,
+                            script_on_stdin ? "stdin" : todo->file);
     }
     text_free(&script);
 }

@@ -12,6 +12,9 @@
 #include "engine/catalog/references.h"
 #include "engine/run/queries.h"
 
+/* Less state than this takes no time to free. */
+enum { WORTH_KEEPING = 16 << 20 };
+
 typedef struct {
     cql *db;
     script *script;
@@ -20,6 +23,7 @@ typedef struct {
     int position;   /* Of the statement at hand. */
     arena scratch;  /* For that statement. */
     run *pending;
+    bool ending;  /* The pending run is the last. */
     bool printed; /* A result has been begun, so the next is set off from it. */
     bool holds;   /* Under cql_execute, a result waits for inserts, and later ones for it. */
 } session;
@@ -27,9 +31,12 @@ typedef struct {
 static status run_pending(session *s) {
     run *r = s->pending;
     s->pending = NULL;
-    status outcome = r && r->plan.query_count ? run_start(r) : OK;
-    if (outcome == OK && r && r->plan.query_count)
+    status outcome = OK;
+    if (r && r->plan.query_count && (outcome = run_start(r)) == OK) {
         outcome = run_to_end(r);
+        r->keeps_memory = outcome == OK && s->ending && s->db->settings.last_script &&
+                          !s->db->standing_count && s->db->mem.used > WORTH_KEEPING;
+    }
     run_close(r);
     return outcome;
 }
@@ -262,6 +269,7 @@ static status execute_statement(session *s, const ast_statement *statement) {
 /* The queries before a faulty statement still give their results, if they can end. */
 static status wind_up(session *s, status outcome) {
     cql *db = s->db;
+    s->ending = true;
     if (outcome == OK)
         return run_pending(s);
     if (outcome == ERR_STOPPED || outcome == ERR_MEMORY || !can_run_early(s)) {

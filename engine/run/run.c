@@ -209,7 +209,8 @@ void run_end_results(run *r) {
     for (int i = 0; i < r->plan.query_count; i++)
         r->stats.rows_written += sink_rows(r->plan.queries[i]->sink);
     if (r->plan.executor) {
-        executor_close(r->plan.executor);
+        if (!r->keeps_memory || executor_in_flight(r->plan.executor))
+            executor_close(r->plan.executor);
         r->plan.executor = NULL;
         scheduler_update_counters(&r->scheduler);
     }

@@ -13,8 +13,9 @@ struct run {
     run_plan plan;
     scheduler scheduler;
     checkpointer checkpointer;
-    int number;       /* Of a standing query, */
-    const char *text; /* and its text. */
+    int number;        /* Of a standing query, */
+    const char *text;  /* and its text. */
+    bool keeps_memory; /* The host is about to exit, so the operators' state is not freed. */
     struct {
         bool due; /* The run has started, and the "stats" option is on. */
         int64_t opened_at, rows_written;

@@ -215,6 +215,12 @@ class LargeResults(Program):
             copied = gzip.decompress((self.folder / "out.csv.gz").read_bytes())
             self.assertTrue(copied.decode() == self.ROWS)
 
+    def test_a_large_state_that_is_left_to_the_exit_loses_nothing(self) -> None:
+        query = "select n, median(half) as half from t group by n order by n + 0"
+        out, err = self.run_cql(0, "--stats", f"copy ({query}) to 'out.csv'; {query}")
+        self.assertTrue(out == self.read("out.csv") == self.ROWS)
+        self.assertIn("wrote 600000 rows", err)
+
     def test_a_failed_write_is_reported(self) -> None:
         copy = f"copy ({self.QUERY}) to '/dev/full'"
         self.refuses(1, "cannot write /dev/full: No space", "--threads=2", copy)
