@@ -137,7 +137,7 @@ static status cast_row(const expr *e, const frame *f, const operand *from, uint3
     else if (e->type == TYPE_REAL)
         out->v.f64[row] = x / (double)per_second;
     else
-        out->v.i64[row] = floor_div(operand_integer(from, row), per_second);
+        out->v.i64[row] = floor_div(operand_integer(from, row), MAX(per_second, 1));
     return OK;
 }
 
