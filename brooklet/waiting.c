@@ -173,6 +173,10 @@ static int64_t next_batch_time(const waiting_input *in) {
     return in->batches.count > 1 ? batch_queue_at(&in->batches, 1)->time[0] : TIME_NEVER;
 }
 
+static bool is_spent(const waiting_input *in) {
+    return progress_is_end(&in->progress) && !in->batches.count;
+}
+
 static status hand_over(call *c, const time_list *ready) {
     merged_rows rows = {.count = ready[0].count + ready[1].count, .progress = c->step.progress};
     uint32_t *order = ARENA_ARRAY(c->step.scratch, uint32_t, rows.count);
@@ -182,9 +186,8 @@ static status hand_over(call *c, const time_list *ready) {
     rows.order = order;
     status result = OK;
     for (int side = 0; side < 2; side++) {
-        const waiting_input *in = &c->wrapper->inputs[side];
         uint32_t count = ready[side].count;
-        rows.spent[side] = progress_is_end(&in->progress) && !in->batches.count;
+        rows.spent[side] = is_spent(&c->wrapper->inputs[side]);
         rows.inputs[side] = count ? waiting_take(c->wrapper, side, count) : NULL;
         if (count && !rows.inputs[side])
             result = ERR_MEMORY;
@@ -197,12 +200,15 @@ static status hand_over(call *c, const time_list *ready) {
     return result;
 }
 
-/* Neither input may run ahead of the other's next batch. */
+/* Neither input may run ahead of the other's next batch. Rows that nothing can come before need not
+ * wait for their instant to close, which may be a whole table: those of input 1 at TIME_START, and
+ * those of input 0 once input 1 is spent. */
 static status release_merged(call *c, int64_t closed) {
     const waiting_input *in = c->wrapper->inputs;
     for (;;) {
-        time_list ready[2] = {find_ready(&in[0], MIN(closed, next_batch_time(&in[1]) - 1)),
-                              find_ready(&in[1], MIN(closed, next_batch_time(&in[0])))};
+        int64_t first = is_spent(&in[1]) ? TIME_NEVER : MIN(closed, next_batch_time(&in[1]) - 1);
+        int64_t second = MIN(MAX(closed, TIME_START), next_batch_time(&in[0]));
+        time_list ready[2] = {find_ready(&in[0], first), find_ready(&in[1], second)};
         if (!ready[0].count && !ready[1].count)
             return OK;
         interleave_limit(&ready[1], &ready[0], 2 * c->step.batch_rows);

@@ -16,10 +16,15 @@ typedef struct {
     bool snapshots; /* See relops/stream/streams.h. */
 } flow;
 
+/* Whether the answer depends on the order in which some rows come. ORDER_KEPT is as
+ * ORDER_SEEN, and holds all the way down. */
+typedef enum { ORDER_UNSEEN, ORDER_BREAKS_TIES, ORDER_SEEN, ORDER_KEPT } order_use;
+
 /* How the operators above use a subtree. */
 typedef struct {
-    bool final;    /* Only its value at the end. */
-    unsigned wrap; /* WRAP_TICKS, if every tick. */
+    bool final;      /* Only its value at the end. */
+    order_use order; /* Where `final`. */
+    unsigned wrap;   /* WRAP_TICKS, if every tick. */
     /* A window down the left side that they stand in for: its stream is wanted as it is. */
     const node *absorbed;
     bool lookup; /* That window is [now], and the joins on the way to it are lookups. */
@@ -86,6 +91,7 @@ call_list calls_needed(planner *p, call_list calls, id_set needed);
 index_list calls_results(planner *p, call_list calls);
 
 /* joins.c */
+order_use order_use_below(const node *n, order_use above);
 flow lower_join(planner *p, const node *n, id_set needed, usage above);
 flow lower_union(planner *p, const node *n, id_set needed, usage above);
 

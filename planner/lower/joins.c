@@ -19,7 +19,7 @@ static flow lower_fused(planner *p, const node *n, id_set needed, usage above) {
 /* ---- Hash joins ---- */
 
 static stage describe_join(planner *p, const node *n, const split_condition *c, index_list pair,
-                           const join_params *params) {
+                           const operator_class *class, const join_params *params) {
     static const char *const kinds[] = {"inner", "left", "full", "mark"};
     words w = words_for(p, pair);
     say(&w, "%s%s", kinds[n->join.kind], params->lookup ? " lookup" : "");
@@ -38,16 +38,16 @@ static stage describe_join(planner *p, const node *n, const split_condition *c, 
     }
     for (int i = 0; i < params->output.count; i++)
         buffer_printf(&w.key, " %d", params->output.at[i]);
-    buffer_printf(&w.key, " %d%d%d%d", params->sides[0].in_order, params->sides[1].in_order,
-                  c->sorted_by[0], c->sorted_by[1]);
-    return stage_of(&w, &hash_join_class, KEEP(p, *params));
+    buffer_printf(&w.key, " %d%d%d%d%d", params->sides[0].in_order, params->sides[1].in_order,
+                  c->sorted_by[0], c->sorted_by[1], params->is_fixed);
+    return stage_of(&w, class, KEEP(p, *params));
 }
 
-static flow join_properties(const node *n, const flow *sides) {
+static flow join_properties(const node *n, const flow *sides, bool waits) {
     flow out = sides[0];
     /* All of a fixed table comes before the rows that meet it. */
     bool settled = n->join.kind != MATCH_FULL && n->right->fixed;
-    out.append_only &= settled || (n->join.kind == MATCH_INNER && sides[1].append_only);
+    out.append_only &= settled || waits || (n->join.kind == MATCH_INNER && sides[1].append_only);
     out.in_order &= settled && !sides[0].append_only;
     if (n->join.kind == MATCH_INNER)
         out.starts_empty |= sides[1].starts_empty;
@@ -64,8 +64,10 @@ static flow lower_side(planner *p, const node *n, int side, const split_conditio
     for (int b = 0; b < c->bound_count; b++)
         read = set_with(p, read, c->bounds[b].columns[side]);
     const node *input = node_map(p, side ? n->right : n->left, c->computed[side]);
-    usage below =
-        side ? (usage){.final = above.final, .wrap = above.absorbed ? 0 : above.wrap} : above;
+    usage below = side ? (usage){.final = above.final,
+                                 .order = above.order,
+                                 .wrap = above.absorbed ? 0 : above.wrap}
+                       : above;
     flow in = flow_narrow(p, lower(p, input, read, below), read);
     bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
     params->sides[side] =
@@ -80,6 +82,37 @@ static flow lower_side(planner *p, const node *n, int side, const split_conditio
     return in;
 }
 
+order_use order_use_below(const node *n, order_use above) {
+    if (above == ORDER_KEPT)
+        return above;
+    for (int i = 0; n->kind == NODE_AGGREGATE && i < n->calls.count; i++)
+        if (!n->calls.items[i].builtin || n->calls.items[i].builtin->needs_order)
+            return ORDER_SEEN;
+    /* Groups come in the order of their first rows, but all at one instant. */
+    if (n->kind == NODE_AGGREGATE && n->calls.count)
+        return n->keys.count && above == ORDER_SEEN ? above : ORDER_UNSEEN;
+    if (n->kind == NODE_UNION || (n->kind == NODE_RANK && !n->order.count))
+        return ORDER_SEEN;
+    bool only_sorts = !n->calls.count && !n->bound.after && n->bound.through == INT64_MAX;
+    return n->kind == NODE_RANK && !only_sorts ? MAX(above, ORDER_BREAKS_TIES) : above;
+}
+
+/* Whether the rows may wait until one side has ended, if neither side loses any. That changes their
+ * times, which for a join with something that comes at the end were all one anyway. */
+static bool may_wait(const node *n, const split_condition *c, usage above) {
+    bool at_one_instant = n->join.kind == MATCH_INNER && !n->monotonic;
+    return above.final && !n->right->fixed &&
+           above.order <= (at_one_instant ? ORDER_BREAKS_TIES : ORDER_UNSEEN) &&
+           (n->join.kind != MATCH_MARK || c->sorted_by[0] <= c->sorted_by[1]);
+}
+
+/* A side that serves more of the bounds must be the one, or many more pairs might be tested. */
+static int side_to_index(const node *n, const split_condition *c) {
+    if (n->right->fixed || n->join.kind == MATCH_MARK)
+        return 1;
+    return c->sorted_by[0] == c->sorted_by[1] ? EITHER_SIDE : c->sorted_by[1] > c->sorted_by[0];
+}
+
 static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set needed,
                             usage above) {
     const expr *rest = conjunction(p, c.rest);
@@ -88,22 +121,34 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     join_params params = {.null_matches = c.null_matches,
                           .bound_count = c.bound_count,
                           .marks = n->join.kind == MATCH_MARK,
-                          .lookup = above.lookup};
+                          .lookup = above.lookup,
+                          .indexed = side_to_index(n, &c),
+                          .is_fixed = n->right->fixed};
     memcpy(params.bounds, c.bounds, sizeof params.bounds);
     flow sides[2];
     for (int side = 0; side < 2; side++)
         sides[side] = lower_side(p, n, side, &c, carried, above, &params);
+    bool has_table =
+        p->options->incremental && !p->options->began_in_format1 && sides[1].append_only;
+    bool waits = has_table && sides[0].append_only && may_wait(n, &c, above);
+    has_table &= waits || (n->right->fixed && n->join.kind != MATCH_FULL);
+    /* A HashJoin's order follows from its rows' times, so those beneath it must keep theirs. */
+    if (!has_table && above.final && above.order != ORDER_KEPT) {
+        above.order = ORDER_KEPT;
+        return lower_hash_join(p, n, c, needed, above);
+    }
     index_list pair = list_append(p, sides[0].ids, sides[1].ids);
     index_list written = params.marks ? list_append(p, sides[0].ids, n->outputs) : pair;
     index_list ids = set_members(p, inner ? carried : needed);
     params.output = positions(p, ids, written);
     params.condition = inner ? NULL : by_position(p, rest, pair);
-    stage function = describe_join(p, n, &c, pair, &params);
+    stage function =
+        describe_join(p, n, &c, pair, has_table ? &table_join_class : &hash_join_class, &params);
     function.wrap = above.wrap;
     /* A side that comes all at once at the end would make one step of the whole result. */
     for (int side = 0; side < 2 && (!above.final || n->right->fixed); side++)
         function.partition[side] = params.sides[side].keys;
-    flow out = flow_then(p, join_properties(n, sides), &sides[1], function, ids);
+    flow out = flow_then(p, join_properties(n, sides, waits), &sides[1], function, ids);
     return flow_filter(p, out, inner ? rest : NULL);
 }
 

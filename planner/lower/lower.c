@@ -89,6 +89,7 @@ flow lower(planner *p, const node *n, id_set needed, usage above) {
     if (failed(p))
         return (flow){0};
     above.final |= n->fixed;
+    above.order = order_use_below(n, above.order);
     uint64_t outer = p->lowering;
     p->lowering = n->fingerprint;
     flow out = lower_node(p, n, needed, above);

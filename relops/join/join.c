@@ -185,11 +185,18 @@ typedef struct {
     bool adds_keys;
 } input_rows;
 
-/* A row with a NULL in this column matches nothing. */
-static void drop_nulls(input_rows *in, int column) {
-    const uint8_t *valid = in->item->columns[column].valid;
-    for (uint32_t i = 0; valid && i < in->item->rows; i++)
-        in->keys[i] = valid[i] ? in->keys[i] : NO_ROW;
+static void drop_nulls(const vector *column, uint32_t count, uint32_t *keys) {
+    for (uint32_t i = 0; column->valid && i < count; i++)
+        keys[i] = column->valid[i] ? keys[i] : NO_ROW;
+}
+
+void join_drop_nulls(const join_params *params, int side, const vector *columns, uint32_t count,
+                     uint32_t *keys) {
+    for (int k = 0; k < params->sides[side].keys.count; k++)
+        if (!params->null_matches[k])
+            drop_nulls(&columns[params->sides[side].keys.at[k]], count, keys);
+    for (int b = 0; b < params->bound_count; b++)
+        drop_nulls(&columns[params->bounds[b].columns[side]], count, keys);
 }
 
 static status prepare_input(join_store *store, int side, input_rows *in, arena *scratch) {
@@ -201,11 +208,7 @@ static status prepare_input(join_store *store, int side, input_rows *in, arena *
     TRY(in->adds_keys
             ? keytable_add_rows(&store->keys, item, keys, 0, item->rows, scratch, &in->keys)
             : keytable_find_rows(&store->keys, item, keys, scratch, &in->keys));
-    for (int k = 0; k < keys.count; k++)
-        if (!store->params->null_matches[k])
-            drop_nulls(in, keys.at[k]);
-    for (int b = 0; b < store->params->bound_count; b++)
-        drop_nulls(in, store->params->bounds[b].columns[side]);
+    join_drop_nulls(store->params, side, item->columns, item->rows, in->keys);
     return OK;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     int sorted_by;    /* How many of the bounds have columns on this side that rise together. */
 } join_input;
 
-enum { MAX_JOIN_BOUNDS = 2 };
+enum { MAX_JOIN_BOUNDS = 2, EITHER_SIDE = -1 };
 
 /* One side's column is less than the other's, or unless `strict`, equal to it. */
 typedef struct {
@@ -38,6 +38,17 @@ typedef struct {
     /* A left row lasts for its own instant, and is then forgotten with no deletion. */
     bool lookup;
     column_list output; /* Of the left columns and then the right, or the mark. */
+    /* For table_join_class. */
+    int indexed;   /* The side to index; with EITHER_SIDE, the smaller. */
+    bool is_fixed; /* That is the right, and all of it comes before any left row. */
 } join_params;
 
+/* Takes any changes, and gives the changes that they make at each instant. */
 extern const operator_class hash_join_class;
+/* Takes any left changes if the right side is fixed. Otherwise it takes append-only sides of which
+ * only the end is wanted, and gives their join at times and in an order of its own. */
+extern const operator_class table_join_class;
+
+/* Sets keys[i] to NO_ROW if a NULL keeps row i of `side` from matching anything. */
+void join_drop_nulls(const join_params *params, int side, const vector *columns, uint32_t count,
+                     uint32_t *keys);

@@ -4,19 +4,6 @@ static const sorted_row *row_of(const tree_node *node) {
     return (const sorted_row *)node;
 }
 
-/* Neither is NULL. A long double holds any integer and any real exactly. */
-ALWAYS_INLINE int compare_values(const value *a, const value *b) {
-    if (type_is_text(a->type))
-        return text_compare(&a->text, &b->text);
-    if (a->type == TYPE_REAL && b->type == TYPE_REAL)
-        return (a->f64 > b->f64) - (a->f64 < b->f64);
-    if (a->type != TYPE_REAL && b->type != TYPE_REAL)
-        return (a->i64 > b->i64) - (a->i64 < b->i64);
-    long double x = a->type == TYPE_REAL ? (long double)a->f64 : (long double)a->i64;
-    long double y = b->type == TYPE_REAL ? (long double)b->f64 : (long double)b->i64;
-    return (x > y) - (x < y);
-}
-
 static value bounded_value(const sorted_side *rows, int bound, int side, const uint64_t *row) {
     return row_get(&rows->pools[side]->layout, row, rows->params->bounds[bound].columns[side]);
 }
@@ -70,9 +57,8 @@ void sorted_clear(tree *rows) {
 
 ALWAYS_INLINE bool holds(const sorted_side *rows, int bound, const tree_node *node,
                          const value *other) {
-    const join_bound *b = &rows->params->bounds[bound];
-    int order = compare_values(&row_of(node)->values[bound], other);
-    return (b->lesser == rows->side ? -order : order) >= b->strict;
+    return bound_holds(&rows->params->bounds[bound], rows->side, &row_of(node)->values[bound],
+                       other);
 }
 
 /* Whether `node` passes the tests that hold for a prefix of the order, or those for a suffix. */

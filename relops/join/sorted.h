@@ -9,6 +9,26 @@
 #include "core/rows/tree.h"
 #include "relops/join/join.h"
 
+/* Neither is NULL. A long double holds any integer and any real exactly. */
+ALWAYS_INLINE int compare_values(const value *a, const value *b) {
+    if (type_is_text(a->type))
+        return text_compare(&a->text, &b->text);
+    if (a->type == TYPE_REAL && b->type == TYPE_REAL)
+        return (a->f64 > b->f64) - (a->f64 < b->f64);
+    if (a->type != TYPE_REAL && b->type != TYPE_REAL)
+        return (a->i64 > b->i64) - (a->i64 < b->i64);
+    long double x = a->type == TYPE_REAL ? (long double)a->f64 : (long double)a->i64;
+    long double y = b->type == TYPE_REAL ? (long double)b->f64 : (long double)b->i64;
+    return (x > y) - (x < y);
+}
+
+/* Whether the bound holds between `own`, a value of `side`, and `other`. */
+ALWAYS_INLINE bool bound_holds(const join_bound *b, int side, const value *own,
+                               const value *other) {
+    int order = compare_values(own, other);
+    return (b->lesser == side ? -order : order) >= b->strict;
+}
+
 typedef struct {
     tree_node node;
     uint32_t id;    /* In the side's pool. */

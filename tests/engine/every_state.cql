@@ -58,3 +58,5 @@ copy (select k, v from events order by v, k) to 'out.sorted.csv';
 copy (select k, count(*), avg(v), corr(v, ts), arg_max(ts, v) from events group by k order by k)
       to 'out.total.csv';
 copy (select v from events where v not in (select v + 1 from events where v > 0)) to 'out.final.csv';
+copy (select v from events where v not in (select v + 1 from events where v > 0) limit 9)
+      to 'out.limited.csv';

@@ -1,0 +1,123 @@
+#include "relops/join/index.h"
+
+#include "relops/join/sorted.h"
+#include "relops/rank/radix.h"
+
+enum { PACKED_AT_ONCE = 4096 };
+
+void join_index_free(join_index *x) {
+    keytable_free(&x->keys);
+    mem_free(x->starts);
+    mem_free(x->order);
+    x->starts = x->order = NULL;
+}
+
+static status number_keys(join_index *x, uint32_t *keys, arena *scratch) {
+    const row_layout *l = &x->keys.pool.layout;
+    uint64_t *packed = ARENA_ARRAY(scratch, uint64_t, PACKED_AT_ONCE * (size_t)l->words);
+    if (!packed)
+        return ERR_MEMORY;
+    for (uint32_t first = 0; first < x->rows->count; first += PACKED_AT_ONCE) {
+        uint32_t count = MIN(x->rows->count - first, PACKED_AT_ONCE);
+        rows_pack_into(l, x->rows->columns, x->params->sides[x->side].keys.at, first, count, packed,
+                       (size_t)l->words);
+        TRY(keytable_add_all(&x->keys, packed, count, keys + first));
+    }
+    join_drop_nulls(x->params, x->side, x->rows->columns, x->rows->count, keys);
+    return OK;
+}
+
+/* A counting sort. Each key's end is found first, and moves down to its start. */
+static status sort_by_key(join_index *x, const uint32_t *keys) {
+    uint32_t *starts = x->starts =
+        mem_zalloc(x->keys.pool.mem, (x->keys.pool.count + 1) * sizeof *x->starts);
+    x->order = mem_alloc(x->keys.pool.mem, x->rows->count * sizeof *x->order);
+    if (!starts || !x->order)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < x->rows->count; i++)
+        if (keys[i] != NO_ROW)
+            starts[keys[i]]++;
+    for (uint32_t key = 0; key < x->keys.pool.count; key++)
+        starts[key + 1] += starts[key];
+    for (uint32_t i = x->rows->count; i--;)
+        if (keys[i] != NO_ROW)
+            x->order[--starts[keys[i]]] = i;
+    return OK;
+}
+
+static status sort_by_bounds(const join_index *x, arena *scratch) {
+    sort_key by[MAX_JOIN_BOUNDS];
+    sorter s = {x->rows->columns, by, .key_count = x->params->sides[x->side].sorted_by};
+    for (int b = 0; b < s.key_count; b++)
+        by[b] = (sort_key){.column = x->params->bounds[b].columns[x->side]};
+    uint32_t count = x->starts[x->keys.pool.count], most = 0;
+    sort_mark *marks = ARENA_ARRAY(scratch, sort_mark, count + 1);
+    if (!marks)
+        return ERR_MEMORY;
+    memset(marks, SORT_UNSORTED, count);
+    for (const uint32_t *at = x->starts; at < x->starts + x->keys.pool.count; at++) {
+        marks[*at] = SORT_GREATER;
+        most = MAX(most, at[1] - at[0]);
+    }
+    TRY(sorter_reserve(&s, most, scratch));
+    sorter_sort(&s, x->order, marks, count);
+    return OK;
+}
+
+status join_index_build(join_index *x, arena *scratch) {
+    join_index_free(x);
+    uint32_t *keys = ARENA_ARRAY(scratch, uint32_t, x->rows->count);
+    TRY(keys ? number_keys(x, keys, scratch) : ERR_MEMORY);
+    if (x->keys.pool.count < x->rows->count || x->params->bound_count)
+        TRY(sort_by_key(x, keys));
+    return x->params->bound_count ? sort_by_bounds(x, scratch) : OK;
+}
+
+/* A bound holds for a prefix of a key's rows if theirs is the lesser column, and else a suffix. */
+static void narrow(const join_index *x, const join_bound *b, const batch *item, stretch *s) {
+    value probe = vector_get(&item->columns[b->columns[!x->side]], s->row);
+    bool is_prefix = b->lesser == x->side;
+    uint32_t low = s->first;
+    for (uint32_t high = s->end; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        value own = vector_get(&x->rows->columns[b->columns[x->side]], x->order[middle]);
+        if (bound_holds(b, x->side, &own, &probe) == is_prefix)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *(is_prefix ? &s->end : &s->first) = low;
+}
+
+/* Each pass is short and has no branch on the data, so that its cache misses overlap. */
+status join_index_find(join_index *x, const batch *item, arena *scratch, stretch *out,
+                       uint32_t *count) {
+    const join_params *params = x->params;
+    uint32_t *keys;
+    TRY(keytable_find_rows(&x->keys, item, params->sides[!x->side].keys, scratch, &keys));
+    join_drop_nulls(params, !x->side, item->columns, item->rows, keys);
+    stretch *end = out;
+    for (uint32_t i = 0; i < item->rows; i++) {
+        *end = (stretch){i, keys[i], keys[i] + 1};
+        end += keys[i] != NO_ROW;
+    }
+    for (stretch *s = out; x->starts && s < end; s++)
+        *s = (stretch){s->row, x->starts[s->first], x->starts[s->end]};
+    for (int b = 0; b < params->sides[x->side].sorted_by; b++) {
+        const vector *own = &x->rows->columns[params->bounds[b].columns[x->side]];
+        for (const stretch *s = out; s < end; s++)
+            if (s->first < s->end)
+                __builtin_prefetch(vector_from(own, x->order[s->first]).data);
+        for (stretch *s = out; s < end; s++)
+            narrow(x, &params->bounds[b], item, s);
+    }
+    *count = (uint32_t)(end - out);
+    if (!params->bound_count)
+        return OK;
+    *count = 0;
+    for (const stretch *s = out; s < end; s++) {
+        out[*count] = *s;
+        *count += s->first < s->end;
+    }
+    return OK;
+}

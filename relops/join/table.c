@@ -1,0 +1,379 @@
+/* table.c: a join in which one side is complete before any row meets it.
+ *
+ * Rows wait by column, unhashed, until the side to index is known and has ended. The other side
+ * then passes by a batch at a time, and nothing is ever retracted. The side that is chosen and the
+ * order of the output follow from the rows alone, not from when an input's end was seen. */
+#include "core/rows/key_groups.h"
+#include "relops/join/index.h"
+
+enum { PICKS_PADDING = 8 };
+
+typedef struct {
+    column_store rows[2];
+    join_index index; /* Its side is EITHER_SIDE until the rows are let through. */
+    bool is_built;
+    bool *matched; /* For each indexed row, if that side is preserved. */
+    int64_t time;  /* Of rows that have waited, were they let through now. */
+} table_state;
+
+/* Rows of a batch of `side`, in order, each with a stored row of the other side or NO_ROW. */
+typedef struct {
+    batch *item;
+    int side;
+    uint32_t *rows, *partners;
+    uint32_t count;
+} pair_list;
+
+static uint32_t *numbers_from(uint32_t first, uint32_t count, arena *a) {
+    uint32_t *numbers = ARENA_ARRAY(a, uint32_t, count);
+    for (uint32_t i = 0; numbers && i < count; i++)
+        numbers[i] = first + i;
+    return numbers;
+}
+
+/* ---- Output ---- */
+
+/* Row 0 stands in for NO_ROW, and is then made NULL. */
+static status gather_partners(const vector *from, const pair_list *l, arena *a, vector *to) {
+    static const text_ref zero = {.words = {0, 0}};
+    uint32_t *picks = ARENA_ARRAY(a, uint32_t, l->count);
+    uint32_t missing = 0;
+    for (uint32_t i = 0; picks && i < l->count; i++) {
+        picks[i] = l->partners[i] == NO_ROW ? 0 : l->partners[i];
+        missing += l->partners[i] == NO_ROW;
+    }
+    from = from->data ? from : &(vector){from->type, .data = (void *)&zero};
+    TRY(picks ? vector_gather(from, picks, l->count, a, to) : ERR_MEMORY);
+    TRY(missing ? vector_allow_nulls(to, l->count, a) : OK);
+    for (uint32_t i = 0; missing && i < l->count; i++)
+        to->valid[i] &= l->partners[i] != NO_ROW;
+    return vector_keep(to, l->count, a);
+}
+
+/* `column` counts through the left columns and then the right. */
+static status gather_column(step *s, const pair_list *l, int column, arena *a, vector *to) {
+    const table_state *st = s->state;
+    int side = column >= st->rows[0].source.count;
+    column -= side * st->rows[0].source.count;
+    return side == l->side ? vector_gather(&l->item->columns[column], l->rows, l->count, a, to)
+                           : gather_partners(&st->rows[side].columns[column], l, a, to);
+}
+
+static status fill_output(step *s, const pair_list *l, bool is_whole, batch *out) {
+    const join_params *params = s->params;
+    /* An input's ordinals last only for the step. */
+    if (out->ordinal &&
+        !(out->ordinal = arena_copy(&out->arena, out->ordinal, out->rows * sizeof *out->ordinal)))
+        return ERR_MEMORY;
+    for (int c = 0; c < out->column_count; c++) {
+        int column = params->output.at[c];
+        int own = column - l->side * params->sides[0].types.count;
+        vector *to = &out->columns[c];
+        if (is_whole && own >= 0 && own < l->item->column_count) {
+            *to = l->item->columns[own];
+        } else if (params->marks && own == l->item->column_count) {
+            TRY(vector_alloc(to, TYPE_BOOL, l->count, &out->arena));
+            for (uint32_t i = 0; i < l->count; i++)
+                to->i64[i] = l->partners[i] != NO_ROW;
+        } else {
+            TRY(gather_column(s, l, column, &out->arena, to));
+        }
+    }
+    return OK;
+}
+
+/* If the pairs have each row of the batch once, its columns pass through untouched. */
+static status emit_pairs(step *s, const pair_list *l) {
+    bool is_whole = l->count == l->item->rows;
+    for (uint32_t i = 0; i < l->count; i++)
+        is_whole &= l->rows[i] == i;
+    batch *times = batch_derive(l->item, 0);
+    batch *picked = times && !is_whole ? batch_gather(times, l->rows, l->count) : NULL;
+    batch *out =
+        is_whole || picked ? batch_derive(picked ? picked : l->item, s->output.count) : NULL;
+    batch_release(times);
+    batch_release(picked);
+    return step_emit_filled(s, out, out ? fill_output(s, l, is_whole, out) : ERR_MEMORY);
+}
+
+/* ---- Probing ---- */
+
+/* Takes pairs from the stretches, up to `room`. Returns the first stretch that is not used up. */
+static stretch *take_pairs(const join_index *x, stretch *at, const stretch *end, uint32_t room,
+                           pair_list *l) {
+    bool one_will_do = x->params->marks && !x->params->condition;
+    uint32_t count = 0;
+    for (; at < end && count < room; count++) {
+        l->rows[count] = at->row;
+        l->partners[count] = at->first++;
+        at += one_will_do || at->first == at->end;
+    }
+    for (uint32_t i = 0; x->order && !one_will_do && i < count; i++)
+        l->partners[i] = x->order[l->partners[i]];
+    l->count = count;
+    return at;
+}
+
+static status test_pairs(step *s, pair_list *l, arena *a) {
+    const join_params *params = s->params;
+    int count = params->sides[0].types.count + params->sides[1].types.count;
+    vector *columns = ARENA_ARRAY(a, vector, count);
+    uint32_t *picks = ARENA_ARRAY(a, uint32_t, l->count + PICKS_PADDING);
+    if (!columns || !picks)
+        return ERR_MEMORY;
+    for (int c = 0; c < count; c++)
+        TRY(gather_column(s, l, c, a, &columns[c]));
+    TRY(expr_select(params->condition, &(expr_input){columns, l->count, a, s->err}, picks,
+                    &l->count));
+    for (uint32_t i = 0; i < l->count; i++) {
+        l->rows[i] = l->rows[picks[i]];
+        l->partners[i] = l->partners[picks[i]];
+    }
+    return OK;
+}
+
+static void add_pair(pair_list *l, uint32_t row, uint32_t partner) {
+    l->rows[l->count] = row;
+    l->partners[l->count++] = partner;
+}
+
+/* Copies the pairs, and puts among them the rows from `*given` up to `end` that have none. */
+static void add_unmatched(const pair_list *l, bool marks, uint32_t *given, uint32_t end,
+                          pair_list *out) {
+    uint32_t next = *given;
+    out->count = 0;
+    for (uint32_t i = 0; i < l->count; i++) {
+        while (next < l->rows[i])
+            add_pair(out, next++, NO_ROW);
+        if (!marks || next == l->rows[i])
+            add_pair(out, l->rows[i], l->partners[i]);
+        next = l->rows[i] + 1;
+    }
+    while (next < end)
+        add_pair(out, next++, NO_ROW);
+    *given = next;
+}
+
+static status start_pairs(pair_list *l, batch *item, int side, uint32_t room, arena *a) {
+    *l = (pair_list){item, side, ARENA_ARRAY(a, uint32_t, room), ARENA_ARRAY(a, uint32_t, room), 0};
+    return l->rows && l->partners ? OK : ERR_MEMORY;
+}
+
+static status probe(step *s, batch *item, arena *scratch) {
+    const join_params *params = s->params;
+    table_state *st = s->state;
+    int side = !st->index.side;
+    if (!st->is_built)
+        TRY(join_index_build(&st->index, scratch));
+    st->is_built = true;
+    uint32_t room = MAX(item->rows, s->batch_rows), count, given = 0;
+    pair_list pairs, padded;
+    TRY(start_pairs(&pairs, item, side, room, scratch));
+    TRY(start_pairs(&padded, item, side, room + item->rows, scratch));
+    stretch *at = ARENA_ARRAY(scratch, stretch, item->rows + 1);
+    TRY(at ? join_index_find(&st->index, item, scratch, at, &count) : ERR_MEMORY);
+    const stretch *end = at + count;
+    do {
+        at = take_pairs(&st->index, at, end, room, &pairs);
+        arena tested = {.mem = s->batch_mem};
+        status result = params->condition && pairs.count ? test_pairs(s, &pairs, &tested) : OK;
+        arena_free(&tested);
+        TRY(result);
+        for (uint32_t i = 0; st->matched && i < pairs.count; i++)
+            st->matched[pairs.partners[i]] = true;
+        if (params->sides[side].preserved)
+            add_unmatched(&pairs, params->marks, &given, at < end ? at->row : item->rows, &padded);
+        TRY(emit_pairs(s, params->sides[side].preserved ? &padded : &pairs));
+    } while (at < end);
+    return OK;
+}
+
+/* ---- Waiting ---- */
+
+/* Where only their keys count, the right rows are indexed as they come, and one is kept of each. */
+static status keep_rows(step *s, int side, const batch *item) {
+    const join_params *params = s->params;
+    table_state *st = s->state;
+    uint32_t *picks, count = item->rows;
+    st->is_built = params->marks && !params->condition && !params->bound_count;
+    if (side && st->is_built) {
+        TRY(keytable_add_rows(&st->index.keys, item, params->sides[1].keys, 0, count, s->scratch,
+                              &picks));
+        count = 0;
+        for (uint32_t i = 0; i < item->rows; i++) {
+            bool is_new = picks[i] == st->rows[1].count + count;
+            picks[count] = i;
+            count += is_new;
+        }
+    } else if (!(picks = numbers_from(0, count, s->scratch))) {
+        return ERR_MEMORY;
+    }
+    return column_store_put(&st->rows[side], item->columns, picks, NULL, count);
+}
+
+/* Gives the kept rows of `side` from `first` on: to the index, or if they are in it, beside NULLs
+ * unless they have matched. */
+static status give_kept(step *s, int side, uint32_t first, batch *b, arena *scratch) {
+    table_state *st = s->state;
+    b->rows = MIN(st->rows[side].count - first, s->batch_rows);
+    b->time = ARENA_ARRAY(&b->arena, int64_t, b->rows);
+    uint32_t *picks = numbers_from(first, b->rows, scratch);
+    TRY(b->time && picks ? column_store_gather(&st->rows[side], picks, b) : ERR_MEMORY);
+    for (uint32_t i = 0; i < b->rows; i++)
+        b->time[i] = st->time;
+    if (side != st->index.side)
+        return probe(s, b, scratch);
+    pair_list alone;
+    TRY(start_pairs(&alone, b, side, b->rows, scratch));
+    for (uint32_t i = 0; i < b->rows; i++)
+        if (!st->matched[first + i])
+            add_pair(&alone, i, NO_ROW);
+    return emit_pairs(s, &alone);
+}
+
+static status give_all_kept(step *s, int side) {
+    const column_store *rows = &((table_state *)s->state)->rows[side];
+    status result = OK;
+    for (uint32_t first = 0; first < rows->count && result == OK; first += s->batch_rows) {
+        arena scratch = {.mem = s->batch_mem};
+        batch *b = batch_new(s->batch_mem, rows->source.count);
+        result = b ? give_kept(s, side, first, b, &scratch) : ERR_MEMORY;
+        batch_release(b);
+        arena_free(&scratch);
+    }
+    return result;
+}
+
+static status start_matched(step *s, size_t count) {
+    table_state *st = s->state;
+    if (!st->index.params->sides[st->index.side].preserved)
+        return OK;
+    st->matched = mem_zalloc(s->mem, count);
+    return st->matched ? OK : ERR_MEMORY;
+}
+
+static void choose_side(table_state *st, int side) {
+    st->index.side = side;
+    st->index.rows = &st->rows[side];
+}
+
+/* A side that has ended is known to be the smaller as soon as the other has more rows. */
+static status let_through_if_ready(step *s, const bool *spent) {
+    const join_params *params = s->params;
+    table_state *st = s->state;
+    int side =
+        params->indexed != EITHER_SIDE ? params->indexed : st->rows[1].count <= st->rows[0].count;
+    if (st->index.side != EITHER_SIDE || !spent[side])
+        return OK;
+    choose_side(st, side);
+    TRY(start_matched(s, st->rows[side].count));
+    TRY(give_all_kept(s, !side));
+    column_store_free(&st->rows[!side]);
+    return OK;
+}
+
+static status table_merged(step *s, const merged_rows *rows) {
+    table_state *st = s->state;
+    TRY(let_through_if_ready(s, rows->spent));
+    for (int side = 1; side >= 0; side--) {
+        batch *item = rows->inputs[side];
+        if (!item)
+            continue;
+        TRY(st->index.side == !side ? probe(s, item, s->scratch) : keep_rows(s, side, item));
+        st->time = MAX(st->time, item->time[item->rows - 1]);
+    }
+    return OK;
+}
+
+static status table_close(step *s, int64_t time) {
+    (void)time;
+    table_state *st = s->state;
+    if (!progress_is_end(&s->progress)) {
+        st->time = MAX(st->time, s->progress.frontier);
+        return OK;
+    }
+    TRY(let_through_if_ready(s, (bool[]){true, true}));
+    return st->matched ? give_all_kept(s, st->index.side) : OK;
+}
+
+/* ---- The variable ---- */
+
+static status table_open(step *s) {
+    const join_params *params = s->params;
+    table_state *st = s->state;
+    st->time = TIME_START;
+    st->index = (join_index){params, .side = EITHER_SIDE};
+    if (params->is_fixed)
+        choose_side(st, 1);
+    for (int side = 0; side < 2; side++) {
+        schema types = params->sides[side].types;
+        TRY(column_store_init(&st->rows[side], types, (column_list){types.count, NULL}, s->mem,
+                              s->lasting));
+    }
+    return keytable_init_columns(&st->index.keys, params->sides[0].types, params->sides[0].keys, 0,
+                                 s->mem, s->lasting);
+}
+
+static void table_release(void *variable) {
+    table_state *st = variable;
+    join_index_free(&st->index);
+    mem_free(st->matched);
+    for (int side = 0; side < 2; side++)
+        column_store_free(&st->rows[side]);
+}
+
+/* A record is a row's values, and whether it has matched. */
+static status persist_row(step *s, int side, uint32_t row, archive *a) {
+    table_state *st = s->state;
+    const column_store *rows = &st->rows[side];
+    const row_layout *l = &st->index.keys.pool.layout;
+    uint64_t *key = ARENA_ARRAY(s->scratch, uint64_t, l->words);
+    value *values = ARENA_ARRAY(s->scratch, value, rows->source.count);
+    batch one = {1, rows->source.count,
+                 .columns = ARENA_ARRAY(s->scratch, vector, rows->source.count)};
+    if (!key || !values || !one.columns)
+        return ERR_MEMORY;
+    rows_pack_into(l, rows->columns, st->index.params->sides[side].keys.at, row, !a->loading, key,
+                   0);
+    key_list_record(a, l, key);
+    for (int c = 0; c < one.column_count; c++) {
+        value *x = &values[c];
+        *x = a->loading ? (value){.type = rows->columns[c].type}
+                        : vector_get(&rows->columns[c], row);
+        archive_value(a, x);
+        static const uint8_t invalid = 0;
+        one.columns[c] = (vector){x->type, x->null ? (uint8_t *)&invalid : NULL, .data = &x->i64};
+    }
+    archive_bool(a, st->matched && side == st->index.side ? &st->matched[row] : &(bool){false});
+    return a->loading && a->status == OK ? keep_rows(s, side, &one) : OK;
+}
+
+static void table_persist(step *s, void *variable, archive *a) {
+    const join_params *params = s->params;
+    table_state *st = variable;
+    int64_t chosen = st->index.side;
+    if (!params->is_fixed) {
+        archive_i64(a, &st->time);
+        archive_i64(a, &chosen);
+    }
+    if (chosen == 1 || (!chosen && !params->marks))
+        choose_side(st, (int)chosen);
+    for (int side = 0; side < 2; side++) {
+        size_t count = key_list_begin(a, st->rows[side].count, COUNT_UNSIGNED);
+        if (a->loading && side == st->index.side)
+            archive_check(a, start_matched(s, count));
+        for (uint32_t row = 0; row < count && a->status == OK; row++) {
+            archive_check(a, persist_row(s, side, row, a));
+            arena_free(s->scratch);
+        }
+        key_list_end(a);
+    }
+}
+
+const operator_class table_join_class = {
+    .name = "TableJoin",
+    .wrapper = WRAP_R2R,
+    .state = {sizeof(table_state), table_open, table_release, table_persist},
+    .merged = table_merged,
+    .close = table_close,
+};

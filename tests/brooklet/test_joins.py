@@ -1,0 +1,123 @@
+"""The cheaper forms of a join agree with the general one, in an order that nothing else changes."""
+
+import itertools
+import random
+
+from program import Case, main, settings
+
+COLUMNS = "ts integer, k text, a integer, n integer, p real"
+DECLARE = "".join(
+    f"create {kind} {name} ({COLUMNS}) from '{name}.csv';"
+    for kind, name in [("stream", "long"), ("stream", "short"), ("table", "t"), ("table", "none")]
+)
+CONDITIONS = [
+    "x.a = y.a",
+    "x.a is y.a and x.k = y.k",
+    "x.a = y.a and x.n <> y.n",
+    "x.a = y.a and x.p < y.n",
+    "x.a = y.a and x.k >= y.k",
+    "x.k = y.k and y.ts > x.ts and y.ts <= x.ts + 9",
+    "x.k = y.k and x.n between y.p and y.n and x.a < 9",
+    "x.ts between y.ts - 1 and y.ts",
+]
+GROUPS = "(select a, min(k) as k, max(ts) as ts, max(n) as n, avg(p) as p from long group by a)"
+JOINS = [
+    "select x.k, x.ts, y.k, y.p from {} as x join {} as y on {}",
+    "select x.k, x.ts, y.k, y.p from {} as x left join {} as y on {}",
+    "select x.a, x.ts, y.a, y.k from {} as x full join {} as y on {}",
+    "select k, ts, exists (select 1 from {1} as y where {2}) from {0} as x",
+]
+SCHEDULES = [
+    ["--threads=1", *settings("batch=7")],
+    ["--threads=3", *settings("batch=100", "schedule=5")],
+]
+
+
+def make_lines(rng: random.Random, count: int) -> list[str]:
+    """Rows with ties and NULLs."""
+
+    def maybe(value: object) -> object:
+        return "" if rng.random() < 0.05 else value
+
+    keys = ["a", "b", "a key that is not inline", "a key that is not inline either"]
+    return [
+        f"{ts},{maybe(rng.choice(keys))},{maybe(rng.randrange(150))},{maybe(rng.randrange(40))},"
+        f"{maybe(rng.randrange(80) / 2)}\n"
+        for ts in itertools.accumulate(rng.choices([0, 1, 2], k=count))
+    ]
+
+
+class Joins(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        rng = random.Random(1)
+        sizes = {"long": 1200, "short": 300, "t": 400, "none": 0}
+        self.lines = {name: make_lines(rng, count) for name, count in sizes.items()}
+        for name, lines in self.lines.items():
+            self.write(f"{name}.csv", "ts,k,a,n,p\n" + "".join(lines))
+
+    def rows(self, query: str, *options: str) -> list[str]:
+        return self.output(DECLARE + query, *options).splitlines()
+
+    def check(self, query: str, operator: str, *options: str) -> None:
+        with self.subTest(query):
+            self.assertIn(operator, self.output(f"{DECLARE} explain {query}", *options))
+            cheap = self.rows(query, *options)
+            general = self.rows(query, *options, *settings("incremental=off"))
+            self.assertGreater(len(general), 10)
+            self.assertTrue(sorted(cheap) == sorted(general))
+            for schedule in SCHEDULES:
+                self.assertTrue(cheap == self.rows(query, *options, *schedule))
+
+    def test_final_joins(self) -> None:
+        sides = itertools.cycle(
+            [("long", "short"), ("short", "long"), ("long", "long"), ("t", "long"), ("long", GROUPS)]
+        )
+        for join, condition in itertools.product(JOINS, CONDITIONS):
+            for left, right in itertools.islice(sides, 2):
+                operator = "HashJoin" if "exists" in join and "y.p and" in condition else "TableJoin"
+                self.check(join.format(left, right, condition), operator, "--emit=final")
+
+    def test_fixed_tables(self) -> None:
+        lefts = itertools.cycle(["long", "long [rows 5]", "t"])
+        for join, condition in itertools.product([*JOINS[:2], JOINS[3]], CONDITIONS):
+            self.check(join.format(next(lefts), "t", condition), "TableJoin")
+        for join in [JOINS[1], JOINS[3]]:
+            self.check(join.format("long", "none", CONDITIONS[0]), "TableJoin")
+
+    def test_windows(self) -> None:
+        windows = itertools.cycle(["[range 12]", "[rows 150]", "[range 200 slide 200]"])
+        for join, condition in itertools.product(JOINS, CONDITIONS):
+            query = join.format(f"long {next(windows)}", "short [range 90]", condition)
+            self.check(query, "HashJoin", "--emit=changes")
+
+    def test_rows_keep_their_order_where_it_decides_the_answer(self) -> None:
+        pairs = "from short as x join long as y on x.a = y.a"
+        for query in [
+            f"select x.k, first(y.ts), last(x.n) {pairs} group by x.k",
+            f"select x.ts, y.ts {pairs} order by x.k limit 20",
+            f"select y.n, count(*) {pairs} group by y.n limit 5",
+        ]:
+            self.assertEqual(self.rows(query), self.rows(query, *settings("incremental=off")))
+
+    def test_a_side_is_not_kept_once_a_smaller_one_has_ended(self) -> None:
+        self.write("long.csv", "".join(f"{ts},{'k' * 99},1,1,1\n" for ts in range(9000, 200000)), "a")
+        query = "select count(y.k), count(x.k) from short as x left join long as y on x.a = y.a"
+        self.assertEqual(len(self.rows(query, "--threads=1", "--memory=8M")), 2)
+
+    def test_a_resumed_join_gives_the_same_rows_in_the_same_order(self) -> None:
+        sides = [("long", "t"), ("t", "long"), ("short", "long"), ("long", GROUPS)]
+        for i, (join, (left, right)) in enumerate(itertools.product(JOINS, sides)):
+            query = f"copy ({join.format(left, right, CONDITIONS[i % 3 * 3])}) to 'out.csv'"
+            with self.subTest(query):
+                self.rows(query, "--emit=final")
+                unbroken = self.read("out.csv")
+                self.write("long.csv", "ts,k,a,n,p\n" + "".join(self.lines["long"][:800]))
+                self.rows(query, "--emit=final", f"--state={i}.state", *SCHEDULES[1])
+                self.write("long.csv", "".join(self.lines["long"][800:]), "a")
+                self.rows(query, "--emit=final", f"--state={i}.state")
+                self.assertTrue(self.read("out.csv") == unbroken)
+
+
+if __name__ == "__main__":
+    main()
