@@ -193,11 +193,12 @@ AVX2 static inline bool take_eight_bits(lanes8 *bits, uint64_t *positions) {
 /* Each lane's marks are written over the junk that follows those of the lane before. */
 AVX2 static inline uint32_t *write_lanes(uint32_t *marks, const uint32_t *lanes, lanes8 base,
                                          uint64_t (*positions)[8], int rounds) {
+    __asm__("" : : "r"(positions) : "memory"); /* Loading them is cheaper than shuffling them. */
 #pragma GCC unroll 8
     for (int i = 0; i < 8; i++, base += 32) {
         for (int r = 0; r < rounds; r++) {
             const void *eight = &positions[r][(i & 1) | (i & 2) << 1 | (i & 4) >> 1];
-            ((lanes8 *)marks)[r] = base + (lanes8)_mm256_cvtepu8_epi32(_mm_loadu_si128(eight));
+            ((lanes8 *)marks)[r] = base + (lanes8)_mm256_cvtepu8_epi32(_mm_loadl_epi64(eight));
         }
         marks += __builtin_popcount(lanes[i]);
     }
@@ -211,7 +212,7 @@ list_avx2(const uint64_t *separators, uint32_t blocks, uint32_t from, uint32_t *
     for (size_t b = 0; b < blocks; b += 4, base += 256) {
         const uint32_t *lanes = (const uint32_t *)(separators + b);
         lanes8 bits = *(const lanes8 *)lanes;
-        uint64_t positions[5][8]; /* Loads are of 16 bytes: valgrind cannot decode one form of 8. */
+        uint64_t positions[4][8];
         if (!take_eight_bits(&bits, positions[0])) {
             marks = write_lanes(marks, lanes, base, positions, 1);
         } else if (!take_eight_bits(&bits, positions[1])) {
