@@ -1,33 +1,10 @@
 /* format.c: delimited text as a text_format. */
+#include "io/delimited/format.h"
 #include "io/delimited/csv.h"
-#include "io/delimited/header.h"
-#include "io/delimited/scan.h"
 
 enum { TOP_LINES = 64 };
 
 /* ---- Headers ---- */
-
-static status take_header(input_schema *l, const header *h, const sample *s, failure *err) {
-    TRY(schema_check_width(h->count, s->label, err));
-    l->delimiter = h->delimiter;
-    l->width = h->width;
-    for (int i = 0; i < h->count; i++)
-        TRY(schema_add_field(l, h->names[i], true));
-    l->header_key = csv_header_key(h->names, h->count, h->delimiter, &l->arena);
-    return l->header_key ? OK : ERR_MEMORY;
-}
-
-static status find_fields(input_schema *l, const sample *s, preamble *above, failure *err) {
-    arena scratch = {.mem = l->arena.mem};
-    header h;
-    status outcome = header_find(s, &scratch, &h, err);
-    if (outcome == OK) {
-        *above = h.above;
-        outcome = take_header(l, &h, s, err);
-    }
-    arena_free(&scratch);
-    return outcome;
-}
 
 static int count_known_names(const input_schema *l, const char *line, size_t length) {
     int known = 0;
@@ -115,7 +92,7 @@ static bool is_row(const input_schema *l, const char *text, size_t length) {
     return line.shape == SHAPE_COMPLETE && line.fields >= l->field_count && line.fields <= l->width;
 }
 
-const text_format delimited_text = {.find_fields = find_fields,
+const text_format delimited_text = {.find_fields = delimited_find_fields,
                                     .skip_header = skip_header,
                                     .scan = delimited_scan,
                                     .open = open_splitter,

@@ -2,13 +2,12 @@
  *
  * The evidence, strongest first: the names that the query uses; how many lines agree on their
  * number of fields; and that a header has words where the rows below it have numbers or times. */
-#include "io/delimited/header.h"
-
 #include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "io/delimited/csv.h"
+#include "io/delimited/format.h"
 #include "io/schema/inference.h"
 #include "io/schema/options.h"
 
@@ -233,6 +232,14 @@ static status read_best(const reading *blank, const char *text, size_t length, a
 
 /* ---- From the best reading to a header ---- */
 
+typedef struct {
+    char delimiter;
+    record_field *names;
+    int count;
+    int width; /* More than `count` if every row ends in a delimiter that the header lacks. */
+    preamble above;
+} header;
+
 static bool is_always_empty(const reading *r, int field) {
     for (const line *l = line_after(r, r->top); l; l = line_after(r, l))
         if (field < l->count && l->fields[field].length)
@@ -300,7 +307,9 @@ static status refuse_headerless(const sample *s, failure *err) {
                      "on, use --follow or tail -n +1 -f.");
 }
 
-status header_find(const sample *s, arena *a, header *out, failure *err) {
+/* The names are the input's own, or those that the options give, or those of ./NAME.csv. An input
+ * with no lines and no given names has no fields. */
+static status find_header(const sample *s, arena *a, header *out, failure *err) {
     reading blank = {.options = s->options};
     reading r = {0};
     reading sibling = {0};
@@ -327,4 +336,20 @@ status header_find(const sample *s, arena *a, header *out, failure *err) {
         return refuse_headerless(s, err);
     take_top(&r, out);
     return OK;
+}
+
+status delimited_find_fields(input_schema *l, const sample *s, preamble *above, failure *err) {
+    arena scratch = {.mem = l->arena.mem};
+    header h = {0};
+    status outcome = find_header(s, &scratch, &h, err);
+    *above = h.above;
+    l->delimiter = h.delimiter;
+    l->width = h.width;
+    for (int i = 0; outcome == OK && i < h.count; i++)
+        outcome = schema_add_field(l, h.names[i], true);
+    if (outcome == OK &&
+        !(l->header_key = csv_header_key(h.names, h.count, h.delimiter, &l->arena)))
+        outcome = ERR_MEMORY;
+    arena_free(&scratch);
+    return outcome;
 }

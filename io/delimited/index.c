@@ -12,7 +12,6 @@ typedef struct {
 
 typedef struct {
     block_bits (*classify)(const char *block, char delimiter);
-    bool (*is_special)(const char *block); /* It has a quote, or is not ASCII. */
     uint64_t (*find)(const char *block, char c);
     /* Bit i of the result is the parity of bits 0 to i. */
     uint64_t (*running_parity)(uint64_t bits);
@@ -30,9 +29,9 @@ ALWAYS_INLINE uint32_t index_plain(const instructions *use, const char *text, ui
     uint64_t *next = out->separators;
     uint32_t line_ends = 0;
     for (const char *p = text + at, *end = p + (to - at) / 64 * 64; p < end; p += 64) {
-        if (use->is_special(p))
-            break;
         block_bits bits = use->classify(p, delimiter);
+        if (bits.quotes | bits.non_ascii)
+            break;
         line_ends += (uint32_t)__builtin_popcountll(bits.line_ends);
         *next++ = bits.separators;
     }
@@ -106,15 +105,9 @@ static inline block_bits classify_portable(const char *block, char delimiter) {
                         find_portable(block, '"'), all & EACH_BYTE(0x80)};
 }
 
-static inline bool is_special_portable(const char *block) {
-    block_bits bits = classify_portable(block, 0);
-    return bits.quotes | bits.non_ascii;
-}
-
 static void index_portable(const char *text, uint32_t from, uint32_t to, char delimiter,
                            separator_index *out) {
-    static const instructions use = {classify_portable, is_special_portable, find_portable,
-                                     parity_portable};
+    static const instructions use = {classify_portable, find_portable, parity_portable};
     index_with(&use, text, from, to, delimiter, out);
 }
 
@@ -154,16 +147,9 @@ AVX2 static inline block_bits classify_avx2(const char *block, char delimiter) {
                         (uint32_t)_mm256_movemask_epi8((__m256i)(half[0] | half[1]))};
 }
 
-AVX2 static inline bool is_special_avx2(const char *block) {
-    const bytes32 *half = (const bytes32 *)block;
-    __m256i quote = _mm256_set1_epi8('"'), low = (__m256i)half[0], high = (__m256i)half[1];
-    return _mm256_movemask_epi8(low | high | _mm256_cmpeq_epi8(low, quote) |
-                                _mm256_cmpeq_epi8(high, quote));
-}
-
 AVX2 __attribute__((flatten)) static void index_avx2(const char *text, uint32_t from, uint32_t to,
                                                      char delimiter, separator_index *out) {
-    static const instructions use = {classify_avx2, is_special_avx2, find_avx2, parity_avx2};
+    static const instructions use = {classify_avx2, find_avx2, parity_avx2};
     index_with(&use, text, from, to, delimiter, out);
 }
 
@@ -239,45 +225,22 @@ AVX2 static void filter_bmi2(const separator_index *index, const separator_filte
 
 /* ---- AVX-512 ---- */
 
-AVX512 static inline uint64_t find_avx512(const char *block, char c) {
-    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(c));
-}
-
-AVX512 static inline block_bits classify_avx512(const char *block, char delimiter) {
-    uint64_t line_ends = find_avx512(block, '\n');
-    return (block_bits){find_avx512(block, delimiter) | line_ends, line_ends,
-                        find_avx512(block, '"'), _mm512_movepi8_mask(_mm512_loadu_si512(block))};
-}
-
-AVX512 static inline bool is_special_avx512(const char *block) {
-    return find_avx512(block, '"') | _mm512_movepi8_mask(_mm512_loadu_si512(block));
-}
-
-AVX512 __attribute__((flatten)) static void
-index_avx512(const char *text, uint32_t from, uint32_t to, char delimiter, separator_index *out) {
-    static const instructions use = {classify_avx512, is_special_avx512, find_avx512, parity_avx2};
-    index_with(&use, text, from, to, delimiter, out);
-}
-
 /* One instruction gathers the positions of all the bits. */
-AVX512 static inline uint32_t *write_avx512(uint32_t *marks, uint32_t base, uint64_t bits) {
+AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks, uint32_t from,
+                                    uint32_t *marks) {
     __m512i each = _mm512_set_epi64(0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928,
                                     0x2726252423222120, 0x1F1E1D1C1B1A1918, 0x1716151413121110,
                                     0x0F0E0D0C0B0A0908, 0x0706050403020100);
-    __m512i positions = _mm512_mask_compress_epi8(each, bits, each);
-    uint32_t *end = marks + __builtin_popcountll(bits);
-    for (;; positions = _mm512_alignr_epi32(positions, positions, 4)) {
-        __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
-        _mm512_storeu_si512(marks, _mm512_add_epi32(sixteen, _mm512_set1_epi32((int)base)));
-        if (LIKELY((marks += 16) >= end))
-            return end;
+    for (uint32_t b = 0; b < blocks; b++, from += 64) {
+        __m512i positions = _mm512_mask_compress_epi8(each, separators[b], each);
+        uint32_t *next = marks;
+        marks += __builtin_popcountll(separators[b]);
+        do {
+            __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
+            _mm512_storeu_si512(next, _mm512_add_epi32(sixteen, _mm512_set1_epi32((int)from)));
+            positions = _mm512_alignr_epi32(positions, positions, 4);
+        } while (UNLIKELY((next += 16) < marks));
     }
-}
-
-AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks, uint32_t from,
-                                    uint32_t *marks) {
-    for (uint32_t b = 0; b < blocks; b++)
-        marks = write_avx512(marks, from + 64 * b, separators[b]);
     return marks;
 }
 #endif
@@ -285,7 +248,7 @@ AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks,
 indexer indexer_choose(simd_level simd) {
 #if HAS_X86_CODE
     if (simd == SIMD_AVX512)
-        return (indexer){index_avx512, list_avx512, filter_bmi2};
+        return (indexer){index_avx2, list_avx512, filter_bmi2};
     if (simd == SIMD_AVX2) /* Zen 1 and 2 deposit bits one at a time. */
         return (indexer){index_avx2, list_avx2, __builtin_cpu_is("amdfam17h") ? NULL : filter_bmi2};
 #endif

@@ -1,10 +1,9 @@
 /* scan.c: text is indexed a block at a time, small enough to stay in the first-level cache. Runs
  * of regular rows are then converted by column. Any other record takes the general path. */
-#include "io/delimited/scan.h"
-
 #include "core/number/digits.h"
 #include "io/convert/convert.h"
 #include "io/delimited/csv.h"
+#include "io/delimited/format.h"
 #include "io/delimited/index.h"
 
 /* Which of a row's marks are listed. */

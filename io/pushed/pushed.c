@@ -94,26 +94,18 @@ static bool at_end(const source *s) {
     return s->stopped;
 }
 
-static status scan_row(scan_builder *b, const batch *rows, uint32_t row) {
-    for (int i = 0; i < b->plan->conversion_count; i++) {
-        const conversion *t = &b->plan->conversions[i];
-        value given = vector_get(&rows->columns[t->column], row), x;
-        char room[NUMBER_TEXT_MAX];
-        fault cause = convert_value(t, &given, room, &x);
-        if (cause)
-            return builder_reject_value(b, t, cause, spell_value(&given, room), (record_field){0},
-                                        1);
-        TRY(builder_set(b, i, b->rows, &x));
-    }
-    return builder_accept(b, 1, 1);
-}
-
 static status scan(scan_builder *b, const chunk *c, arena *scratch, failure *err) {
     if (!c->rows)
         return text_scan(b, c, scratch, err);
-    TRY(builder_reserve(b, c->length));
-    for (uint32_t row = 0; row < c->length; row++)
-        TRY(scan_row(b, c->rows, row));
+    const batch *rows = c->rows;
+    const conversion *first = b->plan->conversions, *end = first + b->plan->conversion_count;
+    value *cells = ARENA_ARRAY(scratch, value, b->plan->schema->field_count);
+    TRY(cells ? builder_reserve(b, c->length) : ERR_MEMORY);
+    for (uint32_t row = 0; row < c->length; row++) {
+        for (const conversion *t = first; t < end; t++)
+            cells[t->slot] = vector_get(&rows->columns[t->column], row);
+        TRY(builder_add_values(b, cells));
+    }
     return OK;
 }
 

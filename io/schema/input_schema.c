@@ -58,12 +58,6 @@ status schema_add_field(input_schema *l, record_field name, bool renames) {
     return field.name ? APPEND(a, l->fields, l->field_count, field) : ERR_MEMORY;
 }
 
-status schema_check_width(int field_count, const char *label, failure *err) {
-    if (field_count <= MAX_COLUMNS)
-        return OK;
-    return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", label);
-}
-
 /* ---- Columns ---- */
 
 static int column_of(const input_schema *l, int field) {
@@ -99,6 +93,8 @@ static int reveal(input_schema *l, int field) {
 status schema_name_columns(input_schema *l, const source_options *o, const char *label,
                            failure *err) {
     arena *a = &l->arena;
+    if (l->field_count > MAX_COLUMNS)
+        return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", label);
     l->pattern = o->pattern;
     l->time_format = o->time_format;
     l->column_count = 0;

@@ -47,7 +47,6 @@ typedef struct {
 
 /* Frees the schema, and starts one with no fields. */
 void schema_reset(input_schema *l, int format, const source_options *o);
-status schema_check_width(int field_count, const char *label, failure *err);
 /* A field with no name is `columnN`. With `renames`, one whose name is taken is `NAME_N`. */
 status schema_add_field(input_schema *l, record_field name, bool renames);
 /* Lists the columns. The fields' types must be settled first (inference.h). */

@@ -75,6 +75,22 @@ status builder_reject_value(scan_builder *d, const conversion *t, fault cause, r
                           lines);
 }
 
+status builder_add_values(scan_builder *d, const value *cells) {
+    for (int i = 0; i < d->plan->conversion_count; i++) {
+        const conversion *t = &d->plan->conversions[i];
+        const value *cell = &cells[t->slot];
+        char room[NUMBER_TEXT_MAX];
+        value x;
+        fault cause = convert_value(t, cell, room, &x);
+        if (cause)
+            return builder_reject_value(d, t, cause, spell_value(cell, room), (record_field){0}, 1);
+        if (type_is_text(x.type) && !type_is_text(cell->type))
+            TRY(value_keep(&x, &d->batch->arena));
+        TRY(builder_set(d, i, d->rows, &x));
+    }
+    return builder_accept(d, 1, 1);
+}
+
 status count_times(batch *b, int64_t first, int64_t step) {
     typedef uint64_t pair __attribute__((vector_size(16)));
     size_t count = (b->rows + 1) / 2;

@@ -57,6 +57,8 @@ status builder_reject(scan_builder *d, reject bad, uint32_t lines);
 /* The same, for a record whose `field` failed conversion `t`. */
 status builder_reject_value(scan_builder *d, const conversion *t, fault cause, record_field field,
                             record_field text, uint32_t lines);
+/* Accepts or rejects, with no text, a row that has a value for each slot. There must be room. */
+status builder_add_values(scan_builder *d, const value *cells);
 /* Gives the batch its columns, weights and times. */
 status builder_finish(scan_builder *d, int64_t position);
 

@@ -61,7 +61,6 @@ static status describe(source *s, failure *err) {
     const record_columns *columns = &((table_cursor *)s->state)->columns;
     input_schema *l = &s->schema;
     schema_reset(l, format_named("sqlite"), &s->options);
-    TRY(schema_check_width(columns->count, s->report.label, err));
     for (int i = 0; i < columns->count; i++) {
         TRY(schema_add_field(l, field_of_text(columns->names[i]), true));
         l->fields[i].type = columns->types[i];
@@ -119,30 +118,17 @@ static status write_row(const value *cells, int width, arena *a, record_field *o
     return OK;
 }
 
-static status scan_row(scan_builder *b, const value *cells, int width) {
-    for (int i = 0; i < b->plan->conversion_count; i++) {
-        const conversion *t = &b->plan->conversions[i];
-        value cell = cells[t->slot], x;
-        char room[NUMBER_TEXT_MAX];
-        fault cause = convert_value(t, &cell, room, &x);
-        if (cause) {
-            record_field text;
-            TRY(write_row(cells, width, &b->batch->arena, &text));
-            return builder_reject_value(b, t, cause, spell_value(&cell, room), text, 1);
-        }
-        if (type_is_text(x.type) && !type_is_text(cell.type))
-            TRY(value_keep(&x, &b->batch->arena));
-        TRY(builder_set(b, i, b->rows, &x));
-    }
-    return builder_accept(b, 1, 1);
-}
-
 static status scan(scan_builder *b, const chunk *c, arena *scratch, failure *err) {
     (void)scratch, (void)err;
     int width = b->plan->schema->field_count;
+    const value *cells = c->rows;
     TRY(builder_reserve(b, c->length));
     for (size_t row = 0; row < c->length; row++)
-        TRY(scan_row(b, (const value *)c->rows + row * width, width));
+        TRY(builder_add_values(b, cells + row * width));
+    for (int i = 0; i < b->scanned->reject_count; i++) {
+        reject *bad = &b->scanned->rejects[i];
+        TRY(write_row(cells + (size_t)bad->line * width, width, &b->batch->arena, &bad->text));
+    }
     return OK;
 }
 

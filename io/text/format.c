@@ -19,7 +19,6 @@ status lines_find_fields(input_schema *l, const sample *s, failure *err) {
     record_columns found = {0};
     TRY(text_format_of(l)->lines->find_columns(l->pattern, s->text, s->length, &l->arena, &found,
                                                err));
-    TRY(schema_check_width(found.count, s->label, err));
     for (int i = 0; i < found.count; i++) {
         TRY(schema_add_field(l, field_of_text(found.names[i]), false));
         l->fields[i].type = found.types ? found.types[i] : TYPE_NULL;

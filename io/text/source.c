@@ -4,7 +4,6 @@
  * reads only enough to find each cut; other text is read once, into a line_buffer. */
 #include <unistd.h>
 
-#include "io/text/describe.h"
 #include "io/text/input.h"
 #include "io/text/scanner.h"
 
