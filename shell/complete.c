@@ -78,35 +78,28 @@ static int offer_column(void *context, cql_event event, const cql_result *result
     return 0;
 }
 
-/* Each entry is a name and a NUL: the catalog's, then those that ./NAME.csv stands for. Returns
- * the size of the first part. */
-static size_t list_sources(const session *s, text *names) {
+static void offer_source(search *q, session *s, const char *name, bool with_columns) {
+    char *copy = or_give_up(strdup(name));
+    offer_name(q, copy, strlen(copy));
+    if (with_columns)
+        cql_describe(s->db, copy, offer_column, q);
+    free(copy);
+}
+
+/* The catalog's names, then those that ./NAME.csv stands for. Unless `statement` is NULL, columns
+ * come from the former, and from the files that it mentions. What cannot be described has none. */
+static void offer_sources(search *q, session *s, const char *statement) {
     const char *name;
     for (int i = 0; (name = cql_name(s->db, i, NULL)); i++)
-        text_add(names, name, strlen(name) + 1);
-    size_t known = names->size;
+        offer_source(q, s, name, statement);
     glob_t files = {0};
     glob("*.csv", 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        text_add(names, files.gl_pathv[i], strlen(files.gl_pathv[i]) - strlen(".csv"));
-        text_add(names, "", 1);
+        *strrchr(files.gl_pathv[i], '.') = '\0';
+        offer_source(q, s, files.gl_pathv[i],
+                     statement && strcasestr(statement, files.gl_pathv[i]));
     }
     globfree(&files);
-    return known;
-}
-
-/* Columns come from the catalog and from the files that `statement` mentions, unless it is NULL.
- * A source that cannot be described just offers none. */
-static void offer_sources(search *q, session *s, const char *statement) {
-    text names = {0};
-    size_t known = list_sources(s, &names);
-    for (size_t at = 0; at < names.size; at += strlen(names.bytes + at) + 1) {
-        const char *name = names.bytes + at;
-        offer_name(q, name, strlen(name));
-        if (statement && (at < known || strcasestr(statement, name)))
-            cql_describe(s->db, name, offer_column, q);
-    }
-    text_free(&names);
 }
 
 static void start_at(search *q, const char *start) {

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,13 +23,11 @@ static void note_failure(session *s, int exit_status) {
 bool session_fail(session *s, int exit_status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message;
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
+    text message = {0};
+    text_vprint(&message, format, arguments);
     va_end(arguments);
-    screen_say(&s->display.screen, "%s: %s", s->interactive ? "error" : "cql",
-               (char *)or_give_up(message));
-    free(message);
+    screen_say(&s->display.screen, "%s: %s", s->interactive ? "error" : "cql", message.bytes);
+    text_free(&message);
     note_failure(s, exit_status);
     return false;
 }

@@ -2,25 +2,25 @@
 #include "engine/run/inputs.h"
 #include "engine/run/queries.h"
 
-enum { DESCRIPTION_COLUMNS = 3 };
+enum { CELLS = 3, IS_TIME = 1, IS_DETECTED = 2 };
 
-typedef struct {
-    const char *name;
-    value_type type;
-    bool is_time, detected;
-} described_column;
-
-typedef struct {
-    run *run;
-    described_column *columns;
-    int count;
-} description;
-
-static status add_column(description *d, described_column column) {
-    return APPEND(&d->run->plan.arena, d->columns, d->count, column);
+/* Gives one row. The result begins with the first, so that a failure to plan gives no event. */
+static status give_column(cql_result *result, const char *name, value_type type, int marks) {
+    static const char *const notes[] = {"", "time", "detected", "time, detected"};
+    const char *cells[] = {name, type_name(type == TYPE_NULL ? TYPE_TEXT : type), notes[marks]};
+    text_ref texts[CELLS];
+    vector columns[CELLS];
+    for (int c = 0; c < CELLS; c++) {
+        texts[c] = text_borrow(cells[c], strlen(cells[c]));
+        columns[c] = (vector){TYPE_TEXT, .text = &texts[c]};
+    }
+    columns[CELLS - 1].valid = &(uint8_t){marks != 0};
+    batch row = {1, CELLS, columns, .time = &(int64_t){TIME_LAST}};
+    TRY(result->open ? OK : result_begin(result));
+    return result_take(result, &row, NULL);
 }
 
-static status describe_source(description *d, source *s) {
+static status describe_source(source *s, cql_result *result) {
     const source_info *info = source_describe(s);
     source_time time;
     failure no_time_column;
@@ -30,88 +30,59 @@ static status describe_source(description *d, source *s) {
         const source_column *column = &info->columns[c];
         bool is_time = time.timing == TIMING_COLUMN && time.column == c;
         if (!column->hidden || is_time)
-            TRY(add_column(
-                d, (described_column){column->name, column->type, is_time, !column->declared}));
+            TRY(give_column(result, column->name, column->type,
+                            IS_TIME * is_time + IS_DETECTED * !column->declared));
     }
     return OK;
 }
 
-static status describe_declared(description *d, const object *o) {
-    for (int c = 0; c < o->column_count; c++)
-        TRY(add_column(d,
-                       (described_column){.name = o->columns[c].name, .type = o->columns[c].type}));
-    return OK;
-}
-
-static status describe_view(description *d, const object *o) {
+static status describe_view(run *r, const object *o, cql_result *result) {
     run_query *q = NULL;
-    TRY(run_plan_query(d->run, object_query(o), &q));
+    TRY(run_plan_query(r, object_query(o), &q));
     for (int c = 0; c < q->shape->types.count; c++) {
         const char *name = c < o->column_count ? o->columns[c].name : q->shape->names[c];
         value_type declared = c < o->column_count ? o->columns[c].type : TYPE_NULL;
-        value_type type = declared == TYPE_NULL ? q->shape->types.types[c] : declared;
-        TRY(add_column(d, (described_column){.name = name, .type = type}));
+        TRY(give_column(result, name, declared == TYPE_NULL ? q->shape->types.types[c] : declared,
+                        0));
     }
     return OK;
 }
 
-static status find_columns(description *d, const char *name) {
-    run *r = d->run;
-    const object *declared = catalog_declared(&r->plan.db->catalog, name);
-    if (object_query(declared))
-        return describe_view(d, declared);
+static status describe_name(run *r, const char *name, cql_result *result) {
+    const object *o = catalog_declared(&r->plan.db->catalog, name);
+    if (object_query(o))
+        return describe_view(r, o, result);
     catalog_entry entry;
     status found = run_find(r, &(run_query){0}, name, false, (span){0}, &entry);
     if (found == OK)
-        return describe_source(d, entry.source);
-    return declared && declared->column_count && found != ERR_MEMORY
-               ? describe_declared(d, declared)
-               : found;
-}
-
-static status fill_rows(const description *d, batch *rows) {
-    static const char *const notes[] = {"", "time", "detected", "time, detected"};
-    TRY(vector_allow_nulls(&rows->columns[2], rows->rows, &rows->arena));
-    for (int i = 0; i < d->count; i++) {
-        const described_column *column = &d->columns[i];
-        const char *cells[] = {column->name,
-                               type_name(column->type == TYPE_NULL ? TYPE_TEXT : column->type),
-                               notes[column->is_time + 2 * column->detected]};
-        for (int c = 0; c < DESCRIPTION_COLUMNS; c++)
-            rows->columns[c].text[i] = text_borrow(cells[c], strlen(cells[c]));
-        rows->columns[2].valid[i] = column->is_time || column->detected;
-        rows->time[i] = TIME_LAST;
-    }
+        return describe_source(entry.source, result);
+    if (found == ERR_MEMORY || !o || !o->column_count)
+        return found;
+    for (int c = 0; c < o->column_count; c++)
+        TRY(give_column(result, o->columns[c].name, o->columns[c].type, 0));
     return OK;
 }
 
-static status deliver(const description *d, listener to) {
+static status describe(run *r, const char *name, listener to) {
     static const value_type types[] = {TYPE_TEXT, TYPE_TEXT, TYPE_TEXT};
     static const char *const names[] = {"column", "type", "note"};
-    result_shape shape = {
-        .kind = RESULT_FINAL, .types = {DESCRIPTION_COLUMNS, types}, .names = names};
+    result_shape shape = {.kind = RESULT_FINAL, .types = {CELLS, types}, .names = names};
     cql_result result;
-    TRY(result_init(&result, &shape, 0, to, &d->run->plan.arena));
-    batch *rows = batch_alloc(&d->run->plan.db->mem, shape.types, d->count);
-    status outcome = rows ? fill_rows(d, rows) : ERR_MEMORY;
-    if (outcome == OK)
+    TRY(result_init(&result, &shape, 0, to, &r->plan.arena));
+    status outcome = describe_name(r, name, &result);
+    if (outcome == OK && !result.open)
         outcome = result_begin(&result);
-    if (outcome == OK)
-        outcome = result_take(&result, rows, NULL);
     status ended = result_end(&result);
-    batch_release(rows);
     return outcome == OK ? ended : outcome;
 }
 
 cql_status cql_describe(cql *db, const char *name, cql_callback *callback, void *context) {
-    description d = {0};
+    run *r = NULL;
     script *none = script_new("", &db->mem);
-    status outcome = none ? run_open(db, none, RUN_DESCRIBED, &d.run) : ERR_MEMORY;
+    status outcome = none ? run_open(db, none, RUN_DESCRIBED, &r) : ERR_MEMORY;
     if (outcome == OK)
-        outcome = find_columns(&d, name);
-    if (outcome == OK)
-        outcome = deliver(&d, (listener){callback, context});
-    run_close(d.run);
+        outcome = describe(r, name, (listener){callback, context});
+    run_close(r);
     script_release(none);
     return handle_run_result(db, outcome, NULL);
 }

@@ -88,13 +88,11 @@ static status collect(void *context, batch *rows, failure *err) {
 
 static status run_collecting(insertion *in, run *r, const ast_query *query) {
     run_query *q = NULL;
-    int queue = 0;
     r->plan.settings.emit = EMIT_FINAL;
     r->plan.settings.stats = false;
     TRY(run_plan_query(r, query, &q));
     TRY(check_width(in, q->shape->types.count));
-    TRY(run_translate(r, q, &queue));
-    TRY(run_add(r, q, queue, &(sink_options){.take = collect, .context = in}, query->at));
+    TRY(run_add(r, q, &(sink_options){.take = collect, .context = in}, query->at));
     TRY(run_start(r));
     return run_to_end(r);
 }

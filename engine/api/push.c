@@ -5,7 +5,6 @@
 
 #include "core/time/calendar.h"
 #include "engine/api/standing.h"
-#include "engine/catalog/convert.h"
 
 enum { MAX_LINE_BYTES = 16 << 20 };
 
@@ -28,13 +27,17 @@ status push_find_target(cql *db, const char *name, span at, object **out) {
                      "Rows go into a table or a stream with columns and no source.");
 }
 
-/* Takes over `part`. */
-static status add_part(cql *db, object *o, batch *part) {
-    if (!part)
-        return ERR_MEMORY;
+static status push_and_pause(source *s, void *part, failure *err) {
+    TRY(part_push(part, s, err));
+    source_push_pause(s);
+    return OK;
+}
+
+/* Takes over `part`, and adds it if it was `filled` in. */
+static status add_part(cql *db, object *o, batch *part, status filled) {
     bool taken = false;
-    status outcome = standing_push(db, o, part, &taken);
-    if (!taken) {
+    status outcome = filled == OK ? standing_apply(db, o, push_and_pause, part, &taken) : filled;
+    if (filled == OK && !taken) {
         outcome = store_add(&o->rows, part);
         o->version++;
     }
@@ -42,14 +45,77 @@ static status add_part(cql *db, object *o, batch *part) {
     return outcome;
 }
 
+static bool real_is_integer(double x, int64_t *integer) {
+    if (!(x >= -0x1p63 && x < 0x1p63) || x != trunc(x))
+        return false;
+    *integer = (int64_t)x;
+    return true;
+}
+
+/* Converts `x`, which is not NULL, to `out->type`. Text may point into `room`. Unlike a cast, it
+ * refuses what it would change: 2.0 and '2' fit an integer column, and 2.5 and '2x' do not. */
+static bool convert(const value *x, char *room, value *out) {
+    if (x->type == out->type) {
+        *out = *x;
+        return true;
+    }
+    if (type_is_text(out->type)) {
+        out->text = value_format(x, room);
+        return true;
+    }
+    if (type_is_text(x->type))
+        return value_parse(out, text_data(&x->text), x->text.length);
+    if (type_is_timestamp(x->type) || type_is_timestamp(out->type))
+        return false;
+    if (out->type == TYPE_REAL) {
+        out->f64 = (double)x->i64;
+        return true;
+    }
+    out->i64 = x->i64;
+    if (x->type == TYPE_REAL && !real_is_integer(x->f64, &out->i64))
+        return false;
+    return out->type == TYPE_INT || out->i64 == 0 || out->i64 == 1;
+}
+
+static status store_value(batch *b, const object *o, int c, size_t row, const value *x, span at,
+                          failure *err) {
+    vector *column = &b->columns[c];
+    char room[FORMATTED_MAX];
+    value converted = {.type = column->type, .null = x->null, .text = text_borrow("", 0)};
+    if (x->null) {
+        TRY(vector_allow_nulls(column, b->rows, &b->arena));
+    } else if (!convert(x, room, &converted)) {
+        text_ref printed = value_format(x, room);
+        return fail_at(err, ERR_DATA, at, "column \"%s\" of \"%s\" is %s, and cannot hold \"%.*s\"",
+                       o->columns[c].name, o->name, type_name(column->type),
+                       (int)MIN(printed.length, 80), text_data(&printed));
+    }
+    TRY(value_keep(&converted, &b->arena));
+    vector_set(column, row, &converted);
+    return OK;
+}
+
+static status fill(batch *b, const object *o, const value *values, span at, failure *err) {
+    b->time = arena_zalloc(&b->arena, b->rows * sizeof *b->time);
+    if (!b->time)
+        return ERR_MEMORY;
+    for (int c = 0; c < o->column_count; c++) {
+        TRY(vector_alloc(&b->columns[c], o->columns[c].type, b->rows, &b->arena));
+        for (size_t row = 0; row < b->rows; row++)
+            TRY(store_value(b, o, c, row, &values[row * o->column_count + c], at, err));
+    }
+    return OK;
+}
+
 status push_rows(cql *db, object *o, const value *values, size_t count, span at) {
     if (count > UINT32_MAX)
         return fail_at(&db->err, ERR_USAGE, at, "too many rows to add at once");
-    batch *rows = NULL;
     if (!count)
         return OK;
-    TRY(convert_rows(o, values, (uint32_t)count, at, &rows, &db->err));
-    return add_part(db, o, rows);
+    batch *rows = batch_new(&db->mem, o->column_count);
+    if (rows)
+        rows->rows = (uint32_t)count;
+    return add_part(db, o, rows, rows ? fill(rows, o, values, at, &db->err) : ERR_MEMORY);
 }
 
 static status import_value(const cql_value *x, value *out, failure *err) {
@@ -98,7 +164,7 @@ static status pass_on_lines(cql *db, object *o, size_t size) {
     batch *part = part_of_bytes(&db->mem, waiting->data, size);
     waiting->length -= size;
     memmove(waiting->data, waiting->data + size, waiting->length);
-    return add_part(db, o, part);
+    return add_part(db, o, part, part ? OK : ERR_MEMORY);
 }
 
 /* The half-written line waits here, and not in each source, so that a query that is registered

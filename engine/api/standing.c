@@ -97,16 +97,6 @@ status standing_apply(cql *db, const object *stream, source_action *action, void
     return first;
 }
 
-static status push_and_pause(source *s, void *part, failure *err) {
-    TRY(part_push(part, s, err));
-    source_push_pause(s);
-    return OK;
-}
-
-status standing_push(cql *db, const object *stream, batch *part, bool *taken) {
-    return standing_apply(db, stream, push_and_pause, part, taken);
-}
-
 status standing_conclude(cql *db, int last, status outcome) {
     for (size_t i = 0; i < db->standing_count;) {
         run *r = db->standing[i];

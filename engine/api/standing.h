@@ -10,9 +10,6 @@ status standing_open(cql *db, script *from, span text, run **out);
 /* Takes over `r`, even on failure; starts it, and delivers the results that it has already. */
 status standing_add(cql *db, run *r);
 
-/* Gives `part` to the standing queries that read `stream`, and delivers their results. `*taken`
- * tells whether there were any. */
-status standing_push(cql *db, const object *stream, batch *part, bool *taken);
 /* Ends the pushed streams of the queries numbered above `last`, and runs those to their end. If
  * `outcome` is an error, it only closes them. */
 status standing_conclude(cql *db, int last, status outcome);
@@ -20,6 +17,7 @@ void standing_abandon_all(cql *db);
 
 /* What standing_apply does to a pushed source. */
 typedef status source_action(source *s, void *context, failure *err);
-/* Like standing_push, for any action. `taken` may be NULL. */
+/* Acts on each standing query that reads `stream`, and delivers its results. `*taken`, unless it
+ * is NULL, tells whether there were any. */
 status standing_apply(cql *db, const object *stream, source_action *action, void *context,
                       bool *taken);

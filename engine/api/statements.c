@@ -64,7 +64,7 @@ static void print_statements(const session *s, const run *r, buffer *out) {
             print_statement(out, s->script->statements[i]->at);
         return;
     }
-    for (size_t i = 0; i < c->def_count; i++)
+    for (int i = 0; i < c->def_count; i++)
         print_statement(out, c->defs[i]->at);
     buffer_puts(out, r->text);
 }
@@ -139,14 +139,12 @@ static status choose_destination(const session *s, const ast_statement *statemen
 
 static status add_query(session *s, run *r, run_query *q, const ast_statement *statement,
                         sink_options *options) {
-    int queue = 0;
-    TRY(run_translate(r, q, &queue));
     if (!options->path) {
         TRY(run_print_to(r, q, s->to, statement->at, options));
         options->separate = s->printed;
         s->printed = true;
     }
-    return run_add(r, q, queue, options, options->path ? statement->path_at : statement->at);
+    return run_add(r, q, options, options->path ? statement->path_at : statement->at);
 }
 
 static status plan_standing(session *s, const ast_statement *statement, const query_traits *traits,
@@ -200,14 +198,12 @@ static status execute_query(session *s, const ast_statement *statement) {
 
 static status print_explanation(run *r, const ast_statement *statement, buffer *text) {
     run_query *q = NULL;
-    int queue = 0;
     TRY(run_plan_query(r, statement->query, &q));
     if (statement->explain == EXPLAIN_PLAN) {
         plan_print(q->plan, text);
         return OK;
     }
-    TRY(run_translate(r, q, &queue));
-    TRY(run_add_unseen(r, q, queue));
+    TRY(run_add_unseen(r, q));
     return run_explain(r, statement->explain, text);
 }
 
@@ -222,10 +218,8 @@ static status execute_explain(session *s, const ast_statement *statement) {
     status outcome = run_open(s->db, s->script, RUN_PLAIN, &r);
     if (outcome == OK)
         outcome = print_explanation(r, statement, &text);
-    if (outcome == OK)
-        outcome = result_give_text(s->to, &text);
+    outcome = result_give_text(s->to, &text, outcome);
     run_close(r);
-    buffer_free(&text);
     return outcome;
 }
 

@@ -38,11 +38,8 @@ status object_keep(object *o, arena *a) {
 void catalog_free(catalog *c) {
     for (size_t i = 0; i < c->count; i++)
         object_release(c->objects[i]);
-    for (size_t i = 0; i < c->def_count; i++)
-        script_release(c->def_scripts[i]);
     mem_free(c->objects);
-    mem_free(c->defs);
-    mem_free(c->def_scripts);
+    arena_free(&c->arena);
 }
 
 /* The position of the object, or c->count. */
@@ -187,10 +184,7 @@ status catalog_drop(catalog *c, const ast_statement *drop, failure *err) {
 
 status catalog_define(catalog *c, script *from, const ast_def *def, failure *err) {
     TRY(def_check_alone(def, c->mem, err));
-    TRY(RESERVE(c->mem, c->defs, c->def_capacity, c->def_count + 1));
-    TRY(RESERVE(c->mem, c->def_scripts, c->def_script_capacity, c->def_count + 1));
-    from->references++;
-    c->defs[c->def_count] = def;
-    c->def_scripts[c->def_count++] = from;
-    return OK;
+    c->arena.mem = c->mem;
+    TRY(script_keep(from, &c->arena));
+    return APPEND(&c->arena, c->defs, c->def_count, def);
 }

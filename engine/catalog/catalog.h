@@ -26,9 +26,9 @@ typedef struct {
     memory *mem;
     object **objects;
     size_t count, capacity;
-    const ast_def **defs; /* Oldest first, each beside its script. */
-    script **def_scripts;
-    size_t def_count, def_capacity, def_script_capacity;
+    arena arena;          /* Holds the list of defs, and keeps their scripts. */
+    const ast_def **defs; /* Oldest first. The list only grows. */
+    int def_count;
 } catalog;
 
 void catalog_free(catalog *c);

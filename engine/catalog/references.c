@@ -183,7 +183,7 @@ static status walk_script(walker *w, const script *s) {
 
 status columns_asked_of(const char *input, script *s, const catalog *c, arena *a, ast_names *out) {
     if (s->is_program)
-        return script_words(s, out);
+        return script_words(s, a, out);
     walker w = {.catalog = c, .arena = a};
     TRY(APPEND(a, w.carriers.items, w.carriers.count, input));
     /* A view may be declared before what it reads, so the carriers can take several rounds. */

@@ -34,12 +34,6 @@ status script_keep(script *s, arena *a) {
     return arena_defer(a, release_kept, s);
 }
 
-status script_words(script *s, ast_names *out) {
-    if (!s->has_words) {
-        span all = {s->text, 0, (uint32_t)strlen(s->text)};
-        TRY(list_identifiers(all, &s->arena, &s->words));
-        s->has_words = true;
-    }
-    *out = s->words;
-    return OK;
+status script_words(const script *s, arena *a, ast_names *out) {
+    return list_identifiers((span){s->text, 0, (uint32_t)strlen(s->text)}, a, out);
 }

@@ -11,8 +11,6 @@ typedef struct {
     const ast_statement **statements; /* Those before the first syntax error. */
     int count;
     bool is_program; /* It is Brooklet, and has no statements. */
-    bool has_words;
-    ast_names words;
 } script;
 
 /* Copies `text`. NULL if there is no memory. */
@@ -24,4 +22,4 @@ status script_keep(script *s, arena *a);
 void script_release(script *s);
 
 /* Every word that could name a column or an input. */
-status script_words(script *s, ast_names *out);
+status script_words(const script *s, arena *a, ast_names *out);

@@ -103,7 +103,7 @@ static status open_input(run *r, const char *written, bool is_path, const locati
 /* One process may write to several FIFOs, and open them all before it writes to any. */
 static status open_other_fifos(run *r, span at) {
     ast_names words;
-    TRY(script_words(r->plan.script, &words));
+    TRY(script_words(r->plan.script, &r->plan.arena, &words));
     for (int i = 0; i < words.count; i++) {
         const char *name = words.items[i];
         location o = location_of(r->plan.db, name, false);

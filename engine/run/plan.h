@@ -22,7 +22,9 @@ typedef struct {
 
 typedef struct {
     const result_shape *shape;
-    plan *plan;
+    run *run;
+    plan *plan; /* NULL for an output of a Brooklet program, */
+    int queue;  /* whose result is in this queue already. */
     run_input **inputs;
     int input_count;
     bool timed_window;

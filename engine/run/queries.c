@@ -5,26 +5,20 @@
 /* With fewer threads, merging partial aggregates costs more than it saves. */
 enum { PRE_AGGREGATE_THREADS = 4 };
 
-typedef struct {
-    run *run;
-    run_query *query;
-} planning;
-
 static status find_for_planner(void *context, const char *name, bool is_path, span at,
                                catalog_entry *out, failure *err) {
     (void)err; /* It is the handle's. */
-    const planning *p = context;
-    return run_find(p->run, p->query, name, is_path, at, out);
+    run_query *q = context;
+    return run_find(q->run, q, name, is_path, at, out);
 }
 
 status run_plan_options(run *r, run_query *q, const plan_options **out) {
     const catalog *c = &r->plan.db->catalog;
-    planning context = {r, q};
+    q->run = r;
     plan_options options = {
         .find = find_for_planner,
-        .context = arena_copy(&r->plan.arena, &context, sizeof context),
-        .defs = {arena_copy(&r->plan.arena, c->defs, c->def_count * sizeof *c->defs),
-                 (int)c->def_count},
+        .context = q,
+        .defs = {c->defs, c->def_count},
         .emit = r->plan.settings.emit,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
@@ -32,7 +26,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
             r->plan.settings.fission && r->plan.settings.threads >= PRE_AGGREGATE_THREADS,
     };
     *out = arena_copy(&r->plan.arena, &options, sizeof options);
-    return options.context && options.defs.defs && *out ? OK : ERR_MEMORY;
+    return *out ? OK : ERR_MEMORY;
 }
 
 /* A resumed run keeps the plan that it had over finished files, even if they are now followed.
@@ -67,18 +61,12 @@ status run_plan_query(run *r, const ast_query *query, run_query **out) {
     return run_set_shape(r, *out, plan_result((*out)->plan));
 }
 
-void run_find_queues(run *r, run_query *q) {
+static void find_queues(run *r, run_query *q) {
     const translation *t = &r->plan.translation;
     for (int i = 0; i < q->input_count; i++)
         for (int s = 0; s < t->source_count; s++)
             if (t->sources[s].source == q->inputs[i]->source)
                 q->inputs[i]->queue = t->sources[s].queue;
-}
-
-status run_translate(run *r, run_query *q, int *queue) {
-    TRY(plan_translate(q->plan, &r->plan.translation, queue, r->plan.err));
-    run_find_queues(r, q);
-    return OK;
 }
 
 status run_print_to(run *r, run_query *q, listener to, span at, sink_options *options) {
@@ -115,7 +103,7 @@ static void count_readers(run_query *q) {
     q->input_count = kept;
 }
 
-static status attach_sink(run *r, run_query *q, int queue, span at) {
+static status attach_sink(run *r, run_query *q, span at) {
     if (q->path) {
         TRY(run_plan_check_output(&r->plan, q->path, sink_table(q->sink), at));
         if (run_plan_writes(&r->plan, q->path, sink_table(q->sink)))
@@ -123,13 +111,16 @@ static status attach_sink(run *r, run_query *q, int queue, span at) {
                            q->path);
     }
     const char *key = arena_printf(&r->plan.arena, "output %d", r->plan.query_count + 1);
-    TRY(key ? sink_attach(q->sink, &r->plan.program, queue, key) : ERR_MEMORY);
+    TRY(key ? sink_attach(q->sink, &r->plan.program, q->queue, key) : ERR_MEMORY);
     count_readers(q);
     r->plan.live |= q->shape->live;
     return APPEND(&r->plan.arena, r->plan.queries, r->plan.query_count, q);
 }
 
-status run_add(run *r, run_query *q, int queue, const sink_options *options, span at) {
+status run_add(run *r, run_query *q, const sink_options *options, span at) {
+    if (q->plan)
+        TRY(plan_translate(q->plan, &r->plan.translation, &q->queue, r->plan.err));
+    find_queues(r, q);
     sink_options chosen = *options;
     const settings *s = &r->plan.settings;
     chosen.background =
@@ -139,20 +130,13 @@ status run_add(run *r, run_query *q, int queue, const sink_options *options, spa
     q->path = options->path;
     status outcome = sink_open(q->shape, &chosen, &r->plan.db->mem, &q->sink, r->plan.err);
     if (outcome == OK)
-        outcome = attach_sink(r, q, queue, at);
+        outcome = attach_sink(r, q, at);
     if (outcome != OK)
         sink_close(q->sink);
     return outcome;
 }
 
-static status discard(void *context, const char *bytes, size_t size, failure *err) {
-    (void)context;
-    (void)bytes;
-    (void)size;
-    (void)err;
-    return OK;
-}
-
-status run_add_unseen(run *r, run_query *q, int queue) {
-    return run_add(r, q, queue, &(sink_options){.write = discard}, (span){0});
+/* A result that is never begun drops its bytes. */
+status run_add_unseen(run *r, run_query *q) {
+    return run_add(r, q, &(sink_options){.write = result_write, .context = &q->result}, (span){0});
 }

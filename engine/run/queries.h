@@ -5,19 +5,16 @@
 
 /* Plans a query, which opens its inputs and waits for their first rows. */
 status run_plan_query(run *r, const ast_query *query, run_query **out);
-/* Adds the plan's operators to the program, and gives the queue of its result. */
-status run_translate(run *r, run_query *q, int *queue);
 /* Fills in `options` so that the result goes to the host. */
 status run_print_to(run *r, run_query *q, listener to, span at, sink_options *options);
-/* Sends the rows of `queue` to a sink, and makes `q` part of the run. */
-status run_add(run *r, run_query *q, int queue, const sink_options *options, span at);
+/* Adds the plan's operators to the program, sends their result to a sink, and makes `q` part of the
+ * run. */
+status run_add(run *r, run_query *q, const sink_options *options, span at);
 /* The same, for a result that is formatted and thrown away. */
-status run_add_unseen(run *r, run_query *q, int queue);
+status run_add_unseen(run *r, run_query *q);
 
 /* For a caller that does its own planning, from a zeroed `q` in the run's arena. */
 /* Options whose `find` opens inputs for `q`. */
 status run_plan_options(run *r, run_query *q, const plan_options **out);
 /* Gives `q`, whose inputs are known, the shape that was planned for it. */
 status run_set_shape(run *r, run_query *q, const result_shape *planned);
-/* Learns the queues of those inputs, once the operators that read them are in the program. */
-void run_find_queues(run *r, run_query *q);

@@ -74,13 +74,15 @@ status result_write(void *context, const char *bytes, size_t size, failure *err)
     return outcome;
 }
 
-status result_give_text(listener to, const buffer *text) {
-    TRY(buffer_status(text));
+status result_give_text(listener to, buffer *text, status filled) {
+    status outcome = filled == OK ? buffer_status(text) : filled;
     cql_result result = {.to = to, .shape.kind = CQL_PLAN};
-    status outcome = result_begin(&result);
+    if (outcome == OK)
+        outcome = result_begin(&result);
     if (outcome == OK)
         outcome = result_write(&result, text->data, text->length, NULL);
     status ended = result_end(&result);
+    buffer_free(text);
     return outcome == OK ? ended : outcome;
 }
 

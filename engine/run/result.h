@@ -31,5 +31,5 @@ status result_end(cql_result *result);
 status result_take(void *context, batch *rows, failure *err);
 status result_write(void *context, const char *bytes, size_t size, failure *err);
 
-/* A whole result of kind CQL_PLAN. */
-status result_give_text(listener to, const buffer *text);
+/* Gives `text` as a result of kind CQL_PLAN if it was `filled` in, and frees it. */
+status result_give_text(listener to, buffer *text, status filled);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "io/sink.h"
+#include "io/sinks/text_format.h"
 
 /* How far an output has come. All zeros is its beginning. */
 typedef struct {
@@ -42,3 +43,11 @@ typedef struct {
 } sink_class;
 
 extern const sink_class file_sink, table_sink;
+
+typedef struct {
+    const sink_class *class;
+    const text_format *text; /* NULL if the class takes batches. */
+} output_kind;
+
+/* Goes by the options, else by the path's extension, which may also turn `gzip` on. */
+status output_kind_choose(sink_options *options, output_kind *out, failure *err);

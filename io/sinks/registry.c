@@ -1,6 +1,7 @@
-#include "io/sinks/registry.h"
-
+/* registry.c: which class and format serve an output. */
 #include <strings.h>
+
+#include "io/sinks/class.h"
 
 typedef struct {
     const char *names;      /* As options or extensions, with spaces between. */

@@ -1,14 +1,9 @@
 #include "io/sinks/spool.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-#include "io/sinks/file.h"
 
 enum { MEMORY_SHARE = 1 << 20 };
 
@@ -23,71 +18,52 @@ static status fail_to_spill(failure *err) {
                      "Set TMPDIR to a folder with room, or write the result with copy.");
 }
 
-static status spill(spool *s, const char *bytes, size_t size, failure *err) {
-    if (!s->has_file) {
-        char path[PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s/cql-XXXXXX", temporary_folder());
-        s->fd = mkostemp(path, O_CLOEXEC);
-        s->has_file = s->fd >= 0;
-        if (!s->has_file || unlink(path))
-            return fail_to_spill(err);
-    }
-    s->spilled += size;
-    return write_fully(s->fd, bytes, size, "", err) == OK ? OK : fail_to_spill(err);
+static status move_to_file(spool *s, failure *err) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/cql-XXXXXX", temporary_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0 && (unlink(path) || !(s->file = fdopen(fd, "w+"))))
+        close(fd);
+    bool moved = s->file && (!s->count || fwrite(s->recent.data, s->recent.length, 1, s->file));
+    return moved ? OK : fail_to_spill(err);
 }
 
 status spool_add(spool *s, const char *bytes, size_t size, failure *err) {
-    bool fits = s->recent.length + sizeof size + size < MEMORY_SHARE;
-    buffer_append(&s->recent, &size, sizeof size);
-    if (fits)
-        buffer_append(&s->recent, bytes, size);
-    TRY(buffer_status(&s->recent));
-    if (!fits) {
-        TRY(spill(s, s->recent.data, s->recent.length, err));
-        TRY(spill(s, bytes, size, err));
-        s->recent.length = 0;
-    }
+    if (!s->file && s->recent.length + size >= MEMORY_SHARE)
+        TRY(move_to_file(s, err));
     s->count++;
-    return OK;
+    if (s->file)
+        return fwrite(&size, sizeof size, 1, s->file) && fwrite(bytes, 1, size, s->file) == size
+                   ? OK
+                   : fail_to_spill(err);
+    buffer_append(&s->recent, &size, sizeof size);
+    buffer_append(&s->recent, bytes, size);
+    return buffer_status(&s->recent);
 }
 
-/* Finds `size` bytes at `offset`, which lie wholly in the file or wholly in memory. */
-static status fetch(const spool *s, size_t offset, size_t size, buffer *scratch, const char **bytes,
-                    failure *err) {
-    if (offset >= s->spilled) {
-        *bytes = s->recent.data + (offset - s->spilled);
-        return OK;
-    }
-    char *room = buffer_reserve(scratch, size);
-    if (!(*bytes = room))
-        return ERR_MEMORY;
-    for (size_t done = 0; done < size;) {
-        errno = EIO;
-        ssize_t got = pread(s->fd, room + done, size - done, (off_t)(offset + done));
-        if (got <= 0 && errno != EINTR)
+/* `recent` serves as room to read into. */
+static status visit_file(spool *s, spool_visitor *visit, void *context, failure *err) {
+    s->recent.length = 0;
+    for (size_t i = 0, size; i < s->count; i++) {
+        if ((!i && fseek(s->file, 0, SEEK_SET)) || !fread(&size, sizeof size, 1, s->file))
             return fail_to_spill(err);
-        done += (size_t)MAX(got, 0);
+        char *room = buffer_reserve(&s->recent, size);
+        if (!room)
+            return ERR_MEMORY;
+        TRY(fread(room, 1, size, s->file) == size ? visit(context, room, size, err)
+                                                  : fail_to_spill(err));
     }
-    return OK;
+    return fseek(s->file, 0, SEEK_END) ? fail_to_spill(err) : OK;
 }
 
-static status visit_all(const spool *s, spool_visitor *visit, void *context, buffer *scratch,
-                        failure *err) {
-    for (size_t i = 0, offset = 0, size; i < s->count; i++, offset += sizeof size + size) {
-        const char *bytes;
-        TRY(fetch(s, offset, sizeof size, scratch, &bytes, err));
-        memcpy(&size, bytes, sizeof size);
-        TRY(fetch(s, offset + sizeof size, size, scratch, &bytes, err));
-        TRY(visit(context, bytes, size, err));
+status spool_visit(spool *s, spool_visitor *visit, void *context, failure *err) {
+    if (s->file)
+        return visit_file(s, visit, context, err);
+    for (size_t at = 0, size; at < s->recent.length; at += sizeof size + size) {
+        memcpy(&size, s->recent.data + at, sizeof size);
+        TRY(visit(context, s->recent.data + at + sizeof size, size, err));
     }
     return OK;
-}
-
-status spool_visit(const spool *s, spool_visitor *visit, void *context, failure *err) {
-    buffer scratch = {.mem = s->recent.mem};
-    status result = visit_all(s, visit, context, &scratch, err);
-    buffer_free(&scratch);
-    return result;
 }
 
 static status save_record(void *context, const char *bytes, size_t size, failure *err) {
@@ -112,8 +88,8 @@ void spool_persist(spool *s, archive *a) {
 }
 
 void spool_clear(spool *s) {
-    if (s->has_file)
-        close(s->fd);
+    if (s->file)
+        fclose(s->file);
     buffer_free(&s->recent);
     *s = (spool){.recent = s->recent};
 }

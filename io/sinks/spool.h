@@ -1,5 +1,7 @@
-/* spool.h: records kept in order: the latest megabyte in memory, the rest in a nameless file. */
+/* spool.h: records kept in order: in memory, or past a megabyte in a nameless file. */
 #pragma once
+
+#include <stdio.h>
 
 #include "core/archive.h"
 #include "core/failure.h"
@@ -8,16 +10,14 @@
 typedef struct {
     buffer recent;
     size_t count;
-    size_t spilled; /* Bytes in the file. */
-    bool has_file;
-    int fd;
+    FILE *file; /* Once there is one, it has them all. */
 } spool;
 
 typedef status spool_visitor(void *context, const char *bytes, size_t size, failure *err);
 
 status spool_add(spool *s, const char *bytes, size_t size, failure *err);
 /* Shows each record, oldest first, and keeps them. */
-status spool_visit(const spool *s, spool_visitor *visit, void *context, failure *err);
+status spool_visit(spool *s, spool_visitor *visit, void *context, failure *err);
 void spool_persist(spool *s, archive *a);
 /* Leaves the spool empty, and ready for use. */
 void spool_clear(spool *s);

@@ -2,6 +2,7 @@
 
 #include "core/number/digits.h"
 #include "core/number/number.h"
+#include "io/bytes/utf8_check.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
@@ -56,15 +57,8 @@ static char *escape_excel(char *out, const char *text, size_t length, char delim
 
 /* The length of the character that starts with a byte above 127, or 0 if it is not valid. */
 static size_t character_length(const unsigned char *p, size_t left) {
-    size_t length = *p < 0xc2 || *p > 0xf4 ? 0 : 2 + (*p >= 0xe0) + (*p >= 0xf0);
-    if (!length || length > left)
-        return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((p[i] & 0xc0) != 0x80)
-            return 0;
-    bool overlong = (*p == 0xe0 && p[1] < 0xa0) || (*p == 0xf0 && p[1] < 0x90);
-    bool no_character = (*p == 0xed && p[1] >= 0xa0) || (*p == 0xf4 && p[1] >= 0x90);
-    return overlong || no_character ? 0 : length;
+    size_t length = 2 + (*p >= 0xe0) + (*p >= 0xf0);
+    return length <= left && utf8_is_valid((const char *)p, length) ? length : 0;
 }
 
 static char *put_json_ascii(char *out, char c) {
@@ -88,13 +82,14 @@ static char *put_json_ascii(char *out, char c) {
 static char *escape_json(char *out, const char *text, size_t length, char delimiter) {
     (void)delimiter;
     const unsigned char *p = (const unsigned char *)text, *end = p + length;
+    bool is_valid = utf8_is_valid(text, length);
     *out++ = '"';
     while (p < end) {
         if (*p < 0x80) {
             out = put_json_ascii(out, (char)*p++);
             continue;
         }
-        size_t size = character_length(p, (size_t)(end - p));
+        size_t size = is_valid ? 1 : character_length(p, (size_t)(end - p));
         out = size ? mempcpy(out, p, size) : mempcpy(out, "\ufffd", 3);
         p += MAX(size, 1);
     }

@@ -4,8 +4,8 @@
  * spool, and are replayed in order on release. */
 #include "io/sink.h"
 
+#include "io/sinks/class.h"
 #include "io/sinks/printer.h"
-#include "io/sinks/registry.h"
 #include "io/sinks/spool.h"
 #include "io/sinks/write_behind.h"
 

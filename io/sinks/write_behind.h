@@ -4,8 +4,7 @@
  * is written by the owner when it drains. Every call is the owner's. */
 #pragma once
 
-#include <semaphore.h>
-
+#include "brooklet/pool.h"
 #include "core/buffer.h"
 #include "core/failure.h"
 
@@ -16,17 +15,16 @@ typedef struct {
     size_t count, bytes;
 } block_list;
 
-/* Start from zeros, with the first two set. */
+/* Start from zeros, with `write` and `context` set. */
 typedef struct {
+    job job; /* First, so that it leads to the rest. */
     status (*write)(void *context, const char *bytes, size_t size, failure *err);
     void *context;
     block_list gathering;
-    bool started;
-    pthread_t thread;
-    /* The rest belongs to whichever side has the turn. */
-    sem_t thread_turn, owner_turn;
-    block_list writing; /* An empty one ends the thread. */
-    status outcome;     /* Nothing is written after a failure. */
+    pool pool; /* Of one worker; opened at the first hand-over. */
+    /* The rest is the job's until it is done. */
+    block_list writing;
+    status outcome; /* Nothing is written after a failure. */
     failure err;
 } write_behind;
 
@@ -34,5 +32,5 @@ typedef struct {
 status write_behind_add(write_behind *w, buffer *block, failure *err);
 /* Returns when all is written; `context` is then the owner's until the next block. */
 status write_behind_drain(write_behind *w, failure *err);
-/* Drains, and ends the thread. */
+/* Drains too. */
 void write_behind_close(write_behind *w);

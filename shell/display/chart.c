@@ -239,7 +239,7 @@ static void chart_close(view *v) {
     chart *c = (chart *)v;
     for (int line = 0; line < PLOT_LINES; line++) {
         for (int i = 0; i < c->panel_count; i++)
-            series_free(&c->panels[i].lines[line]);
+            free(c->panels[i].lines[line].points);
         text_free(&c->groups[line]);
     }
     text_free(&c->left.label);

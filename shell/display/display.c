@@ -29,8 +29,6 @@ static void update_rate(view *v, int64_t rows, double now) {
 
 static void draw_status(const display *d, const view *v, int width, text *out) {
     const cql_counters *read = cql_count(d->db, shape_of(v)->query);
-    if (!read)
-        return;
     text line = {0};
     if (shape_of(v)->query)
         text_print(&line, "query %d: ", shape_of(v)->query);

@@ -34,7 +34,7 @@ void grid_close(grid *g);
 
 /* Adds the result's current row to `rows`. */
 void grid_read_row(const grid *g, const cql_result *result, text *rows);
-/* Makes room for a row, and returns what follows it. Sets `*moved` if the layout changed. */
+/* Makes room for a row, and returns what follows it. Sets `*moved` if the columns moved. */
 const char *grid_measure(grid *g, const char *row, bool *moved);
 /* Narrows the widest columns, and then leaves out the last ones, until a line fits `width`. */
 void grid_fit(grid *g, int width);

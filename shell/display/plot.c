@@ -56,10 +56,6 @@ void series_add(series *s, point p) {
     s->points[s->count++] = p;
 }
 
-void series_free(series *s) {
-    free(s->points);
-}
-
 typedef struct {
     unsigned char dots; /* As Braille patterns number them. */
     unsigned char line; /* The last that passed through. */

@@ -12,13 +12,12 @@ typedef struct {
 /* Zero-initialised, it is empty. A long series is thinned to the lowest and highest point of each
  * slice of x, so that no peak is lost. */
 typedef struct {
-    point *points;
+    point *points; /* The owner frees them. */
     int count;
     bool unsorted;
 } series;
 
 void series_add(series *s, point p);
-void series_free(series *s);
 
 typedef struct {
     series *lines;

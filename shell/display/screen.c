@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -116,19 +113,16 @@ void screen_write_raw(screen *s, const char *bytes, size_t size) {
 void screen_say(screen *s, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message;
-    int size = vasprintf(&message, format, arguments);
+    text message = {0}, safe = {0};
+    text_vprint(&message, format, arguments);
     va_end(arguments);
-    if (size < 0)
-        return;
-    text safe = {0};
-    text_add_printable(&safe, message, size, true);
+    text_add_printable(&safe, message.bytes, message.size, true);
     text_put(&safe, "\n");
     screen_flush(s);
     make_way(s);
     write_all(STDERR_FILENO, safe.bytes, safe.size);
     text_free(&safe);
-    free(message);
+    text_free(&message);
 }
 
 /* Lines are written over the old ones, in one write, so that nothing flickers. */

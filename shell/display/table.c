@@ -5,7 +5,7 @@
 #include "shell/display/grid.h"
 #include "shell/display/view.h"
 
-enum { HELD_BYTES = 4 * 1024 * 1024 };
+enum { MOST_WAITING_BYTES = 4 * 1024 * 1024 };
 
 typedef struct {
     view view;
@@ -42,7 +42,7 @@ static void print_rows(table *t) {
 static void table_add(view *v) {
     table *t = (table *)v;
     grid_read_row(&t->grid, v->result, &t->rows);
-    if (t->rows.size >= HELD_BYTES)
+    if (t->rows.size >= MOST_WAITING_BYTES)
         print_rows(t);
 }
 

@@ -1,6 +1,5 @@
 #include "shell/display/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,15 +43,17 @@ void text_put(text *t, const char *string) {
     text_add(t, string, strlen(string));
 }
 
+void text_vprint(text *t, const char *format, va_list arguments) {
+    char *printed;
+    text_put(t, or_give_up(vasprintf(&printed, format, arguments) < 0 ? NULL : printed));
+    free(printed);
+}
+
 void text_print(text *t, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *printed;
-    if (vasprintf(&printed, format, arguments) < 0)
-        printed = NULL;
+    text_vprint(t, format, arguments);
     va_end(arguments);
-    text_put(t, or_give_up(printed));
-    free(printed);
 }
 
 void text_repeat(text *t, const char *string, int times) {

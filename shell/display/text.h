@@ -3,6 +3,7 @@
  * Unlike the library, the program gives up when memory runs out, so nothing here can fail. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -23,6 +24,7 @@ typedef struct {
 void text_add(text *t, const char *bytes, size_t size);
 void text_put(text *t, const char *string);
 void text_print(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_vprint(text *t, const char *format, va_list arguments);
 void text_repeat(text *t, const char *string, int times);
 /* Adds a whole number with commas between its thousands. */
 void text_add_count(text *t, long long count);

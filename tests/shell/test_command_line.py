@@ -221,6 +221,12 @@ class LargeResults(Program):
         self.assertTrue(out == self.read("out.csv") == self.ROWS)
         self.assertIn("wrote 600000 rows", err)
 
+    def test_a_result_that_waits_on_disk_is_checkpointed_and_goes_on(self) -> None:
+        arguments = ("--state=s", "--set=checkpoint=1ms", f"select count(*) from t; {self.QUERY}")
+        self.assertTrue(self.output(*arguments) == f"count(*)\n300000\n\n{self.ROWS}")
+        self.write("t.csv", "7,x\n", "a")
+        self.assertTrue(self.output(*arguments) == f"count(*)\n300001\n\n{self.ROWS}7,7.5\n")
+
     def test_a_failed_write_is_reported(self) -> None:
         copy = f"copy ({self.QUERY}) to '/dev/full'"
         self.refuses(1, "cannot write /dev/full: No space", "--threads=2", copy)
