@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
-from program import Case, main
+from program import Case, main, settings
 from saved_states import Saved, load_recording, resume
 
 RECORDINGS = sorted(Path(__file__).with_name("fixtures").glob("format-*.json.xz"))
@@ -32,7 +32,10 @@ class RecordedStates(Case):
         resumed = resume(saved, "--threads", "1")
         for part, expected in saved.expected.items():
             self.assertEqual(arrange(resumed.get(part, "")), arrange(expected), f"{part}: {script}")
-        self.assertEqual(resume(saved, "--threads", "8", "--set", "batch=7"), resumed, script)
+        # A schedule splits operators by key. A program written by hand may show which it was.
+        schedule = [] if ".brooklet" in saved.name else [f"schedule={len(script)}"]
+        spread = resume(saved, "--threads=8", *settings("batch=7", *schedule))
+        self.assertEqual(spread, resumed, script)
 
     def test_each_resumes_with_one_thread_and_with_eight(self) -> None:
         cases = [saved for path in RECORDINGS for saved in load_recording(path)]

@@ -85,7 +85,7 @@ class State(Case):
         text, at = "".join(lines[20:]), 0
         self.append("".join(lines[:20]))
         for kill in range(1, KILLS + 1):
-            threads = ("--threads", rng.choice(["1", "2", "4"]))
+            threads = ("--threads", rng.choice("128"), "--set", f"schedule={kill}")
             process = self.start("--follow", *STATE, "--set", "checkpoint=5ms", *threads, *job)
             for _ in range(rng.randint(1, 8)):
                 size = rng.randint(1, len(text) // KILLS // 3)

@@ -291,7 +291,9 @@ void trial_make_query(trial *t) {
         t->script = text_new();
         stream_operator wrapped = operators[below(&g, COUNT_OF(operators))];
         const char *start = below(&g, 2) ? "#query" : "#relation";
-        add_select(&g, &query, wrapped, t->many_keys || !below(&g, 5) ? "#keyed" : start);
+        if (t->many_keys || !below(&g, 5))
+            start = wrapped == AS_RSTREAM && !below(&g, 3) ? "#lookup" : "#keyed";
+        add_select(&g, &query, wrapped, start);
         buffer_printf(&t->script, "%s;\n", query.data);
         buffer_free(&query);
     } while (!is_fit(t));

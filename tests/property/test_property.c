@@ -45,11 +45,12 @@ static int below(attempt *a, int count) {
 
 /* Sets what may change no byte of a result. */
 static void choose_execution(const trial *t, uint64_t *random, buffer *options) {
-    static const int threads[] = {1, 1, 2, 8};
-    buffer_printf(options, " threads=%d", threads[random_below(random, 4)]);
+    static const int threads[] = {1, 2, 8};
+    buffer_printf(options, " threads=%d", threads[random_below(random, 3)]);
     if (random_below(random, 2))
         buffer_printf(options, " batch=%d", 1 + random_below(random, t->many_keys ? 300 : 4));
-    if (!random_below(random, 3))
+    /* A schedule also splits operators by key, which so few rows would not. */
+    if (random_below(random, 3))
         buffer_printf(options, " schedule=%d", random_below(random, 1000));
 }
 
@@ -211,8 +212,7 @@ static void equals_unbroken_run(attempt *a) {
     uint64_t pushes = a->random, restarts = ~a->random;
     feed(a, NULL, &a->wanted);
     a->random = pushes;
-    cql_shape shape = feed(a, &restarts, &a->got);
-    sort_instants(a, &shape);
+    feed(a, &restarts, &a->got);
 }
 
 /* Moves each `time,-,row` of `from` to `to`, as `time,+,row`. */

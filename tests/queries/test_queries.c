@@ -25,11 +25,11 @@ static const char *const SETTINGS[] = {
     "reorder=off simd=off",
     "share=off batch=2",
     "incremental=off",
-    "threads=2",
     "threads=8",
     "threads=4 fission=off",
     "schedule=1 batch=1 fusion=off",
-    "schedule=2 batch=3 threads=4",
+    "schedule=2 batch=3 threads=2",
+    "schedule=3 batch=1 threads=8",
 };
 
 typedef struct {

@@ -1,13 +1,14 @@
 """Keyed operators with tens of thousands of keys, so that their tables grow, split and are swept.
 
-Each query must give SQLite's rows. It must give them in the same order with 1, 2 and 8 threads, and
-when it is saved with one number of threads and resumed with another."""
+Each query must give SQLite's rows. With ties in time, where it has more than one right order, it
+must give the same bytes with 1, 2 and 8 threads, and when it is saved with one and resumed with
+another. A schedule splits operators by key at a random step, whatever the load."""
 
 import itertools
 import random
 import sqlite3
 
-from program import Case, main
+from program import Case, main, settings
 
 ROWS, KEYS = 40_000, 15_000
 COLUMNS = "(ts integer, k text, a integer, n integer, x real)"
@@ -76,6 +77,11 @@ WINDOWED = {
            on l.a = r.a and l.n < r.n and r.ts between l.ts - 3999 and l.ts"""
     ),
 }
+QUERIES = {query: query for query in SAME_IN_SQLITE} | WINDOWED
+
+
+def spread(threads: str, seed: int) -> list[str]:
+    return [f"--threads={threads}", *settings(f"schedule={seed}", "batch=700")]
 
 
 def make_rows() -> list[list[object]]:
@@ -96,8 +102,8 @@ def cell(value: object) -> str:
 
 class ManyKeys(Case):
     oracle: sqlite3.Connection
-    whole: str
-    start_only: str
+    distinct_times: list[str]
+    tied_times: list[str]
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -106,11 +112,11 @@ class ManyKeys(Case):
         cls.oracle.execute(f"create table s {COLUMNS}")
         cls.oracle.executemany("insert into s values (?, ?, ?, ?, ?)", rows)
         cls.oracle.executescript("create index by_k on s (k, a); create index by_a on s (a)")
-        lines = ["ts,k,a,n,x\n", *(",".join(map(cell, row)) + "\n" for row in rows)]
-        cls.whole, cls.start_only = "".join(lines), "".join(lines[: ROWS * 3 // 5 + 7])
+        cls.distinct_times = [",".join(map(cell, row)) for row in rows]
+        cls.tied_times = [",".join(map(cell, [i - i % 8, *row[1:]])) for i, row in enumerate(rows)]
 
-    def copied(self, query: str, text: str, *options: str) -> list[str]:
-        self.write("s.csv", text)
+    def copied(self, query: str, lines: list[str], *options: str) -> list[str]:
+        self.write("s.csv", "\n".join(["ts,k,a,n,x", *lines, ""]))
         script = f"create stream s {COLUMNS} from 's.csv'; copy ({query}) to 'out.csv'"
         self.output(script, *options)
         return self.read("out.csv").splitlines()[1:]
@@ -120,25 +126,33 @@ class ManyKeys(Case):
         pairs = itertools.zip_longest(got, expected)
         self.assertIsNone(next((pair for pair in pairs if pair[0] != pair[1]), None), what)
 
-    def check(self, query: str, sql: str, saving: str, resuming: str) -> None:
-        self.setUp()
-        expected = [",".join(map(cell, row)) for row in self.oracle.execute(sql)]
-        alone = self.copied(query, self.whole, "--threads=1")
-        self.assertTrue(expected)
-        arrange = list if query == sql and "order by" in query.rsplit(")", 1)[-1] else sorted
-        self.assert_same(arrange(alone), arrange(expected), "beside SQLite")
-        for threads in ("--threads=2", "--threads=8"):
-            self.assert_same(self.copied(query, self.whole, threads), alone, threads)
-        self.copied(query, self.start_only, "--state=saved", f"--threads={saving}")
-        resumed = self.copied(query, self.whole, "--state=saved", f"--threads={resuming}")
-        self.assert_same(resumed, alone, f"saved with {saving}, resumed with {resuming}")
-
-    def test_each_query(self) -> None:
-        queries = {query: query for query in SAME_IN_SQLITE} | WINDOWED
-        threads = itertools.cycle(itertools.permutations("128", 2))
-        for (query, sql), (saving, resuming) in zip(queries.items(), threads, strict=False):
+    def test_each_gives_the_rows_that_sqlite_does(self) -> None:
+        for seed, (query, sql) in enumerate(QUERIES.items()):
             with self.subTest(query):
-                self.check(query, sql, saving, resuming)
+                expected = [",".join(map(cell, row)) for row in self.oracle.execute(sql)]
+                got = self.copied(query, self.distinct_times, *spread("28"[seed % 2], seed))
+                self.assertTrue(expected)
+                if query != sql or "order by" not in query.rsplit(")", 1)[-1]:
+                    got, expected = sorted(got), sorted(expected)
+                self.assert_same(got, expected, "beside SQLite")
+
+    def test_threads_and_restarts_change_no_byte(self) -> None:
+        pairs, lines = list(itertools.permutations("128", 2)), self.tied_times
+        for seed, query in enumerate(QUERIES):
+            saving, resuming = pairs[seed % len(pairs)]
+            with self.subTest(query):
+                self.setUp()
+                alone = self.copied(query, lines, "--threads=1")
+                self.assertTrue(alone)
+                for threads in "28":
+                    self.assert_same(
+                        self.copied(query, lines, *spread(threads, seed)), alone, threads
+                    )
+                self.copied(
+                    query, lines[: ROWS * 3 // 5 + 3], "--state=saved", *spread(saving, seed)
+                )
+                resumed = self.copied(query, lines, "--state=saved", *spread(resuming, seed))
+                self.assert_same(resumed, alone, f"saved with {saving}, resumed with {resuming}")
 
 
 if __name__ == "__main__":
