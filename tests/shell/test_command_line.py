@@ -211,7 +211,9 @@ class LargeResults(Program):
     def test_they_keep_their_order(self) -> None:
         for threads in ("1", "2", "8"):
             script = f"{self.QUERY}; copy ({self.QUERY}) to 'out.csv.gz'; {self.QUERY}"
-            self.assertTrue(self.output("--threads", threads, script) == f"{self.ROWS}\n{self.ROWS}")
+            self.assertTrue(
+                self.output("--threads", threads, script) == f"{self.ROWS}\n{self.ROWS}"
+            )
             copied = gzip.decompress((self.folder / "out.csv.gz").read_bytes())
             self.assertTrue(copied.decode() == self.ROWS)
 

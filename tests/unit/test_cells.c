@@ -44,8 +44,10 @@ static void check(trial *t, double x) {
 static void check_around(trial *t, double x, int steps) {
     for (int i = 0; i < steps; i++)
         x = nextafter(x, 0);
-    for (int i = 0; i <= 2 * steps; i++, x = nextafter(x, INFINITY))
+    for (int i = 0; i <= 2 * steps; i++) {
         check(t, x);
+        x = nextafter(x, INFINITY);
+    }
 }
 
 static void edges(void **state) {
