@@ -27,7 +27,7 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, usage below)
 
 /* Filters, maps and ranks turn snapshots into snapshots. */
 static const node *snapshot_source(const planner *p, const node *n) {
-    if (n->stream != AS_RSTREAM || !p->options->incremental)
+    if (n->stream != AS_RSTREAM || !p->options->incremental || p->options->began_in_format1)
         return NULL;
     for (n = n->left; node_is_rowwise(n) || n->kind == NODE_RANK;)
         n = n->left;

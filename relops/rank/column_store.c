@@ -1,9 +1,5 @@
 #include "relops/rank/column_store.h"
 
-static int source_of(const column_store *c, int column) {
-    return c->source.at ? c->source.at[column] : column;
-}
-
 status column_store_init(column_store *c, schema types, column_list source, memory *mem, arena *a) {
     c->columns = ARENA_ARRAY(a, vector, source.count);
     if (!c->columns)
@@ -11,7 +7,7 @@ status column_store_init(column_store *c, schema types, column_list source, memo
     c->source = source;
     c->text.mem = mem;
     for (int i = 0; i < source.count; i++)
-        c->columns[i] = (vector){.type = types.types[source_of(c, i)]};
+        c->columns[i] = (vector){.type = types.types[source.at[i]]};
     return OK;
 }
 
@@ -70,7 +66,7 @@ status column_store_put(column_store *c, const vector *columns, const uint32_t *
     if (needed > c->capacity)
         c->capacity = (uint32_t)(needed + needed / 2);
     for (int i = 0; count && i < c->source.count; i++) {
-        const vector *from = &columns[source_of(c, i)];
+        const vector *from = &columns[c->source.at[i]];
         vector *to = &c->columns[i];
         TRY(make_room(c, to, from->valid));
         TRY(places ? copy_values(*to, *from, picks, places, count, &c->text)
@@ -93,7 +89,7 @@ status column_store_retain(column_store *c, const uint32_t *picks, uint32_t coun
 
 status column_store_gather(const column_store *c, const uint32_t *picks, batch *out) {
     for (int i = 0; i < c->source.count; i++) {
-        vector *to = &out->columns[source_of(c, i)];
+        vector *to = &out->columns[c->source.at[i]];
         TRY(vector_gather(&c->columns[i], picks, out->rows, &out->arena, to));
         for (uint32_t row = 0; c->text.chunks && type_is_text(to->type) && row < out->rows; row++)
             __builtin_prefetch(text_data(&to->text[row]));

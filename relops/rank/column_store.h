@@ -5,7 +5,7 @@
 
 /* A store of all zeros may be freed without having been set up. */
 typedef struct {
-    column_list source; /* Which columns of a batch are kept; all, if it has no list. */
+    column_list source; /* Which columns of a batch are kept. */
     vector *columns;
     uint32_t count, capacity;
     arena text;

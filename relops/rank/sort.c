@@ -108,12 +108,6 @@ static status emit_snapshot(step *s) {
     TRY(stored_sort(&st->stored, 0, &st->order, &all.sorted));
     TRY(emit_range(s, all));
     arena_free(&st->order);
-    batch *retractions = st->retractions;
-    st->retractions = NULL;
-    for (uint32_t i = 0; retractions && i < retractions->rows; i++)
-        retractions->time[i] = st->time;
-    if (retractions)
-        TRY(step_emit(s, 0, retractions));
     st->time = TIME_NEVER;
     return stored_clear(&st->stored);
 }
@@ -168,7 +162,6 @@ static void sort_release(void *variable) {
     sort_state *st = variable;
     stored_free(&st->stored);
     arena_free(&st->order);
-    batch_release(st->retractions);
 }
 
 const operator_class sort_class = {

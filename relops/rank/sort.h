@@ -5,9 +5,8 @@
 
 typedef struct {
     stored_rows stored;
-    int64_t time;       /* Of the output, were it due now; TIME_NEVER once it has been given. */
-    arena order;        /* The sorted numbers of the rows, for as long as Gather may read them. */
-    batch *retractions; /* Of what the Rank whose state was loaded had emitted, or NULL. */
+    int64_t time; /* Of the output, were it due now; TIME_NEVER once it has been given. */
+    arena order;  /* The sorted numbers of the rows, for as long as Gather may read them. */
 } sort_state;
 
 /* Both save the same bytes. They differ in version 0, which for the second was a Rank's. */

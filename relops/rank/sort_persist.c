@@ -20,7 +20,7 @@ static status save_some(step *s, const uint32_t *picks, uint32_t count, archive 
 
 static void persist_rows(step *s, archive *a) {
     sort_state *st = s->state;
-    const uint32_t count = st->stored.rows.count;
+    const uint32_t count = st->time == TIME_NEVER ? 0 : st->stored.rows.count;
     size_t batches = (count + SAVED_AT_ONCE - 1) / SAVED_AT_ONCE;
     archive_count(a, &batches);
     for (; a->loading && batches && a->status == OK; batches--) {
@@ -30,7 +30,7 @@ static void persist_rows(step *s, archive *a) {
             archive_check(a, stored_add(&st->stored, rows, 0, rows->rows));
         batch_release(rows);
     }
-    if (a->loading)
+    if (a->loading || !count)
         return;
     arena scratch = {.mem = s->mem};
     sorted_rows by_partition;
@@ -44,9 +44,8 @@ static void persist_rows(step *s, archive *a) {
 
 typedef struct {
     step *step;
-    batch *row;          /* Room for one row, with its ranks if the output has them. */
+    batch *row;          /* Room for one. */
     keytable partitions; /* They are only read past. */
-    column_store emitted;
 } old_loader;
 
 static void load_old_row(const old_loader *l, archive *a) {
@@ -69,34 +68,30 @@ static void load_old_sort(old_loader *l, archive *a) {
     }
 }
 
-/* See persist.c. */
+/* See persist.c. No row was deleted. Rows were emitted only if the input had ended, and are done
+ * with. */
 static void load_old_partition(void *loader, uint32_t id, archive *a) {
     (void)id;
-    old_loader *l = loader;
+    const old_loader *l = loader;
     sort_state *st = l->step->state;
     bool more = false;
     archive_bool(a, &(bool){false});
     for (archive_bool(a, &more); more; archive_bool(a, &more)) {
-        bool gone = false;
-        bool emitted = false;
-        archive_bool(a, &gone);
+        archive_bool(a, &(bool){false});
         load_old_row(l, a);
         archive_i64(a, &(int64_t){0});
+        bool emitted = false;
         archive_bool(a, &emitted);
-        if (emitted) {
+        if (emitted)
             archive_bool(a, &(bool){false});
-            for (int c = l->step->input.count; c < l->row->column_count; c++)
-                archive_i64(a, l->row->columns[c].i64);
-            archive_check(a,
-                          column_store_put(&l->emitted, l->row->columns, &(uint32_t){0}, NULL, 1));
-        }
-        if (!gone && a->status == OK)
+        for (int i = 0; emitted && i < st->stored.params->function_count; i++)
+            archive_i64(a, &(int64_t){0});
+        if (!emitted && a->status == OK)
             archive_check(a, stored_add(&st->stored, l->row, 0, 1));
     }
 }
 
 static void load_old_rank(old_loader *l, archive *a) {
-    sort_state *st = l->step->state;
     int64_t touched = 0;
     archive_i64(a, &(int64_t){0});
     keytable_persist(&l->partitions, a, load_old_partition, l);
@@ -104,57 +99,21 @@ static void load_old_rank(old_loader *l, archive *a) {
     archive_check(a, touched <= l->partitions.pool.count ? OK : ERR_DATA);
     for (int64_t i = 0; i < touched && a->status == OK; i++)
         keytable_persist_key(&l->partitions, &(uint32_t){0}, a);
-    /* With no change waiting, its snapshot had been given. */
-    if (st->stored.params->snapshots && !touched) {
-        st->time = TIME_NEVER;
-        archive_check(a, stored_clear(&st->stored));
-    }
-}
-
-static status keep_retractions(const old_loader *l) {
-    sort_state *st = l->step->state;
-    batch *b = st->retractions = batch_alloc(l->step->mem, l->step->output, l->emitted.count);
-    uint32_t *all = b ? ARENA_ARRAY(&b->arena, uint32_t, b->rows) : NULL;
-    if (!all || !(b->weight = arena_alloc(&b->arena, b->rows)))
-        return ERR_MEMORY;
-    for (uint32_t i = 0; i < b->rows; i++) {
-        all[i] = i;
-        b->time[i] = 0;
-        b->weight[i] = -1;
-    }
-    return column_store_gather(&l->emitted, all, b);
-}
-
-static void load_version_0(step *s, archive *a, void (*load)(old_loader *, archive *)) {
-    const sort_state *st = s->state;
-    const bool snapshots = st->stored.params->snapshots;
-    schema types = snapshots ? s->output : s->input;
-    old_loader l = {.step = s, .row = batch_alloc(s->mem, types, 1)};
-    keytable_init(&l.partitions, &st->stored.partitions.pool.layout, 0, s->mem);
-    if (archive_check(a,
-                      l.row ? column_store_init(&l.emitted, types, (column_list){types.count, NULL},
-                                                s->mem, &l.row->arena)
-                            : ERR_MEMORY))
-        load(&l, a);
-    if (snapshots && l.emitted.count)
-        archive_check(a, keep_retractions(&l));
-    keytable_free(&l.partitions);
-    column_store_free(&l.emitted);
-    batch_release(l.row);
 }
 
 static void persist(step *s, archive *a, void (*load_old)(old_loader *, archive *)) {
     sort_state *st = s->state;
     archive_i64(a, &st->time);
-    if (a->loading && !a->version) {
-        load_version_0(s, a, load_old);
+    if (!a->loading || a->version) {
+        persist_rows(s, a);
         return;
     }
-    persist_rows(s, a);
-    bool has_retractions = st->retractions;
-    archive_bool(a, &has_retractions);
-    if (has_retractions)
-        archive_batch(a, &st->retractions, s->output, s->mem);
+    old_loader l = {.step = s, .row = batch_alloc(s->mem, s->input, 1)};
+    keytable_init(&l.partitions, &st->stored.partitions.pool.layout, 0, s->mem);
+    if (archive_check(a, l.row ? OK : ERR_MEMORY))
+        load_old(&l, a);
+    keytable_free(&l.partitions);
+    batch_release(l.row);
 }
 
 void sort_persist(step *s, void *variable, archive *a) {

@@ -83,12 +83,12 @@ status emit_picks(step *s, batch *item, const uint32_t *picks, uint32_t count, b
     return OK;
 }
 
-static uint32_t pick_weight(const netting *n, uint32_t first, uint32_t end, int weight,
+static uint32_t pick_weight(const int8_t *weights, uint32_t first, uint32_t end, int weight,
                             uint32_t *picks) {
     uint32_t count = 0;
     for (uint32_t i = first; i < end; i++) {
         picks[count] = i;
-        count += n->net[i] == weight;
+        count += weights[i] == weight;
     }
     return count;
 }
@@ -108,9 +108,9 @@ static status emit_net(step *s, batch *item, bool deletions, bool insertions) {
         end = instant_end(item, first);
         TRY(netting_cancel(&n, first, end));
         if (deletions)
-            count += pick_weight(&n, first, end, -1, picks + count);
+            count += pick_weight(n.net, first, end, -1, picks + count);
         if (insertions)
-            count += pick_weight(&n, first, end, 1, picks + count);
+            count += pick_weight(n.net, first, end, 1, picks + count);
     }
     return emit_picks(s, item, picks, count, deletions && insertions);
 }
@@ -130,6 +130,22 @@ static status changes_fire(step *s, batch *item, int port) {
     return emit_net(s, item, true, true);
 }
 
+/* A snapshot's deletions mean nothing, so they cancel nothing. */
+static status snapshots_fire(step *s, batch *item, int port) {
+    (void)port;
+    if (!item->weight) {
+        for (uint32_t first = 0; first < item->rows; first += s->batch_rows)
+            TRY(step_emit(s, 0, batch_slice(item, first, MIN(item->rows - first, s->batch_rows))));
+        return OK;
+    }
+    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, item->rows + 1);
+    if (!picks)
+        return ERR_MEMORY;
+    return emit_picks(s, item, picks, pick_weight(item->weight, 0, item->rows, 1, picks), false);
+}
+
+const operator_class snapshots_class = {
+    .name = "Snapshots", .wrapper = WRAP_R2S, .fire = snapshots_fire};
 const operator_class istream_class = {.name = "Istream", .wrapper = WRAP_R2S, .fire = istream_fire};
 const operator_class dstream_class = {.name = "Dstream", .wrapper = WRAP_R2S, .fire = dstream_fire};
 const operator_class changes_class = {.name = "Changes", .wrapper = WRAP_R2S, .fire = changes_fire};

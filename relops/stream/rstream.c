@@ -130,50 +130,6 @@ static status rstream_close(step *s, int64_t time) {
     return writer_flush(&w);
 }
 
-/* Snapshots pass straight through. A bag that is not empty was loaded from the state of a run that
- * gave changes. It takes changes until its next tick, and every later tick has a snapshot. */
-static status finish_bag(step *s, batch *item, int64_t through, uint32_t *used) {
-    bag_state *st = s->state;
-    int64_t tick = next_tick(st, &s->progress);
-    if (!st->rows.pool.count || tick > through)
-        return OK;
-    *used = item ? batch_rows_through(item, tick) : 0;
-    if (*used) {
-        netting n;
-        TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
-        TRY(change_bag_by(s, &n, 0, *used));
-    }
-    writer w = writer_for(s, &st->rows.pool.layout);
-    TRY(print_bag(st, &w, tick));
-    keytable_free(&st->rows);
-    st->order = (row_list){0};
-    return writer_flush(&w);
-}
-
-static status snapshots_fire(step *s, batch *item, int port) {
-    (void)port;
-    uint32_t first = 0;
-    TRY(finish_bag(s, item, item->time[item->rows - 1], &first));
-    if (!item->weight) {
-        for (; first < item->rows; first += s->batch_rows)
-            TRY(step_emit(s, 0, batch_slice(item, first, MIN(item->rows - first, s->batch_rows))));
-        return OK;
-    }
-    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, item->rows);
-    if (!picks)
-        return ERR_MEMORY;
-    uint32_t count = 0;
-    for (; first < item->rows; first++) {
-        picks[count] = first;
-        count += item->weight[first] > 0;
-    }
-    return emit_picks(s, item, picks, count, false);
-}
-
-static status snapshots_close(step *s, int64_t time) {
-    return finish_bag(s, NULL, time, &(uint32_t){0});
-}
-
 static status final_fire(step *s, batch *item, int port) {
     (void)port;
     bag_state *st = s->state;
@@ -227,14 +183,6 @@ const operator_class rstream_class = {
     .fire = rstream_fire,
     .tick = rstream_tick,
     .close = rstream_close,
-};
-
-const operator_class snapshots_class = {
-    .name = "Rstream",
-    .wrapper = WRAP_R2S,
-    .state = {sizeof(bag_state), bag_open, bag_release, bag_persist},
-    .fire = snapshots_fire,
-    .close = snapshots_close,
 };
 
 const operator_class final_class = {
