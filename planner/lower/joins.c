@@ -71,12 +71,8 @@ static flow lower_side(planner *p, const node *n, int side, const split_conditio
     flow in = flow_narrow(p, lower(p, input, read, below), read);
     bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
     params->sides[side] =
-        (join_input){types_of(p, in.ids),
-                     positions(p, c->keys[side], in.ids),
-                     preserved,
-                     flow_leaves_in_order(p, in, keys),
-                     !side && (above.lookup || (n->right->fixed && !n->left->fixed)),
-                     c->sorted_by[side]};
+        (join_input){types_of(p, in.ids), positions(p, c->keys[side], in.ids), preserved,
+                     flow_leaves_in_order(p, in, keys), c->sorted_by[side]};
     for (int b = 0; b < c->bound_count; b++)
         params->bounds[b].columns[side] = list_find(in.ids, c->bounds[b].columns[side]);
     return in;
@@ -152,12 +148,24 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     return flow_filter(p, out, inner ? rest : NULL);
 }
 
+/* Whether each left row meets only the right rows of one boundary. */
+static bool tumbles_with(const node *n) {
+    const node *right = n->right;
+    while (node_is_rowwise(right) || right->kind == NODE_AGGREGATE)
+        right = right->left;
+    const node *left = node_driver(n->left);
+    return left->kind == NODE_WINDOW && left->window.kind == WINDOW_RANGE &&
+           right->kind == NODE_WINDOW && right->window.kind == WINDOW_RANGE &&
+           left->window.size <= right->window.slide;
+}
+
 flow lower_join(planner *p, const node *n, id_set needed, usage above) {
     if (n->join.fused)
         return lower_fused(p, n, needed, above);
     split_condition c = split_keys(p, n);
     /* Against one row that comes once, or is only looked up, sorting costs more than it saves. */
-    bool settled = above.final || above.lookup || n->right->fixed;
+    bool settled = above.final || above.lookup || n->right->fixed ||
+                   (tumbles_with(n) && !p->options->began_in_format1);
     if (!p->options->incremental || (settled && is_one_row_a_key(p, n->right, c.keys[1])))
         return lower_hash_join(p, n, c, needed, above);
     const node *marked = rewrite_as_mark(p, n, needed);

@@ -7,7 +7,7 @@
 #include "core/rows/missing_row.h"
 #include "relops/join/store.h"
 
-enum { PICKS_PADDING = 8 };
+enum { PICKS_PADDING = 8, CACHED_KEYS = 1 << 14 };
 
 typedef struct {
     join_store store;
@@ -66,10 +66,12 @@ ALWAYS_INLINE status match(const join_state *st, writer *w, const change *c, uin
 /* The stored rows that a change may match: its key's, and of those only the ones within bounds. */
 ALWAYS_INLINE uint32_t first_candidate(const join_store *store, const change *c,
                                        sorted_cursor *at) {
-    if (!store->params->bound_count)
-        return join_first_row(store, !c->side, c->key);
-    *at = (sorted_cursor){join_store_sorted(store, !c->side, c->key), .probe = c->row};
-    return sorted_first(at);
+    uint32_t id = join_first_row(store, !c->side, c->key);
+    if (id == NO_ROW || !store->params->bound_count)
+        return id;
+    at->rows = join_store_sorted(store, !c->side, c->key);
+    at->unless = NULL;
+    return sorted_first(at, c->row);
 }
 
 ALWAYS_INLINE uint32_t next_candidate(const join_store *store, const change *c, sorted_cursor *at,
@@ -126,7 +128,7 @@ ALWAYS_INLINE status meet(const join_state *st, writer *w, const change *c, int6
 
 /* When only existence matters, all of a key's right rows count as one match. */
 static status count_right_row(join_state *st, writer *w, const change *c) {
-    int64_t *count = &join_key_at(&st->store, c->key)->right_count;
+    int64_t *count = join_right_count(&st->store, c->key);
     int64_t before = *count;
     int64_t matches = 0;
     if ((*count += c->weight) < 0)
@@ -145,9 +147,9 @@ ALWAYS_INLINE status store_change(join_state *st, step *s, const change *c, int6
 static status move_threshold(join_state *st, writer *w, const change *c) {
     if (c->weight < 0)
         TRY(store_change(st, w->step, c, 0));
-    sorted_cursor at = {join_store_sorted(&st->store, 0, c->key), c->row,
+    sorted_cursor at = {join_store_sorted(&st->store, 0, c->key),
                         .unless = sorted_loosest(join_store_sorted(&st->store, 1, c->key))};
-    for (uint32_t id = sorted_first(&at); id != NO_ROW; id = sorted_next(&at))
+    for (uint32_t id = sorted_first(&at, c->row); id != NO_ROW; id = sorted_next(&at))
         TRY(put_flip(st, w, c, id));
     return c->weight > 0 ? store_change(st, w->step, c, 0) : OK;
 }
@@ -155,7 +157,7 @@ static status move_threshold(join_state *st, writer *w, const change *c) {
 static bool has_any_match(const join_store *store, const change *c) {
     sorted_cursor at;
     return store->params->bound_count ? first_candidate(store, c, &at) != NO_ROW
-                                      : join_key_at(store, c->key)->right_count > 0;
+                                      : *join_right_count(store, c->key) > 0;
 }
 
 ALWAYS_INLINE status apply(join_state *st, writer *w, const change *c, bool stored) {
@@ -183,6 +185,7 @@ typedef struct {
     const uint64_t *rows;
     uint32_t *keys;
     bool adds_keys;
+    bool is_near_pause; /* In a lookup, during one or just after it. */
 } input_rows;
 
 static void drop_nulls(const vector *column, uint32_t count, uint32_t *keys) {
@@ -199,87 +202,98 @@ void join_drop_nulls(const join_params *params, int side, const vector *columns,
         drop_nulls(&columns[params->bounds[b].columns[side]], count, keys);
 }
 
+/* In a large store, a queue of several rows is one more cache miss beyond its key. */
+static void prefetch_queues(const join_store *store, int side, const input_rows *in) {
+    for (uint32_t i = 0; store->keys.pool.count > CACHED_KEYS && i < in->item->rows; i++) {
+        key_queue *q = in->keys[i] == NO_ROW ? NULL : join_queue(store, side, in->keys[i]);
+        if (q)
+            key_queue_prefetch(&store->sides[side].queues, q);
+    }
+}
+
 static status prepare_input(join_store *store, int side, input_rows *in, arena *scratch) {
     const batch *item = in->item;
     column_list keys = store->params->sides[side].keys;
-    in->rows = rows_pack(join_layout(store, side), item->columns, NULL, 0, item->rows, scratch);
+    in->rows = rows_pack(join_layout(store, side), item->columns, store->sides[side].stored.at, 0,
+                         item->rows, scratch);
     if (!in->rows)
         return ERR_MEMORY;
     TRY(in->adds_keys
             ? keytable_add_rows(&store->keys, item, keys, 0, item->rows, scratch, &in->keys)
             : keytable_find_rows(&store->keys, item, keys, scratch, &in->keys));
     join_drop_nulls(store->params, side, item->columns, item->rows, in->keys);
+    prefetch_queues(store, 0, in);
+    prefetch_queues(store, 1, in);
     return OK;
 }
 
-/* Row `at` of the merge, which is of `side`. What is written next is written because of it. */
-ALWAYS_INLINE change change_at(const join_state *st, writer *w, const merged_rows *rows,
-                               const input_rows *inputs, int side, uint32_t at) {
-    const input_rows *in = &inputs[side];
-    uint32_t i = rows->order[at] - (side ? 0 : merged_count(rows, 1));
+/* Applies row `i` of `side`. A lookup stores only the left rows of an instant that is left open. */
+ALWAYS_INLINE status apply_row(step *s, writer *w, const input_rows *in, int side, uint32_t i) {
+    join_state *st = s->state;
     size_t words = (size_t)join_layout(&st->store, side)->words;
+    change c = {side, in->keys[i], in->rows + i * words, in->item->time[i],
+                batch_weight(in->item, i)};
     w->ordinal = batch_ordinal(in->item, i);
-    return (change){side, in->keys[i], in->rows + i * words, in->item->time[i],
-                    batch_weight(in->item, i)};
+    if (UNLIKELY(in->is_near_pause) && c.time != st->kept_time) {
+        join_store_forget_left(&st->store);
+        st->kept_time = s->progress.paused && c.time == s->progress.frontier ? c.time : TIME_NEVER;
+    }
+    return apply(st, w, &c, side || !in->is_near_pause ? in->adds_keys : c.time == st->kept_time);
 }
 
-/* For a lookup during or just after a pause. */
-static status apply_near_pause(step *s, writer *w, const merged_rows *rows, input_rows *in) {
-    join_state *st = s->state;
-    for (uint32_t i = 0; i < rows->count; i++) {
-        change c = change_at(st, w, rows, in, merged_side(rows, i), i);
-        if (c.time != st->kept_time) {
-            TRY(join_store_forget_left(&st->store, s->scratch));
-            st->kept_time =
-                s->progress.paused && c.time == s->progress.frontier ? c.time : TIME_NEVER;
-        }
-        TRY(apply(st, w, &c, c.side || c.time == st->kept_time));
+/* The merge without the left rows that have no key to meet, which may be most. */
+static status skip_keyless(merged_rows *rows, const uint32_t *keys, arena *scratch) {
+    uint32_t *order = ARENA_ARRAY(scratch, uint32_t, rows->count);
+    if (!order)
+        return ERR_MEMORY;
+    uint32_t count = 0;
+    for (uint32_t i = 0, rights = merged_count(rows, 1), all = rows->count; i < all; i++) {
+        uint32_t row = order[count] = rows->order[i];
+        count += (row < rights) | (keys[MAX(row, rights) - rights] != NO_ROW);
     }
+    rows->order = order;
+    rows->count = count;
     return OK;
 }
 
-static status apply_all(step *s, writer *w, const merged_rows *rows, input_rows *in) {
-    join_state *st = s->state;
-    for (uint32_t i = 0; i < rows->count; i++) {
-        if (merged_side(rows, i)) {
-            change c = change_at(st, w, rows, in, 1, i);
-            TRY(apply(st, w, &c, in[1].adds_keys));
-        } else {
-            change c = change_at(st, w, rows, in, 0, i);
-            TRY(apply(st, w, &c, in[0].adds_keys));
-        }
-    }
-    return OK;
-}
-
-static status join_merged(step *s, const merged_rows *rows) {
+static status join_merged(step *s, const merged_rows *all) {
     const join_params *params = s->params;
     join_state *st = s->state;
+    merged_rows rows = *all;
     bool near_pause = params->lookup && (s->progress.paused || st->kept_time != TIME_NEVER);
     input_rows in[2] = {
-        {rows->inputs[0], .adds_keys = near_pause || !(params->lookup || rows->spent[1])},
-        {rows->inputs[1], .adds_keys = near_pause || params->marks || !rows->spent[0]}};
+        {rows.inputs[0], .adds_keys = near_pause || !(params->lookup || rows.spent[1]), near_pause},
+        {rows.inputs[1], .adds_keys = params->marks || !rows.spent[0], near_pause}};
     /* A side that only looks keys up must see those that the other adds. */
     for (int turn = 0, side = in[1].adds_keys; turn < 2; turn++, side = !side)
         if (in[side].item)
             TRY(prepare_input(&st->store, side, &in[side], s->scratch));
+    if (in[0].item && !in[0].adds_keys && !params->sides[0].preserved)
+        TRY(skip_keyless(&rows, in[0].keys, s->scratch));
     writer w = writer_for(s, &st->output);
-    TRY(near_pause ? apply_near_pause(s, &w, rows, in) : apply_all(s, &w, rows, in));
+    for (uint32_t i = 0, rights = merged_count(&rows, 1); i < rows.count; i++) {
+        uint32_t row = rows.order[i];
+        TRY(row < rights ? apply_row(s, &w, &in[1], 1, row)
+                         : apply_row(s, &w, &in[0], 0, row - rights));
+    }
     if (keytable_sweep_is_due(&st->store.keys))
         join_store_sweep(&st->store);
     return writer_flush(&w);
 }
 
+/* The columns that a stored row leaves out are not read, so only its own words count. */
 static status make_output(join_state *st, arena *lasting) {
     const join_params *params = st->store.params;
-    const row_layout *left = join_layout(&st->store, 0);
-    TRY(layout_concat(&st->pair, left, join_layout(&st->store, 1), lasting));
-    row_layout written = st->pair;
-    if (params->marks) {
-        row_layout mark;
-        TRY(layout_make(&mark, (schema){1, (value_type[]){TYPE_BOOL}}, lasting));
-        TRY(layout_concat(&written, left, &mark, lasting));
+    row_layout sides[2];
+    for (int side = 0; side < 2; side++) {
+        sides[side] = st->store.sides[side].by_column;
+        sides[side].words = join_layout(&st->store, side)->words;
     }
+    TRY(layout_concat(&st->pair, &sides[0], &sides[1], lasting));
+    if (params->marks)
+        TRY(layout_make(&sides[1], (schema){1, (value_type[]){TYPE_BOOL}}, lasting));
+    row_layout written;
+    TRY(layout_concat(&written, &sides[0], &sides[1], lasting));
     return layout_select(&st->output, &written, params->output, lasting);
 }
 

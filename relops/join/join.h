@@ -11,8 +11,7 @@ typedef struct {
     bool preserved;   /* A row with no match is given too, beside NULLs. */
     /* Rows with equal keys leave oldest first, if at all. Otherwise they need an index. */
     bool in_order;
-    bool seldom_kept; /* Its rows mostly pass by, so a key should not have room for one. */
-    int sorted_by;    /* How many of the bounds have columns on this side that rise together. */
+    int sorted_by; /* How many of the bounds have columns on this side that rise together. */
 } join_input;
 
 enum { MAX_JOIN_BOUNDS = 2, EITHER_SIDE = -1 };

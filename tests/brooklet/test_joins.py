@@ -91,6 +91,12 @@ class Joins(Case):
             query = join.format(f"long {next(windows)}", "short [range 90]", condition)
             self.check(query, "HashJoin", "--emit=changes")
 
+    def test_rows_meet_the_groups_of_their_own_window(self) -> None:
+        window = "[range 100 slide 100]"
+        means = f"(select k, avg(p) as mean from long {window} group by k)"
+        query = f"select x.ts from long {window} as x join {means} as y on x.k = y.k and x.p > mean"
+        self.check(query, "HashJoin: inner")
+
     def test_rows_keep_their_order_where_it_decides_the_answer(self) -> None:
         pairs = "from short as x join long as y on x.a = y.a"
         for query in [
