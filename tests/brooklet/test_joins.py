@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import subprocess
+import time
 
 from program import Case, main, settings
 
@@ -96,6 +98,15 @@ class Joins(Case):
         means = f"(select k, avg(p) as mean from long {window} group by k)"
         query = f"select x.ts from long {window} as x join {means} as y on x.k = y.k and x.p > mean"
         self.check(query, "HashJoin: inner")
+
+    def test_a_lookup_goes_on_through_pauses_after_its_left_input_has_ended(self) -> None:
+        self.write("once.csv", "ts,k\n1,a\n")
+        query = "rstream(select k from once [now] join stdin [range 5] using (k))"
+        process = self.start(query, stdin=subprocess.PIPE)
+        for lines in ["ts,k\n0,a\n10,a\n11,a\n", "15,a\n"]:
+            print(lines, end="", file=process.stdin, flush=True)
+            time.sleep(0.4)  # Longer than a pause.
+        self.assertEqual(self.finish(process), ("_time,k\n1,a\n", ""))
 
     def test_rows_keep_their_order_where_it_decides_the_answer(self) -> None:
         pairs = "from short as x join long as y on x.a = y.a"
