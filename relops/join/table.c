@@ -307,8 +307,9 @@ static status table_open(step *s) {
         choose_side(st, 1);
     for (int side = 0; side < 2; side++) {
         schema types = params->sides[side].types;
-        TRY(column_store_init(&st->rows[side], types, (column_list){types.count, NULL}, s->mem,
-                              s->lasting));
+        column_list all = {types.count, (int *)numbers_from(0, (uint32_t)types.count, s->lasting)};
+        TRY(all.at ? column_store_init(&st->rows[side], types, all, s->mem, s->lasting)
+                   : ERR_MEMORY);
     }
     return keytable_init_columns(&st->index.keys, params->sides[0].types, params->sides[0].keys, 0,
                                  s->mem, s->lasting);

@@ -103,7 +103,7 @@ class Joins(Case):
         self.write("once.csv", "ts,k\n1,a\n")
         query = "rstream(select k from once [now] join stdin [range 5] using (k))"
         process = self.start(query, stdin=subprocess.PIPE)
-        for lines in ["ts,k\n0,a\n10,a\n11,a\n", "15,a\n"]:
+        for lines in ["ts,k\n0,a\n2,a\n", "10,a\n11,a\n", "15,a\n"]:
             print(lines, end="", file=process.stdin, flush=True)
             time.sleep(0.4)  # Longer than a pause.
         self.assertEqual(self.finish(process), ("_time,k\n1,a\n", ""))
