@@ -116,11 +116,12 @@ static bool holds_others_up(const executor *x, copies_run *c) {
     return c->times_behind > 1 && costs->rows_out <= MOST_ROWS_OUT * costs->rows_in;
 }
 
-/* Whether a copy's share of all the work, and the merging, are each less than the operator's. */
+/* Whether a copy's share of all the work, and the merging, are each less than the operator's. Half
+ * a thread is left for the calling thread's own work. */
 static bool repays_exchange(const executor *x, const copies_run *c) {
     const stage_costs *costs = keyed_stage(c, 0)->costs;
     const stage_costs *last = c->first->stages[c->first->decl->stage_count - 1].costs;
-    return costs->nanoseconds * (c->count - 1) > costs->rows_in * COST_OF_ROW_IN &&
+    return costs->nanoseconds * (2 * c->count - 3) > 2 * costs->rows_in * COST_OF_ROW_IN &&
            costs->nanoseconds > last->rows_out * COST_OF_ROW_OUT &&
            costs->account.used < x->mem->root->limit / 8;
 }

@@ -14,16 +14,11 @@ static status unbounded_fire(step *s, batch *item, int port) {
 const operator_class unbounded_class = {
     .name = "Unbounded", .wrapper = WRAP_S2R, .fire = unbounded_fire};
 
-typedef struct {
-    row_layout layout;
-    ring rows;
-} range_state;
-
 /* Each row of `order` is one of the `leaving` oldest, or else is at `skipped` places further on. */
 static status fill_changes(step *s, uint32_t *order, const int64_t *times, uint32_t leaving,
                            uint32_t skipped, batch *out) {
-    const range_state *st = s->state;
-    const ring rows = st->rows;
+    const row_queue *q = s->state;
+    const ring rows = q->rows;
     int64_t *time = out->time = ARENA_ARRAY(&out->arena, int64_t, out->rows);
     int8_t *weight = arena_alloc(&out->arena, out->rows);
     if (!time || !weight)
@@ -36,37 +31,36 @@ static status fill_changes(step *s, uint32_t *order, const int64_t *times, uint3
         weight[i] = (int8_t)(2 * enters - 1);
         order[i] = at - (rows.capacity & -(uint32_t)(at >= rows.capacity));
     }
-    return rows_gather(&st->layout, rows.items, row_queue_stride(&st->layout), order, out->rows,
-                       &out->arena, out->columns);
+    return rows_gather(&q->layout, rows.items, q->stride, order, out->rows, &out->arena,
+                       out->columns);
 }
 
 /* Emits the last rows of the queue, which come at the times `arrivals`, merged with the rows that
  * leave by `through`. */
 static status emit_changes(step *s, time_list arrivals, int64_t through) {
-    range_state *st = s->state;
-    const row_layout *l = &st->layout;
-    uint32_t room = MIN(s->batch_rows, st->rows.count);
+    row_queue *q = s->state;
+    uint32_t room = MIN(s->batch_rows, q->rows.count);
     int64_t *times = ARENA_ARRAY(s->scratch, int64_t, 2 * room + 1);
     uint32_t *order = ARENA_ARRAY(s->scratch, uint32_t, 2 * room);
     if (!times || !order)
         return ERR_MEMORY;
-    while (arrivals.count || row_queue_time(&st->rows, l, 0) <= through) {
+    while (arrivals.count || row_queue_time(q, 0) <= through) {
         time_list leaving = {times, 0};
         time_list entering = arrivals;
         while (leaving.count <= room &&
-               (times[leaving.count] = row_queue_time(&st->rows, l, leaving.count)) <= through)
+               (times[leaving.count] = row_queue_time(q, leaving.count)) <= through)
             leaving.count++;
         interleave_limit(&leaving, &entering, room);
         interleave(leaving, entering, order);
         if (entering.count)
             memcpy(times + leaving.count, entering.time, entering.count * sizeof *times);
-        batch *out = batch_new(s->batch_mem, l->count);
+        batch *out = batch_new(s->batch_mem, s->output.count);
         if (!out)
             return ERR_MEMORY;
         out->rows = leaving.count + entering.count;
-        uint32_t skipped = st->rows.count - arrivals.count - leaving.count;
+        uint32_t skipped = q->rows.count - arrivals.count - leaving.count;
         TRY(step_emit_filled(s, out, fill_changes(s, order, times, leaving.count, skipped, out)));
-        row_queue_drop(&st->rows, l, leaving.count);
+        row_queue_drop(q, leaving.count);
         arrivals.time += arrivals.count ? entering.count : 0;
         arrivals.count -= entering.count;
     }
@@ -76,38 +70,35 @@ static status emit_changes(step *s, time_list arrivals, int64_t through) {
 static status range_fire(step *s, batch *item, int port) {
     (void)port;
     const window_params *params = s->params;
-    range_state *st = s->state;
+    row_queue *q = s->state;
     if (!item->rows)
         return OK;
-    TRY(row_queue_push_all(&st->rows, &st->layout, item, 0, item->rows, params->size, s->mem));
+    TRY(row_queue_push_all(q, item, 0, item->rows, params->size));
     return emit_changes(s, (time_list){item->time, item->rows}, item->time[item->rows - 1]);
 }
 
 static status range_close(step *s, int64_t time) {
-    const range_state *st = s->state;
-    return row_queue_time(&st->rows, &st->layout, 0) <= time ? emit_changes(s, (time_list){0}, time)
-                                                             : OK;
+    const row_queue *q = s->state;
+    return row_queue_time(q, 0) <= time ? emit_changes(s, (time_list){0}, time) : OK;
 }
 
 static status range_open(step *s) {
-    range_state *st = s->state;
-    return layout_make(&st->layout, s->input, s->lasting);
+    return row_queue_open(s->state, s->input, s->mem, s->lasting);
 }
 
 static void range_release(void *variable) {
-    range_state *st = variable;
-    row_queue_free(&st->rows, &st->layout);
+    row_queue_free(variable);
 }
 
 static void range_persist(step *s, void *variable, archive *a) {
-    range_state *st = variable;
-    row_queue_persist(&st->rows, &st->layout, s->mem, a);
+    (void)s;
+    row_queue_persist(variable, a);
 }
 
 const operator_class range_class = {
     .name = "Range",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(range_state), range_open, range_release, range_persist},
+    .state = {sizeof(row_queue), range_open, range_release, range_persist},
     .fire = range_fire,
     .close = range_close,
 };

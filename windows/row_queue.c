@@ -1,55 +1,69 @@
 #include "windows/row_queue.h"
 
+status row_queue_open(row_queue *q, schema types, memory *mem, arena *lasting) {
+    q->texts.arena.mem = mem;
+    TRY(layout_make(&q->layout, types, lasting));
+    q->stride = (size_t)q->layout.words + 1;
+    return OK;
+}
+
+void row_queue_free(row_queue *q) {
+    row_queue_drop(q, q->texts.large ? q->rows.count : 0);
+    ring_free(&q->rows);
+    slabs_free(&q->texts);
+}
+
+status row_queue_push(row_queue *q, const uint64_t *row, int64_t time) {
+    uint64_t *room = ring_push(&q->rows, q->stride, q->texts.arena.mem);
+    if (!room)
+        return ERR_MEMORY;
+    words_copy(room, row, q->layout.words);
+    room[q->layout.words] = (uint64_t)time;
+    return row_own(&q->layout, room, &q->texts);
+}
+
 /* Rows are packed where they will stay, in the one or two stretches that the ring has free. */
-status row_queue_push_all(ring *q, const row_layout *l, const batch *b, uint32_t first,
-                          uint32_t end, int64_t later, memory *mem) {
-    const size_t stride = row_queue_stride(l);
-    while (q->capacity - q->count < end - first)
-        TRY(ring_grow(q, stride, mem));
+status row_queue_push_all(row_queue *q, const batch *b, uint32_t first, uint32_t end,
+                          int64_t later) {
+    const row_layout *l = &q->layout;
+    const size_t stride = q->stride;
+    ring *r = &q->rows;
+    while (r->capacity - r->count < end - first)
+        TRY(ring_grow(r, stride, q->texts.arena.mem));
     status owned = OK;
     for (uint32_t done = first, count; done < end; done += count) {
-        uint64_t *rows = ring_at(q, stride, q->count);
-        count = MIN(end - done, q->capacity - (uint32_t)((size_t)(rows - q->items) / stride));
+        uint64_t *rows = row_queue_row(q, r->count);
+        count = MIN(end - done, r->capacity - (uint32_t)((size_t)(rows - r->items) / stride));
         bool has_long_text = rows_pack_into(l, b->columns, NULL, done, count, rows, stride);
-        const int64_t *time = b->time + done;
-        for (uint64_t *at = rows + l->words; time < b->time + done + count; at += stride)
+        const int64_t *time = b->time + done, *last = time + count;
+        for (uint64_t *at = rows + l->words; time < last; at += stride)
             *at = (uint64_t)time_after(*time++, later);
         for (uint32_t i = 0; has_long_text && i < count; i++)
-            owned = row_own(l, rows + i * stride, mem) == OK ? owned : ERR_MEMORY;
-        q->count += count;
+            owned = row_own(l, rows + i * stride, &q->texts) == OK ? owned : ERR_MEMORY;
+        r->count += count;
     }
     return owned;
 }
 
-void row_queue_drop(ring *q, const row_layout *l, uint32_t count) {
-    for (uint32_t i = 0; l->text_count && i < count; i++)
-        row_disown(l, row_queue_row(q, l, i));
-    ring_drop(q, count);
+void row_queue_drop(row_queue *q, uint32_t count) {
+    for (uint32_t i = 0; slabs_are_used(&q->texts) && i < count; i++)
+        row_disown(&q->layout, row_queue_row(q, i), &q->texts);
+    ring_drop(&q->rows, count);
 }
 
-void row_queue_free(ring *q, const row_layout *l) {
-    row_queue_drop(q, l, q->count);
-    ring_free(q);
-}
-
-uint64_t *row_queue_persist_row(ring *q, const row_layout *l, size_t index, memory *mem,
-                                archive *a) {
+bool row_queue_persist_row(row_queue *q, size_t index, archive *a) {
     uint64_t *row =
-        a->loading ? ring_push(q, row_queue_stride(l), mem) : row_queue_row(q, l, index);
-    if (!row) {
-        archive_check(a, ERR_MEMORY);
-        return NULL;
-    }
-    row_persist(l, row, a);
-    archive_i64(a, (int64_t *)&row[l->words]);
-    if (a->loading)
-        archive_check(a, row_own(l, row, mem));
-    return a->status == OK ? row : NULL;
+        a->loading ? ring_push(&q->rows, q->stride, q->texts.arena.mem) : row_queue_row(q, index);
+    if (!row)
+        return archive_check(a, ERR_MEMORY);
+    row_persist(&q->layout, row, a);
+    archive_i64(a, (int64_t *)&row[q->layout.words]);
+    return archive_check(a, a->loading ? row_own(&q->layout, row, &q->texts) : OK);
 }
 
-void row_queue_persist(ring *q, const row_layout *l, memory *mem, archive *a) {
-    size_t count = q->count;
+void row_queue_persist(row_queue *q, archive *a) {
+    size_t count = q->rows.count;
     archive_count(a, &count);
     for (size_t i = 0; i < count && a->status == OK; i++)
-        row_queue_persist_row(q, l, i, mem, a);
+        row_queue_persist_row(q, i, a);
 }

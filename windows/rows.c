@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     key_queues queues;
     keytable partitions;
-    bool has_long_text; /* Or may have. */
 } rows_state;
 
 static slide_counts *counts_of(const key_queues *all, key_queue *q) {
@@ -33,8 +32,7 @@ static status prepare(step *s, const batch *item, uint32_t **ids, uint64_t **row
     *rows = ARENA_ARRAY(s->scratch, uint64_t, 2 * item->rows * (size_t)l->words);
     if (!*rows)
         return ERR_MEMORY;
-    st->has_long_text |=
-        rows_pack_into(l, item->columns, NULL, 0, item->rows, *rows, (size_t)l->words);
+    rows_pack_into(l, item->columns, NULL, 0, item->rows, *rows, (size_t)l->words);
     return keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
                              ids);
 }
@@ -44,26 +42,24 @@ static status prepare(step *s, const batch *item, uint32_t **ids, uint64_t **row
 static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *rows,
                         uint32_t *picks, uint32_t *picked) {
     rows_state *st = s->state;
-    /* Copies stay in registers. So does the knowledge that no text needs owning. */
     const keytable partitions = st->partitions;
-    key_queues full = st->queues;
-    full.layout.text_count *= st->has_long_text;
+    key_queues *all = &st->queues;
     const int64_t size = ((const window_params *)s->params)->size;
-    const size_t words = (size_t)full.layout.words;
+    const size_t words = (size_t)all->layout.words;
     uint32_t *next = picks;
     for (uint32_t i = 0; i < count; *next++ = i++) {
         if (i + PREFETCH_AHEAD < count)
             __builtin_prefetch(
-                key_queue_at(&full, keytable_payload(&partitions, ids[i + PREFETCH_AHEAD]), 0));
+                key_queue_at(all, keytable_payload(&partitions, ids[i + PREFETCH_AHEAD]), 0));
         key_queue *q = keytable_payload(&partitions, ids[i]);
         if (q->count < size) {
-            TRY(key_queue_push(&st->queues, q, rows + i * words) ? OK : ERR_MEMORY);
+            TRY(key_queue_push(all, q, rows + i * words) ? OK : ERR_MEMORY);
             continue;
         }
         uint64_t *oldest = rows + (count + i) * words;
-        words_copy(oldest, key_queue_at(&full, q, 0), (int)words);
-        TRY(row_keep(&full.layout, oldest, s->scratch));
-        TRY(key_queue_rotate(&full, q, rows + i * words) ? OK : ERR_MEMORY);
+        words_copy(oldest, key_queue_at(all, q, 0), (int)words);
+        TRY(row_keep(&all->layout, oldest, s->scratch));
+        TRY(key_queue_rotate(all, q, rows + i * words) ? OK : ERR_MEMORY);
         *next++ = count + i;
     }
     *picked = (uint32_t)(next - picks);
@@ -167,7 +163,6 @@ static void persist_partition(void *context, uint32_t id, archive *a) {
 
 static void rows_persist(step *s, void *variable, archive *a) {
     rows_state *st = variable;
-    st->has_long_text |= a->loading;
     keytable_persist(&st->partitions, a, persist_partition, s);
 }
 

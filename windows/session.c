@@ -29,7 +29,8 @@ typedef struct {
     keytable sessions;
     ring deadlines;
     uint64_t passed; /* The number of the first deadline. */
-    ring closed, closed_ordinals;
+    row_queue closed;
+    ring closed_ordinals;
     int64_t last_closing;
 } session_state;
 
@@ -42,12 +43,11 @@ static deadline *deadline_at(const session_state *st, size_t index) {
 }
 
 ALWAYS_INLINE status retract_closed(session_state *st, writer *w, int64_t through) {
-    for (int64_t time; (time = row_queue_time(&st->closed, w->layout, 0)) <= through;) {
-        uint64_t *row = row_queue_row(&st->closed, w->layout, 0);
+    for (int64_t time; (time = row_queue_time(&st->closed, 0)) <= through;) {
+        uint64_t *row = row_queue_row(&st->closed, 0);
         w->ordinal = (int64_t)ring_word(&st->closed_ordinals, 0);
         TRY(writer_put(w, row, time, -1));
-        row_disown(w->layout, row);
-        ring_pop(&st->closed);
+        row_queue_drop(&st->closed, 1);
         ring_pop(&st->closed_ordinals);
     }
     return OK;
@@ -63,8 +63,7 @@ ALWAYS_INLINE status close_session(step *s, writer *w, key_queue *rows, deadline
         TRY(writer_put(w, row, due.time, 1));
         if (params->snapshots)
             continue;
-        TRY(row_queue_push(&st->closed, w->layout, row, time_after(due.time, params->unit),
-                           s->mem));
+        TRY(row_queue_push(&st->closed, row, time_after(due.time, params->unit)));
         TRY(ring_push_word(&st->closed_ordinals, (uint64_t)due.ordinal, s->mem));
     }
     key_queue_clear(&st->queues, rows);
@@ -151,9 +150,8 @@ static status session_close(step *s, int64_t time) {
 static status session_open(step *s) {
     const window_params *params = s->params;
     session_state *st = s->state;
-    row_layout layout;
-    TRY(layout_make(&layout, s->input, s->lasting));
-    key_queues_init(&st->queues, &layout, 0, s->mem);
+    TRY(row_queue_open(&st->closed, s->input, s->mem, s->lasting));
+    key_queues_init(&st->queues, &st->closed.layout, 0, s->mem);
     st->last_closing = TIME_START;
     return keytable_init_columns(&st->sessions, s->input, params->partition,
                                  offsetof(session, rows) + key_queue_size(&st->queues), s->mem,
@@ -167,7 +165,7 @@ static void session_release(void *variable) {
             key_queue_clear(&st->queues, &session_at(st, id)->rows);
     keytable_free(&st->sessions);
     key_queues_free(&st->queues);
-    row_queue_free(&st->closed, &st->queues.layout);
+    row_queue_free(&st->closed);
     ring_free(&st->closed_ordinals);
     ring_free(&st->deadlines);
 }
@@ -177,12 +175,12 @@ static void persist_closed(step *s, session_state *st, archive *a) {
     const row_layout *l = &st->queues.layout;
     row_layout key = {0};
     archive_check(a, layout_select(&key, l, params->partition, s->scratch));
-    size_t count = key_list_begin(a, st->closed.count, COUNT_UNSIGNED);
+    size_t count = key_list_begin(a, st->closed.rows.count, COUNT_UNSIGNED);
     for (size_t i = 0; i < count && a->status == OK; i++) {
         int64_t ordinal = a->loading ? 0 : (int64_t)ring_word(&st->closed_ordinals, i);
-        key_list_record(a, &key, a->loading ? NULL : row_queue_row(&st->closed, l, i));
+        key_list_record(a, &key, a->loading ? NULL : row_queue_row(&st->closed, i));
         key_list_order(a, &ordinal);
-        if (row_queue_persist_row(&st->closed, l, i, s->mem, a) && a->loading)
+        if (row_queue_persist_row(&st->closed, i, a) && a->loading)
             archive_check(a, ring_push_word(&st->closed_ordinals, (uint64_t)ordinal, s->mem));
     }
     key_list_end(a);

@@ -54,37 +54,35 @@ void slide_clock_persist(slide_clock *clock, archive *a) {
 }
 
 typedef struct {
-    row_layout layout;
     slide_clock clock;
-    ring rows; /* With their own times. */
+    row_queue queue; /* With their own times. */
     size_t entered;
 } slide_state;
 
 /* The pane of the row at `index`; past the last row, one that never comes. */
 static pane pane_of_row(const step *s, size_t index) {
     const slide_state *st = s->state;
-    if (index >= st->rows.count)
+    if (index >= st->queue.rows.count)
         return (pane){TIME_NEVER, TIME_NEVER, TIME_NEVER};
-    return pane_at(s->params, row_queue_time(&st->rows, &st->layout, index));
+    return pane_at(s->params, row_queue_time(&st->queue, index));
 }
 
 static status pass_boundaries(step *s, writer *w, int64_t through) {
     const window_params *params = s->params;
     slide_state *st = s->state;
-    const row_layout *l = &st->layout;
     for (;;) {
         pane oldest = pane_of_row(s, 0);
         pane waiting = pane_of_row(s, st->entered);
         if (st->entered && oldest.leaves <= MIN(through, waiting.enters)) {
             uint32_t left = 0;
-            for (; left < st->entered && row_queue_time(&st->rows, l, left) < oldest.end; left++)
+            for (; left < st->entered && row_queue_time(&st->queue, left) < oldest.end; left++)
                 if (!params->snapshots)
-                    TRY(writer_put(w, row_queue_row(&st->rows, l, left), oldest.leaves, -1));
-            row_queue_drop(&st->rows, l, left);
+                    TRY(writer_put(w, row_queue_row(&st->queue, left), oldest.leaves, -1));
+            row_queue_drop(&st->queue, left);
             st->entered -= left;
         } else if (waiting.enters <= through) {
-            for (; row_queue_time(&st->rows, l, st->entered) < waiting.end; st->entered++)
-                TRY(writer_put(w, row_queue_row(&st->rows, l, st->entered), waiting.enters, 1));
+            for (; row_queue_time(&st->queue, st->entered) < waiting.end; st->entered++)
+                TRY(writer_put(w, row_queue_row(&st->queue, st->entered), waiting.enters, 1));
         } else {
             return OK;
         }
@@ -99,35 +97,36 @@ static status slide_fire(step *s, batch *item, int port) {
         pane p = pane_at(s->params, item->time[first]);
         end = MAX(batch_rows_through(item, p.end - 1), first + 1);
         if (p.leaves > p.enters)
-            TRY(row_queue_push_all(&st->rows, &st->layout, item, first, end, 0, s->mem));
+            TRY(row_queue_push_all(&st->queue, item, first, end, 0));
     }
     return OK;
 }
 
 static status slide_close(step *s, int64_t time) {
     slide_state *st = s->state;
-    writer w = writer_for(s, &st->layout);
+    writer w = writer_for(s, &st->queue.layout);
     TRY(pass_boundaries(s, &w, slide_clock_close(&st->clock, s->params, time, s)));
     return writer_flush(&w);
 }
 
 static status slide_open(step *s) {
     slide_state *st = s->state;
-    return layout_make(&st->layout, s->input, s->lasting);
+    return row_queue_open(&st->queue, s->input, s->mem, s->lasting);
 }
 
 static void slide_release(void *variable) {
     slide_state *st = variable;
-    row_queue_free(&st->rows, &st->layout);
+    row_queue_free(&st->queue);
 }
 
 static void slide_persist(step *s, void *variable, archive *a) {
+    (void)s;
     slide_state *st = variable;
     slide_clock_persist(&st->clock, a);
-    row_queue_persist(&st->rows, &st->layout, s->mem, a);
+    row_queue_persist(&st->queue, a);
     int64_t entered = (int64_t)st->entered;
     archive_i64(a, &entered);
-    if (archive_check(a, (uint64_t)entered <= st->rows.count ? OK : ERR_DATA))
+    if (archive_check(a, (uint64_t)entered <= st->queue.rows.count ? OK : ERR_DATA))
         st->entered = (size_t)entered;
 }
 

@@ -12,7 +12,7 @@ static char *item_at(const stacks_store *all, two_stacks *q, size_t index) {
 }
 
 static status combine(const stacks_store *all, char *states, const char *newer) {
-    return aggregate_set_combine(all->set, states, newer, all->queues.blocks.mem);
+    return aggregate_set_combine(all->set, states, newer, all->queues.slabs.arena.mem);
 }
 
 static void free_back(const stacks_store *all, two_stacks *q) {
@@ -28,7 +28,7 @@ static status extend_back(const stacks_store *all, two_stacks *q) {
     size_t index = q->items.count - 1;
     if (!q->back && q->items.count > q->front + FEW_ITEMS) {
         index = q->front;
-        if (!(q->back = mem_zalloc(all->queues.blocks.mem, all->set->size)))
+        if (!(q->back = mem_zalloc(all->queues.slabs.arena.mem, all->set->size)))
             return ERR_MEMORY;
     }
     for (; q->back && index < q->items.count; index++)
@@ -89,7 +89,7 @@ void two_stacks_persist(stacks_store *all, two_stacks *q, archive *a) {
             return;
         if (a->loading)
             memset(item_at(all, q, i), 0, all->set->size);
-        aggregate_set_persist(all->set, item_at(all, q, i), all->queues.blocks.mem, a);
+        aggregate_set_persist(all->set, item_at(all, q, i), all->queues.slabs.arena.mem, a);
         if (a->loading && a->status == OK)
             archive_check(a, extend_back(all, q));
     }

@@ -1,59 +1,31 @@
 #include "core/rows/key_queue.h"
 
-enum { LARGEST_SLAB = 16 << 20 };
-
 void key_queues_init(key_queues *all, const row_layout *layout, int extra, memory *mem) {
-    *all = (key_queues){*layout, MAX(layout->words + extra, 1), .blocks.mem = mem};
+    *all = (key_queues){*layout, MAX(layout->words + extra, 1), .slabs.arena.mem = mem};
 }
 
 void key_queues_free(key_queues *all) {
-    arena_free(&all->blocks);
+    slabs_free(&all->slabs);
 }
 
-/* Slabs grow with their total, so that the later ones are in huge pages. */
-static uint64_t *cut_block(key_queues *all, size_t size) {
-    if (size > all->slab_left) {
-        size_t slab = MAX(size, MIN(all->slabs_size / 32 * 16, LARGEST_SLAB));
-        if (!(all->slab = arena_alloc(&all->blocks, slab)))
-            slab = 0;
-        all->slab_left = slab;
-        all->slabs_size += slab;
-    }
-    return all->slab ? (uint64_t *)(all->slab + (all->slab_left -= size)) : NULL;
+static size_t block_size(const key_queues *all, size_t items) {
+    return items * (size_t)all->words * sizeof(uint64_t);
 }
 
-/* A large block is an allocation of its own, so that its memory can go back. */
-static uint64_t *take_block(key_queues *all, uint32_t room) {
-    size_t size = room * (size_t)all->words * sizeof(uint64_t);
-    int class = __builtin_ctz(room);
-    if (class >= KEY_QUEUE_CLASSES)
-        return mem_alloc(all->blocks.mem, size);
-    uint64_t *block = all->unused[class];
-    if (!block)
-        return cut_block(all, size);
-    memcpy(&all->unused[class], block, sizeof block);
-    return block;
-}
-
-static void return_block(key_queues *all, uint64_t *block, uint32_t room) {
-    int class = __builtin_ctz(room);
-    if (class >= KEY_QUEUE_CLASSES) {
-        mem_free(block);
-        return;
-    }
-    memcpy(block, &all->unused[class], sizeof block);
-    all->unused[class] = block;
+static void return_block(key_queues *all, const key_queue *q) {
+    slabs_return(&all->slabs, q->items, block_size(all, (size_t)q->mask + 1));
 }
 
 /* Afterwards even a single item is in a block, so a push must follow. */
 status key_queue_grow(key_queues *all, key_queue *q) {
-    uint64_t *block = q->count <= UINT32_MAX / 2 ? take_block(all, 2 * q->count) : NULL;
+    uint64_t *block =
+        q->count <= UINT32_MAX / 2 ? slabs_take(&all->slabs, block_size(all, 2 * q->count)) : NULL;
     if (!block)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < q->count; i++)
         words_copy(block + i * (size_t)all->words, key_queue_at(all, q, i), all->words);
     if (q->count > 1)
-        return_block(all, q->items, q->mask + 1);
+        return_block(all, q);
     *q = (key_queue){q->count, .items = block, .mask = 2 * q->count - 1};
     return OK;
 }
@@ -63,11 +35,11 @@ void key_queue_shrink(key_queues *all, key_queue *q) {
     key_queue old = *q;
     words_copy(key_queue_at(all, q, 0), old.items + (old.first & old.mask) * (size_t)all->words,
                all->words);
-    return_block(all, old.items, old.mask + 1);
+    return_block(all, &old);
 }
 
 void key_queue_remove(key_queues *all, key_queue *q, uint32_t index) {
-    row_disown(&all->layout, key_queue_at(all, q, index));
+    row_disown(&all->layout, key_queue_at(all, q, index), &all->slabs);
     for (; index; index--)
         words_copy(key_queue_at(all, q, index), key_queue_at(all, q, index - 1), all->words);
     words_clear(key_queue_at(all, q, 0), all->words);
@@ -76,9 +48,9 @@ void key_queue_remove(key_queues *all, key_queue *q, uint32_t index) {
 
 void key_queue_clear(key_queues *all, key_queue *q) {
     for (uint32_t i = 0; all->layout.text_count && i < q->count; i++)
-        row_disown(&all->layout, key_queue_at(all, q, i));
+        row_disown(&all->layout, key_queue_at(all, q, i), &all->slabs);
     if (q->count > 1)
-        return_block(all, q->items, q->mask + 1);
+        return_block(all, q);
     q->count = 0;
 }
 
@@ -89,7 +61,7 @@ uint64_t *key_queue_persist_row(key_queues *all, key_queue *q, size_t index, arc
     uint64_t *item = key_queue_at(all, q, a->loading ? q->count++ : (uint32_t)index);
     row_persist(l, item, a);
     if (a->loading)
-        archive_check(a, row_own(l, item, all->blocks.mem));
+        archive_check(a, row_own(l, item, &all->slabs));
     return a->status == OK ? item : NULL;
 }
 

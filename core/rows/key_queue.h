@@ -18,16 +18,11 @@ typedef struct {
     };
 } key_queue;
 
-enum { KEY_QUEUE_CLASSES = 8 };
-
 /* What one operator's queues share. An item is a row that owns its text, then `extra` words. */
 typedef struct {
     row_layout layout;
-    int words; /* In an item. */
-    arena blocks;
-    char *slab; /* The newest in `blocks`. */
-    size_t slab_left, slabs_size;
-    uint64_t *unused[KEY_QUEUE_CLASSES]; /* Lists of blocks, by the logarithm of their room. */
+    int words;   /* In an item. */
+    slabs slabs; /* For the blocks, and the text. */
 } key_queues;
 
 /* All zeros may be freed without having been set up. Every queue must be cleared first. */
@@ -61,11 +56,11 @@ ALWAYS_INLINE uint64_t *key_queue_push(key_queues *all, key_queue *q, const uint
         return NULL;
     uint64_t *item = key_queue_at(all, q, q->count++);
     words_copy(item, row, all->layout.words);
-    return row_own(&all->layout, item, all->blocks.mem) == OK ? item : NULL;
+    return row_own(&all->layout, item, &all->slabs) == OK ? item : NULL;
 }
 
 ALWAYS_INLINE void key_queue_pop(key_queues *all, key_queue *q) {
-    row_disown(&all->layout, key_queue_at(all, q, 0));
+    row_disown(&all->layout, key_queue_at(all, q, 0), &all->slabs);
     q->first++;
     if (--q->count == 1)
         key_queue_shrink(all, q);
@@ -73,11 +68,11 @@ ALWAYS_INLINE void key_queue_pop(key_queues *all, key_queue *q) {
 
 /* As a pop and a push. */
 ALWAYS_INLINE uint64_t *key_queue_rotate(key_queues *all, key_queue *q, const uint64_t *row) {
-    row_disown(&all->layout, key_queue_at(all, q, 0));
+    row_disown(&all->layout, key_queue_at(all, q, 0), &all->slabs);
     q->first++;
     uint64_t *item = key_queue_at(all, q, q->count - 1);
     words_copy(item, row, all->layout.words);
-    return row_own(&all->layout, item, all->blocks.mem) == OK ? item : NULL;
+    return row_own(&all->layout, item, &all->slabs) == OK ? item : NULL;
 }
 
 /* For a queue whose oldest item is about to be read, and a new one added. */

@@ -8,9 +8,11 @@ void row_pool_init(row_pool *p, const row_layout *layout, size_t payload_size, m
 }
 
 void row_pool_clear(row_pool *p) {
-    for (uint32_t id = 0; p->layout.text_count && id < p->used; id++)
+    for (uint32_t id = 0; p->texts && p->texts->large && id < p->used; id++)
         if (p->live[id])
-            row_disown(&p->layout, row_pool_row(p, id));
+            row_disown(&p->layout, row_pool_row(p, id), p->texts);
+    if (p->texts)
+        slabs_free(p->texts);
     p->count = p->used = 0;
     p->first_free = NO_ROW;
 }
@@ -20,6 +22,8 @@ void row_pool_free(row_pool *p) {
     mem_free(p->block);
     p->block = NULL;
     mem_free(p->live);
+    mem_free(p->texts);
+    p->texts = NULL;
     p->entries = NULL;
     p->live = NULL;
     p->capacity = 0;
@@ -44,6 +48,11 @@ static status resize_entries(row_pool *p, size_t capacity) {
 status row_pool_grow(row_pool *p) {
     if (p->capacity > UINT32_MAX / 4)
         return ERR_MEMORY;
+    if (!p->texts && p->layout.text_count) {
+        if (!(p->texts = mem_alloc(p->mem, sizeof *p->texts)))
+            return ERR_MEMORY;
+        *p->texts = (slabs){.arena.mem = p->mem};
+    }
     uint32_t capacity = MAX(p->capacity * 2, 4);
     TRY(resize_entries(p, capacity));
     /* The keytable reads the first entry in place of one that it has not found. */

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t count;
     uint32_t used; /* Every number is below this. */
     uint32_t capacity, first_free;
+    slabs *texts; /* NULL if the rows have no text. */
 } row_pool;
 
 /* A pool of all zeros may be freed without having been set up. */
@@ -37,7 +38,7 @@ ALWAYS_INLINE void *row_pool_payload(const row_pool *p, uint32_t id) {
 
 ALWAYS_INLINE void row_pool_remove(row_pool *p, uint32_t id) {
     uint64_t *entry = row_pool_row(p, id);
-    row_disown(&p->layout, entry);
+    row_disown(&p->layout, entry, p->texts);
     entry[0] = p->first_free;
     p->first_free = id;
     p->live[id] = false;
@@ -65,7 +66,7 @@ ALWAYS_INLINE status row_pool_add(row_pool *p, const uint64_t *row, uint32_t *id
     TRY(row_pool_take(p, id));
     uint64_t *entry = row_pool_row(p, *id);
     words_copy(entry, row, p->layout.words);
-    if (LIKELY(row_own(&p->layout, entry, p->mem) == OK))
+    if (LIKELY(row_own(&p->layout, entry, p->texts) == OK))
         return OK;
     row_pool_remove(p, *id);
     return ERR_MEMORY;

@@ -297,17 +297,26 @@ uint64_t long_row_hash(const row_layout *l, const uint64_t *row) {
     return hash * HASH_SPREAD;
 }
 
-status long_row_own(const row_layout *l, uint64_t *row, memory *mem) {
+status long_row_own(const row_layout *l, uint64_t *row, slabs *texts) {
     status result = OK;
-    for (int i = 0; i < l->text_count; i++)
-        if (text_own((text_ref *)(row + l->text_at[i]), mem) != OK)
-            result = ERR_MEMORY;
+    for (int i = 0; i < l->text_count; i++) {
+        text_ref *t = (text_ref *)(row + l->text_at[i]);
+        if (t->length <= TEXT_INLINE)
+            continue;
+        char *copy = slabs_take(texts, t->length);
+        *t = copy ? text_borrow(memcpy(copy, t->pointer, t->length), t->length) : (text_ref){0};
+        result = copy ? result : ERR_MEMORY;
+    }
     return result;
 }
 
-void long_row_disown(const row_layout *l, uint64_t *row) {
-    for (int i = 0; i < l->text_count; i++)
-        text_disown((text_ref *)(row + l->text_at[i]));
+void long_row_disown(const row_layout *l, uint64_t *row, slabs *texts) {
+    for (int i = 0; i < l->text_count; i++) {
+        text_ref *t = (text_ref *)(row + l->text_at[i]);
+        if (t->length > TEXT_INLINE)
+            slabs_return(texts, (void *)t->pointer, t->length);
+        *t = (text_ref){0};
+    }
 }
 
 status long_row_keep(const row_layout *l, uint64_t *row, arena *a) {

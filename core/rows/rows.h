@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/archive.h"
+#include "core/slabs.h"
 
 typedef struct {
     value_type type;
@@ -93,8 +94,8 @@ ALWAYS_INLINE bool row_has_long_text(const row_layout *l, const uint64_t *row) {
 /* The general forms of the functions below. */
 bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b);
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row);
-status long_row_own(const row_layout *l, uint64_t *row, memory *mem);
-void long_row_disown(const row_layout *l, uint64_t *row);
+status long_row_own(const row_layout *l, uint64_t *row, slabs *texts);
+void long_row_disown(const row_layout *l, uint64_t *row, slabs *texts);
 status long_row_keep(const row_layout *l, uint64_t *row, arena *a);
 
 ALWAYS_INLINE bool words_equal(const uint64_t *a, const uint64_t *b, int words) {
@@ -130,13 +131,13 @@ ALWAYS_INLINE uint64_t row_hash(const row_layout *l, const uint64_t *row) {
 }
 
 /* Gives the row its own copy of its long text. Even after a failure it must be disowned. */
-ALWAYS_INLINE status row_own(const row_layout *l, uint64_t *row, memory *mem) {
-    return row_has_long_text(l, row) ? long_row_own(l, row, mem) : OK;
+ALWAYS_INLINE status row_own(const row_layout *l, uint64_t *row, slabs *texts) {
+    return row_has_long_text(l, row) ? long_row_own(l, row, texts) : OK;
 }
 
-ALWAYS_INLINE void row_disown(const row_layout *l, uint64_t *row) {
+ALWAYS_INLINE void row_disown(const row_layout *l, uint64_t *row, slabs *texts) {
     if (row_has_long_text(l, row))
-        long_row_disown(l, row);
+        long_row_disown(l, row, texts);
 }
 
 /* Copies the row's long text to `a`. */

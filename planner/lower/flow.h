@@ -104,6 +104,8 @@ flow flow_sort(planner *p, flow in, ordering order);
 flow flow_order(planner *p, flow in, ordering order);
 
 /* streams.c */
+/* The node beneath `n` whose snapshots would make those of `n`. */
+const node *snapshot_source(const node *n);
 flow lower_stream(planner *p, const node *n, id_set needed, bool nested);
 /* lower.c */
 flow input_flow(planner *p, plan_input *in);

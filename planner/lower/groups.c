@@ -121,20 +121,19 @@ static const operator_class *class_for(flow in, call_list calls, const node *n, 
 }
 
 /* Snapshots cost in proportion to the groups in the window, and changes to those in two panes. */
-static bool panes_give_snapshots(const planner *p, const node *slide) {
+static bool panes_give_snapshots(const node *slide) {
     enum { MOST_PANES = 32 };
-    return slide->window.size == slide->window.slide ||
-           (slide->window.size / slide->window.slide <= MOST_PANES &&
-            !p->options->began_in_format1);
+    return slide->window.size / slide->window.slide <= MOST_PANES;
 }
 
-/* The session window beneath `n`, if `n` may give snapshots and so may it. */
-static const node *sessions_beneath(const node *n, usage above) {
-    const node *window = n->left;
-    while (node_is_rowwise(window))
-        window = window->left;
-    bool is_session = window->kind == NODE_WINDOW && window->window.kind == WINDOW_SESSION;
-    return is_session && n == above.snapshot_source && n->keys.count ? window : NULL;
+/* An aggregate with keys turns snapshots into snapshots. Only a window's keep their rows' order. */
+static const node *snapshot_source_below(const node *n, call_list calls, usage above) {
+    const node *source = snapshot_source(n->left);
+    for (int i = 0; i < calls.count; i++)
+        if (needs_numbers(&calls.items[i]) &&
+            (source != node_driver(n->left) || source->kind != NODE_WINDOW))
+            return NULL;
+    return n == above.snapshot_source && n->keys.count ? source : NULL;
 }
 
 static flow aggregate_snapshots(planner *p, flow in, const node *n, call_list calls) {
@@ -154,7 +153,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     const node *slide = p->options->incremental ? slide_beneath(n, combines) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
     usage below = slide ? (usage){.wrap = WRAP_TICKS, .absorbed = slide} : above;
-    below.snapshot_source = sessions_beneath(n, above);
+    below.snapshot_source = snapshot_source_below(n, calls, above);
     flow in = lower_input(p, n, calls, below);
     if (in.snapshots)
         return aggregate_snapshots(p, in, n, calls);
@@ -166,7 +165,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     if (slide)
         params.window = describe_window(slide, &w);
     in.snapshots = params.snapshots =
-        slide && n == above.snapshot_source && n->keys.count && panes_give_snapshots(p, slide);
+        slide && n == above.snapshot_source && n->keys.count && panes_give_snapshots(slide);
     say(&w, "%s", params.snapshots ? ", snapshots" : "");
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);

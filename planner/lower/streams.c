@@ -26,10 +26,8 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, usage below)
 }
 
 /* Filters, maps and ranks turn snapshots into snapshots. */
-static const node *snapshot_source(const planner *p, const node *n) {
-    if (n->stream != AS_RSTREAM || !p->options->incremental || p->options->began_in_format1)
-        return NULL;
-    for (n = n->left; node_is_rowwise(n) || n->kind == NODE_RANK;)
+const node *snapshot_source(const node *n) {
+    while (node_is_rowwise(n) || n->kind == NODE_RANK)
         n = n->left;
     return n;
 }
@@ -37,9 +35,11 @@ static const node *snapshot_source(const planner *p, const node *n) {
 static usage usage_of(const planner *p, const node *n) {
     if (n->stream == AS_LOOKUPS)
         return (usage){.absorbed = node_driver(n->left), .lookup = true};
+    bool may_omit_changes =
+        n->stream == AS_RSTREAM && p->options->incremental && !p->options->began_in_format1;
     return (usage){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
                    .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0,
-                   .snapshot_source = snapshot_source(p, n)};
+                   .snapshot_source = may_omit_changes ? snapshot_source(n->left) : NULL};
 }
 
 static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap) {

@@ -55,14 +55,14 @@ static bool window_gives_snapshots(const planner *p, const node *n, usage above)
     if (n != above.snapshot_source)
         return false;
     if (n->window.kind == WINDOW_SESSION)
-        return n->left->scale.unit <= p->grain && !p->options->began_in_format1;
+        return n->left->scale.unit <= p->grain;
     return n->window.kind == WINDOW_RANGE && n->window.size == n->window.slide;
 }
 
 stage window_stage(planner *p, const node *n, index_list ids, usage above) {
     words w = words_for(p, ids);
     window_params params = describe_window(n, &w);
-    params.snapshots = window_gives_snapshots(p, n, above) && !p->options->began_in_format1;
+    params.snapshots = window_gives_snapshots(p, n, above);
     say(&w, "%s", params.snapshots ? ", snapshots" : "");
     stage function = stage_of(&w, class_for(n), KEEP(p, params));
     bool needs_no_ticks = function.class == &range_slide_class || params.snapshots;

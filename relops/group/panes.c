@@ -8,8 +8,8 @@
  * When T is L, a window is one pane, and is lowered as it closes. That needs no queue and no
  * `combine`, so it serves every aggregate.
  *
- * If snapshots are wanted, every group in the window is given at each boundary. Only groups that
- * were loaded from the state of a run that gave changes are then ever retracted. */
+ * If snapshots are wanted, every group in the window is given at each boundary, and none is
+ * retracted. */
 #include "core/rows/key_groups.h"
 #include "relops/group/reports.h"
 #include "windows/slide.h"
@@ -82,8 +82,7 @@ static status drop_panes(step *s, int64_t boundary) {
         if (!tumbles(s))
             TRY(two_stacks_pop(&st->stacks, panes_of(st, (uint32_t)group.id)));
         group.ordinal += AFTER_GAINS;
-        if (header->is_reported || !gives_snapshots(s))
-            TRY(reporting_touch(&st->groups, group, s->mem));
+        TRY(gives_snapshots(s) ? OK : reporting_touch(&st->groups, group, s->mem));
     }
     return OK;
 }
@@ -187,15 +186,6 @@ static status give_snapshot(step *s, ring *list, int64_t boundary) {
     return OK;
 }
 
-static status pass_tumbling_snapshot(step *s, writer *w, int64_t boundary) {
-    panes_state *st = s->state;
-    TRY(give_snapshot(s, &st->in_pane, boundary));
-    TRY(drop_panes(s, boundary));
-    TRY(report_dirty(s, w, boundary));
-    keytable_clear(&st->groups.grouping.groups);
-    return writer_flush(w);
-}
-
 /* The groups come in the order of their first rows in the window. */
 static status pass_hopping_snapshot(step *s, int64_t boundary) {
     const group_params *params = s->params;
@@ -216,7 +206,9 @@ static status pass_boundaries(step *s, writer *w, int64_t through) {
     for (int64_t boundary; (boundary = MIN(st->due, next_leaving(st))) <= through;) {
         st->due = TIME_NEVER;
         if (gives_snapshots(s) && tumbles(s)) {
-            TRY(pass_tumbling_snapshot(s, w, boundary));
+            TRY(give_snapshot(s, &st->in_pane, boundary));
+            grouping_forget_seen(&st->groups.grouping);
+            keytable_clear(&st->groups.grouping.groups);
             continue;
         }
         TRY(close_pane(s));

@@ -4,7 +4,9 @@
 
 status reporting_open(reporting *r, step *s, size_t own_size) {
     const group_params *params = s->params;
-    schema results = {params->call_count, s->output.types + params->keys.count};
+    r->texts.arena.mem = s->mem;
+    schema results = {params->snapshots ? 0 : params->call_count,
+                      s->output.types + params->keys.count};
     TRY(layout_make(&r->results, results, s->lasting));
     own_size += sizeof(group_header) + (size_t)r->results.words * sizeof(uint64_t);
     TRY(grouping_open(&r->grouping, params, s->input, own_size, s->mem, s->lasting));
@@ -14,11 +16,12 @@ status reporting_open(reporting *r, step *s, size_t own_size) {
 
 void reporting_release(reporting *r) {
     const row_pool *pool = &r->grouping.groups.pool;
-    for (uint32_t id = 0; r->results.text_count && id < pool->used; id++)
+    for (uint32_t id = 0; r->texts.large && id < pool->used; id++)
         if (pool->live[id] && reporting_header(r, id)->is_reported)
-            row_disown(&r->results, reporting_header(r, id)->results);
+            row_disown(&r->results, reporting_header(r, id)->results, &r->texts);
     grouping_release(&r->grouping);
     ring_free(&r->dirty);
+    slabs_free(&r->texts);
 }
 
 typedef struct {
@@ -37,7 +40,7 @@ static void persist_header(void *context, uint32_t id, archive *a) {
     if (header->is_reported)
         row_persist(&p->r->results, header->results, a);
     if (header->is_reported && a->loading)
-        archive_check(a, row_own(&p->r->results, header->results, p->r->grouping.groups.pool.mem));
+        archive_check(a, row_own(&p->r->results, header->results, &p->r->texts));
     if (p->own)
         p->own(p->context, id, a);
 }
@@ -85,13 +88,13 @@ ALWAYS_INLINE status publish(reporting *r, writer *w, group_report report,
         TRY(writer_put_pair(w, key, key_words, results, report.time, 1));
     if (header->is_reported) {
         TRY(writer_put_pair(w, key, key_words, header->results, report.time, -1));
-        row_disown(&r->results, header->results);
+        row_disown(&r->results, header->results, &r->texts);
     }
     header->is_reported = report.exists;
     if (!report.exists)
         return OK;
     words_copy(header->results, results, r->results.words);
-    return row_own(&r->results, header->results, groups->pool.mem);
+    return row_own(&r->results, header->results, &r->texts);
 }
 
 status reporting_publish(reporting *r, writer *w, const group_report *reports, uint32_t count,

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     grouping grouping;
     row_layout results, output;
+    slabs texts; /* Of the results. */
     ring dirty; /* Of `mention`s: the groups that have changed since they were last lowered, in that
                    order. */
 } reporting;

@@ -226,14 +226,14 @@ static status extend_timeline(over_column *c, const over_batch *b) {
         item[TIMED_TIME] = (uint64_t)b->rows->time[i];
         item[TIMED_KEY] = b->keys[i];
         words_copy(item + TIMED_HEAD, args, c->recent.layout.words);
-        TRY(row_own(&c->recent.layout, item + TIMED_HEAD, b->step->mem));
+        TRY(row_own(&c->recent.layout, item + TIMED_HEAD, &c->recent.slabs));
     }
     return OK;
 }
 
 static void shorten_timeline(over_column *c, uint32_t count) {
     for (uint32_t i = 0; c->recent.layout.text_count && i < count; i++)
-        row_disown(&c->recent.layout, timed_item(c, i) + TIMED_HEAD);
+        row_disown(&c->recent.layout, timed_item(c, i) + TIMED_HEAD, &c->recent.slabs);
     ring_drop(&c->timeline, count);
 }
 
@@ -335,7 +335,7 @@ static void persist_timed_item(over_column *c, size_t index, memory *mem, archiv
     key_list_order(a, time);
     row_persist(&c->recent.layout, item + TIMED_HEAD, a);
     if (a->loading)
-        archive_check(a, row_own(&c->recent.layout, item + TIMED_HEAD, mem));
+        archive_check(a, row_own(&c->recent.layout, item + TIMED_HEAD, &c->recent.slabs));
     archive_i64(a, time);
     if (!keytable_persist_key(keys, &key, a) || !a->loading)
         return;

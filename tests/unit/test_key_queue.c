@@ -59,13 +59,13 @@ static void queues_agree_with_arrays(void **state) {
     key_queues_init(&all, &layout, 1, &mem);
     assert_int_equal(key_queue_size(&all), sizeof queues[0]);
     for (int step = 0; step < STEPS; step++) {
-        /* The first queues stay near empty, and the last grow past the shared blocks. */
+        /* The first queues stay near empty, and the last grow too large for a slab. */
         int i = random_below(&random, QUEUES);
         key_queue *q = (key_queue *)queues[i];
         change(&all, q, numbers[i], step, random_below(&random, 4 + i));
         assert_holds(&all, q, numbers[i], q->count);
     }
-    assert_true(((key_queue *)queues[QUEUES - 1])->count > 1U << KEY_QUEUE_CLASSES);
+    assert_true(all.slabs.large > 0);
     for (int i = 0; i < QUEUES; i++)
         key_queue_clear(&all, (key_queue *)queues[i]);
     key_queues_free(&all);
