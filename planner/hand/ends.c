@@ -35,7 +35,7 @@ status datums_emit(step *s, int port, batch *b, bool singly) {
     return OK;
 }
 
-/* ---- Merge ---- */
+/* ---- Interleave ---- */
 
 /* Fills `count` columns of `out` from `first` on. Where a row is the other side's, any value does.
  */
@@ -80,7 +80,8 @@ static status merge(step *s, const merged_rows *rows) {
     return step_emit_filled(s, out, out ? fill_merged(out, rows, s) : ERR_MEMORY);
 }
 
-const operator_class hand_merge_class = {.name = "Merge", .wrapper = WRAP_R2R, .merged = merge};
+const operator_class hand_merge_class = {
+    .name = "Interleave", .wrapper = WRAP_R2R, .merged = merge};
 
 /* ---- Records and Deal ---- */
 
