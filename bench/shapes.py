@@ -67,6 +67,9 @@ GROUPS = {
     "distinct": plain(
         "distinct on three columns", "select distinct host, status, user from requests"
     ),
+    "distinct-rows": plain(
+        "distinct on every column", "select count(*) from (select distinct * from requests) as d"
+    ),
     "distinct-count": plain(
         "two distinct counts", "select count(distinct client), count(distinct user) from requests"
     ),
@@ -117,6 +120,10 @@ GROUPS = {
     ),
     "medians-keys": plain(
         "medians of 250,000 groups", "select user, median(ms) from requests group by user"
+    ),
+    "extreme-text": plain(
+        "the least and greatest of long text",
+        "select tenant, min(url), max(url) from visits group by tenant",
     ),
     "arg-max": plain(
         "each user's latest host",
@@ -204,6 +211,23 @@ JOINS = {
         """select b.status, count(*) from requests as a join requests as b on a.client = b.client
            where a.status = 500 and b.ts > a.ts group by b.status""",
     ),
+    "join-interval": plain(
+        "a client's pairs of rows within a minute",
+        """select a.client, a.host, b.host from requests as a join requests as b
+           on a.client = b.client and b.ts > a.ts and b.ts <= a.ts + interval '1' minute""",
+    ),
+    "join-text": plain(
+        "a join on long text",
+        """select n, count(*) from visits as v
+           join (select url, count(*) as n from visits group by url) as p on v.url = p.url
+           group by n""",
+    ),
+    "join-full": plain(
+        "a full join of a table and groups",
+        """select count(*), count(c.client), count(r.client) from clients as c
+           full join (select client, count(*) as n from requests group by client) as r
+           on c.client = r.client""",
+    ),
     "join-streams": plain(
         "a join of two large files",
         """select count(*), sum(cpu) from requests as r
@@ -219,6 +243,11 @@ JOINS = {
         "rows of unknown clients",
         """select host, count(*) from requests as r
            where not exists (select 1 from clients as c where c.client = r.client) group by host""",
+    ),
+    "not-in": plain(
+        "clients with no error",
+        """select count(*) from clients
+           where client not in (select client from requests where status = 404)""",
     ),
     "above-mean": plain(
         "rows above the mean of all",
@@ -256,6 +285,7 @@ SETS = {
     ),
 }
 
+FIVE_MINUTES = "partition by host order by ts range interval '5' minute preceding"
 FRAMES = {
     "lag-keys": plain(
         "lag over a million keys",
@@ -277,11 +307,15 @@ FRAMES = {
         """select user, avg(bytes) over w, max(ms) over w from requests
            window w as (partition by user order by ts rows 9 preceding)""",
     ),
+    "frame-percentile": Workload(
+        "each host's 90th percentile of the last five minutes",
+        f"select host, percentile(ms, 0.9) over ({FIVE_MINUTES}) from requests",
+        f"select host, quantile_cont(ms, 0.9) over ({FIVE_MINUTES}) from requests",
+    ),
     "frame-score": plain(
         "outliers against the last five minutes",
-        """select host, ms from requests
-           window w as (partition by host order by ts range interval '5' minute preceding)
-           qualify ms > avg(ms) over w + 3 * stddev_samp(ms) over w""",
+        f"""select host, ms from requests window w as ({FIVE_MINUTES})
+            qualify ms > avg(ms) over w + 3 * stddev_samp(ms) over w""",
     ),
 }
 
@@ -332,6 +366,24 @@ WINDOWS = {
             join (select {MINUTE_END} as edge, host, max(cpu) as busiest from loads group by all)
             using (edge, host)""",
     ),
+    "tumble-above": Workload(
+        "rows above their host's mean of the minute",
+        """select host, count(*) from requests [range 1 minute slide 1 minute]
+           join (select host, avg(bytes) as mean
+                 from requests [range 1 minute slide 1 minute] group by host) using (host)
+           where bytes > mean group by host""",
+        f"""select edge, host, count(*)
+            from (select {MINUTE_END} as edge, host from requests
+                  qualify bytes > avg(bytes) over (partition by edge, host))
+            group by all""",
+    ),
+    "tumble-highest": Workload(
+        "the largest rows of each minute",
+        """select client, bytes from requests [range 1 minute slide 1 minute]
+           where bytes = (select max(bytes) from requests [range 1 minute slide 1 minute])""",
+        f"""select {MINUTE_END} as edge, client, bytes from requests
+            qualify bytes = max(bytes) over (partition by edge)""",
+    ),
     "hop-keys": Workload(
         "hopping windows of 250,000 keys",
         """select user, count(*), sum(bytes) from requests [range 5 minutes slide 1 minute]
@@ -364,6 +416,14 @@ WINDOWS = {
         """select ts, user, avg(bytes) over (partition by user order by ts
                                              range interval 599999999 microseconds preceding)
            from requests""",
+    ),
+    "sliding-join": Workload(
+        "a self-join of the last minute",
+        """istream(select a.client, a.host, b.host
+                   from requests [range 1 minute] as a join requests [range 1 minute] as b
+                   on a.client = b.client and a.ts < b.ts)""",
+        """select b.ts, a.client, a.host, b.host from requests as a join requests as b
+           on a.client = b.client where a.ts < b.ts and b.ts - a.ts < interval 1 minute""",
     ),
     "counts-stream": Workload(
         "each user's count, whenever it changes",
