@@ -9,6 +9,7 @@
 #include "core/number/number.h"
 #include "core/time/calendar.h"
 #include "engine/cql.h"
+#include "io/time/range.h"
 
 enum { MAX_THREADS = 256, MAX_BATCH_ROWS = 1 << 20 };
 
@@ -60,6 +61,10 @@ static bool as_input_format(const char *text, void *to) {
 
 static bool as_time_format(const char *text, void *to) {
     return !time_format_fault(text) && as_text(text, to);
+}
+
+static bool as_time_bound(const char *text, void *to) {
+    return time_bound_is_valid(text) && as_text(text, to);
 }
 
 static bool as_delimiter(const char *text, void *to) {
@@ -158,6 +163,7 @@ enum {
 };
 
 static const char a_duration[] = "a duration such as 500ms, 5s, 2m, 1h or 1d";
+static const char a_time[] = "a timestamp such as 2010-01-21T09:30, or a duration such as 15m";
 
 /* clang-format off */
 static const option options[] = {
@@ -195,6 +201,10 @@ static const option options[] = {
      as_duration, SOURCE(heartbeat), a_duration, .reaches = STREAMS},
     {{"max-gap", "D", INPUT, .help = "reject a row that moves the clock by more than D"},
      as_duration, SOURCE(max_gap), a_duration, STREAMS, .saved = 3},
+    {{"since", "T", INPUT, .help = "keep rows from T on: a timestamp, or a duration before now"},
+     as_time_bound, SOURCE(since), a_time, STREAMS, .saved = 20},
+    {{"until", "T", INPUT, .help = "keep rows from before T"},
+     as_time_bound, SOURCE(until), a_time, STREAMS, .saved = 21},
 
     {{"strict", NULL, INPUT, "stop at the first bad or late row",
       .heading = "Bad rows, limits and restarts"},
@@ -205,6 +215,8 @@ static const option options[] = {
      as_size, SETTING(memory_limit), .expected = "a size such as 512M or 4G"},
     {{"state", "FILE", FLAG, .help = "checkpoint to FILE, and resume from it"},
      as_text, SETTING(state), .expected = "a path"},
+    {{"keep-open", NULL, FLAG, .help = "with --state, leave windows open where the files end"},
+     as_switch, .offset = SETTING(keep_open)},
 
     {{"threads", "N|all", FLAG, "the default is one for each core", .heading = "Execution"},
      as_threads, SETTING(threads), .expected = "a whole number of at least 1"},

@@ -8,7 +8,7 @@
 #include "io/sink.h"
 #include "planner/planner.h"
 
-enum { MAX_OPTIONS = 48 };
+enum { MAX_OPTIONS = 64 };
 
 typedef struct {
     bool random;
@@ -26,7 +26,7 @@ typedef struct {
     firing_order schedule;
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
-    bool write_behind, last_script;
+    bool write_behind, last_script, keep_open;
     const char *rejects, *state;
 } settings;
 

@@ -32,7 +32,8 @@ status source_open(const source_options *options, source_reporter *reporter, mem
                   .silence = {.heard = source_clock(),
                               .pause_due = TIME_NEVER,
                               .record_due = TIME_NEVER,
-                              .first_time = TIME_NEVER}};
+                              .first_time = TIME_NEVER,
+                              .neighbour = TIME_START}};
     reporter->sources = s;
     status opened = open_class(s, err);
     if (opened != OK) {

@@ -35,6 +35,7 @@ typedef struct {
 
     /* The user's options, checked. Text is as the user wrote it; NULL means "find out". */
     const char *columns, *time, *input_format, *time_format, *pattern, *table;
+    const char *since, *until;
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict;
@@ -70,6 +71,8 @@ typedef struct {
     bool keep_rejects; /* Write rejected lines, as they were, to `rejects_fd`. */
     int rejects_fd;
     int64_t rows, rejected, late, bytes;
+    bool lost_rows;  /* A file that was being read could not be found again. */
+    int64_t now;     /* The wall clock from which durations count back, once one has needed it. */
     source *sources; /* Those that are open, in a list of their own making. */
 } source_reporter;
 
@@ -104,6 +107,10 @@ int64_t source_reached(const source *s);
 /* Leaves in `*item` a pause, a heartbeat or a reading of the arrival clock if one is due, else
  * NULL. Call it once before each wait, when the executor is drained. */
 status source_idle(source *s, batch **item, failure *err);
+/* Whether its heartbeat has begun to move its clock. */
+bool source_is_silent(const source *s);
+/* Says how far an input that is read beside it has come, as source_reached gives that. */
+void source_set_neighbour(source *s, int64_t reached);
 /* Says that a window or a join depends on this input, so that a long silence earns a notice. */
 void source_set_awaited(source *s);
 /* What to poll for reading; -1 for nothing. It may change with each source_next. */

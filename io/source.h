@@ -62,8 +62,9 @@ typedef struct {
     schema types;       /* What each is converted to. */
     timing timing;
     int time_column;
-    time_scale scale;                    /* At the statement's resolution. */
-    int64_t base;                        /* TIMING_NONE: times lie from here to base + 2^48. */
+    time_scale scale; /* At the statement's resolution. */
+    int64_t base;     /* TIMING_NONE: times lie from here to base + 2^48. */
+    int64_t slide;    /* The shortest of the query's slide windows; 0 if it has none. */
     const char *state_key, *format1_key; /* Of its variable: see `stage`. */
 } scan_spec;
 

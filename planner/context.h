@@ -48,9 +48,10 @@ typedef struct {
     int column_count;
     const def_aggregate **defs;
     int def_count;
-    bool mentions_time;  /* There is a window or a stream operator. */
-    bool has_boundaries; /* There is a slide or session window. */
-    int64_t grain;       /* Every instant is a multiple of this. */
+    bool mentions_time;     /* There is a window or a stream operator. */
+    bool has_boundaries;    /* There is a slide or session window. */
+    int64_t shortest_slide; /* Of a range window, once it is lowered; 0 if there is none. */
+    int64_t grain;          /* Every instant is a multiple of this. */
     int depth;
     int query_count; /* With views counted at each use. */
 

@@ -54,7 +54,8 @@ static status add_reader(translator *t, const plan_input *in, int *queue, failur
                       .timing = in->timing,
                       .time_column = in->found.column,
                       .scale = in->scale,
-                      .base = in->base};
+                      .base = in->base,
+                      .slide = t->planner->shortest_slide};
     spec.state_key =
         arena_printf(t->into->program->arena, "$Input.%016" PRIx64, fingerprint_input(in));
     TRY(spec.state_key ? name_by_place(t, "Reader", &spec.format1_key) : ERR_MEMORY);

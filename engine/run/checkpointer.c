@@ -122,6 +122,8 @@ status checkpointer_load_input(checkpointer *c, run_input *input) {
 status checkpointer_load_program(checkpointer *c) {
     TRY(transfer_program(&(transfer){.c = c}));
     buffer_free(&c->saved_bytes);
+    if (c->plan->settings.keep_open) /* Each run of a job answers for its own rows. */
+        c->plan->reporter.late = c->plan->reporter.rejected = 0;
     for (int i = 0; i < c->plan->input_count; i++)
         if (source_is_newly_followed(c->plan->inputs[i]->source))
             source_turn_live(c->plan->inputs[i]->source);

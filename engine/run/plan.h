@@ -17,6 +17,7 @@ typedef struct {
     int reader_count;
     /* These change as the run goes. */
     bool dry;           /* It had nothing to give when it was last asked. */
+    bool held;          /* Under `keep_open`, it has come to its end, which is never given. */
     int64_t last_chunk; /* By source_clock. */
 } run_input;
 

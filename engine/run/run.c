@@ -108,7 +108,20 @@ static status start_outputs(run *r) {
     return open_rejects(r);
 }
 
+static status check_keep_open(const run *r) {
+    const run_plan *p = &r->plan;
+    if (p->settings.keep_open && !p->settings.state)
+        return with_hint(p->err, fail(p->err, ERR_USAGE, "--keep-open needs --state"),
+                         "The open windows are kept in that file until the next run.");
+    for (int i = 0; p->settings.keep_open && p->kind == RUN_CHECKPOINTED && i < p->query_count; i++)
+        if (p->queries[i]->shape->kind == RESULT_FINAL)
+            handle_notice(p->db, "under --keep-open, input does not end, so a final result is not "
+                                 "given; --emit changes gives what each run adds");
+    return OK;
+}
+
 static status start(run *r, bool profiled) {
+    TRY(check_keep_open(r));
     TRY(check_side_files(r));
     TRY(rewrite(r));
     TRY(open_executor(r, profiled));
@@ -180,12 +193,14 @@ status run_to_end(run *r) {
         if (db->abandoned)
             return ERR_STOPPED;
         if (db->interrupted && r->checkpointer.file && r->checkpointer.next_due != TIME_NEVER)
-            return checkpointer_take(&r->checkpointer);
+            return scheduler_suspend(&r->scheduler);
         if (db->interrupted && !r->scheduler.stopping)
             scheduler_stop_inputs(&r->scheduler);
         bool busy = false;
         bool woken = false;
         TRY(scheduler_turn(&r->scheduler, &busy));
+        if (!busy && scheduler_is_held(&r->scheduler) && !scheduler_is_done(&r->scheduler))
+            return scheduler_suspend(&r->scheduler);
         if (!busy && !scheduler_is_done(&r->scheduler))
             TRY(runs_wait(db, &r, 1, -1, TIME_NEVER, &woken));
     }

@@ -20,7 +20,7 @@ static int64_t turn_in_query(const run_query *q, const run_input *in) {
         reads_it |= other == in;
         /* The position of a shared input may be another query's. */
         if (other == in || other->reader_count > 1 || in->location.pushed ||
-            source_ended(other->source) ||
+            source_ended(other->source) || other->held || source_is_silent(other->source) ||
             source_reached(other->source) >= source_reached(in->source))
             continue;
         int64_t after =
@@ -32,7 +32,7 @@ static int64_t turn_in_query(const run_query *q, const run_input *in) {
 
 static int64_t turn_of(const scheduler *s, const run_input *in) {
     int64_t turn = TIME_NEVER;
-    if (in->queue < 0 || source_ended(in->source))
+    if (in->queue < 0 || source_ended(in->source) || in->held)
         return turn;
     for (int i = 0; i < s->plan->query_count && turn > 0; i++) {
         int64_t allowed =
@@ -79,14 +79,36 @@ static status checkpoint_before_end(scheduler *s, const run_input *in) {
     return OK;
 }
 
+/* A query's inputs tell one another how far they have come, which a silent one goes by. */
+static void compare_inputs(const scheduler *s) {
+    for (int i = 0; i < s->plan->query_count; i++) {
+        const run_query *q = s->plan->queries[i];
+        for (int n = 0; n < q->input_count; n++) {
+            int64_t reached = source_reached(q->inputs[n]->source);
+            for (int other = 0; other < q->input_count && reached != TIME_NEVER; other++)
+                if (other != n)
+                    source_set_neighbour(q->inputs[other]->source, reached);
+        }
+    }
+}
+
+static bool is_kept_open(const scheduler *s, const run_input *in) {
+    return s->plan->settings.keep_open && s->checkpointer->file && !s->plan->live &&
+           source_at_end(in->source) && !source_is_fixed(in->source);
+}
+
 static status feed(scheduler *s, int64_t now, bool *fed) {
     for (int i = 0; i < s->plan->input_count; i++)
         s->plan->inputs[i]->dry = false;
     for (run_input *in; (in = furthest_behind(s, now));) {
         batch *chunk = NULL;
         /* Which input ends last must not depend on the threads, so positions are made exact. */
-        if (s->checkpointer->file && s->undrained && source_at_end(in->source))
+        if ((s->checkpointer->file || s->plan->live) && s->undrained && source_at_end(in->source))
             return OK;
+        if ((in->held = is_kept_open(s, in)))
+            continue;
+        if (s->plan->live && source_at_end(in->source))
+            compare_inputs(s);
         if (s->checkpointer->file)
             TRY(checkpoint_before_end(s, in));
         TRY(source_next(in->source, &chunk, s->plan->err));
@@ -102,7 +124,8 @@ static status feed(scheduler *s, int64_t now, bool *fed) {
 
 void scheduler_update_counters(scheduler *s) {
     run_plan_count(s->plan, s->chunks, &s->counters);
-    s->plan->db->met_bad_rows |= s->counters.late || s->counters.rejected;
+    s->plan->db->met_bad_rows |=
+        s->counters.late || s->counters.rejected || s->plan->reporter.lost_rows;
     if (s->plan->kind != RUN_STANDING)
         s->plan->db->counters = s->counters;
 }
@@ -133,6 +156,7 @@ static void mark_awaited_inputs(const scheduler *s) {
 static status rest(scheduler *s) {
     TRY(drain(s));
     mark_awaited_inputs(s);
+    compare_inputs(s);
     for (int i = 0; i < s->plan->input_count; i++) {
         batch *chunk = NULL;
         if (s->plan->inputs[i]->dry)
@@ -195,6 +219,27 @@ static status finish_what_has_ended(scheduler *s) {
     /* A finished sink cannot be saved, so under checkpoints all finish together. */
     return !s->checkpointer->file || all_ended || inputs_ended ? finish_queries(s, inputs_ended)
                                                                : OK;
+}
+
+bool scheduler_is_held(const scheduler *s) {
+    int held = 0;
+    for (int i = 0; i < s->plan->input_count; i++)
+        held += s->plan->inputs[i]->held;
+    return held && held == count_open_inputs(s->plan->inputs, s->plan->input_count);
+}
+
+/* Results that waited for their turn to print must not wait for a run that ends. */
+status scheduler_suspend(scheduler *s) {
+    for (int i = 0; i < s->plan->query_count && scheduler_is_held(s); i++) {
+        run_query *q = s->plan->queries[i];
+        if (!q->prints)
+            continue;
+        TRY(q->result.open ? OK : result_begin(&q->result));
+        TRY(sink_release(q->sink, s->plan->err));
+        TRY(sink_flush(q->sink, s->plan->err));
+        TRY(result_end(&q->result));
+    }
+    return checkpointer_take(s->checkpointer);
 }
 
 bool scheduler_is_done(const scheduler *s) {

@@ -23,6 +23,10 @@ typedef struct {
  * results so far have been delivered. */
 status scheduler_turn(scheduler *s, bool *busy);
 bool scheduler_is_done(const scheduler *s);
+/* Whether `keep_open` has left it nothing more to read. */
+bool scheduler_is_held(const scheduler *s);
+/* Takes the last checkpoint of a run that is to stop with its windows open. */
+status scheduler_suspend(scheduler *s);
 /* Ends the inputs where they stand. */
 void scheduler_stop_inputs(scheduler *s);
 void scheduler_update_counters(scheduler *s);

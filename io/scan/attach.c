@@ -5,6 +5,9 @@
 #include "io/schema/options.h"
 #include "io/source/class.h"
 #include "io/text/format.h"
+#include "io/time/range.h"
+
+enum { MANY_WINDOWS = 1000000 };
 
 /* ---- Conversions ---- */
 
@@ -63,6 +66,41 @@ static status add_clock(scan_plan *r, int column, arena *a) {
         return OK;
     TRY(add_conversion(r, other, clock, &r->date, a));
     r->conversions[r->schema->fields[field].time_of_day ? r->date : r->clock].is_date = true;
+    return OK;
+}
+
+/* `since` and `until` are given to all inputs, and are meant for those that have times. */
+static bool any_input_has_times(const source *s) {
+    for (const source *other = s->report.to->sources; other; other = other->next)
+        if (other != s && other->started && other->schema.time_column >= 0)
+            return true;
+    return false;
+}
+
+/* A query that does not look at time gets a clock for the range alone. */
+static status add_range(scan_plan *r, failure *err) {
+    source *s = r->source;
+    if ((!s->options.since && !s->options.until) || r->timing == TIMING_FIXED)
+        return OK;
+    if (r->timing != TIMING_COLUMN) {
+        source_time found;
+        TRY(source_find_time(s, true, &found, err));
+        if (found.timing != TIMING_COLUMN && (any_input_has_times(s) || !r->schema->field_count))
+            return OK;
+        if (found.timing != TIMING_COLUMN)
+            return with_hint(err,
+                             fail(err, ERR_QUERY,
+                                  "--since and --until need times, and %s has no time column",
+                                  s->report.label),
+                             "Name it with --time COLUMN.");
+        time_scale own = r->scale;
+        r->scale = found.scale;
+        TRY(add_clock(r, found.column, &s->arena));
+        plan_set_range(r);
+        r->scale = own;
+        return OK;
+    }
+    plan_set_range(r);
     return OK;
 }
 
@@ -191,6 +229,8 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
                      .scale = spec->scale,
                      .base = spec->base,
                      .max_gap = INT64_MAX,
+                     .since = TIME_START,
+                     .until = TIME_NEVER,
                      .clock = -1,
                      .date = -1,
                      .weight = -1,
@@ -203,6 +243,12 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
         r->max_gap = o->max_gap < 0 ? INT64_MAX : plan_time_of(r, o->max_gap);
         r->keeps_text = o->max_gap >= 0;
     }
+    if (o->max_gap >= 0 || !spec->slide ||
+        __builtin_mul_overflow(spec->slide, MANY_WINDOWS, &r->long_gap))
+        r->long_gap = r->max_gap;
+    for (scan_plan *other = s->plans; other; other = other->next)
+        if (!strcmp(other->key, r->key)) /* Only one of the two may run. */
+            r->long_gap = other->long_gap = MIN(r->long_gap, other->long_gap);
     return add_conversions(r, spec, a);
 }
 
@@ -217,6 +263,7 @@ status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue,
     if (!r)
         return ERR_MEMORY;
     TRY(make_plan(s, spec, r));
+    TRY(add_range(r, err));
     operator_decl *scan;
     TRY(find_scan(r, p, *queue, &scan));
     TRY(join_group((scan_group *)scan->stages->params, r, p->arena));

@@ -1,11 +1,11 @@
 /* sequence.c: the Sequence operator: all that depends on what came before a chunk.
  *
  * It runs on one thread, so a chunk that is clean and in order passes in O(1). */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "io/scan/operators.h"
 #include "io/text/repair.h"
+#include "io/time/range.h"
 #include "io/time/reorder.h"
 #include "io/time/watermark.h"
 
@@ -111,7 +111,8 @@ typedef struct {
     watermark *watermark;
     report *report;
     const scanned_chunk *scanned;
-    batch *rows; /* A view of the chunk's rows that this step may change. */
+    batch *rows;          /* A view of the chunk's rows that this step may change. */
+    const int64_t *clock; /* Their own times. */
     /* The rows that count so far. `picks` is NULL while those are all the first ones. */
     uint32_t *picks;
     uint32_t kept;
@@ -143,8 +144,10 @@ static status reject_for_gap(verdicts *v, uint32_t row) {
 static status judge_row(verdicts *v, uint32_t row) {
     watermark *w = v->watermark;
     int64_t time = v->rows->time[row];
-    if (watermark_is_beyond_gap(w, time))
+    if (watermark_gap(w, time) > w->plan->max_gap)
         return reject_for_gap(v, row);
+    if (watermark_gap(w, time) > w->plan->long_gap)
+        report_long_gap(v->report, place_of_row(v, row), watermark_distance(w, time));
     if (time < w->frontier) {
         lateness late = {place_of_row(v, row), watermark_distance(w, time), w->clock_line};
         TRY(report_late(v->report, late, v->step->err));
@@ -158,13 +161,20 @@ static status judge_row(verdicts *v, uint32_t row) {
 
 /* Judges the rows from `first` to `end`: all at once, unless there are `picks` to make. */
 static status judge_rows(verdicts *v, uint32_t first, uint32_t end) {
+    const scan_plan *plan = v->watermark->plan;
     if (v->picks) {
-        for (uint32_t row = first; row < end; row++)
-            TRY(judge_row(v, row));
+        for (uint32_t row = first; row < end; row++) {
+            if (!plan_keeps(plan, v->clock[row]))
+                continue;
+            if (plan->timing == TIMING_COLUMN)
+                TRY(judge_row(v, row));
+            else
+                v->picks[v->kept++] = row;
+        }
         return OK;
     }
     v->kept = end;
-    if (v->watermark->plan->timing == TIMING_COLUMN && end > first) {
+    if (plan->timing == TIMING_COLUMN && end > first) {
         int64_t last = v->rows->time[end - 1];
         uint32_t mover = batch_rows_through(v->rows, last - 1);
         watermark_move(v->watermark, last, place_of_row(v, mover).line);
@@ -177,19 +187,27 @@ static status judge_reject(const verdicts *v, const reject *bad) {
     place at = place_of_line(v->start, bad->line);
     if (!bad->remedy)
         return report_reject(v->report, at, bad->why, bad->text, err);
-    fail(err, ERR_DATA, "%s:%" PRId64 ": %s", v->report->label, at.line, bad->why);
-    return with_hint(err, ERR_DATA, "%s", bad->remedy);
+    return with_hint(err, report_fault(v->report, at, bad->why, err), "%s", bad->remedy);
+}
+
+static bool all_pass_as_they_are(const verdicts *v) {
+    const watermark *w = v->watermark;
+    bool kept = true;
+    for (uint32_t row = 0; plan_has_range(w->plan) && row < v->rows->rows; row++)
+        kept &= plan_keeps(w->plan, v->clock[row]);
+    if (w->plan->timing != TIMING_COLUMN || !v->rows->rows)
+        return kept;
+    return kept && v->scanned->ordered && v->clock[0] >= w->frontier &&
+           watermark_gap(w, v->clock[0]) <= w->plan->long_gap;
 }
 
 /* Goes through rows and rejects in the order of their lines, up to the first that ends the run. */
 static status judge(verdicts *v) {
-    const watermark *w = v->watermark;
     batch *b = v->rows;
-    if (w->plan->timing == TIMING_COLUMN && b->rows &&
-        (!v->scanned->ordered || b->time[0] < w->frontier ||
-         watermark_is_beyond_gap(w, b->time[0]))) {
+    v->clock = v->watermark->plan->timing == TIMING_COLUMN ? b->time : v->scanned->clock;
+    if (!all_pass_as_they_are(v)) {
         v->picks = ARENA_ARRAY(v->step->scratch, uint32_t, b->rows);
-        b->time = arena_copy(&b->arena, b->time, b->rows * sizeof *b->time);
+        b->time = arena_copy(&b->arena, b->time ? b->time : v->clock, b->rows * sizeof *b->time);
         if (!v->picks || !b->time)
             return ERR_MEMORY;
     }
@@ -264,7 +282,8 @@ static status fire(step *s, batch *item, int port) {
     status outcome = q->unfinished.length && !c->rows ? take_repaired(s, c) : take_scanned(s, part);
     tell_source(q);
     if (outcome == OK && c->too_long)
-        return report_long_line(&q->watermark.plan->source->report, q->start.line + 1, s->err);
+        return report_long_line(&q->watermark.plan->source->report, place_of_line(q->start, 0),
+                                s->err);
     if (c->ends_file)
         q->start.line = 0;
     return outcome;

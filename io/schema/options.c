@@ -11,6 +11,8 @@ status options_keep(source_options *o, arena *a) {
                             &o->input_format, &o->time_format, &o->pattern, &o->table};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         TRY(keep_text(texts[i], a));
+    TRY(keep_text(&o->since, a));
+    TRY(keep_text(&o->until, a));
     declared_column *declared =
         arena_copy(a, o->declared, (size_t)o->declared_count * sizeof *declared);
     const char **mentioned =

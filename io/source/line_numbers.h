@@ -39,16 +39,20 @@ static inline uint32_t line_of_row(const chunk_lines *lines, uint32_t row) {
     return low ? lines->jumps[low - 1].line + (row - lines->jumps[low - 1].row) : row;
 }
 
+/* Added to the numbers of a file's lines once some have been passed over without being counted. */
+#define UNCOUNTED_LINES (INT64_C(1) << 60)
+
 /* A place in the input: the start of a chunk, or a line. */
 typedef struct {
-    int64_t line;   /* In its file, from 1; for a chunk, how many come before. */
-    int64_t serial; /* Among the lines of all files, from 0. */
+    int64_t line;     /* In its file, from 1; for a chunk, how many come before. */
+    int64_t serial;   /* Among the lines of all files, from 0. */
+    const char *file; /* If the input has several. */
 } place;
 
 static inline place place_of_line(place start, uint32_t line) {
-    return (place){start.line + line + 1, start.serial + line};
+    return (place){start.line + line + 1, start.serial + line, start.file};
 }
 
 static inline place place_after(place start, const chunk_lines *lines) {
-    return (place){start.line + lines->count, start.serial + lines->count};
+    return (place){start.line + lines->count, start.serial + lines->count, start.file};
 }

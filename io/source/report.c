@@ -20,6 +20,29 @@ void report_say(const report *r, report_level level, const char *format, ...) {
     r->to->say(r->to->context, level, text);
 }
 
+typedef struct {
+    char text[LONGEST_MESSAGE / 2];
+} place_words;
+
+/* Such as 12, or +12 if lines count from where reading began. */
+static place_words word_line(int64_t line) {
+    place_words w;
+    snprintf(w.text, sizeof w.text, "%s%" PRId64, line >= UNCOUNTED_LINES ? "+" : "",
+             line % UNCOUNTED_LINES);
+    return w;
+}
+
+static place_words word_place(const report *r, place at) {
+    place_words w;
+    snprintf(w.text, sizeof w.text, "%.400s:%.30s", at.file ? at.file : r->label,
+             word_line(at.line).text);
+    return w;
+}
+
+status report_fault(const report *r, place at, const char *why, failure *err) {
+    return fail(err, ERR_DATA, "%s: %s", word_place(r, at).text, why);
+}
+
 /* Notes that `what` is said of a line, and whether it had been before. */
 static status note(report *r, place at, char what, bool *is_news) {
     buffer *seen = &r->seen;
@@ -53,9 +76,9 @@ status report_reject(report *r, place at, const char *why, record_field text, fa
         write_fully(r->to->rejects_fd, text.bytes, text.length, "the rejected rows", err) != OK)
         return ERR_IO;
     if (r->options->strict)
-        return fail(err, ERR_DATA, "%s:%" PRId64 ": %s", r->label, at.line, why);
+        return report_fault(r, at, why, err);
     if (r->to->rejected <= LISTED_REJECTS)
-        report_say(r, REPORT_WARNING, "%s:%" PRId64 ": %s", r->label, at.line, why);
+        report_say(r, REPORT_WARNING, "%s: %s", word_place(r, at).text, why);
     else
         r->unlisted++;
     return OK;
@@ -71,8 +94,10 @@ static late_words word_lateness(const lateness *row) {
     late_words w;
     *format_duration(w.delay, row->nanos) = '\0';
     if (row->clock_line)
-        snprintf(w.cause, sizeof w.cause, "%s behind line %" PRId64 ", which had moved the clock",
-                 w.delay, row->clock_line);
+        snprintf(w.cause, sizeof w.cause, "%s behind line %.30s, which had moved the clock",
+                 w.delay, word_line(row->clock_line).text);
+    else if (row->at.file)
+        snprintf(w.cause, sizeof w.cause, "%s behind the other files", w.delay);
     else
         snprintf(w.cause, sizeof w.cause, "%s behind the clock, which had moved on without rows",
                  w.delay);
@@ -86,24 +111,36 @@ status report_late(report *r, lateness row, failure *err) {
         return OK;
     if (r->options->strict) {
         late_words w = word_lateness(&row);
-        fail(err, ERR_DATA, "%s:%" PRId64 ": the row is late: %s", r->label, row.at.line, w.cause);
+        fail(err, ERR_DATA, "%s: the row is late: %s", word_place(r, row.at).text, w.cause);
         return with_hint(err, ERR_DATA, "--lateness %s would put it in order.", w.delay);
     }
     /* A live input's closing warning may be months away. */
     if (!r->late && r->live)
-        report_say(r, REPORT_WARNING, "%s:%" PRId64 ": the row is late: %s; see --lateness",
-                   r->label, row.at.line, word_lateness(&row).cause);
+        report_say(r, REPORT_WARNING, "%s: the row is late: %s; see --lateness",
+                   word_place(r, row.at).text, word_lateness(&row).cause);
     r->late++;
     r->to->late++;
-    if (row.nanos > r->worst.nanos)
+    if (row.nanos > r->worst.nanos) {
         r->worst = row;
+        snprintf(r->worst_file, sizeof r->worst_file, "%s%s", row.at.file ? " of " : "",
+                 row.at.file ? row.at.file : "");
+    }
     return OK;
 }
 
-status report_long_line(const report *r, int64_t line, failure *err) {
-    return fail(err, ERR_DATA,
-                "%s:%" PRId64 ": the line is longer than the limit of 16 MiB for a record",
-                r->label, line);
+void report_long_gap(report *r, place at, int64_t nanos) {
+    char gap[TIME_TEXT_MAX + 1];
+    *format_duration(gap, nanos) = '\0';
+    if (!r->warned_of_gap)
+        report_say(r, REPORT_WARNING,
+                   "%s: the row moves the clock forward by %s, which is more than a million "
+                   "windows; if its time is wrong, --max-gap rejects such rows",
+                   word_place(r, at).text, gap);
+    r->warned_of_gap = true;
+}
+
+status report_long_line(const report *r, place at, failure *err) {
+    return report_fault(r, at, "the line is longer than the limit of 16 MiB for a record", err);
 }
 
 void report_close(report *r) {
@@ -115,10 +152,11 @@ void report_close(report *r) {
         late_words w = word_lateness(&r->worst);
         bool one = r->late == 1;
         report_say(r, REPORT_WARNING,
-                   "%s: %" PRId64 " %s late, and counted at a later time; %sline %" PRId64
-                   " was %s; --lateness %s would cover %s",
+                   "%s: %" PRId64 " %s late, and counted at a later time; %sline %s%s was %s; "
+                                  "--lateness %s would cover %s",
                    r->label, r->late, one ? "row was" : "rows were", one ? "" : "at worst, ",
-                   r->worst.at.line, w.cause, w.delay, one ? "it" : "them");
+                   word_line(r->worst.at.line).text, r->worst_file, w.cause, w.delay,
+                   one ? "it" : "them");
     }
     buffer_free(&r->seen);
 }

@@ -23,12 +23,18 @@ typedef struct {
     bool live;
     int64_t rejected, unlisted, late;
     lateness worst;
+    char worst_file[256];
+    bool warned_of_gap;
 } report;
 
 void report_say(const report *r, report_level level, const char *format, ...) PRINTF_LIKE(3);
 /* These two fail under `strict`. */
 status report_reject(report *r, place at, const char *why, record_field text, failure *err);
 status report_late(report *r, lateness row, failure *err);
-status report_long_line(const report *r, int64_t line, failure *err);
+/* Ends the run at a row. */
+status report_fault(const report *r, place at, const char *why, failure *err);
+/* Warns, once, of a row that moves the clock on by a great many windows. */
+void report_long_gap(report *r, place at, int64_t nanos);
+status report_long_line(const report *r, place at, failure *err);
 /* Gives the closing warnings. */
 void report_close(report *r);

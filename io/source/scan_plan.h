@@ -10,6 +10,7 @@ typedef struct {
     bool running;     /* False if an equal Sequence runs in its place. */
     int64_t frontier; /* As source_reached gives it. */
     int64_t serial;   /* How many lines it has passed. */
+    int64_t position; /* Of the last chunk that it has passed. */
     size_t withheld;  /* The length of an unfinished record, if that may be rows; else 0. */
 } scan_progress;
 
@@ -21,6 +22,8 @@ typedef struct scan_plan {
     time_scale scale;
     int64_t base;
     int64_t lateness, max_gap; /* On the statement's clock: 0 and INT64_MAX for none. */
+    int64_t long_gap;          /* One that is longer earns a warning, or is past `max_gap`. */
+    int64_t since, until;      /* TIME_START and TIME_NEVER for none. */
 
     /* The output's columns come first. Then these three, each a position or -1. A column of the
      * clock's own values is read as the clock, and only once. */

@@ -116,15 +116,17 @@ static status set_times(scan_builder *d, int64_t position) {
     const scan_plan *r = d->plan;
     batch *b = d->batch;
     uint32_t rows = d->rows;
+    int64_t *clock = r->clock < 0 ? NULL : d->vectors[r->clock].i64;
+    if (r->date >= 0 && !(clock = ARENA_ARRAY(&b->arena, int64_t, rows)))
+        return ERR_MEMORY;
+    for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
+        clock[i] = d->vectors[r->clock].i64[i] + d->vectors[r->date].i64[i];
+    d->scanned->clock = clock;
     if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
         return OK;
     if (r->timing == TIMING_COLUMN) {
-        const int64_t *clock = b->time = d->vectors[r->clock].i64;
-        if (r->date >= 0 && !(b->time = ARENA_ARRAY(&b->arena, int64_t, rows)))
-            return ERR_MEMORY;
-        for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
-            b->time[i] = clock[i] + d->vectors[r->date].i64[i];
-        d->scanned->ordered = is_ordered(b->time, rows, r->max_gap);
+        b->time = clock;
+        d->scanned->ordered = is_ordered(clock, rows, r->long_gap);
         return OK;
     }
     /* A row takes at least a byte, so untimed rows rise from chunk to chunk too. */

@@ -20,7 +20,8 @@ typedef struct {
     chunk_lines lines;
     reject *rejects;
     int reject_count;
-    bool ordered; /* Times never go back, or forward by more than the greatest gap. */
+    bool ordered;         /* Times never go back, or forward by more than the plan's long gap. */
+    const int64_t *clock; /* Each row's own time, if the plan reads it. */
     /* What was scanned, then a record that is still open where the text ends. The text is kept
      * only if there is such a record, or the plan asks for it. */
     const char *text;

@@ -40,6 +40,9 @@ static status read_more(lookahead *t) {
     t->in->flow = t->dry ? FLOW_MORE : state;
     if (text->length == before)
         return OK;
+    size_t nuls = before ? 0 : count_nuls(text->data, text->length);
+    if (nuls)
+        memmove(text->data, text->data + nuls, text->length -= nuls);
     if (!t->source->started && !t->lines &&
         memchr(text->data + before - (before > 0), '\r', text->length - before)) {
         decoder_sniff_line_ends(&t->in->decoder, text);
@@ -136,7 +139,7 @@ static status look(lookahead *t, inference *v, preamble *above) {
     first.text = t->in->lines.text.data;
     if ((first.length ? line_length(first.text, first.length) : t->in->lines.text.length) >
         MAX_RECORD)
-        return report_long_line(&s->report, 1, t->err);
+        return report_long_line(&s->report, (place){.line = 1}, t->err);
     TRY(text_find_fields(&s->schema, &first, above, t->err));
     TRY(inference_open(v, &s->schema, &s->options, &s->schema.arena));
     return text_infer(v, first.text + above->length, first.length - above->length, s->mem);
@@ -226,7 +229,8 @@ status text_describe(source *s, failure *err) {
     preamble above = {0};
     TRY(read_first_rows(&t, &v, &above));
     s->lines_before = count_lines(text->data, above.length);
-    int64_t skipped = (int64_t)MIN(above.length, text->length);
+    int64_t skipped =
+        t.in->decoder.position - (int64_t)(text->length - MIN(above.length, text->length));
     TRY(settle_doubts(&t, &v));
     if (!s->schema.field_count && !text->length)
         report_say(&s->report, REPORT_NOTICE, "%s is empty, so it has no columns", s->report.label);

@@ -56,6 +56,10 @@ status splitter_open(splitter *s, const input_schema *l, const char *const *name
 
 status splitter_next(splitter *s, const char *text, size_t length, arena *keep, record *out) {
     const text_format *format = text_format_of(s->schema);
+    if (!*text) {
+        *out = (record){RECORD_NOISE, .length = count_nuls(text, length)};
+        return OK;
+    }
     if (!format->lines)
         return format->next(s->schema, s->state, (record_field){text, (uint32_t)length}, keep, out);
     *out = (record){RECORD_NOISE, line_length(text, length), .lines = 1, .fields = s->fields};

@@ -95,6 +95,14 @@ static inline size_t complete_lines(const char *text, size_t length) {
     return last ? (size_t)(last - text) + 1 : 0;
 }
 
+/* Those at the start, which a writer leaves when its file is truncated under it. */
+static inline size_t count_nuls(const char *text, size_t length) {
+    size_t count = 0;
+    while (count < length && !text[count])
+        count++;
+    return count;
+}
+
 uint32_t count_lines(const char *text, size_t length);
 /* The length of the comments, blank lines and any Markdown fence at the top of complete lines. */
 size_t remarks_length(const char *text, size_t length);

@@ -12,6 +12,7 @@ size_t text_chunk_size(const source *s) {
 
 size_t lines_next_cut(line_buffer *b, const source *s) {
     const buffer *text = &b->text;
+    b->given += lines_left(b) ? count_nuls(text->data + b->given, lines_left(b)) : 0;
     size_t from = MAX(b->given, b->searched);
     if (from >= text->length)
         return 0;

@@ -49,7 +49,8 @@ status scanner_take_record(text_scanner *s) {
 status scan_text(scan_builder *b, scan_input in, arena *scratch) {
     const text_format *format = text_format_of(b->plan->schema);
     text_scanner s = {.builder = b, .plan = b->plan, .in = in, .scratch = scratch};
-    if (format->scan && !in.general && in.length && b->plan->schema->field_count)
+    if (format->scan && !in.general && in.length && b->plan->schema->field_count &&
+        !memchr(in.text, 0, in.length))
         TRY(format->scan(&s));
     while (s.at < in.length && !s.stuck)
         TRY(scanner_take_record(&s));

@@ -23,9 +23,13 @@ int64_t source_clock(void) {
     return read_micros(CLOCK_MONOTONIC);
 }
 
+int64_t wall_clock(void) {
+    return read_micros(CLOCK_REALTIME);
+}
+
 /* Readings fall on round times of the wall clock, where the boundaries of windows are. */
 static void read_wall_clock(source *s, chunk *c, int64_t now) {
-    int64_t wall = read_micros(CLOCK_REALTIME);
+    int64_t wall = wall_clock();
     int64_t interval = now - s->silence.heard < FAST_FOR ? FAST_INTERVAL : SLOW_INTERVAL;
     s->silence.next_reading = now + interval - wall % interval;
     c->arrival = s->silence.arrival = MAX(wall, s->silence.arrival + 1);
@@ -60,6 +64,15 @@ static int64_t pause_time(const source *s) {
 
 static bool has_heartbeat(const source *s) {
     return source_is_timed(s, TIMING_COLUMN) && s->options.heartbeat >= 0;
+}
+
+bool source_is_silent(const source *s) {
+    return s->info.live && has_heartbeat(s) &&
+           source_clock() - s->silence.heard > s->options.heartbeat;
+}
+
+void source_set_neighbour(source *s, int64_t reached) {
+    s->silence.neighbour = MAX(s->silence.neighbour, reached);
 }
 
 static int64_t reading_time(const source *s) {
@@ -131,6 +144,8 @@ status source_idle(source *s, batch **item, failure *err) {
     read_wall_clock(s, c, now);
     if (has_heartbeat(s))
         c->silence = MAX(now - s->silence.heard - s->options.heartbeat, 0);
+    if (c->silence && s->silence.neighbour > TIME_START + s->options.heartbeat)
+        c->promise = s->silence.neighbour - s->options.heartbeat;
     c->pause = now >= pause_time(s) || c->silence;
     if (c->pause)
         s->silence.pause_due = TIME_NEVER;

@@ -6,7 +6,7 @@
 
 enum { PAUSE_MICROS = 100000, NOTICE_MICROS = 5000000 };
 
-/* Times are source_clock's, but for the last two. */
+/* Times are source_clock's, but for the last three. */
 typedef struct {
     int64_t heard;        /* When the last rows came. */
     int64_t next_reading; /* Of the clock, for a heartbeat or for times of arrival. */
@@ -17,7 +17,10 @@ typedef struct {
     bool awaited, noticed;
     int64_t arrival;    /* The last reading of the wall clock that was given. */
     int64_t first_time; /* Of a row, in microseconds; TIME_NEVER before there is one. */
+    int64_t neighbour;  /* The furthest that an input beside it has come. */
 } silence;
 
+/* In microseconds since 1970. */
+int64_t wall_clock(void);
 /* Notes what source_next gives, perhaps NULL, and adds its time of arrival. */
 void silence_note(source *s, chunk *c);

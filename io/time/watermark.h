@@ -15,8 +15,9 @@ typedef struct {
     bool paused;
 } watermark;
 
-static inline bool watermark_is_beyond_gap(const watermark *w, int64_t time) {
-    return w->clock != TIME_START && time - w->clock > w->plan->max_gap;
+/* By how much `time` would move the clock on; 0 for the first row. */
+static inline int64_t watermark_gap(const watermark *w, int64_t time) {
+    return w->clock == TIME_START ? 0 : time - w->clock;
 }
 
 /* Moves the clock up to `time`, which is that of a row on `line` unless that is 0. */

@@ -20,6 +20,8 @@ window_params describe_window(const node *n, words *w) {
     say(w, n->window.kind == WINDOW_SESSION ? "session " : "range ");
     say_duration(w, params.size, n->scale);
     if (params.slide) {
+        int64_t *shortest = &w->planner->shortest_slide;
+        *shortest = *shortest ? MIN(*shortest, params.slide) : params.slide;
         say(w, " slide ");
         say_duration(w, params.slide, n->scale);
     }
