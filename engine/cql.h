@@ -4,6 +4,7 @@
  * handle; separate handles are independent. The library never prints, exits or installs a signal
  * handler, so a host that lets `copy` write to a pipe should ignore SIGPIPE. The library starts no
  * thread and leaves standard input alone unless an option says otherwise.
+ * A script can write files and run commands (`copy ... to program`), with the host's rights.
  * Callbacks run on the calling thread (but see "write-behind"), inside the call that causes them,
  * and may use the handle only through cql_interrupt and the functions that take it as const.
  *
@@ -64,7 +65,7 @@ int cql_exit_status(const cql *db, cql_status outcome);
  * the keys of its --set; cql_option_at lists them. These differ:
  *
  *   format   "rows" (the default), "table" and "chart" give CQL_ROW events, for the host to draw.
- *            "csv", "tsv", "jsonl" and "excel" give CQL_BYTES events.
+ *            "csv", "tsv", "jsonl", "excel" and "raw" give CQL_BYTES events.
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
  *   stdin    A switch, off by default: whether a name in FROM may stand for standard input.
  *   stdout   A switch, off by default, for a host that prints results there: once the reader of
@@ -157,6 +158,7 @@ typedef struct {
     int carried;    /* Undeclared text, passed on as it was written: it may hold numbers. */
     int order_rank; /* From 1 if it is one of the `order_keys`, else 0. */
     int descending, nulls_first;
+    int is_key; /* The query groups or partitions by it. */
 } cql_column;
 
 /* Columns count from 0. This one stands for the row's time. */

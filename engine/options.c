@@ -37,12 +37,20 @@ static bool as_compression(const char *text, void *to) {
     return (*(bool *)to = !strcasecmp(text, "gzip")) || !strcasecmp(text, "none");
 }
 
+/* Stores the place of `text` among three words in an enum. */
+static bool as_one_of(const char *const words[3], const char *text, int *to) {
+    for (*to = 0; *to < 3; ++*to)
+        if (!strcasecmp(text, words[*to]))
+            return true;
+    return false;
+}
+
+static bool as_table_mode(const char *text, void *to) {
+    return as_one_of((const char *[]){"replace", "append", "current"}, text, to);
+}
+
 static bool as_emit_mode(const char *text, void *to) {
-    size_t mode = 0;
-    while (mode < COUNT_OF(emit_modes) && strcasecmp(text, emit_modes[mode]) != 0)
-        mode++;
-    *(emit_mode *)to = (emit_mode)mode;
-    return mode < COUNT_OF(emit_modes);
+    return as_one_of(emit_modes, text, to);
 }
 
 /* Tables and charts are the host's to draw. */
@@ -167,7 +175,7 @@ static const char a_time[] = "a timestamp such as 2010-01-21T09:30, or a duratio
 
 /* clang-format off */
 static const option options[] = {
-    {{"format", "table|csv|tsv|jsonl|excel|chart", FLAG,
+    {{"format", "table|csv|tsv|jsonl|excel|raw|chart", FLAG,
       "the default is table on a terminal, else csv", .heading = "Output"},
      as_printed_format, .offset = SETTING(format)},
     {{"emit", "auto|final|changes", FLAG, .help = "what to print of a result that changes"},
@@ -253,9 +261,9 @@ static const option options[] = {
     {{"last-script", NULL, CQL_FOR_HANDLE, .help = "leave a large state for the exit to free"},
      as_switch, .offset = SETTING(last_script)},
 
-    {{"format", "csv|tsv|jsonl|excel|sqlite", CQL_FOR_COPY, .help = "the default follows from the extension"},
+    {{"format", "csv|tsv|jsonl|excel|raw|sqlite|prometheus", CQL_FOR_COPY, .help = "the default follows from the extension"},
      as_output_format, .offset = SINK(format)},
-    {{"table", "NAME", CQL_FOR_COPY, .help = "the SQLite table to replace; the default is result"},
+    {{"table", "NAME", CQL_FOR_COPY, .help = "the SQLite table to write; the default is result"},
      as_text, SINK(table), .expected = "a name"},
     {{"delimiter", "C|tab", CQL_FOR_COPY, .help = "the character between fields"},
      as_output_delimiter, SINK(delimiter),
@@ -264,6 +272,10 @@ static const option options[] = {
      as_header, .offset = SINK(no_header)},
     {{"compression", "gzip|none", CQL_FOR_COPY, .help = "a name that ends in .gz always means gzip"},
      as_compression, .offset = SINK(gzip)},
+    {{"mode", "replace|append|current", CQL_FOR_COPY, .help = "what becomes of a SQLite table; the default is replace"},
+     as_table_mode, .offset = SINK(mode)},
+    {{"each", "true|false", CQL_FOR_COPY, .help = "run a program for each row, with the columns as CQL_name"},
+     as_switch, .offset = SINK(each)},
 };
 /* clang-format on */
 

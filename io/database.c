@@ -41,13 +41,37 @@ status database_run(const database *db, failure *err, const char *format, ...) {
     return database_check(db, code, err);
 }
 
+static status prepare(const database *db, sqlite3_stmt **out, failure *err, const char *format,
+                      va_list args) {
+    char *sql = sqlite3_vmprintf(format, args);
+    int code = sql ? sqlite3_prepare_v2(db->handle, sql, -1, out, NULL) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return database_check(db, code, err);
+}
+
 status database_prepare(const database *db, sqlite3_stmt **out, failure *err, const char *format,
                         ...) {
     va_list args;
     va_start(args, format);
-    char *sql = sqlite3_vmprintf(format, args);
+    status outcome = prepare(db, out, err, format, args);
     va_end(args);
-    int code = sql ? sqlite3_prepare_v2(db->handle, sql, -1, out, NULL) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    return database_check(db, code, err);
+    return outcome;
+}
+
+status database_number(const database *db, long long *out, failure *err, const char *format, ...) {
+    sqlite3_stmt *query = NULL;
+    va_list args;
+    va_start(args, format);
+    status outcome = prepare(db, &query, err, format, args);
+    va_end(args);
+    TRY(outcome);
+    outcome = database_check(db, sqlite3_step(query), err);
+    *out = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return outcome;
+}
+
+status database_step(const database *db, sqlite3_stmt *statement, failure *err) {
+    sqlite3_step(statement);
+    return database_check(db, sqlite3_reset(statement), err);
 }

@@ -21,7 +21,11 @@ void database_close(database *db);
 
 /* OK for SQLITE_OK, SQLITE_ROW and SQLITE_DONE; else words the connection's last error. */
 status database_check(const database *db, int code, failure *err);
-/* Both take the codes of sqlite3_mprintf, such as %w for a name between double quotes. */
+/* Runs a statement that gives no rows, and leaves it ready to run again. */
+status database_step(const database *db, sqlite3_stmt *statement, failure *err);
+/* These take the codes of sqlite3_mprintf, such as %w for a name between double quotes. */
 status database_run(const database *db, failure *err, const char *format, ...);
 status database_prepare(const database *db, sqlite3_stmt **out, failure *err, const char *format,
                         ...);
+/* Gives the first value of a query's first row. */
+status database_number(const database *db, long long *out, failure *err, const char *format, ...);

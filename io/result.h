@@ -10,6 +10,13 @@ typedef enum {
     RESULT_FINAL    /* The value at the end. */
 } result_kind;
 
+/* What an output makes of a result. */
+typedef enum {
+    USE_ROWS,    /* It takes them as --emit says. */
+    USE_CURRENT, /* It shows the relation as it now is, and so takes changes, or a final value. */
+    USE_MEASURES /* The same, and undeclared columns of numbers that are no keys are numbers. */
+} result_use;
+
 typedef struct {
     result_kind kind;
     schema types;
@@ -22,4 +29,6 @@ typedef struct {
     time_scale scale;
     const sort_key *order; /* The leading `order by` keys that are result columns. */
     int order_count;
+    const bool *keys; /* For each column: rows are grouped or partitioned by it. May be NULL. */
+    bool awaits_end;  /* It is given as changes only because some input is live. */
 } result_shape;

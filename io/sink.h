@@ -18,6 +18,9 @@ typedef struct sink sink;
 bool output_format_exists(const char *name);
 bool output_format_is_text(const char *name);
 
+/* What becomes of a SQLite table. */
+typedef enum { MODE_REPLACE, MODE_APPEND, MODE_CURRENT } table_mode;
+
 typedef struct {
     /* Exactly one of `write`, `take` and `path` is set. A callback words its own failure; it
      * returns ERR_STOPPED when its reader has gone. */
@@ -26,11 +29,14 @@ typedef struct {
     status (*take)(void *context, batch *rows, failure *err);
     void *context;
     const char *path;
+    bool program; /* The path is a command. */
 
     /* What `copy ... with` sets. */
     const char *format; /* NULL: by the path's extension, else CSV. */
-    const char *table;  /* The path is a SQLite database, and this table of it is replaced. */
-    char delimiter;     /* 0 for the format's own. */
+    const char *table;  /* The path is a SQLite database, and this table of it is written. */
+    table_mode mode;
+    bool each;      /* The command is run for each row. */
+    char delimiter; /* 0 for the format's own. */
     bool no_header;
     bool gzip; /* Also implied by a path that ends in .gz. */
 
@@ -41,7 +47,12 @@ typedef struct {
     /* Write to a path as rows come, as checkpoints need, and as is done anyway for a live result,
      * a device or a FIFO. Otherwise the old file stays until sink_finish. */
     bool direct;
+    /* The run's, for a sink that waits for a command. */
+    const atomic_bool *interrupted, *abandoned;
 } sink_options;
+
+/* How a query must be planned for that destination. */
+status sink_choose_use(const sink_options *options, result_use *out, failure *err);
 
 /* `shape` and `mem` must outlive the sink; `options` is copied, with its strings. Close `*out`
  * even after a failure. */
@@ -58,6 +69,11 @@ status sink_start(sink *s, failure *err);
 status sink_release(sink *s, failure *err);
 /* Passes on all that is buffered, the header too, unless it is deferred. */
 status sink_flush(sink *s, failure *err);
+/* When it wants another flush, though no row comes: by source_clock, or TIME_NEVER. */
+int64_t sink_due(const sink *s);
+/* Flushes, and waits for a command to end. Call it on a drained program, before the checkpoint
+ * with which a run is suspended. */
+status sink_suspend(sink *s, failure *err);
 /* Flushes and makes the output durable. Call it on a drained program, just before saving. */
 status sink_sync(sink *s, failure *err);
 /* Releases and flushes, then puts a file in place or commits a table. */
@@ -66,7 +82,8 @@ status sink_finish(sink *s, failure *err);
  * deferred output is dropped, and other destinations get the rows written so far. */
 void sink_close(sink *s);
 
-/* Whether the last batch of the result has come, which may be before the inputs end. */
+/* Whether the last batch of the result has come, or the destination wants no more. Either may be
+ * before the inputs end. */
 bool sink_ended(const sink *s);
 /* 0 unless the executor is open. */
 int64_t sink_rows(const sink *s);

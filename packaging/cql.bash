@@ -3,7 +3,7 @@ _cql() {
     local word=$2 previous=$3 choices=()
     case $previous in
     # The generated options: make pages.
-    --format) choices=( table csv tsv jsonl excel chart ) ;;
+    --format) choices=( table csv tsv jsonl excel raw chart ) ;;
     --emit) choices=( auto final changes ) ;;
     --input-format) choices=( csv tsv jsonl sqlite ) ;;
     --delimiter) choices=( tab ) ;;

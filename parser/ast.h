@@ -258,6 +258,7 @@ typedef struct {
     int column_count;
     const char *path; /* `from 'path'`, or copy's `to 'path'`; "-" for stdin and stdout. */
     span path_at;
+    bool to_program; /* Copy's path is a command. */
     ast_option *options;
     int option_count;
     ast_exprs *rows; /* All of one length. */

@@ -128,6 +128,14 @@ void statement_path(builder *b, const token *path, const char *standard) {
                    "expected a path or %s, but found \"%.*s\"", standard, SPAN_ARGS(path->at));
 }
 
+void statement_program(builder *b, const token *word, const token *command) {
+    if (!token_is(word, "program"))
+        build_fail(b, word->at, "Write to 'PATH', or to program 'COMMAND'.",
+                   "syntax error: unexpected \"%.*s\"", SPAN_ARGS(word->at));
+    statement_path(b, command, NULL);
+    b->statement->to_program = true;
+}
+
 void statement_column(builder *b, const token *name, value_type type) {
     ast_statement *s = b->statement;
     ast_column column = {name->at, build_text(b, name), type};

@@ -56,6 +56,7 @@ void statement_query(builder *b, ast_statement_kind kind, const ast_query *query
 void statement_name(builder *b, const token *name);
 /* `standard` is the one bare word that may stand for a path. */
 void statement_path(builder *b, const token *path, const char *standard);
+void statement_program(builder *b, const token *word, const token *command);
 void statement_column(builder *b, const token *name, value_type type);
 void statement_option(builder *b, const char *key, const char *text);
 void statement_row(builder *b, const token *open, ast_exprs row);

@@ -60,6 +60,7 @@ explain_mode ::= ANALYZE. { b->statement->explain = EXPLAIN_ANALYZE; }
 
 statement ::= COPY operand(Q) TO target copy_options. { statement_query(b, STATEMENT_COPY, Q); }
 target ::= STRING|QUOTED|ID(T). { statement_path(b, T, "stdout"); }
+target ::= STRING|QUOTED|ID(W) STRING|QUOTED(T). { statement_program(b, W, T); }
 copy_options ::= with_options.
 copy_options ::= LP options RP.
 

@@ -230,6 +230,23 @@ const expr *expand(planner *p, const expr *e, definition_list definitions) {
     return expr_substitute(&p->maker, e, expand_part, &definitions);
 }
 
+id_set node_keys(planner *p, const node *n) {
+    if (!n || failed(p))
+        return (id_set){0};
+    id_set keys = set_union(p, node_keys(p, n->left), node_keys(p, n->right));
+    if (n->kind != NODE_AGGREGATE || n->calls.count)
+        keys = set_union(p, keys, set_of_list(p, n->keys));
+    for (int i = 0; n->kind == NODE_MAP && i < n->definitions.count; i++) {
+        id_set read = set_read_by(p, n->definitions.items[i].e);
+        if (!set_is_empty(read) && set_within(read, keys))
+            keys = set_with(p, keys, n->definitions.items[i].id);
+    }
+    for (int i = 0; n->kind == NODE_UNION && i < n->outputs.count; i++)
+        if (set_has(keys, n->sides[0].at[i]) || set_has(keys, n->sides[1].at[i]))
+            keys = set_with(p, keys, n->outputs.at[i]);
+    return keys;
+}
+
 bool node_is_rowwise(const node *n) {
     return n->kind == NODE_FILTER || n->kind == NODE_MAP;
 }

@@ -115,6 +115,8 @@ const expr *columns_match(planner *p, index_list a, index_list b);
 const expr *expand(planner *p, const expr *e, definition_list definitions);
 
 id_set ordering_columns(planner *p, ordering order);
+/* The columns that rows are grouped or partitioned by in `n` or below, or that follow from such. */
+id_set node_keys(planner *p, const node *n);
 /* Whether `n` only filters or extends the rows of its left input, each by itself. */
 bool node_is_rowwise(const node *n);
 /* The first node down the left side of `n` that is not rowwise, nor a join that keeps no

@@ -14,6 +14,8 @@ static stream_kind implied_stream(const planner *p, relation r) {
         return AS_FINAL;
     if (emit == EMIT_CHANGES)
         return AS_CHANGES;
+    if (p->options->use != USE_ROWS)
+        return is_finished_total(p, r.node) ? AS_FINAL : AS_CHANGES;
     if (r.node->monotonic && !r.order.count)
         return AS_ISTREAM;
     if (r.node->windows & HAS_BOUNDARIES)
@@ -40,11 +42,27 @@ static void settle(planner *p) {
     *p->maker.err = err;
 }
 
+/* What an rstream repeats is its current relation. */
+static relation bind_for_use(planner *p, const ast_query *query) {
+    relation r = bind_statement(p, query);
+    if (failed(p) || p->options->use == USE_ROWS)
+        return r;
+    if (r.is_stream && r.node->stream == AS_RSTREAM)
+        r = (relation){.node = r.node->left, .columns = r.columns, .names = r.names};
+    id_set keys = node_keys(p, r.node);
+    for (int i = 0; p->options->use == USE_MEASURES && i < r.columns.count; i++) {
+        lineage_list lineage = p->columns[r.columns.at[i]].lineage;
+        if (!set_has(keys, r.columns.at[i]) && lineage_looks_numeric(lineage))
+            demand(p, lineage, DEMAND_NUMBER);
+    }
+    return r;
+}
+
 /* An error counts only in a binding that has learnt nothing, as it may come of a wrong guess. */
 static relation bind_until_settled(planner *p, const ast_query *query) {
     for (;;) {
         start_binding(p);
-        relation r = bind_statement(p, query);
+        relation r = bind_for_use(p, query);
         if (failed(p) && p->maker.status != ERR_QUERY)
             return r;
         settle(p);
@@ -96,16 +114,19 @@ static result_shape describe_result(planner *p, relation r) {
     int count = r.columns.count;
     value_type *types = NEW_ARRAY(p, value_type, count);
     bool *carried = NEW_ARRAY(p, bool, count);
+    bool *keys = NEW_ARRAY(p, bool, count);
+    id_set key_ids = node_keys(p, r.node);
     sort_key *order = NEW_ARRAY(p, sort_key, r.order.count);
     if (failed(p))
         return (result_shape){0};
     for (int i = 0; i < count; i++) {
         types[i] = p->columns[r.columns.at[i]].type;
         carried[i] = type_is_text(types[i]) && p->columns[r.columns.at[i]].lineage.count;
+        keys[i] = set_has(key_ids, r.columns.at[i]);
     }
     result_shape shape = {
-        kind_of(r.node),        {count, types}, r.names, carried, .live = inputs_are_live(p),
-        .scale = r.node->scale, .order = order};
+        kind_of(r.node),        {count, types}, r.names,     carried, .live = inputs_are_live(p),
+        .scale = r.node->scale, .order = order, .keys = keys};
     for (int at; shape.order_count < r.order.count; order[shape.order_count++].column = at) {
         order[shape.order_count] = r.order.keys[shape.order_count];
         if ((at = list_find(r.columns, order[shape.order_count].column)) < 0)
@@ -113,6 +134,10 @@ static result_shape describe_result(planner *p, relation r) {
     }
     emit_mode emit = p->options->emit;
     shape.timed = p->timed && shape.kind != RESULT_FINAL;
+    if (p->options->use != USE_ROWS)
+        return shape;
+    shape.awaits_end =
+        emit == EMIT_AUTO && shape.kind == RESULT_CHANGES && !(r.node->left->windows & HAS_WINDOW);
     shape.show_op = shape.timed && (emit == EMIT_CHANGES || shape.kind == RESULT_CHANGES);
     shape.show_time = shape.show_op || (shape.timed && p->mentions_time && emit != EMIT_FINAL);
     return shape;

@@ -26,6 +26,7 @@ typedef struct {
     void *context;
     def_list defs;
     emit_mode emit;
+    result_use use;
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
     bool began_in_format1; /* Its state may expect retractions, so no form may leave them out. */
@@ -58,6 +59,6 @@ typedef struct {
 /* The program's input queue for `s`, which is added if it is new. */
 status translation_input(translation *t, source *s, int *queue);
 /* Adds the plan's operators. `*queue` then carries the result: rows of plan_result's columns in
- * time order, weighted only if it has `show_op`, and last of all a batch whose progress_is_end.
+ * time order, weighted only if they are changes, and last of all a batch whose progress_is_end.
  * That may come before the inputs end, as under `limit`. */
 status plan_translate(plan *p, translation *t, int *queue, failure *err);

@@ -74,6 +74,7 @@ void signals_install(cql *db, bool at_terminal) {
     handle_unless_ignored(SIGTSTP, on_suspend);
     handle_with(SIGWINCH, on_wake);
     handle_with(SIGALRM, on_wake);
+    handle_with(SIGCHLD, SIG_DFL); /* If it is ignored, a command's status is lost. */
     /* The write that would have raised these fails instead. */
     handle_with(SIGPIPE, SIG_IGN);
     handle_with(SIGXFSZ, SIG_IGN);

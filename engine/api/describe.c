@@ -38,7 +38,7 @@ static status describe_source(source *s, cql_result *result) {
 
 static status describe_view(run *r, const object *o, cql_result *result) {
     run_query *q = NULL;
-    TRY(run_plan_query(r, object_query(o), &q));
+    TRY(run_plan_query(r, object_query(o), USE_ROWS, &q));
     for (int c = 0; c < q->shape->types.count; c++) {
         const char *name = c < o->column_count ? o->columns[c].name : q->shape->names[c];
         value_type declared = c < o->column_count ? o->columns[c].type : TYPE_NULL;

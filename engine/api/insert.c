@@ -90,7 +90,7 @@ static status run_collecting(insertion *in, run *r, const ast_query *query) {
     run_query *q = NULL;
     r->plan.settings.emit = EMIT_FINAL;
     r->plan.settings.stats = false;
-    TRY(run_plan_query(r, query, &q));
+    TRY(run_plan_query(r, query, USE_ROWS, &q));
     TRY(check_width(in, q->shape->types.count));
     TRY(run_add(r, q, &(sink_options){.take = collect, .context = in}, query->at));
     TRY(run_start(r));

@@ -95,6 +95,7 @@ static bool is_inserted_into_later(const session *s, const char *name) {
 /* What decides where a query runs. */
 typedef struct {
     bool stands, reads_files, needs_pending, timed_window;
+    result_use use;
 } query_traits;
 
 static status weigh_name(session *s, const ast_from *from, query_traits *traits) {
@@ -128,8 +129,8 @@ static status choose_destination(const session *s, const ast_statement *statemen
     *options = (sink_options){.format = s->db->settings.format};
     if (statement->kind != STATEMENT_COPY)
         return OK;
-    if (!path_is_stdin(statement->path))
-        *options = (sink_options){.path = statement->path};
+    if (statement->to_program || !path_is_stdin(statement->path))
+        *options = (sink_options){.path = statement->path, .program = statement->to_program};
     else if (!options->format)
         options->format = "csv";
     for (int i = 0; i < statement->option_count; i++)
@@ -155,7 +156,7 @@ static status plan_standing(session *s, const ast_statement *statement, const qu
     (*r)->plan.deferred = s->holds && !options->path;
     s->holds |= !s->registers && !options->path;
     TRY(note_facts(s, *r));
-    TRY(run_plan_query(*r, statement->query, &q));
+    TRY(run_plan_query(*r, statement->query, traits->use, &q));
     q->timed_window = traits->timed_window;
     return add_query(s, *r, q, statement, options);
 }
@@ -177,6 +178,7 @@ static status execute_query(session *s, const ast_statement *statement) {
     sink_options options;
     TRY(weigh_query(s, statement->query, &traits));
     TRY(choose_destination(s, statement, &options));
+    TRY(sink_choose_use(&options, &traits.use, &s->db->err));
     if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
     bool rewrites = s->pending && options.path &&
@@ -188,7 +190,7 @@ static status execute_query(session *s, const ast_statement *statement) {
     if (runs_alone)
         s->pending->plan.settings.threads = 1;
     run_query *q = NULL;
-    TRY(run_plan_query(s->pending, statement->query, &q));
+    TRY(run_plan_query(s->pending, statement->query, traits.use, &q));
     q->timed_window = traits.timed_window;
     status added = add_query(s, s->pending, q, statement, &options);
     if (added != OK)
@@ -198,7 +200,7 @@ static status execute_query(session *s, const ast_statement *statement) {
 
 static status print_explanation(run *r, const ast_statement *statement, buffer *text) {
     run_query *q = NULL;
-    TRY(run_plan_query(r, statement->query, &q));
+    TRY(run_plan_query(r, statement->query, USE_ROWS, &q));
     if (statement->explain == EXPLAIN_PLAN) {
         plan_print(q->plan, text);
         return OK;

@@ -29,6 +29,7 @@ typedef struct {
     run_input **inputs;
     int input_count;
     bool timed_window;
+    result_use use;
     sink *sink;
     const char *path; /* What `copy` writes. */
     bool prints, done;

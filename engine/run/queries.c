@@ -20,6 +20,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .context = q,
         .defs = {c->defs, c->def_count},
         .emit = r->plan.settings.emit,
+        .use = q->use,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
         .pre_aggregate =
@@ -52,10 +53,11 @@ status run_set_shape(run *r, run_query *q, const result_shape *planned) {
     return q->shape ? OK : ERR_MEMORY;
 }
 
-status run_plan_query(run *r, const ast_query *query, run_query **out) {
+status run_plan_query(run *r, const ast_query *query, result_use use, run_query **out) {
     const plan_options *options = NULL;
     if (!(*out = ARENA_NEW(&r->plan.arena, run_query)))
         return ERR_MEMORY;
+    (*out)->use = use;
     TRY(run_plan_options(r, *out, &options));
     TRY(plan_query(query, options, &r->plan.arena, &(*out)->plan, r->plan.err));
     return run_set_shape(r, *out, plan_result((*out)->plan));
@@ -117,22 +119,38 @@ static status attach_sink(run *r, run_query *q, span at) {
     return APPEND(&r->plan.arena, r->plan.queries, r->plan.query_count, q);
 }
 
+/* A host that takes rows for a terminal shows what the changes add up to. */
+static void explain_changes(run *r, const run_query *q, const sink_options *options) {
+    bool piped = false;
+    for (int i = 0; i < q->input_count; i++)
+        piped |= source_describe(q->inputs[i]->source)->live && !q->inputs[i]->followed &&
+                 !q->inputs[i]->location.pushed;
+    bool listed = options->path || (q->prints && (options->write || r->plan.settings.watch_stdout));
+    if (q->shape->awaits_end && piped && listed)
+        handle_notice(r->plan.db, "the input is a pipe, so each change of the result is printed; "
+                                  "--emit final prints only its value at the end");
+}
+
 status run_add(run *r, run_query *q, const sink_options *options, span at) {
     if (q->plan)
         TRY(plan_translate(q->plan, &r->plan.translation, &q->queue, r->plan.err));
     find_queues(r, q);
     sink_options chosen = *options;
     const settings *s = &r->plan.settings;
-    chosen.background =
-        s->threads > 1 && r->plan.kind != RUN_STANDING && (options->path || s->write_behind);
+    chosen.background = s->threads > 1 && r->plan.kind != RUN_STANDING && !options->program &&
+                        (options->path || s->write_behind);
     chosen.portable = !s->simd;
     chosen.direct = r->plan.kind == RUN_CHECKPOINTED;
-    q->path = options->path;
+    chosen.interrupted = &r->plan.db->interrupted;
+    chosen.abandoned = &r->plan.db->abandoned;
+    q->path = options->program ? NULL : options->path;
     status outcome = sink_open(q->shape, &chosen, &r->plan.db->mem, &q->sink, r->plan.err);
     if (outcome == OK)
         outcome = attach_sink(r, q, at);
     if (outcome != OK)
         sink_close(q->sink);
+    else
+        explain_changes(r, q, options);
     return outcome;
 }
 

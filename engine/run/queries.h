@@ -4,7 +4,7 @@
 #include "engine/run/run.h"
 
 /* Plans a query, which opens its inputs and waits for their first rows. */
-status run_plan_query(run *r, const ast_query *query, run_query **out);
+status run_plan_query(run *r, const ast_query *query, result_use use, run_query **out);
 /* Fills in `options` so that the result goes to the host. */
 status run_print_to(run *r, run_query *q, listener to, span at, sink_options *options);
 /* Adds the plan's operators to the program, sends their result to a sink, and makes `q` part of the

@@ -22,7 +22,8 @@ status result_init(cql_result *result, const result_shape *shape, int standing, 
     for (int c = 0; c < count; c++)
         result->columns[c + 1] = (cql_column){.name = shape->names[c],
                                               .type = (cql_type)shape->types.types[c],
-                                              .carried = shape->carried && shape->carried[c]};
+                                              .carried = shape->carried && shape->carried[c],
+                                              .is_key = shape->keys && shape->keys[c]};
     for (int k = shape->order_count - 1; k >= 0; k--) {
         cql_column *key = &result->columns[shape->order[k].column + 1];
         key->order_rank = k + 1;

@@ -132,6 +132,8 @@ static status start(run *r, bool profiled) {
     if (c->file)
         TRY(state_file_claim(c->file, r->plan.err));
     scheduler_update_counters(&r->scheduler);
+    if (r->plan.db->progress) /* A command may hold up the very first rows. */
+        r->plan.db->progress(r->plan.db->progress_context);
     TRY(start_outputs(r));
     r->stats.due = r->plan.settings.stats;
     r->scheduler.undrained = r->scheduler.unflushed = true;

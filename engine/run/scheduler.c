@@ -152,6 +152,14 @@ static void mark_awaited_inputs(const scheduler *s) {
     }
 }
 
+static int64_t next_flush(const scheduler *s) {
+    int64_t due = TIME_NEVER;
+    for (int i = 0; i < s->plan->query_count; i++)
+        if (!s->plan->queries[i]->done)
+            due = MIN(due, sink_due(s->plan->queries[i]->sink));
+    return due;
+}
+
 /* Gives the pauses and heartbeats that are due, each to a drained program, then flushes. */
 static status rest(scheduler *s) {
     TRY(drain(s));
@@ -166,7 +174,7 @@ static status rest(scheduler *s) {
             TRY(drain(s));
         }
     }
-    if (!s->unflushed)
+    if (!s->unflushed && source_clock() < next_flush(s))
         return OK;
     s->unflushed = false;
     scheduler_update_counters(s);
@@ -239,6 +247,10 @@ status scheduler_suspend(scheduler *s) {
         TRY(sink_flush(q->sink, s->plan->err));
         TRY(result_end(&q->result));
     }
+    /* A command that fails at its end must not leave a checkpoint past its last rows. */
+    TRY(checkpointer_settle(s->checkpointer));
+    for (int i = 0; i < s->plan->query_count; i++)
+        TRY(sink_suspend(s->plan->queries[i]->sink, s->plan->err));
     return checkpointer_take(s->checkpointer);
 }
 
@@ -277,6 +289,7 @@ void scheduler_stop_inputs(scheduler *s) {
 
 size_t scheduler_list_waits(const scheduler *s, struct pollfd *fds, int64_t *deadline) {
     size_t count = 0;
+    *deadline = MIN(*deadline, next_flush(s));
     for (int i = 0; i < s->plan->input_count; i++) {
         const run_input *in = s->plan->inputs[i];
         int64_t due = in->dry ? source_deadline(in->source) : turn_of(s, in);

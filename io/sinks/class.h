@@ -1,7 +1,7 @@
 /* class.h: what a kind of destination implements. registry.c lists them.
  *
  * Calls come one at a time, though not all on one thread, in this order: open, cut_back; any number
- * of write, flush and sync; finish, unless the run failed or is suspended; close. All but a write
+ * of write, flush and sync; finish or suspend, unless the run failed; close. All but a write
  * are optional. Formatting, headers, buffering, deferring and saving the position are done above,
  * in write.c. */
 #pragma once
@@ -20,10 +20,14 @@ typedef struct {
     const result_shape *shape;
     arena arena; /* Freed after `close`. */
     void *state; /* Starts as the class's `size` zero bytes. */
+    /* The class may set these. */
+    int64_t due;    /* See sink_due. Each flush starts with TIME_NEVER. */
+    bool satisfied; /* It wants no more rows. */
 } destination;
 
 typedef struct {
     size_t size;
+    result_use use;
     /* Checks and completes the options. It changes nothing outside: the run may never start. */
     status (*open)(destination *d, failure *err);
     /* Drops what follows `at`, a position that `sync` gave in an earlier run, or the beginning.
@@ -36,13 +40,18 @@ typedef struct {
     status (*flush)(destination *d, failure *err);
     /* Makes what was written durable, and sets the offset. */
     status (*sync)(destination *d, sink_position *at, failure *err);
+    /* Saves or loads what the position does not tell. */
+    void (*persist)(destination *d, archive *a);
+    /* The run is about to take its last checkpoint. */
+    status (*suspend)(destination *d, failure *err);
     /* The result is complete. */
     status (*finish)(destination *d, failure *err);
     /* Follows every `open`, even one that failed. */
     void (*close)(destination *d);
 } sink_class;
 
-extern const sink_class file_sink, table_sink;
+extern const sink_class file_sink, growing_table_sink, current_table_sink, prometheus_sink,
+    piped_sink, each_row_sink;
 
 typedef struct {
     const sink_class *class;

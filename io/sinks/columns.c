@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "core/time/calendar.h"
+
 static int count_named(const output_column *columns, int count, const char *name) {
     int found = 0;
     for (int i = 0; i < count; i++)
@@ -38,4 +40,54 @@ status output_columns_list(const result_shape *shape, bool distinct, arena *a,
         out->at[out->count++] = (output_column){shape->names[i], shape->types.types[i], i,
                                                 shape->carried && shape->carried[i]};
     return distinct ? make_distinct(out, a) : OK;
+}
+
+/* With no prefix it cannot start with a digit, nor with the __ that Prometheus keeps for itself. */
+static char *make_identifier(const char *prefix, const char *name, arena *a) {
+    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char *made = arena_alloc(a, strlen(prefix) + strlen(name) + 2);
+    if (!made)
+        return NULL;
+    char *start = stpcpy(made, prefix), *end = start;
+    while (!*prefix && !strncmp(name, "__", 2))
+        name++;
+    for (size_t length; *(name += strcspn(name, allowed)); name += length) {
+        if (end > start || (!*prefix && *name <= '9'))
+            *end++ = '_';
+        end = mempcpy(end, name, length = strspn(name, allowed));
+    }
+    *end = '\0';
+    return made;
+}
+
+status output_columns_as_identifiers(const result_shape *shape, const char *prefix, arena *a,
+                                     output_columns *out, failure *err) {
+    static const char advice[] = "Name it with as, in ASCII letters, digits and _.";
+    TRY(output_columns_list(shape, false, a, out));
+    for (output_column *c = out->at; c < out->at + out->count; c++) {
+        const char *name = c->name;
+        if (!(c->name = make_identifier(prefix, name, a)))
+            return ERR_MEMORY;
+        if (!strcmp(c->name, prefix))
+            return with_hint(err, fail(err, ERR_QUERY, "column \"%s\" needs another name", name),
+                             advice);
+        for (const output_column *other = out->at; other < c; other++)
+            if (!strcmp(other->name, c->name))
+                return with_hint(err,
+                                 fail(err, ERR_QUERY,
+                                      "column \"%s\" would be %s, as an earlier one is", name,
+                                      c->name),
+                                 advice);
+    }
+    return OK;
+}
+
+value output_value(const result_shape *shape, const batch *rows, size_t row,
+                   const output_column *column) {
+    if (column->source == COLUMN_TIME)
+        return clock_time_value(rows->time[row], &shape->scale);
+    if (column->source == COLUMN_OP)
+        return (value){.type = TYPE_TEXT,
+                       .text = text_borrow(batch_weight(rows, row) > 0 ? "+" : "-", 1)};
+    return vector_get(&rows->columns[column->source], row);
 }

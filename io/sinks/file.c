@@ -228,6 +228,22 @@ static void file_close(destination *d) {
     deflateEnd(&f->zip);
 }
 
+status file_replace(const sink_options *options, const buffer *text, failure *err) {
+    output_file f = {0};
+    destination d = {
+        {.path = options->path, .gzip = options->gzip}, .arena.mem = text->mem, .state = &f};
+    status outcome = file_open(&d, err);
+    if (outcome == OK)
+        outcome = file_cut_back(&d, &(sink_position){0}, err);
+    if (outcome == OK)
+        outcome = file_write(&d, text->data, text->length, err);
+    if (outcome == OK)
+        outcome = file_finish(&d, err);
+    file_close(&d);
+    arena_free(&d.arena);
+    return outcome;
+}
+
 const sink_class file_sink = {
     .size = sizeof(output_file),
     .open = file_open,

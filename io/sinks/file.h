@@ -1,7 +1,9 @@
 /* file.h: what others share with the sink that writes files. */
 #pragma once
 
-#include "core/failure.h"
+#include "io/sink.h"
 
 /* Writes every byte, through short writes and signals. A failure says "cannot write `name`". */
 status write_fully(int fd, const void *bytes, size_t size, const char *name, failure *err);
+/* Puts `text` in place of the file that `options` names, in one step. */
+status file_replace(const sink_options *options, const buffer *text, failure *err);

@@ -4,18 +4,19 @@
 #include "io/sinks/class.h"
 
 typedef struct {
-    const char *names;      /* As options or extensions, with spaces between. */
-    const char *extensions; /* Others that mean it. */
+    const char *names, *extensions; /* With spaces between. */
     output_kind kind;
 } output_format;
 
 /* The first is the default. */
 static const output_format formats[] = {
-    {"csv", "", {&file_sink, &csv_format}},
-    {"tsv", "", {&file_sink, &tsv_format}},
-    {"jsonl json ndjson", "", {&file_sink, &json_format}},
-    {"excel", "", {&file_sink, &excel_format}},
-    {"sqlite", "db sqlite3", {&table_sink, NULL}},
+    {"csv", "csv", {&file_sink, &csv_format}},
+    {"tsv", "tsv", {&file_sink, &tsv_format}},
+    {"jsonl json ndjson", "jsonl json ndjson", {&file_sink, &json_format}},
+    {"excel", "excel", {&file_sink, &excel_format}},
+    {"raw", "", {&file_sink, &raw_format}},
+    {"sqlite", "sqlite sqlite3 db", {&growing_table_sink, NULL}},
+    {"prometheus prom", "prom", {&prometheus_sink, NULL}},
 };
 
 /* Text under one of these names would only mislead the program that opens it. */
@@ -41,8 +42,7 @@ static bool is_listed(const char *list, const char *word, size_t length) {
 
 static const output_kind *find_kind(const char *word, size_t length, bool is_extension) {
     for (const output_format *f = formats; f < formats + COUNT_OF(formats); f++)
-        if (is_listed(f->names, word, length) ||
-            (is_extension && is_listed(f->extensions, word, length)))
+        if (is_listed(is_extension ? f->extensions : f->names, word, length))
             return &f->kind;
     return NULL;
 }
@@ -64,10 +64,8 @@ static const char *extension_before(const char *path, const char *end) {
     return p > path && p[-1] == '.' ? p : end;
 }
 
-status output_kind_choose(sink_options *o, output_kind *out, failure *err) {
-    if (o->path && !*o->path)
-        return fail(err, ERR_QUERY, "copy needs the name of a file");
-    const char *path = o->path ? o->path : "", *end = path + strlen(path);
+static status choose_format(sink_options *o, output_kind *out, failure *err) {
+    const char *path = o->path && !o->program ? o->path : "", *end = path + strlen(path);
     const char *extension = extension_before(path, end);
     if (!strcasecmp(extension, "gz")) {
         o->gzip = true;
@@ -85,9 +83,45 @@ status output_kind_choose(sink_options *o, output_kind *out, failure *err) {
                          "Write .csv, .tsv, .jsonl, any of them with .gz, or a SQLite .db. For a "
                          "spreadsheet, write .csv with (format = 'excel').");
     *out = kind ? *kind : formats[0].kind;
-    if (o->take)
-        *out = (output_kind){&row_callback, NULL};
-    else if (o->write && out->text)
-        out->class = &text_callback;
+    return OK;
+}
+
+/* What the options ask for that the format cannot give, or NULL. */
+static const char *find_misfit(const sink_options *o, const output_kind *kind) {
+    if (o->path && !*o->path)
+        return o->program ? "copy needs a command" : "copy needs the name of a file";
+    if (!kind->text && (!o->path || o->program))
+        return "only a file can be a SQLite database or hold Prometheus metrics";
+    if (o->mode != MODE_REPLACE && kind->class != &growing_table_sink &&
+        (o->mode != MODE_CURRENT || kind->class != &prometheus_sink))
+        return "mode is for a SQLite table, such as one in a file whose name ends in .db";
+    if (o->program && o->gzip)
+        return "a program gets its rows uncompressed";
+    if (o->each && !o->program)
+        return "each is for copy ... to program 'COMMAND'";
+    if (o->each && (o->format || o->delimiter || o->no_header))
+        return "with each, columns are variables, which have no format, delimiter or header";
+    return NULL;
+}
+
+status output_kind_choose(sink_options *o, output_kind *out, failure *err) {
+    TRY(choose_format(o, out, err));
+    const char *misfit = find_misfit(o, out);
+    if (misfit)
+        return fail(err, ERR_QUERY, "%s", misfit);
+    if (o->take || o->each)
+        *out = (output_kind){o->take ? &row_callback : &each_row_sink, NULL};
+    else if (o->write || o->program)
+        out->class = o->write ? &text_callback : &piped_sink;
+    else if (o->mode == MODE_CURRENT && out->class == &growing_table_sink)
+        out->class = &current_table_sink;
+    return OK;
+}
+
+status sink_choose_use(const sink_options *options, result_use *out, failure *err) {
+    sink_options chosen = *options;
+    output_kind kind;
+    TRY(output_kind_choose(&chosen, &kind, err));
+    *out = kind.class->use;
     return OK;
 }

@@ -37,6 +37,11 @@ static char *escape_csv(char *out, const char *text, size_t length, char delimit
     return put_cell(out, text, length, needs_quotes(text, length, delimiter), false);
 }
 
+static char *escape_nothing(char *out, const char *text, size_t length, char delimiter) {
+    (void)delimiter;
+    return mempcpy(out, text, length);
+}
+
 static bool may_be_formula(const char *text, size_t length) {
     size_t i = 0;
     while (i < length && text[i] == ' ')
@@ -99,6 +104,7 @@ static char *escape_json(char *out, const char *text, size_t length, char delimi
 
 const text_format csv_format = {.delimiter = ',', .escape = escape_csv};
 const text_format tsv_format = {.delimiter = '\t', .escape = escape_csv};
+const text_format raw_format = {.delimiter = '\t', .escape = escape_nothing, .headless = true};
 const text_format json_format = {.delimiter = ',', .objects = true, .escape = escape_json};
 const text_format excel_format = {
     .mark = "\ufeff", .delimiter = ',', .escape = escape_excel, .escapes_all = true};

@@ -11,7 +11,7 @@ typedef struct {
      * text that is not empty, has no space at either end, and holds no control code, double quote
      * or delimiter: that is copied. */
     char *(*escape)(char *out, const char *text, size_t length, char delimiter);
-    bool escapes_all;
+    bool escapes_all, headless;
 } text_format;
 
 /* The most that `length` bytes can grow to. */
@@ -19,4 +19,4 @@ static inline size_t escaped_size(size_t length) {
     return 6 * length + 3;
 }
 
-extern const text_format csv_format, tsv_format, excel_format, json_format;
+extern const text_format csv_format, tsv_format, excel_format, json_format, raw_format;

@@ -48,7 +48,8 @@ static status begin_text(sink *s) {
         return OK;
     s->begun = true;
     buffer_puts(&s->pending, start ? start : "");
-    return s->to.options.no_header ? OK : print_header(s->printer, &s->pending);
+    bool headed = !s->to.options.no_header && !s->kind.text->headless;
+    return headed ? print_header(s->printer, &s->pending) : OK;
 }
 
 static status write_pending(sink *s, failure *err) {
@@ -166,6 +167,8 @@ static void persist_write(step *now, void *variable, archive *a) {
     archive_bool(a, &w->ended);
     archive_check(a, w->position.rows < 0 || w->position.offset < 0 ? ERR_DATA : OK);
     spool_persist(&w->spool, a);
+    if (w->sink->kind.class->persist)
+        w->sink->kind.class->persist(&w->sink->to, a);
     /* What was deferred must come out before any new row. */
     w->deferred |= w->spool.count > 0;
 }
@@ -197,7 +200,7 @@ status sink_open(const result_shape *shape, const sink_options *options, memory 
     sink *s = *out = mem_alloc(mem, sizeof *s);
     if (!s)
         return ERR_MEMORY;
-    *s = (sink){.to = {*options, shape, .arena.mem = mem},
+    *s = (sink){.to = {*options, shape, .arena.mem = mem, .due = TIME_NEVER},
                 .pending.mem = mem,
                 .behind = {.write = deliver_lines, .context = s}};
     arena *a = &s->to.arena;
@@ -236,11 +239,21 @@ static status flush(sink *s, failure *err) {
     TRY(write_behind_drain(&s->behind, err));
     if (s->printer)
         TRY(write_pending(s, err));
+    s->to.due = TIME_NEVER;
     return s->kind.class->flush ? s->kind.class->flush(&s->to, err) : OK;
 }
 
 status sink_flush(sink *s, failure *err) {
     return s->state->deferred ? OK : flush(s, err);
+}
+
+int64_t sink_due(const sink *s) {
+    return s->to.due;
+}
+
+status sink_suspend(sink *s, failure *err) {
+    TRY(sink_flush(s, err));
+    return s->kind.class->suspend ? s->kind.class->suspend(&s->to, err) : OK;
 }
 
 status sink_sync(sink *s, failure *err) {
@@ -259,7 +272,8 @@ void sink_close(sink *s) {
         return;
     failure ignored;
     write_behind_close(&s->behind);
-    if (s->begun && !s->broken)
+    /* A failed run may have stopped within an instant, which a current relation must not show. */
+    if (s->begun && !s->broken && s->kind.class->use == USE_ROWS)
         flush(s, &ignored);
     if (s->to.state && s->kind.class->close)
         s->kind.class->close(&s->to);
@@ -269,7 +283,7 @@ void sink_close(sink *s) {
 }
 
 bool sink_ended(const sink *s) {
-    return s->state->ended;
+    return s->state->ended || s->to.satisfied;
 }
 
 int64_t sink_rows(const sink *s) {

@@ -12,10 +12,10 @@ typedef struct {
 
 static status list_tables(table_cursor *t, const char *wanted, table_search *search, failure *err) {
     sqlite3_stmt *list = NULL;
-    TRY(database_prepare(
-        &t->db, &list, err,
-        "select name, type = 'view' from sqlite_master "
-        "where type in ('table', 'view') and name not glob 'sqlite_*' order by 1"));
+    TRY(database_prepare(&t->db, &list, err,
+                         "select name, type = 'view' from sqlite_master "
+                         "where type in ('table', 'view') and name not glob 'sqlite_*' "
+                         "and name <> '_cql_appended' order by 1"));
     bool kept = true;
     while (kept && sqlite3_step(list) == SQLITE_ROW) {
         const char *name = (const char *)sqlite3_column_text(list, 0);
