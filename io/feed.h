@@ -36,6 +36,8 @@ typedef struct {
     /* The user's options, checked. Text is as the user wrote it; NULL means "find out". */
     const char *columns, *time, *input_format, *time_format, *pattern, *table;
     const char *since, *until;
+    const char *log_format;
+    bool multiline, skip_unmatched;
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict;
@@ -132,7 +134,7 @@ status source_push_time(source *s, int64_t time, failure *err);
 /* Closes a step of the open instant now, as a pause does: source_idle then gives that chunk. */
 void source_push_pause(source *s);
 
-enum { SOURCE_STATE_VERSION = 1 }; /* Of the bytes that source_persist saves. */
+enum { SOURCE_STATE_VERSION = 2 }; /* Of the bytes that source_persist saves. */
 
 /* Saves the input's identity, offset, format and column types, when the executor is drained; or
  * loads them, in place of source_start. A file that was renamed since is finished first if it is

@@ -98,8 +98,12 @@ static bool read_year_last(time_fields *r, int first, int count, date_order orde
     if (take_date_separator(r) && (more = take_digits(r, 2, &second))) {
         /* 1.2.10 is more likely a version than a date. */
         bool may_be_short = separator != '.' || count + more == 4;
-        return take(r, separator) && read_year(r, may_be_short) &&
-               choose_order(r, first, second, order);
+        const char *year = r->p + 1;
+        if (!take(r, separator) || !read_year(r, may_be_short))
+            return false;
+        r->found.year_may_lead = count == 2 && r->p == year + 2 && second <= 12 &&
+                                 r->date.year > 2000 && r->date.year <= 2031;
+        return choose_order(r, first, second, order);
     }
     r->date.day = first;
     take_ordinal(r);

@@ -11,6 +11,8 @@
 #define NANOS_PER_SECOND INT64_C(1000000000)
 #define SECONDS_PER_DAY INT64_C(86400)
 
+enum { LEAP_YEAR = 1972 };
+
 /* How to read 01/02/2010. */
 typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } date_order;
 
@@ -23,6 +25,9 @@ typedef struct {
     date_order proves;
     /* No order was given, and the two give different dates; `micros` then has the month first. */
     bool ambiguous;
+    bool year_may_lead; /* As in 17/06/09, which was read with its year last. */
+    /* If it was written with a date but no year, that date in LEAP_YEAR; else zeros. */
+    civil_date yearless;
 } parsed_time;
 
 /* A count of `from` to the second as one of `to`, rounded down; one divides the other. Returns
@@ -48,9 +53,18 @@ bool parse_timestamp(const char *text, size_t length, date_order order, parsed_t
  * so a zone may take it outside the day. */
 bool parse_time_of_day(const char *text, size_t length, parsed_time *out);
 
-/* Reads by strptime's codes, in English, and %f for a fraction. What the format leaves out comes
- * from 1970-01-01T00:00:00Z. %S also takes a fraction, unless the format has %f. */
+/* Reads by strptime's codes, in English, %f for a fraction and %L for a count of milliseconds. What
+ * the format leaves out comes from 1970-01-01T00:00:00Z, but see `yearless`. %S also takes a
+ * fraction, unless the format has one. */
 bool parse_timestamp_as(const char *format, const char *text, size_t length, parsed_time *out);
+/* Jan 21 09:30:00, as syslog has it. */
+bool parse_yearless(const char *text, size_t length, parsed_time *out);
+/* Moves a yearless time to the latest year that puts it at most a day after `written`. */
+void give_year(parsed_time *time, int64_t written);
+/* How many bytes at the start of the text have the shape of `format`, whatever their values. */
+size_t timestamp_length(const char *format, const char *text, size_t length);
+/* How many bytes that follow a time of day in running text are its AM or PM, and its zone. */
+size_t zone_length(const char *text, size_t length);
 /* The first % code of `format` that is not supported, or NULL. */
 const char *time_format_fault(const char *format);
 

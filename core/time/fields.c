@@ -125,10 +125,11 @@ bool settle(const time_fields *r, parsed_time *out) {
         days_from_civil(r->day_of_year ? (civil_date){date.year, 1, r->day_of_year} : date);
     if (r->day_of_year && civil_from_days(days).year != date.year)
         return false;
-    int64_t seconds =
-        days * SECONDS_PER_DAY + hour * 3600 + r->minute * 60 + r->second - r->offset + r->epoch;
+    int64_t seconds = days * SECONDS_PER_DAY + hour * 3600 + r->minute * 60 + MIN(r->second, 59) -
+                      r->offset + r->epoch;
+    int nanos = r->second == 60 ? (int)NANOS_PER_SECOND - 1 : r->nanos;
     *out = r->found;
-    out->micros = seconds * MICROS_PER_SECOND + r->nanos / 1000;
-    out->nanos = r->nanos % 1000;
+    out->micros = seconds * MICROS_PER_SECOND + nanos / 1000;
+    out->nanos = nanos % 1000;
     return true;
 }

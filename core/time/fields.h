@@ -12,7 +12,8 @@
 typedef struct {
     const char *p, *end;
     civil_date date;
-    int day_of_year; /* From 1, in place of the month and the day; else 0. */
+    bool has_month, has_year; /* As codes of a format. */
+    int day_of_year;          /* From 1, in place of the month and the day; else 0. */
     int hour, minute, second, nanos;
     int offset; /* Seconds east of UTC. */
     enum { CLOCK_24, CLOCK_AM, CLOCK_PM } half;
@@ -70,5 +71,5 @@ void take_fraction(time_fields *r);
 /* An offset, a name, or GMT+0100. */
 bool take_zone(time_fields *r);
 
-/* Checks the fields. 24:00:00 and a leap second run on into what follows. */
+/* Checks the fields. 24:00:00 starts the next day, and a leap second is the end of second 59. */
 bool settle(const time_fields *r, parsed_time *out);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "io/scan/operators.h"
-#include "io/schema/options.h"
 #include "io/source/class.h"
 #include "io/text/format.h"
 #include "io/time/range.h"
@@ -51,6 +50,10 @@ static status add_clock(scan_plan *r, int column, arena *a) {
     conversion clock = {.role = AS_CLOCK, .type = TYPE_INT, .scale = r->scale};
     int field = r->schema->field_of[column];
     int other = type_is_timestamp(r->scale.type) ? other_half(r->schema, field) : -1;
+    const char *format = r->schema->time_format;
+    r->lacks_date =
+        type_is_timestamp(r->scale.type) && other < 0 &&
+        (r->schema->fields[field].time_of_day || (format && !strpbrk(format, "YymdejbBhsFDxc")));
     for (int i = 0; type_is_timestamp(r->scale.type) && other < 0 && i < r->types.count; i++) {
         conversion *t = &r->conversions[i];
         if (t->column == column && type_per_second(t->type) == r->scale.per_second) {
@@ -205,16 +208,6 @@ static const char *describe_timing(const input_schema *l, const scan_spec *spec,
     }
 }
 
-static void mention_day_numbers(const source *s, int column) {
-    const input_field *f = field_of_column(&s->schema, column);
-    if (f->like_day_numbers && !source_is_timed(s, TIMING_COLUMN) &&
-        !options_time(&s->options).nanos_per_number)
-        report_say(&s->report, REPORT_NOTICE,
-                   "%s: the times in column \"%s\" are read as seconds; if they are a "
-                   "spreadsheet's day numbers, save them as dates; if not, --time %s:s says so",
-                   s->report.label, f->name, f->name);
-}
-
 static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
     const source_options *o = &s->options;
     arena *a = &s->arena;
@@ -277,8 +270,7 @@ status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue,
                    .format1_key = spec->format1_key};
     if (!scan->stages->detail || !order.detail)
         return ERR_MEMORY;
-    if (spec->timing == TIMING_COLUMN)
-        mention_day_numbers(s, spec->time_column);
+    source_mention_guesses(s, r);
     s->plans = r;
     return program_then(p, &order, r->types, queue);
 }

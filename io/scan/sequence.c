@@ -204,8 +204,11 @@ static bool all_pass_as_they_are(const verdicts *v) {
 /* Goes through rows and rejects in the order of their lines, up to the first that ends the run. */
 static status judge(verdicts *v) {
     batch *b = v->rows;
+    bool lacks_date = v->watermark->plan->lacks_date && v->watermark->plan->timing == TIMING_COLUMN;
+    if (lacks_date)
+        TRY(watermark_pass_midnights(v->watermark, b));
     v->clock = v->watermark->plan->timing == TIMING_COLUMN ? b->time : v->scanned->clock;
-    if (!all_pass_as_they_are(v)) {
+    if (lacks_date || !all_pass_as_they_are(v)) {
         v->picks = ARENA_ARRAY(v->step->scratch, uint32_t, b->rows);
         b->time = arena_copy(&b->arena, b->time ? b->time : v->clock, b->rows * sizeof *b->time);
         if (!v->picks || !b->time)

@@ -1,6 +1,7 @@
 #include "io/schema/conversion.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "core/number/digits.h"
 #include "io/bytes/utf8.h"
@@ -92,6 +93,11 @@ static fault read_compact_date(record_field f, int64_t per_second, int64_t *out)
     return parsed_time_count(&date, per_second, out) ? FAULT_NONE : FAULT_TYPE;
 }
 
+static int64_t time_of_writing(const input_schema *l) {
+    int64_t written = l->written;
+    return written ? written : time(NULL) * MICROS_PER_SECOND;
+}
+
 static fault read_timestamp(const conversion *t, record_field f, value_type type, int64_t *out) {
     int64_t per_second = type_per_second(type);
     const input_schema *l = t->schema;
@@ -99,7 +105,10 @@ static fault read_timestamp(const conversion *t, record_field f, value_type type
     number n;
     if ((l->time_format && parse_timestamp_as(l->time_format, f.bytes, f.length, &time)) ||
         parse_timestamp(f.bytes, f.length, l->order, &time) ||
+        parse_yearless(f.bytes, f.length, &time) ||
         (t->field->time_of_day && parse_time_of_day(f.bytes, f.length, &time))) {
+        if (time.yearless.month)
+            give_year(&time, time_of_writing(l));
         if (!parsed_time_count(&time, per_second, out))
             return FAULT_TYPE;
         return time.ambiguous ? FAULT_DATE_ORDER : FAULT_NONE;

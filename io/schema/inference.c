@@ -10,6 +10,8 @@ typedef struct evidence {
     int64_t points, commas; /* Numbers that prove their decimal mark. */
     bool large, fraction;
     bool doubtful_point, doubtful_comma, doubtful_date;
+    char doubtful_year[9]; /* The first date, if it could have its year first. */
+    bool year_is_known;
     bool used; /* The query may convert it. */
     double first_number;
 } evidence;
@@ -21,7 +23,8 @@ spelling spelling_of(record_field f) {
         return SPELT_NULL;
     if (number_decimal_mark(f.bytes, f.length) != MARK_NOT_A_NUMBER)
         return SPELT_NUMBER;
-    if (parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+    if (parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time) ||
+        parse_yearless(f.bytes, f.length, &time))
         return SPELT_TIMESTAMP;
     return parse_time_of_day(f.bytes, f.length, &time) ? SPELT_TIME_OF_DAY : SPELT_WORD;
 }
@@ -80,7 +83,13 @@ static bool starts_with_day_or_month(record_field f) {
 
 static void note_timestamp(inference *v, evidence *e, record_field f) {
     parsed_time time;
-    if (v->schema->order || !parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+    if ((v->schema->order && e->year_is_known) ||
+        !parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+        return;
+    e->year_is_known |= !time.year_may_lead || order_of_format(v->options->time_format);
+    if (!*e->doubtful_year)
+        memcpy(e->doubtful_year, f.bytes, MIN(f.length, sizeof e->doubtful_year - 1));
+    if (v->schema->order)
         return;
     v->schema->order = time.proves;
     e->doubtful_date |= starts_with_day_or_month(f);
@@ -89,9 +98,9 @@ static void note_timestamp(inference *v, evidence *e, record_field f) {
 /* 20100121 is a number in any field but the time's, even if the time format fits it. */
 static bool fits_time_format(const inference *v, int field, record_field f, spelling kind) {
     parsed_time time;
-    return v->options->time_format && kind != SPELT_NULL &&
-           (kind != SPELT_NUMBER || field == v->time_field) &&
-           parse_timestamp_as(v->options->time_format, f.bytes, f.length, &time);
+    const char *format = v->options->time_format ? v->options->time_format : v->schema->time_format;
+    return format && kind != SPELT_NULL && (kind != SPELT_NUMBER || field == v->time_field) &&
+           parse_timestamp_as(format, f.bytes, f.length, &time);
 }
 
 static void note_field(inference *v, int field, record_field f) {
@@ -198,8 +207,13 @@ static void conclude_time(input_field *f, const evidence *e) {
         /* From 1982 to 2064. */
         f->like_day_numbers = e->first_number >= 30000 && e->first_number < 60000 &&
                               (e->fraction || strcasestr(f->name, "date"));
+        /* From 2001 to 2033. */
+        double nanos = e->first_number * (double)f->nanos_per_number;
+        f->like_instants = nanos >= 1e18 && nanos < 2e18;
     } else if (times) {
         f->time_type = TYPE_TIME;
+        if (!e->year_is_known)
+            memcpy(f->doubtful_date, e->doubtful_year, sizeof f->doubtful_date);
     }
 }
 

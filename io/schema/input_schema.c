@@ -24,12 +24,16 @@ const char *schema_nearest(const input_schema *l, const char *name) {
 }
 
 int schema_time_field(const input_schema *l, const source_options *o) {
-    static const char *const usual[] = {"_time",      "ts",   "timestamp", "datetime",
-                                        "event_time", "time", "date"};
+    static const char *const usual[] = {"_time",    "ts",         "timestamp",
+                                        "datetime", "event_time", "time",
+                                        "date",     "@timestamp", "__REALTIME_TIMESTAMP"};
+    static const char *const of_nginx[] = {"msec", "time_iso8601", "time_local"};
     time_option option = options_time(o);
     if (option.timing == TIMING_ROW || option.timing == TIMING_ARRIVAL)
         return -1;
     int field = schema_find(l, option.column);
+    for (size_t i = 0; field < 0 && o->log_format && i < COUNT_OF(of_nginx); i++)
+        field = schema_field(l, of_nginx[i]);
     for (size_t i = 0; field < 0 && i < COUNT_OF(usual); i++)
         field = schema_field(l, usual[i]);
     return field;
@@ -37,9 +41,17 @@ int schema_time_field(const input_schema *l, const source_options *o) {
 
 /* ---- Fields ---- */
 
+static void take_options(input_schema *l, const source_options *o) {
+    l->pattern = o->pattern ? o->pattern : o->log_format ? o->log_format : l->pattern;
+    l->time_format = o->time_format ? o->time_format : l->time_format;
+    l->multiline = o->multiline;
+    l->skip_unmatched = o->skip_unmatched;
+}
+
 void schema_reset(input_schema *l, int format, const source_options *o) {
     arena_free(&l->arena);
-    *l = (input_schema){l->arena, format, .delimiter = ',', .pattern = o->pattern};
+    *l = (input_schema){l->arena, format, .delimiter = ','};
+    take_options(l, o);
 }
 
 status schema_add_field(input_schema *l, record_field name, bool renames) {
@@ -95,8 +107,7 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
     arena *a = &l->arena;
     if (l->field_count > MAX_COLUMNS)
         return fail(err, ERR_DATA, "%s has more than the limit of 4,096 columns", label);
-    l->pattern = o->pattern;
-    l->time_format = o->time_format;
+    take_options(l, o);
     l->column_count = 0;
     l->columns = ARENA_ARRAY(a, source_column, l->field_count + o->declared_count);
     l->field_of = ARENA_ARRAY(a, int, l->field_count + o->declared_count);
@@ -136,6 +147,13 @@ static void persist_name(archive *a, const char **name, arena *home) {
         archive_check(a, ERR_MEMORY);
 }
 
+static void persist_optional(archive *a, const char **name, arena *home) {
+    bool exists = *name != NULL;
+    archive_bool(a, &exists);
+    if (exists)
+        persist_name(a, name, home);
+}
+
 static void persist_field(archive *a, input_field *f, arena *home) {
     persist_name(a, &f->name, home);
     f->type = (value_type)persist_number(a, f->type, TYPE_COUNT - 1);
@@ -154,10 +172,12 @@ void schema_persist(input_schema *l, archive *a) {
     l->width = (int)persist_number(a, l->width, 2 * MAX_COLUMNS);
     l->order = (date_order)persist_number(a, l->order, ORDER_MONTH_FIRST);
     l->row_bytes = persist_number(a, l->row_bytes, INT32_MAX);
-    bool has_header = l->header_key != NULL;
-    archive_bool(a, &has_header);
-    if (has_header)
-        persist_name(a, &l->header_key, home);
+    persist_optional(a, &l->header_key, home);
+    if (!a->loading || a->version >= 2) {
+        persist_optional(a, &l->pattern, home);
+        persist_optional(a, &l->time_format, home);
+        archive_bool(a, &l->prefixed);
+    }
     if (a->loading) {
         l->fields = arena_zalloc(home, (size_t)l->field_count * sizeof *l->fields);
         archive_check(a, l->fields ? OK : ERR_MEMORY);

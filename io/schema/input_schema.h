@@ -21,6 +21,8 @@ typedef struct {
     bool time_of_day;
     int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
     bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
+    char doubtful_date[9];    /* The first, if all could have their year first. Nor is this. */
+    bool like_instants;       /* The numbers could count from 1970. Nor is this. */
     bool searched;            /* Later rows have been searched for its values. Nor is this. */
 } input_field;
 
@@ -35,10 +37,15 @@ typedef struct {
     int width;
     const char *header_key; /* As csv_is_header takes it; NULL if no line is a header. */
     date_order order;
-    int64_t row_bytes; /* The average, over the first rows. */
+    int64_t row_bytes;                 /* The average, over the first rows. */
+    const char *pattern, *time_format; /* As the options give them, or else as a log shows them. */
+    bool prefixed;                     /* Lines start with a name and a bar: the first field. */
+    const char *time_remark;           /* What was assumed about the times, or NULL. Not saved. */
+    /* When a file last changed, in microseconds; 0 for a pipe. This alone does change. */
+    _Atomic int64_t written;
 
     /* What schema_name_columns derives from the above and the options. */
-    const char *pattern, *time_format;
+    bool multiline, skip_unmatched;
     source_column *columns;
     int *field_of; /* For each column. */
     int column_count;

@@ -13,6 +13,7 @@ status options_keep(source_options *o, arena *a) {
         TRY(keep_text(texts[i], a));
     TRY(keep_text(&o->since, a));
     TRY(keep_text(&o->until, a));
+    TRY(keep_text(&o->log_format, a));
     declared_column *declared =
         arena_copy(a, o->declared, (size_t)o->declared_count * sizeof *declared);
     const char **mentioned =

@@ -93,6 +93,8 @@ void source_conclude(source *s, const inference *v);
 status source_name_columns(source *s, failure *err);
 /* Finds out how the times are written, if live input has started with no row. */
 status source_type_time(source *s, failure *err);
+/* Gives notice of what a plan that is about to be added assumes about times. */
+void source_mention_guesses(source *s, const scan_plan *plan);
 
 static inline source_wakeup source_wakeup_of(const source *s) {
     return s->class->wakeup ? s->class->wakeup(s) : (source_wakeup){.fd = -1};

@@ -30,6 +30,7 @@ typedef struct scan_plan {
     conversion *conversions;
     int conversion_count;
     int clock, date, weight;
+    bool lacks_date; /* The clock is a time of day alone. */
     /* For a format of lines: the distinct names that the conversions' slots count. */
     const char **names;
     int name_count;

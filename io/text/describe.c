@@ -222,6 +222,13 @@ static status settle_doubts(lookahead *t, inference *v) {
     return OK;
 }
 
+void text_note_writing(source *s) {
+    const raw_input *raw = &((const text_input *)s->state)->decoder.raw;
+    struct stat file;
+    if (raw->regular && !fstat(raw->fd, &file))
+        s->schema.written = MAX(MIN(file.st_mtime, INT64_C(1) << 40), 1) * MICROS_PER_SECOND;
+}
+
 status text_describe(source *s, failure *err) {
     lookahead t = {s, s->state, .err = err};
     const buffer *text = &t.in->lines.text;
@@ -238,6 +245,7 @@ status text_describe(source *s, failure *err) {
         report_say(&s->report, REPORT_NOTICE, "%s has no header, so that of %s.csv is used",
                    s->report.label, s->options.name);
     source_conclude(s, &v);
+    text_note_writing(s);
     s->report.to->bytes += t.in->decoder.packing == CODING_APPLIED ? 0 : skipped;
     return lookahead_return(&t, skipped);
 }

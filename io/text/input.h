@@ -16,6 +16,8 @@ static inline int64_t text_offset(const text_input *in) {
     return in->decoder.position - (int64_t)lines_left(&in->lines);
 }
 
+/* Brings the schema's `written` up to date. */
+void text_note_writing(source *s);
 /* A source_class's `describe` and `search`. */
 status text_describe(source *s, failure *err);
 status text_search(source *s, field_search *k, failure *err);

@@ -124,6 +124,7 @@ static status cut(source *s, batch **item, failure *err) {
     int64_t before = s->position;
     in->decoder.raw.follow &= s->options.follow; /* A resumed table is not followed after all. */
     TRY(next_chunk(s, in, item, err));
+    text_note_writing(s);
     if (in->decoder.packing != CODING_APPLIED)
         s->report.to->bytes += s->position - before;
     return OK;

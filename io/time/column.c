@@ -77,3 +77,60 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
                              row_scale(MICROS_PER_SECOND)};
     return OK;
 }
+
+/* ---- Notices ---- */
+
+static bool reads_as_time(const scan_plan *plan, const input_field *f) {
+    for (int i = 0; i < plan->conversion_count; i++) {
+        const conversion *t = &plan->conversions[i];
+        if (t->field == f && (t->role == AS_CLOCK || type_is_timestamp(t->type)))
+            return true;
+    }
+    return false;
+}
+
+static void mention_reading(const source *s, const input_field *f) {
+    const char *date = f->doubtful_date, *label = s->report.label;
+    if (*date)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s: %s in column \"%s\" is read with its year last, as 20%s; if the year comes "
+                   "first, say so, as in --time-format '%%y%c%%m%c%%d %%H:%%M:%%S'",
+                   label, date, f->name, strrchr(date, date[2]) + 1, date[2], date[2]);
+    if (s->schema.time_remark && !strcmp(f->name, "ts"))
+        report_say(&s->report, REPORT_NOTICE, "%s: %s", label, s->schema.time_remark);
+}
+
+static void mention_day_numbers(const source *s, const input_field *f) {
+    if (f->like_day_numbers && !options_time(&s->options).nanos_per_number)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s: the times in column \"%s\" are read as seconds; if they are a "
+                   "spreadsheet's day numbers, save them as dates; if not, --time %s:s says so",
+                   s->report.label, f->name, f->name);
+}
+
+static void mention_arrival(const source *s) {
+    const input_field *f = s->schema.fields, *end = f + s->schema.field_count;
+    while (f < end && !type_is_timestamp(f->type) && !f->like_instants)
+        f++;
+    if (f < end && options_time(&s->options).timing != TIMING_ARRIVAL)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s: rows are timed by their arrival; to go by column \"%s\", give --time %s",
+                   s->report.label, f->name, f->name);
+}
+
+void source_mention_guesses(source *s, const scan_plan *plan) {
+    for (const input_field *f = s->schema.fields; f < s->schema.fields + s->schema.field_count;
+         f++) {
+        bool is_first = reads_as_time(plan, f);
+        for (const scan_plan *other = s->plans; other; other = other->next)
+            is_first &= !reads_as_time(other, f);
+        if (is_first)
+            mention_reading(s, f);
+    }
+    if (source_is_timed(s, plan->timing))
+        return;
+    if (plan->timing == TIMING_COLUMN)
+        mention_day_numbers(s, plan->conversions[plan->clock].field);
+    else if (plan->timing == TIMING_ARRIVAL && s->schema.time_column < 0)
+        mention_arrival(s);
+}

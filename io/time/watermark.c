@@ -7,6 +7,24 @@ int64_t watermark_distance(const watermark *w, int64_t time) {
     return overflows ? INT64_MAX : nanos;
 }
 
+status watermark_pass_midnights(const watermark *w, batch *b) {
+    int64_t hour = 3600 * w->plan->scale.per_second, day = 24 * hour, latest = w->latest;
+    if (!(b->time = arena_copy(&b->arena, b->time, b->rows * sizeof *b->time)))
+        return ERR_MEMORY;
+    for (int64_t *time = b->time; time < b->time + b->rows; time++) {
+        if (time > b->time)
+            latest = MAX(latest, time[-1]);
+        if (latest == TIME_START || *time >= 2 * day)
+            continue;
+        *time += floor_div(latest, day) * day;
+        if (latest - *time > 12 * hour)
+            *time += day;
+        else if (*time - latest > 23 * hour && latest >= day)
+            *time -= day; /* A late row from just before midnight. */
+    }
+    return OK;
+}
+
 /* No later row can share the time of one of these, so none waits. */
 static status time_rows(watermark *w, batch *b, const chunk *c) {
     const scan_plan *plan = w->plan;

@@ -33,6 +33,8 @@ static inline void watermark_move(watermark *w, int64_t time, int64_t line) {
 
 /* How far `time` is from the clock, in nanoseconds. */
 int64_t watermark_distance(const watermark *w, int64_t time);
+/* Gives the rows, whose times have no date, times on the day that the stream has reached. */
+status watermark_pass_midnights(const watermark *w, batch *b);
 /* Passes the rows that a chunk gave, and then its signals. Rows with no time of their own get one.
  * `old_frontier` is from before the chunk. */
 status watermark_pass(watermark *w, batch *rows, const chunk *c, int64_t old_frontier,
