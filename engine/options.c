@@ -183,6 +183,8 @@ static const option options[] = {
 
     {{"follow", NULL, INPUT, "read files from the start, then as tail -F does", .heading = "Input"},
      as_switch, SOURCE(follow), .reaches = INPUT_STREAM},
+    {{"from-end", NULL, INPUT, .help = "with --follow or --state, start at the end of files"},
+     as_switch, SOURCE(from_end), .reaches = INPUT_STREAM},
     {{"columns", "A,B,C", INPUT, .help = "names for input that has no header"},
      as_text, SOURCE(columns), .reaches = INPUT_STREAM, .saved = 4},
     {{"input-format", "csv|tsv|jsonl|sqlite", INPUT, .help = "the default follows from the content"},
@@ -448,6 +450,7 @@ source_options settings_for_input(const settings *s, input_class class) {
     for (int i = 0; i < OPTION_COUNT; i++)
         if (s->typed[i] && (options[i].reaches & class))
             apply(&options[i], s->typed[i], &input);
+    input.kept_open = s->keep_open;
     input.portable = !s->simd;
     input.share = s->share;
     input.parallel = s->threads > 1;

@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "io/registry.h"
+#include "io/scan/member.h"
 #include "io/schema/options.h"
-#include "io/source/class.h"
+#include "io/time/range.h"
 
 static status open_class(source *s, failure *err) {
     const source_options *o = &s->options;
@@ -64,8 +65,25 @@ void source_close(source *s) {
 status source_start(source *s, failure *err) {
     if (s->started)
         return OK;
+    const source_options *o = &s->options;
+    if (o->from_end && !o->follow && !o->resumable && !o->is_member && o->path)
+        return fail(err, ERR_USAGE,
+                    "--from-end needs --follow or --state, or no row would be read");
     TRY(s->class->describe(s, err));
-    return source_name_columns(s, err);
+    TRY(source_name_columns(s, err));
+    return o->from_end && s->class->skip_to_end ? s->class->skip_to_end(s, err) : OK;
+}
+
+status source_narrow(source *s, source *member, const int *fields, failure *err) {
+    source *read = member ? member : s;
+    for (const scan_plan *plan = s->plans; plan; plan = plan->next)
+        if (!plan_has_range(plan))
+            return OK;
+    if (!s->plans || !read->class->narrow || read->position)
+        return OK;
+    scan_plan clock;
+    TRY(plan_clock_alone(s->plans, member, fields, &read->arena, &clock, err));
+    return read->class->narrow(read, &clock, err);
 }
 
 const source_info *source_describe(const source *s) {
@@ -75,6 +93,9 @@ const source_info *source_describe(const source *s) {
 status source_next(source *s, batch **item, failure *err) {
     *item = NULL;
     status outcome = OK;
+    if (!s->narrowed)
+        TRY(source_narrow(s, NULL, NULL, err));
+    s->narrowed = true;
     if (s->queued.count) {
         *item = *(batch **)ring_at(&s->queued, 1, 0);
         ring_pop(&s->queued);

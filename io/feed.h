@@ -40,13 +40,16 @@ typedef struct {
     bool multiline, skip_unmatched;
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
-    bool follow, strict;
+    bool follow, strict, from_end;
 
     bool parallel;       /* The run may use more than one thread. */
     bool share;          /* Its queries convert it once. */
     bool portable;       /* Use no vector instructions. */
     uint32_t batch_rows; /* Cut the rows into batches of this many; 0 for one batch a chunk. */
     bool resumable;      /* The run is checkpointed, so what cannot be rewound is refused. */
+    bool kept_open;      /* And its files are not taken to end. */
+    bool is_member; /* One of many files: it may lack columns, and is not followed to another file.
+                     */
     /* Words of the query that may be column names. They tell a header from a row of data. */
     const char *const *mentioned;
     int mentioned_count;
@@ -137,7 +140,7 @@ void source_push_pause(source *s);
 enum { SOURCE_STATE_VERSION = 2 }; /* Of the bytes that source_persist saves. */
 
 /* Saves the input's identity, offset, format and column types, when the executor is drained; or
- * loads them, in place of source_start. A file that was renamed since is finished first if it is
+ * loads them, in place of source_start. A file that was rotated since is finished first if it is
  * in the same folder; otherwise a warning reports the gap. */
 status source_persist(source *s, archive *a, failure *err);
 /* A loaded source describes itself as it was first planned. If it was finished then and is

@@ -1,9 +1,10 @@
 #include "io/registry.h"
 
+#include "core/paths.h"
 #include "io/source/class.h"
 #include "io/text/format.h"
 
-extern const source_class text_source, sqlite_source, pushed_source;
+extern const source_class text_source, sqlite_source, pushed_source, files_source;
 extern const text_format delimited_text, json_text, pattern_text;
 
 /* Saved states hold these positions: add at the end. */
@@ -34,6 +35,8 @@ int format_given(const source_options *o) {
 const source_class *source_class_for(const source_options *o) {
     if (!o->path && o->fd < 0)
         return &pushed_source;
+    if (!o->is_member && path_names_many(o->path))
+        return &files_source;
     int given = format_given(o);
     for (int f = 0; f < input_format_count; f++) {
         const source_class *class = input_formats[f].class;

@@ -290,7 +290,8 @@ static bool rests_on_empty_file(const checkpointer *c) {
         const source_info *info = source_describe(in->source);
         bool known = in->location.pushed || source_is_fixed(in->source);
         for (int n = 0; n < info->column_count; n++)
-            known |= info->columns[n].type != TYPE_NULL;
+            known |=
+                info->columns[n].type != TYPE_NULL && strcmp(info->columns[n].name, "_file") != 0;
         if (!known)
             return true;
     }

@@ -42,6 +42,8 @@ static bool would_wait(const char *path, const source_options *options) {
     struct stat info;
     if (path_is_stdin(path))
         return fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode);
+    if (path_names_many(path))
+        return options->follow;
     return stat(path, &info) == 0 ? !S_ISREG(info.st_mode) || (options->follow && !info.st_size)
                                   : options->follow;
 }

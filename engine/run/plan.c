@@ -9,7 +9,7 @@ bool run_plan_writes(const run_plan *p, const char *path, const char *table) {
     for (int i = 0; i < p->query_count; i++) {
         const run_query *q = p->queries[i];
         const char *written = sink_table(q->sink);
-        if (q->path && paths_collide(q->path, path) &&
+        if (q->path && path_is_read_by(q->path, path) &&
             (!written || !table || strcasecmp(written, table) == 0))
             return true;
     }
@@ -31,7 +31,7 @@ status run_plan_check_output(const run_plan *p, const char *path, const char *ta
     for (int i = 0; i < p->input_count; i++) {
         const run_input *in = p->inputs[i];
         bool other_table = table && in->table && strcasecmp(table, in->table) != 0;
-        if (in->location.path && !other_table && paths_collide(in->location.path, path))
+        if (in->location.path && !other_table && path_is_read_by(path, in->location.path))
             return fail_read_and_written(p, path, at);
     }
     return OK;

@@ -57,7 +57,7 @@ static status choose_packing(decoder *in, buffer *out, failure *err) {
     return (in->gzip = gzip_open(&in->packed, in->parallel)) ? OK : ERR_MEMORY;
 }
 
-static status read_unpacked(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
+status decoder_unpack(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->packing == CODING_NONE)
         return raw_read(&in->raw, out, wanted, state, err);
     if (in->packing == CODING_APPLIED)
@@ -116,8 +116,8 @@ static status decode(decoder *in, buffer *out, flow state, failure *err) {
 
 static status read_decoded(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->encoding == CODING_NONE)
-        return read_unpacked(in, out, wanted, state, err);
-    TRY(read_unpacked(in, &in->wide, wanted, state, err));
+        return decoder_unpack(in, out, wanted, state, err);
+    TRY(decoder_unpack(in, &in->wide, wanted, state, err));
     if (in->encoding == CODING_UNKNOWN && can_judge(&in->wide, *state)) {
         *state = FLOW_MORE;
         TRY(choose_encoding(in, out, err));

@@ -27,6 +27,8 @@ typedef struct {
 void decoder_close(decoder *in);
 /* Appends about `wanted` bytes at most. Text comes only with FLOW_MORE, and perhaps none then. */
 status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err);
+/* The same, for bytes that are unpacked and no more. */
+status decoder_unpack(decoder *in, buffer *out, size_t wanted, flow *state, failure *err);
 /* After FLOW_FILE_END. */
 void decoder_advance(decoder *in);
 /* Turns to `position` of a regular file's text. What had to be

@@ -53,17 +53,22 @@ static status inspect(raw_input *o, failure *err) {
     return OK;
 }
 
-status raw_open(raw_input *o, const char *path, int fd, const char *label, bool follow,
+status raw_open(raw_input *o, const char *path, int fd, const char *label, raw_following follow,
                 failure *err) {
-    *o = (raw_input){
-        .path = path, .label = label, .regular = true, .follow = follow, .notify = -1, .fd = fd};
+    *o = (raw_input){.path = path,
+                     .label = label,
+                     .regular = true,
+                     .follow = follow,
+                     .alone = follow == FOLLOW_FILE,
+                     .notify = -1,
+                     .fd = fd};
     if (path)
         o->fd = open_path(o);
     if (o->fd >= 0)
         TRY(inspect(o, err));
-    else if (!follow || errno != ENOENT)
+    else if (follow != FOLLOW_PATH || errno != ENOENT)
         return cannot(o, "open", err);
-    if (o->follow && path) {
+    if (o->follow && path && !o->alone) {
         watch_folder(o);
         watch_file(o);
     }
@@ -147,7 +152,11 @@ static status read_file(raw_input *o, char *to, size_t *size, flow *state, failu
     size_t wanted = *size;
     *size = 0;
     *state = FLOW_DRY;
-    if (o->follow && o->path)
+    if (o->truncated && o->alone) {
+        *state = o->follow ? FLOW_DRY : FLOW_END;
+        return OK;
+    }
+    if (o->follow && o->path && !o->alone)
         TRY(look_for_successor(o, err));
     if (o->fd < 0)
         return OK;
@@ -158,7 +167,7 @@ static status read_file(raw_input *o, char *to, size_t *size, flow *state, failu
     /* Checked after the read, so that no byte of the new content is taken for the old. */
     o->truncated = o->follow && was_truncated(o);
     if (o->truncated || (!got && superseded)) {
-        *state = FLOW_FILE_END;
+        *state = o->alone ? FLOW_DRY : FLOW_FILE_END;
     } else if (got) {
         extend_head(o, to, (size_t)got);
         o->offset += got;
@@ -217,7 +226,8 @@ status raw_read(raw_input *o, buffer *out, size_t wanted, flow *state, failure *
 
 void raw_advance(raw_input *o) {
     if (!o->truncated) {
-        close(o->fd);
+        if (o->fd >= 0)
+            close(o->fd);
         o->fd = o->successors[0];
         o->successor_count--;
         memmove(o->successors, o->successors + 1, (size_t)o->successor_count * sizeof(int));

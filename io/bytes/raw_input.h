@@ -16,12 +16,15 @@ typedef enum {
     FLOW_END
 } flow;
 
+typedef enum { FOLLOW_NOTHING, FOLLOW_PATH, FOLLOW_FILE } raw_following;
+
 enum { RAW_HEAD = 4096, RAW_SUCCESSORS = 64 };
 
 typedef struct {
     const char *path;  /* NULL for the caller's descriptor. */
     const char *label; /* For messages. */
     bool regular, follow;
+    bool alone; /* It is followed until it is truncated, and to no other file. */
     int notify; /* An inotify descriptor that wakes a follower, or -1. */
 
     int fd; /* -1 while a followed file does not exist. */
@@ -39,7 +42,7 @@ typedef struct {
 } raw_input;
 
 /* `path` and `label` are borrowed. raw_close is needed even after a failure. */
-status raw_open(raw_input *o, const char *path, int fd, const char *label, bool follow,
+status raw_open(raw_input *o, const char *path, int fd, const char *label, raw_following follow,
                 failure *err);
 void raw_close(raw_input *o);
 /* Appends at most `wanted` bytes. Bytes come only with FLOW_MORE. */
@@ -50,10 +53,6 @@ int raw_poll_fd(const raw_input *o);
 
 /* Reads exactly `size` bytes of a regular file. Safe on any thread. */
 status raw_read_at(const raw_input *o, char *to, size_t size, int64_t offset, failure *err);
-
-/* Saves what identifies the current file, or loads that and turns to the file, wherever in its
- * folder it now is. `*found` is false if it is gone, and the path is then read from its start. */
-status raw_persist(raw_input *o, archive *a, bool *found, failure *err);
 
 /* Whether the path, or else the descriptor, is a regular file with these first bytes (up to 64). */
 bool file_starts_with(const char *path, int fd, const char *magic, size_t size);

@@ -1,9 +1,9 @@
 /* attach.c: attaching a query to a source: its scan_plan, and the operators that follow it. */
 #include <inttypes.h>
 
+#include "io/scan/member.h"
 #include "io/scan/operators.h"
 #include "io/source/class.h"
-#include "io/text/format.h"
 #include "io/time/range.h"
 
 enum { MANY_WINDOWS = 1000000 };
@@ -29,21 +29,12 @@ static int other_half(const input_schema *l, int field) {
 /* Leaves the conversion's position in `*index`. */
 static status add_conversion(scan_plan *r, int field, conversion t, int *index, arena *a) {
     const input_schema *l = r->schema;
-    t.schema = l;
-    t.field = &l->fields[field];
-    t.slot = field;
     t.column = 0;
     for (int c = 0; c < l->column_count; c++)
         t.column = l->field_of[c] == field ? c : t.column;
     t.declared = l->columns[t.column].declared;
-    if (text_format_of(l) && text_format_of(l)->lines) {
-        for (t.slot = 0; t.slot < r->name_count && r->names[t.slot] != t.field->name;)
-            t.slot++;
-        if (t.slot == r->name_count)
-            TRY(APPEND(a, r->names, r->name_count, t.field->name));
-    }
     *index = r->conversion_count;
-    return APPEND(a, r->conversions, r->conversion_count, t);
+    return plan_add_conversion(r, field, t, a);
 }
 
 static status add_clock(scan_plan *r, int column, arena *a) {

@@ -2,8 +2,8 @@
  *
  * A chunk is converted once for all the plans, which then borrow its columns. But a value is bad
  * only for the queries that use it, so a chunk that has one is converted again for each. */
+#include "io/scan/member.h"
 #include "io/scan/operators.h"
-#include "io/source/class.h"
 
 const payload_kind scan_payload = {"scanned chunks"};
 
@@ -22,8 +22,11 @@ static status open_part(step *s, scan_builder *b, const scan_plan *plan, const c
 static status convert(step *s, scan_builder *b, const scan_plan *plan, batch *item, batch *owner) {
     const chunk *c = batch_payload(item, &chunk_payload);
     TRY(open_part(s, b, plan, c, item, owner));
-    if (c->length)
-        TRY(plan->source->class->scan(b, c, s->scratch, s->err));
+    if (c->length) {
+        TRY(builder_enter_member(b, s->err));
+        TRY(b->plan->source->class->scan(b, c, s->scratch, s->err));
+        TRY(builder_leave_member(b, plan));
+    }
     return builder_reserve(b, b->rows);
 }
 
@@ -49,7 +52,8 @@ static status scan_chunk(step *s, batch *item, batch *out) {
     if (shares) {
         TRY(convert(s, &all, &group->all, item, out));
         /* Whether a line can be split may depend on the names that are looked for, too. */
-        shares = !all.has_bad_value && !(all.scanned->reject_count && group->all.name_count);
+        shares =
+            !all.has_bad_value && !(all.scanned->reject_count && all.scanned->plan->name_count);
     }
     for (int i = 0; i < group->count; i++) {
         const scan_plan *plan = group->plans[i];

@@ -3,17 +3,19 @@
  * It runs on one thread, so a chunk that is clean and in order passes in O(1). */
 #include <stdio.h>
 
+#include "io/scan/member.h"
 #include "io/scan/operators.h"
 #include "io/text/repair.h"
+#include "io/time/lanes.h"
 #include "io/time/range.h"
 #include "io/time/reorder.h"
-#include "io/time/watermark.h"
 
 enum { RELEASED_ROWS = 1 << 15 };
 
 typedef struct {
-    place start;       /* Of the next chunk. */
-    buffer unfinished; /* A record that was still open at the end of the last chunk. */
+    int64_t serial, position; /* As in scan_progress. */
+    lane own;                 /* For the chunks that are no member's. */
+    lane_list lanes;
     watermark watermark;
     reorder waiting;
 } sequence;
@@ -25,8 +27,9 @@ static void tell_source(const sequence *q) {
     *plan->progress = (scan_progress){
         .running = true,
         .frontier = as_it_is ? w->frontier : floor_div(w->frontier, plan_time_of(plan, 1)),
-        .serial = q->start.serial,
-        .withheld = repair_withheld(&q->unfinished, plan->schema)};
+        .serial = q->serial,
+        .position = q->position,
+        .withheld = repair_withheld(&q->own.unfinished, plan->schema)};
     source *s = plan->source;
     s->report.to->rows += MAX(w->rows - s->rows, 0);
     s->rows = MAX(w->rows, s->rows);
@@ -39,28 +42,30 @@ static void tell_source(const sequence *q) {
 static status open_sequence(step *s) {
     sequence *q = s->state;
     const scan_plan *plan = s->params;
-    q->unfinished.mem = s->mem;
+    q->own.unfinished.mem = q->lanes.mem = s->mem;
     q->waiting = (reorder){plan->types, .mem = s->mem};
-    q->watermark =
-        (watermark){plan, .latest = TIME_START, .clock = TIME_START, .frontier = TIME_START};
+    q->watermark = watermark_new(plan);
     tell_source(q);
     return OK;
 }
 
 static void release_sequence(void *variable) {
     sequence *q = variable;
-    buffer_free(&q->unfinished);
+    buffer_free(&q->own.unfinished);
+    lanes_release(&q->lanes);
     reorder_release(&q->waiting);
 }
 
 static void persist_sequence(step *s, void *variable, archive *a) {
     sequence *q = variable;
     (void)s;
-    archive_i64(a, &q->start.line);
-    archive_i64(a, &q->start.serial);
+    archive_i64(a, &q->own.line);
+    archive_i64(a, &q->serial);
     watermark_persist(&q->watermark, a);
-    archive_buffer(a, &q->unfinished);
+    archive_buffer(a, &q->own.unfinished);
     reorder_persist(&q->waiting, a);
+    if (!a->loading || a->version)
+        lanes_persist(&q->lanes, a);
     if (a->status == OK)
         tell_source(q);
 }
@@ -87,14 +92,21 @@ static status emit_rows(step *s, batch *rows, uint32_t most, progress reached) {
     return emit(s, batch_slice(rows, first, rows->rows - first), reached);
 }
 
-static status emit_in_order(step *s, batch *rows, progress reached) {
+static status emit_in_order(step *s, batch *rows, int64_t rank, progress reached) {
     sequence *q = s->state;
-    TRY(reorder_add(&q->waiting, rows));
+    const scan_plan *plan = s->params;
+    merge_point limit = watermark_limit(&q->watermark, reached.frontier);
+    bool all_are_due = plan->timing != TIMING_COLUMN || !rows->rows ||
+                       (!plan->lateness &&
+                        !merge_is_before(limit, (merge_point){rows->time[rows->rows - 1], rank}));
+    if (all_are_due && !q->waiting.count)
+        return emit_rows(s, rows, 0, reached);
+    TRY(reorder_add(&q->waiting, rows, rank));
     for (bool more = true; more;) {
         batch *due;
-        TRY(reorder_take(&q->waiting, reached.frontier, RELEASED_ROWS, s->batch_mem, &due));
-        int64_t next = reorder_earliest(&q->waiting);
-        more = next != TIME_NEVER && next <= reached.frontier;
+        TRY(reorder_take(&q->waiting, limit, RELEASED_ROWS, s->batch_mem, &due));
+        int64_t next = reorder_earliest(&q->waiting, limit);
+        more = next != TIME_NEVER;
         status sent = emit_rows(s, due, CHUNK_ROWS * 3 / 2, more ? progress_at(next) : reached);
         batch_release(due);
         TRY(sent);
@@ -108,7 +120,8 @@ static status emit_in_order(step *s, batch *rows, progress reached) {
 typedef struct {
     step *step;
     place start;
-    watermark *watermark;
+    lane *lane;
+    watermark *watermark; /* The one that judges them. */
     report *report;
     const scanned_chunk *scanned;
     batch *rows;          /* A view of the chunk's rows that this step may change. */
@@ -124,7 +137,7 @@ static place place_of_row(const verdicts *v, uint32_t row) {
 }
 
 static status reject_for_gap(verdicts *v, uint32_t row) {
-    const scan_plan *plan = v->watermark->plan;
+    const scan_plan *plan = v->scanned->plan;
     const source_class *class = plan->source->class;
     arena *scratch = v->step->scratch;
     if (!v->records) {
@@ -222,12 +235,25 @@ static status judge(verdicts *v) {
     return judge_rows(v, row, b->rows);
 }
 
+static status judge_in_lane(verdicts *v, const lane_tag *tag) {
+    watermark *stream = v->watermark;
+    watermark own = lane_watermark(v->lane, stream, v->rows->rows ? v->rows->time[0] : TIME_START);
+    v->watermark = &own;
+    status verdict = judge(v);
+    v->watermark = stream;
+    lane_advance(v->lane, &own, tag, stream);
+    return verdict;
+}
+
 /* ---- Chunks ---- */
 
 /* The rows before a fault that ends the run still count, however the input was cut. */
 static status pass_rows(verdicts *v) {
-    int64_t old_frontier = v->watermark->frontier;
-    status verdict = judge(v);
+    watermark *stream = v->watermark;
+    int64_t old_frontier = stream->frontier;
+    const chunk *c = v->scanned->chunk;
+    status verdict =
+        c->lane && stream->plan->timing == TIMING_COLUMN ? judge_in_lane(v, c->lane) : judge(v);
     if (verdict == ERR_MEMORY)
         return verdict;
     if (v->picks && v->kept < v->rows->rows) {
@@ -238,40 +264,55 @@ static status pass_rows(verdicts *v) {
             return ERR_MEMORY;
     }
     v->rows->rows = v->kept;
-    const chunk *c = v->scanned->chunk;
+    if (c->ends_input || (c->ends_file && !c->lane)) {
+        stream->hold = MERGE_END;
+        watermark_move(stream, TIME_START, 0);
+    }
     chunk no_signals = {.arrival = c->arrival, .promise = TIME_START};
     progress reached;
     TRY(watermark_pass(v->watermark, v->rows, verdict == OK ? c : &no_signals, old_frontier,
                        &reached));
-    TRY(v->watermark->plan->lateness ? emit_in_order(v->step, v->rows, reached)
-                                     : emit_rows(v->step, v->rows, 0, reached));
+    TRY(emit_in_order(v->step, v->rows, c->lane ? c->lane->own.rank : 0, reached));
     return verdict;
 }
 
-static status take_scanned(step *s, batch *item) {
+static place start_of(const sequence *q, const lane *l, const chunk *c) {
+    return (place){l->line, q->serial, c->lane ? c->lane->name : NULL};
+}
+
+static status take_scanned(step *s, lane *l, batch *item) {
     sequence *q = s->state;
     const scanned_chunk *scanned = batch_payload(item, &scanned_payload);
     verdicts v = {s,
-                  q->start,
+                  start_of(q, l, scanned->chunk),
+                  l,
                   &q->watermark,
                   &q->watermark.plan->source->report,
                   scanned,
                   .rows = batch_slice(item, 0, item->rows)};
     status outcome = v.rows ? pass_rows(&v) : ERR_MEMORY;
     batch_release(v.rows);
-    q->start = place_after(q->start, &scanned->lines);
+    l->line += scanned->lines.count;
+    q->serial += scanned->lines.count;
     if (scanned->open_length)
-        buffer_append(&q->unfinished, scanned->text + scanned->length, scanned->open_length);
-    return outcome == OK ? buffer_status(&q->unfinished) : outcome;
+        buffer_append(&l->unfinished, scanned->text + scanned->length, scanned->open_length);
+    return outcome == OK ? buffer_status(&l->unfinished) : outcome;
 }
 
-static status take_repaired(step *s, const chunk *c) {
+static status scan_again(step *s, lane *l, scan_builder *b, const chunk *c) {
+    int64_t position = c->position - (int64_t)l->unfinished.length;
+    TRY(builder_open(b, s->params, c, s->batch_mem));
+    TRY(builder_enter_member(b, s->err));
+    TRY(repair_scan(&l->unfinished, b, s->scratch, s->err));
+    TRY(builder_leave_member(b, s->params));
+    return builder_finish(b, position);
+}
+
+static status take_repaired(step *s, lane *l, const chunk *c) {
     scan_builder b;
-    status outcome = builder_open(&b, s->params, c, s->batch_mem);
+    status outcome = scan_again(s, l, &b, c);
     if (outcome == OK)
-        outcome = repair_scan(&((sequence *)s->state)->unfinished, &b, s->scratch, s->err);
-    if (outcome == OK)
-        outcome = take_scanned(s, b.batch);
+        outcome = take_scanned(s, l, b.batch);
     batch_release(b.batch);
     return outcome;
 }
@@ -281,18 +322,25 @@ static status fire(step *s, batch *item, int port) {
     sequence *q = s->state;
     batch *part = ((batch **)batch_payload(item, &scan_payload))[q->watermark.plan->part];
     const chunk *c = ((const scanned_chunk *)batch_payload(part, &scanned_payload))->chunk;
-    q->start.line += c->lines_before;
-    status outcome = q->unfinished.length && !c->rows ? take_repaired(s, c) : take_scanned(s, part);
+    lane *l = c->lane ? lanes_find(&q->lanes, c->lane) : &q->own;
+    if (!l)
+        return ERR_MEMORY;
+    l->line += c->lines_before;
+    status outcome =
+        l->unfinished.length && !c->rows ? take_repaired(s, l, c) : take_scanned(s, l, part);
+    q->position = c->position;
+    if (c->lane)
+        c->lane->progress->withholds = l->unfinished.length;
     tell_source(q);
     if (outcome == OK && c->too_long)
-        return report_long_line(&q->watermark.plan->source->report, place_of_line(q->start, 0),
-                                s->err);
-    if (c->ends_file)
-        q->start.line = 0;
+        return report_long_line(&q->watermark.plan->source->report,
+                                place_of_line(start_of(q, l, c), 0), s->err);
+    if (c->ends_file && !c->lane)
+        l->line = 0;
     return outcome;
 }
 
-const operator_class sequence_class = {
-    .name = "Sequence",
-    .state = {sizeof(sequence), open_sequence, release_sequence, .persist = persist_sequence},
-    .fire = fire};
+const operator_class sequence_class = {.name = "Sequence",
+                                       .state = {sizeof(sequence), open_sequence, release_sequence,
+                                                 .persist = persist_sequence, .version = 1},
+                                       .fire = fire};

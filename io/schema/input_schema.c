@@ -4,6 +4,7 @@
 
 #include "io/bytes/utf8.h"
 #include "io/schema/options.h"
+#include "io/source/lane.h"
 
 int schema_find(const input_schema *l, record_field name) {
     for (int i = 0; i < l->field_count; i++)
@@ -116,6 +117,8 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
     for (int i = 0; i < o->declared_count; i++) {
         const declared_column *declared = &o->declared[i];
         int field = schema_field(l, declared->name);
+        if (field < 0 && o->is_member)
+            continue;
         if (field < 0)
             return missing_column(l, label, declared->name, err);
         add_column(l, field, (source_column){declared->name, true, declared->type, false});
@@ -123,6 +126,8 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
     for (int i = 0; !o->declared_count && i < l->field_count; i++)
         add_column(l, i, undeclared_column(&l->fields[i], i >= l->width));
 
+    if (schema_field(l, FILE_COLUMN) >= l->width)
+        reveal(l, schema_field(l, FILE_COLUMN));
     l->time_column = reveal(l, schema_time_field(l, o));
     int stamp = reveal(l, schema_field(l, "_time"));
     l->op_column = stamp < 0 ? -1 : reveal(l, schema_field(l, "_op"));

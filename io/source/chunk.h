@@ -5,6 +5,7 @@
 
 #include "core/rows/batch.h"
 #include "io/bytes/raw_input.h"
+#include "io/source/lane.h"
 
 enum { CHUNK_ROWS = 4096, LARGEST_CHUNK = 256 << 10 };
 
@@ -15,6 +16,7 @@ typedef struct {
         *file;  /* The lines are at `offset`, and the thread that scans them reads them. */
     void *rows; /* Typed rows, in the form that the source's class likes. */
     int64_t offset;
+    const lane_tag *lane; /* NULL unless it is a member's. */
 
     int64_t position;     /* How many bytes or rows the source has given before. */
     int64_t lines_before; /* A header and its titles, which are left out of the text. */

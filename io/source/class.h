@@ -38,6 +38,10 @@ typedef struct source_class {
     status (*describe)(source *s, failure *err);
     /* Optional. It consumes no row either. */
     status (*search)(source *s, field_search *k, failure *err);
+    /* Optional, before the first cut. Passes over the rows that it had when it was opened. */
+    status (*skip_to_end)(source *s, failure *err);
+    /* Likewise, over some that are outside the range of a plan that reads only the clock. */
+    status (*narrow)(source *s, const scan_plan *clock, failure *err);
 
     /* Leaves the next chunk in `*item`, if there is one yet. After a failure the caller frees it.
      */
@@ -79,10 +83,13 @@ struct source {
     ring queued;                    /* Chunks that are ready, each a reference. */
     int64_t position, lines_before; /* Of the next chunk. */
     int64_t rows;                   /* The most that a query has seen. */
-    bool stopped, ended;
+    size_t chunk_limit;             /* In bytes; 0 for the usual. */
+    bool narrowed, stopped, ended;
     silence silence;
 };
 
+/* Calls `narrow`, if every plan has a range. `member` and `fields` are as for plan_clock_alone. */
+status source_narrow(source *s, source *member, const int *fields, failure *err);
 /* Makes a chunk of the next `length` bytes or rows, and moves the source's position past them. */
 status source_new_chunk(source *s, size_t length, batch **item, chunk **out);
 /* Appends a chunk to `queued`, taking over the reference, unless `made` is a failure. */

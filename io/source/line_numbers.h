@@ -52,7 +52,3 @@ typedef struct {
 static inline place place_of_line(place start, uint32_t line) {
     return (place){start.line + line + 1, start.serial + line, start.file};
 }
-
-static inline place place_after(place start, const chunk_lines *lines) {
-    return (place){start.line + lines->count, start.serial + lines->count, start.file};
-}

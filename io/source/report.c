@@ -128,6 +128,14 @@ status report_late(report *r, lateness row, failure *err) {
     return OK;
 }
 
+void report_lost_file(const report *r, const char *path) {
+    r->to->lost_rows = true;
+    report_say(r, REPORT_WARNING,
+               "the file that was being read as %s is not in its folder any more: "
+               "any rows that it gained since it was last read are missing",
+               path);
+}
+
 void report_long_gap(report *r, place at, int64_t nanos) {
     char gap[TIME_TEXT_MAX + 1];
     *format_duration(gap, nanos) = '\0';
@@ -153,7 +161,7 @@ void report_close(report *r) {
         bool one = r->late == 1;
         report_say(r, REPORT_WARNING,
                    "%s: %" PRId64 " %s late, and counted at a later time; %sline %s%s was %s; "
-                                  "--lateness %s would cover %s",
+                   "--lateness %s would cover %s",
                    r->label, r->late, one ? "row was" : "rows were", one ? "" : "at worst, ",
                    word_line(r->worst.at.line).text, r->worst_file, w.cause, w.delay,
                    one ? "it" : "them");

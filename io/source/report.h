@@ -31,6 +31,8 @@ void report_say(const report *r, report_level level, const char *format, ...) PR
 /* These two fail under `strict`. */
 status report_reject(report *r, place at, const char *why, record_field text, failure *err);
 status report_late(report *r, lateness row, failure *err);
+/* Warns that the file which had this path is gone, perhaps with rows that were never read. */
+void report_lost_file(const report *r, const char *path);
 /* Ends the run at a row. */
 status report_fault(const report *r, place at, const char *why, failure *err);
 /* Warns, once, of a row that moves the clock on by a great many windows. */

@@ -8,6 +8,7 @@ status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory 
         return ERR_MEMORY;
     batch_set_payload(d->batch, &scanned_payload, d->scanned);
     d->scanned->chunk = c;
+    d->scanned->plan = r;
     d->vectors = d->batch->columns;
     return OK;
 }

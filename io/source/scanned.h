@@ -17,6 +17,7 @@ typedef struct {
 /* The payload of a plan's batch. Its times are set unless rows are timed by number or arrival. */
 typedef struct {
     const chunk *chunk;
+    const scan_plan *plan; /* By which it was scanned: its member's, if it has one. */
     chunk_lines lines;
     reject *rejects;
     int reject_count;

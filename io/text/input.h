@@ -7,8 +7,9 @@
 typedef struct {
     decoder decoder;
     line_buffer lines;
-    flow flow;   /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
-    bool at_top; /* A new file begins, whose header has yet to be looked at. */
+    flow flow;     /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
+    bool at_top;   /* A new file begins, whose header has yet to be looked at. */
+    int64_t limit; /* Unless it is 0, no row is wanted from this offset of the file on. */
 } text_input;
 
 /* Where in the file's text the next chunk starts. */
@@ -21,3 +22,6 @@ void text_note_writing(source *s);
 /* A source_class's `describe` and `search`. */
 status text_describe(source *s, failure *err);
 status text_search(source *s, field_search *k, failure *err);
+/* Its `skip_to_end` and `narrow`. */
+status text_skip_to_end(source *s, failure *err);
+status text_narrow(source *s, const scan_plan *clock, failure *err);

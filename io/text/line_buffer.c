@@ -7,7 +7,8 @@ enum { SMALLEST_CHUNK = 16 << 10 };
 /* As many rows as suit a batch, if their bytes fit the second-level cache. */
 size_t text_chunk_size(const source *s) {
     int64_t size = s->started ? s->schema.row_bytes * CHUNK_ROWS : LARGEST_CHUNK;
-    return (size_t)MAX(MIN(size, LARGEST_CHUNK - 2 * CUT_SLACK), SMALLEST_CHUNK);
+    size = MAX(MIN(size, LARGEST_CHUNK - 2 * CUT_SLACK), SMALLEST_CHUNK);
+    return s->chunk_limit ? MIN((size_t)size, s->chunk_limit) : (size_t)size;
 }
 
 size_t lines_next_cut(line_buffer *b, const source *s) {

@@ -5,7 +5,6 @@
 status repair_scan(buffer *unfinished, scan_builder *b, arena *scratch, failure *err) {
     const chunk *c = b->scanned->chunk;
     const text_format *format = text_format_of(b->plan->schema);
-    int64_t position = c->position - (int64_t)unfinished->length;
     char *added = buffer_reserve(unfinished, c->length + ARENA_PADDING);
     TRY(added ? text_read_chunk(c, added, err) : ERR_MEMORY);
     unfinished->length += c->length;
@@ -17,7 +16,7 @@ status repair_scan(buffer *unfinished, scan_builder *b, arena *scratch, failure 
         buffer_free(unfinished);
         TRY(in.text ? scan_text(b, in, scratch) : ERR_MEMORY);
     }
-    return builder_finish(b, position);
+    return OK;
 }
 
 size_t repair_withheld(const buffer *unfinished, const input_schema *l) {

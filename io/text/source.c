@@ -4,6 +4,7 @@
  * reads only enough to find each cut; other text is read once, into a line_buffer. */
 #include <unistd.h>
 
+#include "io/bytes/rotation.h"
 #include "io/text/input.h"
 #include "io/text/scanner.h"
 
@@ -16,7 +17,9 @@ static status open_text(source *s, failure *err) {
     raw_input *raw = &in->decoder.raw;
     in->decoder.packed.mem = in->decoder.wide.mem = in->lines.text.mem = s->mem;
     in->decoder.parallel = o->parallel;
-    TRY(raw_open(raw, o->path, o->fd, s->report.label, o->follow, err));
+    TRY(raw_open(raw, o->path, o->fd, s->report.label, o->is_member ? FOLLOW_FILE : o->follow,
+                 err));
+    raw->follow &= o->follow;
     s->info.live = !raw->regular || raw->follow;
     s->size = raw->size - raw->start;
     if (raw->regular || !o->resumable)
@@ -54,6 +57,12 @@ static status cut_file_part(source *s, text_input *in, batch **item) {
     int64_t unread = (int64_t)lines_left(&in->lines);
     int64_t start = raw->offset - unread;
     size_t length = text_chunk_size(s);
+    if (in->limit && start >= in->limit) {
+        in->lines.given = in->lines.text.length = in->lines.searched = 0;
+        decoder_skip(&in->decoder, -unread);
+        in->flow = FLOW_END;
+        return OK;
+    }
     char probe[CUT_SLACK];
     ssize_t got = pread(raw->fd, probe, sizeof probe, start + (int64_t)length);
     const char *end = got > 0 ? likely_record_end(&s->schema, probe, (size_t)got) : NULL;
@@ -146,10 +155,7 @@ static source_wakeup wakeup(const source *s) {
 /* ---- Saving and loading ---- */
 
 static status report_gap(source *s, text_input *in) {
-    report_say(&s->report, REPORT_WARNING,
-               "%s is not the file that was being read, and that one is not in its folder: "
-               "any rows that it gained since the last checkpoint are missing",
-               s->report.label);
+    report_lost_file(&s->report, s->report.label);
     in->at_top = true;
     s->lines_before = 0;
     batch *item = NULL;
@@ -165,7 +171,7 @@ static status persist(source *s, archive *a, failure *err) {
     archive_i64(a, &offset);
     archive_bool(a, &in->decoder.cr_lines);
     archive_bool(a, &in->at_top);
-    TRY(raw_persist(&in->decoder.raw, a, &found, err));
+    TRY(raw_persist(&in->decoder.raw, a, s->mem, &found, err));
     if (!a->loading || !archive_check(a, offset >= 0 && text_format_of(&s->schema) ? OK : ERR_DATA))
         return OK;
     return found ? decoder_seek(&in->decoder, offset, &in->lines.text, err) : report_gap(s, in);
@@ -176,6 +182,8 @@ const source_class text_source = {.size = sizeof(text_input),
                                   .close = close_text,
                                   .describe = text_describe,
                                   .search = text_search,
+                                  .skip_to_end = text_skip_to_end,
+                                  .narrow = text_narrow,
                                   .cut = cut,
                                   .at_end = at_end,
                                   .wakeup = wakeup,

@@ -86,4 +86,8 @@ void watermark_persist(watermark *w, archive *a) {
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         archive_i64(a, numbers[i]);
     archive_bool(a, &w->paused);
+    if (a->loading && !a->version)
+        return;
+    archive_i64(a, &w->hold.time);
+    archive_i64(a, &w->hold.rank);
 }

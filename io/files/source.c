@@ -1,0 +1,166 @@
+/* source.c: the class of sources that are many files: those of a pattern, or of a folder.
+ *
+ * It knows no format. Its chunks are its members', which are scanned as theirs are, on any thread,
+ * and merged by time in each Sequence (lane.h). */
+#include <errno.h>
+#include <poll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "io/files/columns.h"
+#include "io/files/merge.h"
+#include "io/files/survey.h"
+
+/* Followed files are surveyed when the kernel tells of a change, and at least this often. But
+ * surveys take at most a tenth of the time. */
+enum { SURVEY_MICROS = 500000, SURVEY_SPACING = 10 };
+
+typedef struct {
+    member_list all;
+    member_merge merge;
+    int notify;
+    bool is_queued;                         /* The merge knows of the last survey. */
+    int64_t earliest_survey, latest_survey; /* When the next may be, and when it must. */
+} many_files;
+
+static status survey(source *s, bool was_down, failure *err) {
+    many_files *f = s->state;
+    bool has_files;
+    int64_t began = source_clock();
+    TRY(members_survey(&f->all, f->notify, was_down, &has_files, err));
+    f->earliest_survey = began + SURVEY_SPACING * (source_clock() - began);
+    f->latest_survey = MAX(began + SURVEY_MICROS, f->earliest_survey);
+    f->is_queued = false;
+    if (has_files || s->options.follow || was_down)
+        return OK;
+    return fail(err, ERR_IO,
+                access(s->options.path, F_OK) ? "no file matches %s" : "there is no file in %s",
+                s->options.path);
+}
+
+static status open_files(source *s, failure *err) {
+    many_files *f = s->state;
+    members_init(&f->all, s);
+    f->merge.all = &f->all;
+    f->notify = s->options.follow ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    s->info.live = s->options.follow;
+    TRY(survey(s, false, err));
+    for (int i = 0; i < f->all.count; i++)
+        s->size += f->all.items[i]->id.facts.size;
+    return OK;
+}
+
+static void close_files(source *s) {
+    many_files *f = s->state;
+    members_free(&f->all);
+    mem_free(f->merge.queue);
+    if (f->notify >= 0)
+        close(f->notify);
+}
+
+static source_wakeup wakeup(const source *s) {
+    const many_files *f = s->state;
+    int64_t now = source_clock();
+    if (!s->options.follow)
+        return (source_wakeup){.fd = -1};
+    return now < f->earliest_survey ? (source_wakeup){-1, f->earliest_survey - now}
+                                    : (source_wakeup){f->notify, MAX(f->latest_survey - now, 1)};
+}
+
+static status survey_if_due(source *s, failure *err) {
+    many_files *f = s->state;
+    int64_t now = source_clock();
+    bool is_due = now >= f->latest_survey;
+    if (!s->options.follow || now < f->earliest_survey || (f->merge.count && !is_due))
+        return OK;
+    for (char events[4096]; f->notify >= 0 && read(f->notify, events, sizeof events) > 0;)
+        is_due = true;
+    return is_due ? survey(s, false, err) : OK;
+}
+
+/* ---- Columns ---- */
+
+static bool can_be_planned(const source *s) {
+    bool needs_no_rows = s->options.heartbeat >= 0;
+    for (int f = 0; f < s->schema.width; f++)
+        if (needs_no_rows || s->schema.fields[f].type != TYPE_NULL)
+            return true;
+    return !s->options.follow;
+}
+
+static status await_change(source *s, failure *err) {
+    source_wakeup more = wakeup(s);
+    struct pollfd fds[] = {{.fd = s->options.interrupt_fd, .events = POLLIN},
+                           {.fd = more.fd, .events = POLLIN}};
+    if (poll(fds, COUNT_OF(fds), (int)(more.interval / 1000 + 1)) < 0 && errno != EINTR)
+        return fail(err, ERR_IO, "cannot wait for %s: %m", s->report.label);
+    if (!s->silence.noticed && source_clock() > s->silence.heard + NOTICE_MICROS) {
+        s->silence.noticed = true;
+        report_say(&s->report, REPORT_NOTICE, "waiting for the first row of %s", s->report.label);
+    }
+    return fds[0].revents ? ERR_STOPPED : survey_if_due(s, err);
+}
+
+static status describe(source *s, failure *err) {
+    member_list *all = &((many_files *)s->state)->all;
+    TRY(columns_find(all, err));
+    while (!can_be_planned(s)) {
+        all->has_waited = true;
+        TRY(await_change(s, err));
+        TRY(columns_find(all, err));
+    }
+    return OK;
+}
+
+static status search(source *s, field_search *k, failure *err) {
+    return columns_search(&((many_files *)s->state)->all, k, err);
+}
+
+/* ---- Chunks ---- */
+
+static bool at_end(const source *s) {
+    const many_files *f = s->state;
+    return s->stopped || (!s->options.follow && f->is_queued && merge_at_end(&f->merge) &&
+                          (f->merge.count || !f->merge.may_hold));
+}
+
+static status cut(source *s, batch **item, failure *err) {
+    many_files *f = s->state;
+    member_merge *g = &f->merge;
+    bool ends = at_end(s) && (s->stopped || !g->count);
+    if (!ends) {
+        TRY(survey_if_due(s, err));
+        TRY(f->is_queued ? OK : merge_refill(g, err));
+        f->is_queued = true;
+        TRY(merge_cut(g, item, err));
+    }
+    if (!ends && (*item || g->count || g->in_hand || (s->options.follow && !g->may_hold)))
+        return OK;
+    chunk *c; /* It tells the Sequences to wait for no lane. */
+    TRY(source_new_chunk(s, 0, item, &c));
+    c->ends_file = true;
+    c->ends_input = ends;
+    g->may_hold = false;
+    return OK;
+}
+
+static status persist(source *s, archive *a, failure *err) {
+    many_files *f = s->state;
+    if (!a->loading)
+        return members_persist(&f->all, a, err);
+    members_free(&f->all);
+    members_init(&f->all, s);
+    TRY(members_persist(&f->all, a, err));
+    f->merge.may_hold = true;
+    return a->status == OK ? survey(s, true, err) : OK;
+}
+
+const source_class files_source = {.size = sizeof(many_files),
+                                   .open = open_files,
+                                   .close = close_files,
+                                   .describe = describe,
+                                   .search = search,
+                                   .cut = cut,
+                                   .at_end = at_end,
+                                   .wakeup = wakeup,
+                                   .persist = persist};

@@ -1,0 +1,148 @@
+#include "io/files/survey.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "io/bytes/rotation.h"
+#include "io/files/listing.h"
+
+/* A copy or a compressed file may be taken for complete when it has not changed for this long. */
+enum { COPYING_MICROS = 1000000 };
+
+typedef struct {
+    member_list *all;
+    listing list;
+    bool was_down;
+    bool is_first; /* No file has been seen before. */
+} survey;
+
+static bool has_changed(const member *m, const file_facts *now) {
+    return now->size != m->id.facts.size || now->modified != m->id.facts.modified;
+}
+
+/* Says that the member is the file at `path`. */
+static status settle(survey *v, member *m, const char *path) {
+    file_facts now;
+    if (!file_look(path, -1, &now))
+        return OK;
+    listed_file *listed = listing_find(&v->list, &now);
+    if (listed)
+        listed->claimed = true;
+    if (strcmp(path, m->path) != 0)
+        TRY(member_rename(v->all, m, path));
+    if (!m->open && (has_changed(m, &now) || now.inode != m->id.facts.inode) &&
+        identity_read(m->path, &m->id)) {
+        m->due = true;
+        m->has_ended = false;
+        m->parked.length = m->has_read ? m->parked.length : 0;
+    }
+    return OK;
+}
+
+/* Sets `*found` if the member still has its inode. Most have not changed at all. */
+static status find_by_inode(survey *v, member *m, bool *found) {
+    listed_file *listed = listing_find(&v->list, &m->id.facts);
+    file_match match = listed ? MATCH_INODE : MATCH_NONE;
+    bool is_same = listed && !has_changed(m, &listed->facts) && !strcmp(listed->path, m->path);
+    if (listed && !is_same && !m->open)
+        TRY(identity_compare(&m->id, listed->path, -1, v->all->whole->mem, &match));
+    *found = match || m->open;
+    if (is_same)
+        listed->claimed = true;
+    return match && !is_same ? settle(v, m, listed->path) : OK;
+}
+
+static bool is_anothers(const survey *v, const member *m, const char *path) {
+    for (int i = 0; i < v->all->count; i++) {
+        const member *other = v->all->items[i];
+        if (other != m && other->is_found && !strcmp(other->path, path))
+            return true;
+    }
+    return false;
+}
+
+/* The pattern need not name the files that a member was rotated to, or those that followed it. */
+static status find_rotated(survey *v, member *m) {
+    rotations r;
+    TRY(rotations_find(m->path, &m->id, &v->list.arena, &r));
+    for (int i = 0; i < r.later_count; i++)
+        if (!is_anothers(v, m, r.later[i]))
+            TRY(listing_add(&v->list, r.later[i]));
+    if ((m->is_found = r.own && !is_anothers(v, m, r.own)))
+        return settle(v, m, r.own);
+    bool is_replaced = file_look(m->path, -1, &(file_facts){0}) && !member_is_packed(m);
+    if (m->due || (v->was_down && is_replaced && !is_anothers(v, m, m->path)))
+        report_lost_file(&v->all->whole->report, m->path);
+    member_forget(m);
+    v->all->next_free = 0;
+    return OK;
+}
+
+/* A rotation may copy or compress a member, and only then truncate or remove it. */
+static status is_copy_of_member(const survey *v, const listed_file *file, bool *is_copy) {
+    *is_copy = false;
+    for (int i = 0; i < v->all->count && !*is_copy; i++) {
+        const member *m = v->all->items[i];
+        size_t length = m->is_found ? strlen(m->path) : 0;
+        if (!length || strncmp(file->path, m->path, length) != 0 || !file->path[length] ||
+            isalnum((unsigned char)file->path[length]))
+            continue;
+        file_match match;
+        TRY(identity_compare(&m->id, file->path, -1, v->all->whole->mem, &match));
+        *is_copy = (match && !m->id.is_weak) ||
+                   (v->all->whole->options.follow && file_age(&file->facts) < COPYING_MICROS);
+    }
+    return OK;
+}
+
+static status add_new(survey *v, const listed_file *file, failure *err) {
+    bool waits = v->all->whole->options.follow && name_is_packed(file->path, &(size_t){0}) &&
+                 !v->is_first && imaxabs(file_age(&file->facts)) < COPYING_MICROS;
+    if (!waits && !v->is_first)
+        TRY(is_copy_of_member(v, file, &waits));
+    file_identity id;
+    member *m;
+    if (waits)
+        return OK;
+    if (identity_read(file->path, &id))
+        return members_add(v->all, file->path, &id, &m);
+    /* A new log may be made before it is given its owner. */
+    bool may_pass = errno == ENOENT || (!v->is_first && file_age(&file->facts) < SETTLING_MICROS &&
+                                        v->all->whole->options.follow);
+    return may_pass ? OK : fail(err, ERR_IO, "cannot read %s: %m", file->path);
+}
+
+static int by_name(const void *a, const void *b) {
+    const listed_file *x = a, *y = b;
+    return x->claimed || y->claimed ? x->claimed - y->claimed : strverscmp(x->path, y->path);
+}
+
+static status compare_with_listing(survey *v, failure *err) {
+    member **members = v->all->items;
+    int count = v->all->count;
+    for (int i = 0; i < count; i++)
+        if (members[i]->path)
+            TRY(find_by_inode(v, members[i], &members[i]->is_found));
+    for (int i = 0; i < count; i++)
+        if (members[i]->path && !members[i]->is_found)
+            TRY(find_rotated(v, members[i]));
+    listing *l = &v->list;
+    if (l->count)
+        qsort(l->files, (size_t)l->count, sizeof *l->files, by_name);
+    for (int i = 0; i < l->count && !l->files[i].claimed; i++)
+        TRY(add_new(v, &l->files[i], err));
+    return OK;
+}
+
+status members_survey(member_list *all, int notify, bool was_down, bool *has_files, failure *err) {
+    survey v = {all, .list.arena.mem = all->whole->mem, .was_down = was_down,
+                .is_first = !all->count};
+    status outcome = listing_make(&v.list, all->whole->options.path, notify, err);
+    *has_files = v.list.count || v.list.has_empty;
+    if (outcome == OK)
+        outcome = compare_with_listing(&v, err);
+    arena_free(&v.list.arena);
+    return outcome;
+}

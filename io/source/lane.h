@@ -1,0 +1,42 @@
+/* lane.h: what a chunk carries if its input is made of several others, its *members*.
+ *
+ * Each member has a lane in every Sequence, with line numbers and a clock of its own. Rows leave
+ * the lanes by time, and then by rank, so no result depends on the order in which chunks are cut.
+ */
+#pragma once
+
+#include "io/source.h"
+
+typedef struct {
+    int64_t time, rank;
+} merge_point;
+
+#define MERGE_END ((merge_point){TIME_NEVER, INT64_MAX})
+
+static inline bool merge_is_before(merge_point a, merge_point b) {
+    return a.time != b.time ? a.time < b.time : a.rank < b.rank;
+}
+
+/* What the Sequences tell of a lane. */
+typedef struct {
+    int64_t reached; /* In microseconds. */
+    bool withholds;  /* It has an unfinished record. */
+} lane_progress;
+
+#define FILE_COLUMN "_file"
+
+/* In `fields`, for a field that the member lacks, and for the one that holds its name. */
+enum { FIELD_MISSING = -1, FIELD_FILE_NAME = -2 };
+
+/* `member`, `fields` and `progress` last until every Sequence has passed the chunk. */
+typedef struct {
+    source *member;
+    const int *fields; /* The member's field for each of the input's. */
+    const char *name;
+    int lane;
+    bool starts; /* The lane is new. */
+    bool rests;  /* It has nothing more for now, so it holds no other back. */
+    /* In microseconds: how far it is known to have come, and the least of the other lanes. */
+    merge_point own, others;
+    lane_progress *progress;
+} lane_tag;
