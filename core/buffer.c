@@ -50,6 +50,16 @@ void buffer_printf(buffer *b, const char *format, ...) {
     b->length += (size_t)length;
 }
 
+void buffer_drop_front(buffer *b, size_t size) {
+    b->length -= size;
+    if (b->length)
+        memmove(b->data, b->data + size, b->length);
+}
+
+bool buffer_starts_with(const buffer *b, const char *prefix, size_t length) {
+    return b->length >= length && !memcmp(b->data, prefix, length);
+}
+
 void buffer_free(buffer *b) {
     mem_free(b->data);
     *b = (buffer){.mem = b->mem};

@@ -22,8 +22,10 @@ const char *path_stem(const char *path, arena *a) {
         return folder ? path_stem(folder, a) : NULL;
     }
     size_t length = strlen(base);
-    if (length > 3 && strcasecmp(base + length - 3, ".gz") == 0)
-        length -= 3;
+    static const char *const packings[] = {".gz", ".zst", ".zstd", ".xz", ".bz2", ".zip"};
+    const char *last = strrchr(base, '.');
+    for (size_t i = 0; last && last > base && i < COUNT_OF(packings); i++)
+        length = strcasecmp(last, packings[i]) ? length : (size_t)(last - base);
     const char *dot = memrchr(base, '.', length);
     return arena_strndup(a, base, dot && dot > base ? (size_t)(dot - base) : length);
 }

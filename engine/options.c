@@ -9,6 +9,7 @@
 #include "core/number/number.h"
 #include "core/time/calendar.h"
 #include "engine/cql.h"
+#include "io/bytes/encoding.h"
 #include "io/time/range.h"
 
 enum { MAX_THREADS = 256, MAX_BATCH_ROWS = 1 << 20 };
@@ -65,6 +66,15 @@ static bool as_output_format(const char *text, void *to) {
 
 static bool as_input_format(const char *text, void *to) {
     return input_format_exists(text) && as_text(text, to);
+}
+
+static bool as_encoding(const char *text, void *to) {
+    return encoding_exists(text) && as_text(text, to);
+}
+
+static bool as_spellings(const char *text, void *to) {
+    *(const char **)to = text;
+    return true;
 }
 
 static bool as_time_format(const char *text, void *to) {
@@ -194,6 +204,10 @@ static const option options[] = {
      FILES, .saved = 7},
     {{"decimal", "C", INPUT, .help = "the decimal mark, if the numbers leave it in doubt"},
      as_decimal_mark, SOURCE(decimal), "\".\" or \",\"", FILES, .saved = 8},
+    {{"null", "TEXT", INPUT, .help = "one more way to write NULL; it may be given several times"},
+     as_spellings, SOURCE(nulls), .reaches = FILES, .saved = 30},
+    {{"encoding", "NAME", INPUT, .help = "how text is written, if not as Unicode or Windows-1252"},
+     as_encoding, SOURCE(encoding), "a name that iconv -l lists", FILES, .saved = 31},
     {{"pattern", "REGEX", INPUT, .help = "read log lines; PCRE2's named groups are the columns"},
      as_text, SOURCE(pattern), .reaches = INPUT_STREAM, .saved = 5},
     {{"table", "NAME", CQL_FOR_INPUT, .help = "the table of a SQLite database that has several"},
@@ -436,7 +450,11 @@ status settings_set(settings *s, const char *name, const char *text, failure *er
         return refuse_setting(o, text, err);
     /* A low limit must not keep itself from being raised. */
     s->mem->limit = SIZE_MAX;
-    char *copy = text ? mem_strdup(s->mem, text) : NULL;
+    const char *earlier = o->parse == as_spellings ? s->typed[o - options] : NULL;
+    buffer joined = {.mem = s->mem};
+    if (text)
+        buffer_printf(&joined, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", text);
+    char *copy = joined.data;
     if (copy || !text) {
         mem_free(s->typed[o - options]);
         s->typed[o - options] = copy;

@@ -38,6 +38,7 @@ typedef struct {
     const char *since, *until;
     const char *log_format;
     bool multiline, skip_unmatched;
+    const char *encoding, *nulls; /* The spellings of NULL are a line each. */
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict, from_end;

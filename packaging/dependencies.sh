@@ -17,6 +17,7 @@ build libsimdjson-dev        <simdjson.h>
 build libcctz-dev            <cctz/time_zone.h>
 build zlib1g-dev             <zlib.h>
 build libisal-dev            <isa-l/igzip_lib.h>
+build libarchive-dev         <archive.h>
 build libxxhash-dev          <xxhash.h>
 build libedit-dev            <histedit.h>
 build libfast-float-dev      <fast_float/fast_float.h>

@@ -50,7 +50,7 @@ bool is_json_number(const char *text, size_t length);
 
 /* true, t, yes, y, on, 1 and their opposites, in any case. */
 bool parse_boolean(const char *text, size_t length, bool *out);
-/* Whether a field that is not text is NULL: empty, NULL, NA, N/A or NaN in any case, or \N. */
+/* Whether a field that is not text is NULL: empty, -, NULL, NA, N/A or NaN in any case, or \N. */
 bool is_null_spelling(const char *text, size_t length);
 
 /* The formatters write at `out`, which has room for NUMBER_TEXT_MAX bytes and may be scribbled

@@ -97,11 +97,12 @@ static number parse_plain(const char *text, size_t length) {
 
 /* The length of the group separator at `p`, or 0. `own` is the style's comma or point. */
 static size_t separator_length(const char *p, const char *end, char own) {
-    /* No-break space, narrow no-break space, thin space, and the typographer's apostrophe. */
-    static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u2019"};
+    /* No-break space, narrow no-break space, thin space, the typographer's apostrophe, and
+     * Windows-1252's no-break space. */
+    static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u2019", "\xA0"};
     if (p < end && (*p == own || *p == '\'' || *p == ' '))
         return 1;
-    for (size_t i = 0; i < COUNT_OF(wide); i++) {
+    for (size_t i = 0; p < end && *p & 0x80 && i < COUNT_OF(wide); i++) {
         size_t length = strlen(wide[i]);
         if ((size_t)(end - p) >= length && !memcmp(p, wide[i], length))
             return length;
@@ -231,7 +232,7 @@ bool parse_boolean(const char *text, size_t length, bool *out) {
 }
 
 bool is_null_spelling(const char *text, size_t length) {
-    return !length || spells(text, length, "null") || spells(text, length, "na") ||
-           spells(text, length, "n/a") || spells(text, length, "nan") ||
-           (length == 2 && text[0] == '\\' && text[1] == 'N');
+    return !length || (length == 1 && *text == '-') || spells(text, length, "null") ||
+           spells(text, length, "na") || spells(text, length, "n/a") ||
+           spells(text, length, "nan") || (length == 2 && text[0] == '\\' && text[1] == 'N');
 }

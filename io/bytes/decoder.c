@@ -1,18 +1,6 @@
 #include "io/bytes/decoder.h"
 
-#include <errno.h>
-
 enum { LONGEST_MARK = 4 };
-
-static bool starts_with(const buffer *b, const char *prefix, size_t length) {
-    return b->length >= length && !memcmp(b->data, prefix, length);
-}
-
-static void drop_front(buffer *b, size_t size) {
-    b->length -= size;
-    if (b->length)
-        memmove(b->data, b->data + size, b->length);
-}
 
 static status move_all(buffer *from, buffer *to) {
     buffer_append(to, from->data, from->length);
@@ -32,15 +20,11 @@ static status refuse_other_packing(const decoder *in, failure *err) {
     static const struct {
         const char *magic, *kind, *advice;
     } packings[] = {
-        {"PK\3\4", "a zip archive or a workbook", "Unpack it, or save the sheet as CSV."},
         {"\xD0\xCF\x11\xE0", "a workbook", "Save the sheet as CSV."},
-        {"\x28\xB5\x2F\xFD", "compressed with zstd", "Pipe it through zstdcat."},
-        {"\3757zX", "compressed with xz", "Pipe it through xzcat."},
-        {"BZh9", "compressed with bzip2", "Pipe it through bzcat."},
         {"PAR1\x15", "a Parquet file", "Convert it to CSV."},
     };
     for (size_t i = 0; i < COUNT_OF(packings); i++)
-        if (starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic)))
+        if (buffer_starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic)))
             return with_hint(
                 err, fail(err, ERR_IO, "cannot read %s: it is %s", in->raw.label, packings[i].kind),
                 "%s", packings[i].advice);
@@ -48,7 +32,11 @@ static status refuse_other_packing(const decoder *in, failure *err) {
 }
 
 static status choose_packing(decoder *in, buffer *out, failure *err) {
-    if (!starts_with(&in->packed, "\x1F\x8B", 2)) {
+    if (unpack_kind(&in->packed)) {
+        in->packing = CODING_APPLIED;
+        return unpack_open(&in->packed, &in->raw, &in->unpacker, err);
+    }
+    if (!buffer_starts_with(&in->packed, "\x1F\x8B", 2)) {
         TRY(refuse_other_packing(in, err));
         in->packing = CODING_NONE;
         return move_all(&in->packed, out);
@@ -60,7 +48,9 @@ static status choose_packing(decoder *in, buffer *out, failure *err) {
 status decoder_unpack(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->packing == CODING_NONE)
         return raw_read(&in->raw, out, wanted, state, err);
-    if (in->packing == CODING_APPLIED)
+    if (in->unpacker)
+        return unpack_read(in->unpacker, &in->raw, out, wanted, state, err);
+    if (in->gzip)
         return gzip_read(in->gzip, &in->raw, out, wanted, state, err);
     TRY(raw_read(&in->raw, &in->packed, MIN(wanted, GZIP_BLOCK), state, err));
     if (!can_judge(&in->packed, *state))
@@ -73,9 +63,9 @@ status decoder_unpack(decoder *in, buffer *out, size_t wanted, flow *state, fail
 
 /* The encoding that a byte-order mark, or the zero in a first ASCII character, gives away. */
 static const char *wide_encoding(const buffer *b) {
-    if (starts_with(b, "\xFF\xFE\0\0", 4) || starts_with(b, "\0\0\xFE\xFF", 4))
+    if (buffer_starts_with(b, "\xFF\xFE\0\0", 4) || buffer_starts_with(b, "\0\0\xFE\xFF", 4))
         return "UTF-32";
-    if (starts_with(b, "\xFF\xFE", 2) || starts_with(b, "\xFE\xFF", 2))
+    if (buffer_starts_with(b, "\xFF\xFE", 2) || buffer_starts_with(b, "\xFE\xFF", 2))
         return "UTF-16";
     if (b->length < 4 || !b->data[0] == !b->data[1] || !b->data[0] != !b->data[2] ||
         !b->data[1] != !b->data[3])
@@ -83,46 +73,65 @@ static const char *wide_encoding(const buffer *b) {
     return b->data[0] ? "UTF-16LE" : "UTF-16BE";
 }
 
+/* A byte-order mark outranks the option, which may be meant for another input. */
 static status choose_encoding(decoder *in, buffer *out, failure *err) {
     const char *name = wide_encoding(&in->wide);
+    if (buffer_starts_with(&in->wide, "\xEF\xBB\xBF", 3))
+        buffer_drop_front(&in->wide, 3);
+    else if (!name)
+        name = in->given_encoding;
     if (!name) {
         in->encoding = CODING_NONE;
-        drop_front(&in->wide, starts_with(&in->wide, "\xEF\xBB\xBF", 3) ? 3 : 0);
         return move_all(&in->wide, out);
     }
-    in->converter = iconv_open("UTF-8", name);
-    if ((intptr_t)in->converter == -1)
+    if (!transcoder_open(&in->transcoder, name))
         return fail(err, ERR_IO, "cannot read %s: this system cannot decode %s", in->raw.label,
                     name);
     in->encoding = CODING_APPLIED;
     return OK;
 }
 
-static status decode(decoder *in, buffer *out, flow state, failure *err) {
-    char *from = in->wide.data;
-    size_t left = in->wide.length;
-    size_t room = 2 * left;
-    char *to = buffer_reserve(out, room);
-    if (!to)
-        return ERR_MEMORY;
-    bool stuck = left && iconv(in->converter, &from, &left, &to, &room) == (size_t)-1;
-    if (stuck && (errno != EINVAL || state >= FLOW_FILE_END))
-        return fail(err, ERR_IO, "cannot read %s: it starts as UTF-16 or UTF-32, but is damaged",
-                    in->raw.label);
-    out->length = (size_t)(to - out->data);
-    drop_front(&in->wide, in->wide.length - left);
-    return OK;
-}
-
 static status read_decoded(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     if (in->encoding == CODING_NONE)
         return decoder_unpack(in, out, wanted, state, err);
+    size_t before = out->length;
     TRY(decoder_unpack(in, &in->wide, wanted, state, err));
-    if (in->encoding == CODING_UNKNOWN && can_judge(&in->wide, *state)) {
-        *state = FLOW_MORE;
+    bool is_last = *state >= FLOW_FILE_END;
+    if (in->encoding == CODING_UNKNOWN && can_judge(&in->wide, *state))
         TRY(choose_encoding(in, out, err));
-    }
-    return in->encoding == CODING_APPLIED ? decode(in, out, *state, err) : OK;
+    if (in->encoding == CODING_APPLIED)
+        TRY(transcode(&in->transcoder, &in->wide, is_last, out, &in->has_replaced));
+    *state = out->length > before ? FLOW_MORE : *state;
+    return OK;
+}
+
+/* ---- JSON that is not in lines ---- */
+
+static status choose_layout(decoder *in, buffer *out, flow state) {
+    size_t remarks;
+    in->layout = json_layout_of(&in->unjoined, &remarks);
+    buffer_append(out, in->unjoined.data, remarks);
+    buffer_drop_front(&in->unjoined, remarks);
+    if (!in->layout && state >= FLOW_FILE_END)
+        in->layout = JSON_NOT_SPREAD;
+    return in->layout == JSON_NOT_SPREAD ? move_all(&in->unjoined, out) : buffer_status(out);
+}
+
+static status read_joined(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
+    in->layout = in->is_not_json ? JSON_NOT_SPREAD : in->layout;
+    if (in->layout == JSON_NOT_SPREAD)
+        return read_decoded(in, out, wanted, state, err);
+    size_t before = out->length;
+    in->unjoined.mem = out->mem;
+    TRY(read_decoded(in, &in->unjoined, wanted, state, err));
+    if (in->layout == JSON_UNDECIDED)
+        TRY(choose_layout(in, out, *state));
+    if (in->layout == JSON_SPREAD)
+        TRY(json_join(&in->joiner, &in->unjoined, out));
+    *state = out->length > before ? FLOW_MORE : *state;
+    if (*state == FLOW_END && in->joiner.in_array)
+        return fail(err, ERR_IO, "cannot read %s: its JSON array is never closed", in->raw.label);
+    return OK;
 }
 
 /* ---- Line ends ---- */
@@ -149,7 +158,7 @@ void decoder_sniff_line_ends(decoder *in, buffer *text) {
 
 status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failure *err) {
     size_t before = out->length;
-    TRY(read_decoded(in, out, wanted, state, err));
+    TRY(read_joined(in, out, wanted, state, err));
     if (in->cr_lines)
         rewrite_line_ends(out, before);
     in->position += (int64_t)(out->length - before);
@@ -158,12 +167,17 @@ status decoder_read(decoder *in, buffer *out, size_t wanted, flow *state, failur
 
 static void start_afresh(decoder *in) {
     gzip_close(in->gzip);
+    unpack_close(in->unpacker);
     if (in->encoding == CODING_APPLIED)
-        iconv_close(in->converter);
+        transcoder_close(&in->transcoder);
+    buffer_free(&in->unjoined);
     buffer_free(&in->packed);
     buffer_free(&in->wide);
     in->packing = in->encoding = CODING_UNKNOWN;
     in->gzip = NULL;
+    in->unpacker = NULL;
+    in->layout = JSON_UNDECIDED;
+    in->joiner = (json_joiner){0};
     in->position = 0;
 }
 
@@ -179,7 +193,7 @@ void decoder_close(decoder *in) {
 
 bool decoder_is_verbatim(const decoder *in) {
     return in->raw.regular && in->packing == CODING_NONE && in->encoding == CODING_NONE &&
-           !in->cr_lines;
+           in->layout == JSON_NOT_SPREAD && !in->cr_lines;
 }
 
 void decoder_skip(decoder *in, int64_t size) {
@@ -202,6 +216,6 @@ status decoder_seek(decoder *in, int64_t position, buffer *rest, failure *err) {
         if (state != FLOW_MORE)
             return fail(err, ERR_IO, "%s is shorter than it was", in->raw.label);
     }
-    drop_front(rest, rest->length - (size_t)(in->position - position));
+    buffer_drop_front(rest, rest->length - (size_t)(in->position - position));
     return OK;
 }

@@ -1,26 +1,34 @@
-/* decoder.h: an input as text whose lines end in LF: unpacked, decoded and with no byte-order mark.
+/* decoder.h: an input as text whose lines end in LF: unpacked, decoded, with no byte-order mark,
+ * and with one JSON object a line.
  *
- * Bytes that are not UTF-16 pass as they are. Whether they are UTF-8 or Windows-1252 is settled
+ * Bytes of no known encoding pass as they are. Whether they are UTF-8 or Windows-1252 is settled
  * for each value (utf8.h), since the first byte that tells may come at any point. */
 #pragma once
 
-#include <iconv.h>
-
+#include "io/bytes/encoding.h"
 #include "io/bytes/gzip.h"
+#include "io/bytes/spread_json.h"
+#include "io/bytes/unpack.h"
 
 typedef enum { CODING_UNKNOWN, CODING_NONE, CODING_APPLIED } coding;
 
 typedef struct {
     raw_input raw;
     bool parallel; /* Decompression may have a thread of its own. */
-    bool cr_lines; /* Lines end in CR alone. */
+    const char *given_encoding;
+    bool is_not_json;  /* An option names another format. */
+    bool has_replaced; /* Some bytes were no character of the encoding. */
+    bool cr_lines;     /* Lines end in CR alone. */
 
     /* The rest starts afresh with each file. */
     coding packing, encoding;
     gzip_stream *gzip;
-    iconv_t converter;
-    buffer packed, wide; /* The first bytes, and what waits for the converter. */
-    int64_t position;    /* How much text has been given. */
+    unpacker *unpacker;
+    transcoder transcoder;
+    json_layout layout;
+    json_joiner joiner;
+    buffer packed, wide, unjoined; /* What waits for each step. */
+    int64_t position;              /* How much text has been given. */
 } decoder;
 
 /* Start from zeros, with `raw` opened and the buffers' accounts set. */

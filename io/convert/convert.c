@@ -183,6 +183,19 @@ static status check_encoding(scan_builder *d, int t, uint32_t count) {
     return OK;
 }
 
+/* A kernel would read a spelling of the `null` option, such as -999, as a value. */
+static status convert_given_nulls(converter *c, int i) {
+    const conversion *t = &c->builder->plan->conversions[i];
+    uint32_t found = 0;
+    for (uint32_t row = 0; row < c->count; row++) {
+        record_field field;
+        TRY(split_field(c, t->slot, row, &field));
+        c->misses[found] = row;
+        found += is_given_null(t->schema->nulls, field);
+    }
+    return convert_missed(c, i, found);
+}
+
 static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
     scan_builder *d = c->builder;
     const conversion *t = &d->plan->conversions[i];
@@ -204,6 +217,8 @@ static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
         missed = miss_all(f.count, c->misses);
     d->borrows |= borrows && f.text == c->text;
     TRY(convert_missed(c, i, missed));
+    if (t->schema->nulls)
+        TRY(convert_given_nulls(c, i));
     return type_is_text(t->type) && !is_utf8 ? check_encoding(d, i, f.count) : OK;
 }
 

@@ -30,20 +30,9 @@ static bool is_json_lines(const sample *s, size_t at) {
 }
 
 static status recognise(const sample *s, bool *is_mine, failure *err) {
-    size_t at = remarks_length(s->text, s->length);
-    *is_mine = is_json_lines(s, at);
-    char first = first_mark(s, &at);
-    size_t after_first = at;
-    char second = first_mark(s, &at);
-    bool is_array = first == '[' && second == '{';
-    bool is_spread =
-        first == '{' && second == '"' && memchr(s->text + after_first, '\n', at - after_first);
-    if (!is_array && !is_spread)
-        return OK;
-    fail(err, ERR_DATA, "%s is %s, not JSON Lines", s->label,
-         is_array ? "one JSON array" : "JSON with several lines to an object");
-    return with_hint(err, ERR_DATA, "Put each object on a line of its own, as jq -c %s does.",
-                     is_array ? "'.[]'" : ".");
+    (void)err;
+    *is_mine = is_json_lines(s, remarks_length(s->text, s->length));
+    return OK;
 }
 
 /* A key that the options name is a field even if the first rows lack it. */

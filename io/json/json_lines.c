@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "core/number/number.h"
+#include "io/bytes/utf8.h"
 #include "io/json/json_walk.h"
 #include "io/json/plain_lines.h"
 #include "io/text/line_format.h"
@@ -27,6 +28,7 @@ typedef struct {
     plain_splitter *plain;
     json_column *columns;
     int count, next;
+    code_page code_page;
     /* For the line in hand. */
     arena *arena;
     record_field *fields;
@@ -105,13 +107,19 @@ static bool take_member(void *context, const json_member *m) {
 static status walk(json_splitter *r, const char *line, size_t length, json_visitor *visit,
                    const char **why) {
     r->fault = NULL;
-    switch (json_walk(r->walker, line, length, visit, r)) {
+    json_outcome outcome = json_walk(r->walker, line, length, visit, r);
+    if (outcome == JSON_NOT_UTF8) {
+        uint32_t size = (uint32_t)length;
+        TRY(utf8_repair(&line, &size, &r->code_page, r->arena));
+        outcome = json_walk(r->walker, line, size, visit, r);
+    }
+    switch (outcome) {
     case JSON_OK: return OK;
     case JSON_NO_MEMORY: return ERR_MEMORY;
     case JSON_STOPPED: *why = r->fault; break;
     case JSON_NOT_OBJECT: *why = "the line is not a JSON object"; break;
-    case JSON_NOT_UTF8: *why = "the line is not valid UTF-8"; break;
     case JSON_TOO_DEEP: *why = "the line has more than 1,000 levels of nesting"; break;
+    case JSON_NOT_UTF8:
     case JSON_MALFORMED: *why = "the line is not valid JSON"; break;
     }
     return *why ? ERR_DATA : ERR_MEMORY;

@@ -5,20 +5,31 @@
 
 #include "core/number/digits.h"
 #include "io/bytes/utf8.h"
+#include "io/schema/amount.h"
 #include "io/schema/inference.h"
 
 enum { QUOTED_BYTES = 40 };
 
+static bool is_fields_unit(const conversion *t, uint64_t unit) {
+    uint64_t known = t->field->unit;
+    if (!known && atomic_compare_exchange_strong(&((input_field *)t->field)->unit, &known, unit))
+        return true;
+    return known == unit;
+}
+
 static fault read_number(const conversion *t, record_field f, number *n) {
     number_style style = t->field->style;
-    *n = number_parse(f.bytes, f.length, style);
+    amount a = amount_of(f);
+    *n = amount_value(&a, style);
     if (n->kind == NUMBER_NONE && style == NUMBER_PLAIN) {
-        decimal_mark mark = number_decimal_mark(f.bytes, f.length);
+        decimal_mark mark = number_decimal_mark(a.digits.bytes, a.digits.length);
         if (mark == MARK_AMBIGUOUS)
             return FAULT_DECIMAL_MARK;
-        *n = number_parse(f.bytes, f.length, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
+        *n = amount_value(&a, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
     }
-    return n->kind == NUMBER_NONE ? FAULT_TYPE : FAULT_NONE;
+    if (n->kind == NUMBER_NONE)
+        return FAULT_TYPE;
+    return !a.unit || is_fields_unit(t, a.unit) ? FAULT_NONE : FAULT_UNIT;
 }
 
 /* Booleans count as 1 and 0, though not as strays in a column of numbers. */
@@ -137,6 +148,8 @@ static fault read_clock(const conversion *t, record_field f, int64_t *out) {
 /* ---- Any conversion ---- */
 
 fault convert_text(const conversion *t, record_field f, value *out) {
+    if (t->role != AS_WEIGHT && t->schema->nulls && is_given_null(t->schema->nulls, f))
+        f = (record_field){0};
     *out = (value){.type = t->type, .null = !f.bytes};
     if (type_is_text(t->type)) {
         out->text = text_borrow(f.bytes, f.length);
@@ -172,6 +185,8 @@ record_field spell_value(const value *x, char *room) {
 
 fault convert_value(const conversion *t, const value *x, char *room, value *out) {
     bool is_number = !x->null && !type_is_text(x->type);
+    if (t->schema->nulls && is_given_null(t->schema->nulls, spell_value(x, room)))
+        return convert_text(t, (record_field){0}, out);
     *out = *x;
     out->type = t->type;
     if (t->role == AS_VALUE && (x->null || x->type == t->type))
@@ -210,6 +225,7 @@ static const char *what_is_wrong(const conversion *t, fault cause) {
     case FAULT_RANGE: return "is out of range for a time";
     case FAULT_DATE_ORDER: return "could have the day or the month first";
     case FAULT_DECIMAL_MARK: return "could have a decimal comma or a thousands separator";
+    case FAULT_UNIT: return "has another currency or unit than the values before it";
     default: return what_is_wanted(t);
     }
 }
@@ -230,6 +246,9 @@ const char *explain_fault(const conversion *t, fault cause, record_field f, aren
 }
 
 const char *fault_remedy(fault cause) {
+    if (cause == FAULT_UNIT)
+        return "Two currencies cannot be added or compared. Take each apart, as in "
+               "cast(replace(x, '$', '') as real) with where x like '$%'.";
     if (cause == FAULT_DATE_ORDER)
         return "Say which with --time-format '%d/%m/%Y' or --time-format '%m/%d/%Y'.";
     return cause == FAULT_DECIMAL_MARK ? "Name the decimal mark with --decimal , or --decimal ."

@@ -33,7 +33,8 @@ typedef enum {
     FAULT_RANGE,
     /* The value has two meanings. These end the run, since no other row will do better. */
     FAULT_DATE_ORDER,
-    FAULT_DECIMAL_MARK
+    FAULT_DECIMAL_MARK,
+    FAULT_UNIT
 } fault;
 
 /* Text is borrowed as it is. `f.bytes` is NULL for NULL. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/number/digits.h"
+#include "io/schema/amount.h"
 #include "io/schema/options.h"
 
 typedef struct evidence {
@@ -14,6 +15,7 @@ typedef struct evidence {
     bool year_is_known;
     bool used; /* The query may convert it. */
     double first_number;
+    uint64_t unit;
 } evidence;
 
 spelling spelling_of(record_field f) {
@@ -21,8 +23,9 @@ spelling spelling_of(record_field f) {
     f = field_trim(f);
     if (!f.length || is_null_spelling(f.bytes, f.length))
         return SPELT_NULL;
-    if (number_decimal_mark(f.bytes, f.length) != MARK_NOT_A_NUMBER)
-        return SPELT_NUMBER;
+    amount a = amount_of(f);
+    if (number_decimal_mark(a.digits.bytes, a.digits.length) != MARK_NOT_A_NUMBER)
+        return a.unit ? SPELT_AMOUNT : SPELT_NUMBER;
     if (parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time) ||
         parse_yearless(f.bytes, f.length, &time))
         return SPELT_TIMESTAMP;
@@ -57,7 +60,9 @@ static number_style given_style(const inference *v) {
 }
 
 static void note_number(const inference *v, evidence *e, record_field f) {
-    decimal_mark mark = number_decimal_mark(f.bytes, f.length);
+    amount a = amount_of(f);
+    decimal_mark mark = number_decimal_mark(a.digits.bytes, a.digits.length);
+    e->unit = e->unit ? e->unit : a.unit;
     bool has_comma = memchr(f.bytes, ',', f.length) != NULL;
     e->points += mark == MARK_POINT;
     e->commas += mark == MARK_COMMA;
@@ -65,7 +70,7 @@ static void note_number(const inference *v, evidence *e, record_field f) {
     e->doubtful_point |= mark == MARK_AMBIGUOUS && !has_comma;
     if (v->rows >= FIRST_ROWS)
         return;
-    number n = number_parse(f.bytes, f.length, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
+    number n = amount_value(&a, mark == MARK_COMMA ? NUMBER_COMMA : NUMBER_POINT);
     e->large |= n.kind == NUMBER_LARGE_INTEGER;
     e->fraction |= n.kind == NUMBER_REAL;
     if (!e->spelt[SPELT_NUMBER])
@@ -105,6 +110,8 @@ static bool fits_time_format(const inference *v, int field, record_field f, spel
 
 static void note_field(inference *v, int field, record_field f) {
     evidence *e = &v->evidence[field];
+    if (is_given_null(v->options->nulls, f))
+        return;
     f = field_trim(f);
     int64_t small;
     if (e->spelt[SPELT_NUMBER] && field != v->time_field && f.length < 16 &&
@@ -113,6 +120,7 @@ static void note_field(inference *v, int field, record_field f) {
         return;
     }
     spelling kind = spelling_of(f);
+    kind = kind == SPELT_AMOUNT ? SPELT_NUMBER : kind;
     if (fits_time_format(v, field, f, kind))
         kind = kind == SPELT_TIME_OF_DAY ? kind : SPELT_TIMESTAMP;
     else if (kind == SPELT_NUMBER)
@@ -184,7 +192,8 @@ bool inference_needs_rows(const inference *v) {
 }
 
 void inference_note_row(inference *v, const record_field *fields, size_t bytes) {
-    if (v->only_field >= 0 && spelling_of(fields[v->only_field]) == SPELT_NULL)
+    if (v->only_field >= 0 && (spelling_of(fields[v->only_field]) == SPELT_NULL ||
+                               is_given_null(v->options->nulls, fields[v->only_field])))
         return;
     for (int i = 0; i < v->schema->field_count; i++)
         if (v->only_field < 0 || v->only_field == i)
@@ -226,6 +235,10 @@ void inference_conclude(const inference *v) {
         input_field *f = &l->fields[i];
         number_style own = proved_style(e->points, e->commas);
         f->style = given_style(v) ? given_style(v) : own ? own : common;
+        /* Where commas split, 1,5 may be a slip, but 1,50 € is not. */
+        if (e->unit && e->commas && !e->points && !v->options->decimal)
+            f->style = NUMBER_COMMA;
+        f->unit = e->unit;
         if (f->type == TYPE_NULL)
             f->type = type_of(e);
         conclude_time(f, e);

@@ -6,7 +6,15 @@
 
 #include "io/schema/input_schema.h"
 
-typedef enum { SPELT_NULL, SPELT_WORD, SPELT_NUMBER, SPELT_TIMESTAMP, SPELT_TIME_OF_DAY } spelling;
+/* An amount is a number with a currency or a percent sign. */
+typedef enum {
+    SPELT_NULL,
+    SPELT_WORD,
+    SPELT_NUMBER,
+    SPELT_AMOUNT,
+    SPELT_TIMESTAMP,
+    SPELT_TIME_OF_DAY
+} spelling;
 
 spelling spelling_of(record_field f);
 /* The unit, in nanoseconds, of times that start with this number. */

@@ -6,6 +6,13 @@
 #include "io/schema/options.h"
 #include "io/source/lane.h"
 
+bool is_given_null(const char *nulls, record_field f) {
+    for (const char *end; nulls && f.bytes; nulls = *end ? end + 1 : NULL)
+        if ((end = strchrnul(nulls, '\n')) - nulls == f.length && !memcmp(nulls, f.bytes, f.length))
+            return true;
+    return false;
+}
+
 int schema_find(const input_schema *l, record_field name) {
     for (int i = 0; i < l->field_count; i++)
         if (is_named(name, l->fields[i].name))
@@ -45,6 +52,7 @@ int schema_time_field(const input_schema *l, const source_options *o) {
 static void take_options(input_schema *l, const source_options *o) {
     l->pattern = o->pattern ? o->pattern : o->log_format ? o->log_format : l->pattern;
     l->time_format = o->time_format ? o->time_format : l->time_format;
+    l->nulls = o->nulls;
     l->multiline = o->multiline;
     l->skip_unmatched = o->skip_unmatched;
 }
@@ -58,7 +66,7 @@ void schema_reset(input_schema *l, int format, const source_options *o) {
 status schema_add_field(input_schema *l, record_field name, bool renames) {
     arena *a = &l->arena;
     name = field_trim(name);
-    TRY(utf8_repair(&name.bytes, &name.length, &(code_page){0}, a));
+    TRY(utf8_repair(&name.bytes, &name.length, &(code_page){.is_usual = l->is_windows_1252}, a));
     int position = l->field_count + 1;
     l->width = MAX(l->width, position);
     input_field field = {0};
@@ -167,6 +175,8 @@ static void persist_field(archive *a, input_field *f, arena *home) {
     f->time_type = (value_type)persist_number(a, f->time_type, TYPE_COUNT - 1);
     archive_bool(a, &f->time_of_day);
     f->nanos_per_number = persist_number(a, f->nanos_per_number, INT64_MAX);
+    if (!a->loading || a->version >= 2)
+        f->unit = (uint64_t)persist_number(a, (int64_t)f->unit, INT64_MAX);
 }
 
 void schema_persist(input_schema *l, archive *a) {
@@ -182,6 +192,7 @@ void schema_persist(input_schema *l, archive *a) {
         persist_optional(a, &l->pattern, home);
         persist_optional(a, &l->time_format, home);
         archive_bool(a, &l->prefixed);
+        archive_bool(a, &l->is_windows_1252);
     }
     if (a->loading) {
         l->fields = arena_zalloc(home, (size_t)l->field_count * sizeof *l->fields);

@@ -16,6 +16,8 @@ typedef struct {
     value_type type;    /* As in source_column. */
     bool typed;         /* The type is a database column's own, and binds like a declared one. */
     number_style style; /* NUMBER_PLAIN while no value has shown the decimal mark. */
+    /* As amount.h gives it: the first that was met. Only this may be set while a query runs. */
+    _Atomic uint64_t unit;
     /* How the values read as times: TYPE_TIME, TYPE_INT, TYPE_REAL, or TYPE_NULL for none. */
     value_type time_type;
     bool time_of_day;
@@ -37,6 +39,7 @@ typedef struct {
     int width;
     const char *header_key; /* As csv_is_header takes it; NULL if no line is a header. */
     date_order order;
+    bool is_windows_1252;              /* As code_page has it. */
     int64_t row_bytes;                 /* The average, over the first rows. */
     const char *pattern, *time_format; /* As the options give them, or else as a log shows them. */
     bool prefixed;                     /* Lines start with a name and a bar: the first field. */
@@ -46,6 +49,7 @@ typedef struct {
 
     /* What schema_name_columns derives from the above and the options. */
     bool multiline, skip_unmatched;
+    const char *nulls;
     source_column *columns;
     int *field_of; /* For each column. */
     int column_count;
@@ -61,6 +65,9 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
                            failure *err);
 /* Saves or loads all but what schema_name_columns derives. */
 void schema_persist(input_schema *l, archive *a);
+
+/* Whether a field is one of the spellings of the `null` option. */
+bool is_given_null(const char *nulls, record_field f);
 
 /* The first field of this name, whatever its case; -1 if there is none. */
 int schema_find(const input_schema *l, record_field name);

@@ -8,7 +8,8 @@ static status keep_text(const char **text, arena *a) {
 
 status options_keep(source_options *o, arena *a) {
     const char **texts[] = {&o->name,         &o->path,        &o->columns, &o->time,
-                            &o->input_format, &o->time_format, &o->pattern, &o->table};
+                            &o->input_format, &o->time_format, &o->pattern, &o->table,
+                            &o->encoding,     &o->nulls};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         TRY(keep_text(texts[i], a));
     TRY(keep_text(&o->since, a));

@@ -2,6 +2,7 @@
 
 #include "core/number/digits.h"
 #include "core/number/number.h"
+#include "io/bytes/utf8.h"
 #include "io/bytes/utf8_check.h"
 
 static bool is_blank(char c) {
@@ -60,12 +61,6 @@ static char *escape_excel(char *out, const char *text, size_t length, char delim
     return put_cell(out, text, length, quoted, may_be_formula(text, length));
 }
 
-/* The length of the character that starts with a byte above 127, or 0 if it is not valid. */
-static size_t character_length(const unsigned char *p, size_t left) {
-    size_t length = 2 + (*p >= 0xe0) + (*p >= 0xf0);
-    return length <= left && utf8_is_valid((const char *)p, length) ? length : 0;
-}
-
 static char *put_json_ascii(char *out, char c) {
     switch (c) {
     case '"': return mempcpy(out, "\\\"", 2);
@@ -94,7 +89,7 @@ static char *escape_json(char *out, const char *text, size_t length, char delimi
             out = put_json_ascii(out, (char)*p++);
             continue;
         }
-        size_t size = is_valid ? 1 : character_length(p, (size_t)(end - p));
+        size_t size = is_valid ? 1 : utf8_character((const char *)p, (size_t)(end - p));
         out = size ? mempcpy(out, p, size) : mempcpy(out, "\ufffd", 3);
         p += MAX(size, 1);
     }

@@ -4,6 +4,7 @@ const payload_kind scanned_payload = {"scanned chunk"};
 
 status builder_open(scan_builder *d, const scan_plan *r, const chunk *c, memory *mem) {
     *d = (scan_builder){.plan = r, .batch = batch_new(mem, r->conversion_count)};
+    d->code_page.is_usual = r->schema->is_windows_1252;
     if (!d->batch || !(d->scanned = ARENA_NEW(&d->batch->arena, scanned_chunk)))
         return ERR_MEMORY;
     batch_set_payload(d->batch, &scanned_payload, d->scanned);

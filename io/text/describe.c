@@ -32,6 +32,7 @@ static status read_more(lookahead *t) {
     buffer *text = &t->in->lines.text;
     size_t before = text->length;
     flow state;
+    int64_t objects = t->in->decoder.joiner.objects;
     const atomic_bool *interrupt = t->source->options.interrupt;
     if (interrupt && atomic_load(interrupt))
         return ERR_STOPPED;
@@ -48,7 +49,9 @@ static status read_more(lookahead *t) {
         decoder_sniff_line_ends(&t->in->decoder, text);
         before = 0;
     }
-    t->lines += count_lines(text->data + before, text->length - before);
+    t->lines += t->in->decoder.layout == JSON_SPREAD
+                    ? (size_t)(t->in->decoder.joiner.objects - objects)
+                    : count_lines(text->data + before, text->length - before);
     return OK;
 }
 
@@ -241,6 +244,10 @@ status text_describe(source *s, failure *err) {
     TRY(settle_doubts(&t, &v));
     if (!s->schema.field_count && !text->length)
         report_say(&s->report, REPORT_NOTICE, "%s is empty, so it has no columns", s->report.label);
+    if (s->schema.is_windows_1252)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s is not UTF-8, so it is read as Windows-1252; --encoding names any other",
+                   s->report.label);
     if (above.borrowed)
         report_say(&s->report, REPORT_NOTICE, "%s has no header, so that of %s.csv is used",
                    s->report.label, s->options.name);

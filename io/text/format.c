@@ -1,5 +1,8 @@
 #include "io/text/format.h"
 
+#include "io/bytes/utf8.h"
+#include "io/bytes/utf8_check.h"
+
 uint32_t count_lines(const char *text, size_t length) {
     uint32_t lines = 0;
     for (const char *p = text; length && (p = memchr(p, '\n', length - (size_t)(p - text))); p++)
@@ -39,6 +42,8 @@ status text_find_fields(input_schema *l, const sample *s, preamble *above, failu
         is_open &= !is_mine;
     }
     *above = (preamble){0};
+    l->is_windows_1252 =
+        s->length && !utf8_is_valid(s->text, s->length) && utf8_is_mostly_bad(s->text, s->length);
     const text_format *format = text_format_of(l);
     return format->find_fields ? format->find_fields(l, s, above, err)
                                : lines_find_fields(l, s, err);

@@ -7,9 +7,10 @@
 typedef struct {
     decoder decoder;
     line_buffer lines;
-    flow flow;     /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
-    bool at_top;   /* A new file begins, whose header has yet to be looked at. */
-    int64_t limit; /* Unless it is 0, no row is wanted from this offset of the file on. */
+    flow flow;       /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
+    bool at_top;     /* A new file begins, whose header has yet to be looked at. */
+    int64_t limit;   /* Unless it is 0, no row is wanted from this offset of the file on. */
+    bool has_warned; /* Of bytes that were replaced. */
 } text_input;
 
 /* Where in the file's text the next chunk starts. */

@@ -17,6 +17,9 @@ static status open_text(source *s, failure *err) {
     raw_input *raw = &in->decoder.raw;
     in->decoder.packed.mem = in->decoder.wide.mem = in->lines.text.mem = s->mem;
     in->decoder.parallel = o->parallel;
+    in->decoder.given_encoding = o->encoding;
+    in->decoder.is_not_json =
+        format_given(o) != FORMAT_NONE && format_given(o) != format_named("json");
     TRY(raw_open(raw, o->path, o->fd, s->report.label, o->is_member ? FOLLOW_FILE : o->follow,
                  err));
     raw->follow &= o->follow;
@@ -134,6 +137,11 @@ static status cut(source *s, batch **item, failure *err) {
     in->decoder.raw.follow &= s->options.follow; /* A resumed table is not followed after all. */
     TRY(next_chunk(s, in, item, err));
     text_note_writing(s);
+    if (in->decoder.has_replaced && !in->has_warned)
+        report_say(&s->report, REPORT_WARNING,
+                   "%s has bytes that are no characters of its encoding; they are read as U+FFFD",
+                   s->report.label);
+    in->has_warned = in->decoder.has_replaced;
     if (in->decoder.packing != CODING_APPLIED)
         s->report.to->bytes += s->position - before;
     return OK;

@@ -53,7 +53,7 @@ static void spellings_of_one_table(void **state) {
         "k,v\r\né,1234.5\r\nb,2",
         "k,v\ré,1234.5\rb,2\r",
         "\xEF\xBB\xBF\"k\",\"v\"\n\"é\",\"1,234.5\"\n\"b\",\"2\"\n",
-        "k\tv\n\xE9\t1234.5\nb\t2\n",
+        "k\tv\né\t1234.5\nb\t2\n",
         "Sales\n\n K ; V \né ; 1.234,50\n\n;\nb;2\n",
         "# exported\n# today\nk|v\né|1234.5\nk|v\nb|2\n",
         "Sales,\nk,v\né,1234.5\n,\nb,2\n",

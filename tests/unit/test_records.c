@@ -76,7 +76,7 @@ static void json_values_keep_their_text(void **state) {
         {"{\"x\":\"\\ud83d\",\"a\":NaN,\"b\":-Infinity}", "~|-Infinity|~|"},
         {"{\"a\":\"\\ud83d\"}", "a JSON string has a bad escape"},
         {"[1]", "the line is not a JSON object"},
-        {"{\"a\":\"\xff\"}", "the line is not valid UTF-8"}};
+        {"{\"a\":\"\xff\"}", "ÿ|~|~|"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(split(*state, &json_lines_format, NULL, cases[i][0]), cases[i][1]);
 }

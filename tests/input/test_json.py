@@ -1,0 +1,92 @@
+"""JSON that is not one object a line, and the types of JSON values from input to output."""
+
+import json
+import random
+import subprocess
+
+from program import Case, main
+
+
+def some_value(rng: random.Random, depth: int = 0) -> object:
+    text = "".join(rng.choices('ab{}[]",:\\\n é', k=rng.randrange(20)))
+    if depth < 3 and rng.random() < 0.3:
+        items = [some_value(rng, depth + 1) for _ in range(rng.randrange(3))]
+        return [*items, {text: items}]
+    return rng.choice([text, "1.10", "true", "[1]", "null", "", 7, -0.5, 10**25, True, None])
+
+
+RNG = random.Random(1)
+ROWS = [{"n": n, "v": some_value(RNG)} for n in range(4000)]
+
+
+def parse(lines: str) -> list[object]:
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+class Layouts(Case):
+    def test_every_layout_gives_the_same_rows(self) -> None:
+        spread = [json.dumps(row, indent=2) for row in ROWS]
+        lines = [json.dumps(row) for row in ROWS]
+        query = "select n, replace(v, ' ', '') v from s"
+        wanted = self.output(query, stdin="\n".join(lines))
+        for text in (
+            json.dumps(ROWS),
+            json.dumps(ROWS, indent="\t").replace("\n", "\r\n"),
+            "// exported\n\n" + json.dumps(ROWS, indent=0),
+            json.dumps(ROWS[:9]) + "\n" + json.dumps(ROWS[9:]) + "[]",
+            "\n".join(spread),
+            "[" + ", ".join(spread) + "]",
+            "".join(lines),
+            ",\n".join(lines),
+        ):
+            self.write("s.json", text)
+            self.assertTrue(self.output(query, "s.json") == wanted, text[:40])
+            self.assertTrue(self.output(query, stdin=text) == wanted, text[:40])
+
+    def test_a_bad_object_costs_itself_and_is_named_by_its_line(self) -> None:
+        for bad in ('"v": 1 2\n}', '"v": "a\n}', '"v": tru\n}', '"v": 1\n'):
+            self.write(
+                "s.json", '[{\n"v": 1\n}, {\n"v": 2\n},\n\n{\n' + bad + ',\n{\n"v": 4\n}, 5]'
+            )
+            out, err = self.run_cql(3, "select sum(v) v from s", "s.json")
+            self.assertEqual(out, "v\n7\n")
+            self.assertIn("s.json:7: the line is not valid JSON", err)
+            self.assertIn("s.json:12: the line is not a JSON object", err)
+
+    def test_a_torn_first_line_is_still_json_lines(self) -> None:
+        for torn in ('{"v": 1,', '{"v": "a', '{"v": {"w": 1}'):
+            out, _ = self.run_cql(3, "select v from s", stdin=torn + '\n{"v": 2}\n{"v": 3}\n')
+            self.assertEqual(out, "v\n2\n3\n")
+
+    def test_an_array_must_be_closed_and_may_be_empty(self) -> None:
+        _, err = self.run_cql(1, "select v from s", stdin='[{"v": 1},\n')
+        self.assertIn("array is never closed", err)
+        self.write("s.json", "[ ]\n")
+        self.assertEqual(self.run_cql(0, "select count(*) n from s", "s.json")[0], "n\n0\n")
+
+    def test_an_array_may_be_larger_than_a_record_and_than_memory(self) -> None:
+        self.write("s.json", "[" + f'{{"v": 1, "pad": "{"x" * 1000}"}},' * 20_000 + '{"late": 5}]')
+        query = "select sum(v) v, sum(late) late from s"
+        out = self.output("--memory", "12M", "--threads", "1", query, "s.json")
+        self.assertEqual(out, "v,late\n20000,5\n")
+
+    def test_a_live_object_comes_as_soon_as_it_closes(self) -> None:
+        process = self.start("select v from s", stdin=subprocess.PIPE)
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write('[\n {\n  "v": 1\n }')
+        process.stdin.flush()
+        self.assertEqual([process.stdout.readline() for _ in range(2)], ["v\n", "1\n"])
+        self.assertEqual(self.finish(process, stdin=', {"v": 2}]'), ("2\n", ""))
+
+    def test_a_run_resumes(self) -> None:
+        for objects in ('{\n "v": 1\n}\n', '{\n "v": 2\n}\n{\n "v": x\n}\n'):
+            self.write("s.json", objects, "a")
+            job = ("--state", "state", "copy (select v from s) to 'out.csv'", "s.json")
+            _, err = self.run_cql(3 * ("x" in objects), *job)
+        self.assertEqual(self.read("out.csv"), "v\n1\n2\n")
+        self.assertIn("s.json:7:", err)
+
+
+if __name__ == "__main__":
+    main()
