@@ -6,6 +6,7 @@
 
 extern const source_class text_source, sqlite_source, pushed_source, files_source;
 extern const text_format delimited_text, json_text, pattern_text;
+extern const text_format combined_text, syslog_text, cri_text, logfmt_text, lines_text;
 
 /* Saved states hold these positions: add at the end. */
 const input_format input_formats[] = {
@@ -13,6 +14,11 @@ const input_format input_formats[] = {
     {&text_source, &json_text, {"jsonl", "json", "ndjson"}},
     [FORMAT_PATTERN] = {&text_source, &pattern_text, {NULL}},
     {&sqlite_source, NULL, {"sqlite"}},
+    {&text_source, &combined_text, {"combined", "nginx", "apache"}},
+    {&text_source, &cri_text, {"cri"}},
+    {&text_source, &syslog_text, {"syslog"}},
+    {&text_source, &logfmt_text, {"logfmt"}},
+    {&text_source, &lines_text, {"lines"}},
 };
 const int input_format_count = COUNT_OF(input_formats);
 
@@ -29,7 +35,8 @@ bool input_format_exists(const char *name) {
 }
 
 int format_given(const source_options *o) {
-    return o->pattern ? FORMAT_PATTERN : format_named(o->table ? "sqlite" : o->input_format);
+    const char *name = o->table ? "sqlite" : o->log_format ? "nginx" : o->input_format;
+    return o->pattern ? FORMAT_PATTERN : format_named(name);
 }
 
 const source_class *source_class_for(const source_options *o) {

@@ -5,13 +5,13 @@ _cql() {
     # The generated options: make pages.
     --format) choices=( table csv tsv jsonl excel raw chart ) ;;
     --emit) choices=( auto final changes ) ;;
-    --input-format) choices=( csv tsv jsonl sqlite ) ;;
+    --input-format) choices=( csv tsv jsonl sqlite combined syslog logfmt cri lines ) ;;
     --delimiter) choices=( tab ) ;;
     --time) choices=( row arrival ) ;;
     --lateness) choices=( unbounded ) ;;
     --threads) choices=( all ) ;;
     --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off batch= schedule= checkpoint= ) ;;
-    *) [[ $word == -* ]] && choices=( --format --emit --follow --columns --input-format --delimiter --decimal --null --encoding --pattern --time --time-format --lateness --heartbeat --max-gap --since --until --strict --rejects --memory --state --keep-open --threads --stats --set --file --help --version ) ;;
+    *) [[ $word == -* ]] && choices=( --format --emit --follow --from-end --columns --input-format --delimiter --decimal --null --encoding --pattern --log-format --multiline --skip-unmatched --time --time-format --lateness --heartbeat --max-gap --since --until --strict --rejects --memory --state --keep-open --threads --stats --set --file --help --version ) ;;
     # The end of generated text.
     esac
     mapfile -t COMPREPLY < <(compgen -W "${choices[*]}" -- "$word")

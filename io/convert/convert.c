@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/number/digits.h"
 #include "io/bytes/utf8_check.h"
 #include "io/schema/field.h"
 #include "io/text/words.h"
@@ -128,6 +129,11 @@ static uint32_t miss_all(uint32_t count, uint32_t *misses) {
     return count;
 }
 
+static bool may_be_iso(field_text f) {
+    return f.length < strlen("2010-01-21") ||
+           (f.bytes[4] == f.bytes[7] && !is_digit(f.bytes[4]) && is_digit(*f.bytes));
+}
+
 static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, uint32_t *missed) {
     const conversion *t = &c->builder->plan->conversions[i];
     simd_level simd = c->builder->plan->simd;
@@ -139,8 +145,10 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
     } else if (t->role == AS_CLOCK && t->scale.type == TYPE_INT) {
         *missed = scale_times(out, f.count, t->scale.per_number, c->misses,
                               read_integers(f, simd, out, c->misses));
-    } else if (t->schema->time_format || type_per_second(type) != MICROS_PER_SECOND) {
-        *missed = miss_all(f.count, c->misses); /* The kernel reads microseconds. */
+    } else if (type_per_second(type) != MICROS_PER_SECOND) {
+        *missed = miss_all(f.count, c->misses); /* The kernels read microseconds. */
+    } else if (t->schema->time_format || !may_be_iso(field_at(&f, 0))) {
+        *missed = factor > 1 ? miss_all(f.count, c->misses) : read_like_times(f, t, out, c->misses);
     } else {
         if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(c->scratch)))
             return ERR_MEMORY;

@@ -5,7 +5,7 @@
  * ARENA_PADDING bytes from the start of any field. */
 #pragma once
 
-#include "core/type/value.h"
+#include "io/schema/conversion.h"
 #include "io/text/simd.h"
 
 /* What is known of a block of delimited text. */
@@ -53,3 +53,5 @@ typedef struct timestamp_memo timestamp_memo;
 timestamp_memo *timestamp_memo_new(arena *a);
 uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, int64_t *micros,
                          uint32_t *misses);
+/* The same for any other way of writing them, which `t` reads as microseconds. */
+uint32_t read_like_times(field_list f, const conversion *t, int64_t *micros, uint32_t *misses);

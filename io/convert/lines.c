@@ -4,11 +4,21 @@
 
 enum { RUN_ROWS = 256, RUN_FIELDS = 16 << 10 };
 
+/* The general path takes the record after these rows: under --multiline, the last of them. */
+static status split_joining_run(text_scanner *s, const line_format *format, line_run *run) {
+    TRY(format->split_plain(s->splitter.state, run));
+    if (run->count && s->plan->schema->multiline) {
+        run->count--;
+        run->next = s->in.text + complete_lines(s->in.text, (size_t)(run->next - s->in.text) - 1);
+    }
+    return OK;
+}
+
 /* Stops when the run is full, or before a line that is no row, which `*last` then describes. */
 static status split_run(text_scanner *s, const line_format *format, line_run *run, record *last) {
     size_t width = (size_t)s->plan->name_count;
     for (*last = (record){RECORD_ROW};; run->next += last->length) {
-        if (format->split_plain)
+        if (format->split_plain && !s->plan->schema->prefixed)
             TRY(format->split_plain(s->splitter.state, run));
         if (run->count == run->most || run->next == run->end)
             return OK;
@@ -16,6 +26,7 @@ static status split_run(text_scanner *s, const line_format *format, line_run *ru
                           last));
         if (last->kind != RECORD_ROW)
             return OK;
+        run->is_utf8 &= format->is_utf8;
         memcpy(run->fields + run->count++ * width, last->fields, width * sizeof *run->fields);
     }
 }
@@ -38,17 +49,20 @@ static status accept_run(text_scanner *s, const converter *c) {
 }
 
 static status take_run(text_scanner *s, const line_format *format, line_run run, converter *c) {
-    record last;
-    TRY(split_run(s, format, &run, &last));
+    record last = {RECORD_ROW};
+    bool joins = joins_lines(s->plan->schema);
+    TRY(joins ? split_joining_run(s, format, &run) : split_run(s, format, &run, &last));
     if (run.count) {
         TRY(scanner_make_room(s, run.count));
-        TRY(convert_fields(c, run.fields, run.count, format->is_utf8));
+        TRY(convert_fields(c, run.fields, run.count, run.is_utf8));
         TRY(accept_run(s, c));
     }
-    memset(run.fields, 0, (run.count + 1) * sizeof *run.fields * (size_t)s->plan->name_count);
+    memset(run.fields, 0, (run.count + 2) * sizeof *run.fields * (size_t)s->plan->name_count);
     record_field passed = {run.next, last.kind == RECORD_ROW ? 0 : (uint32_t)last.length};
     s->at = (uint32_t)(passed.bytes + passed.length - s->in.text);
     s->builder->scanned->lines.count += last.kind == RECORD_NOISE;
+    if (joins && s->at < s->in.length)
+        return scanner_take_record(s);
     if (last.kind != RECORD_BAD)
         return OK;
     return builder_reject(s->builder, (reject){.text = passed, .why = last.why}, 1);
@@ -56,18 +70,22 @@ static status take_run(text_scanner *s, const line_format *format, line_run run,
 
 status lines_scan(text_scanner *s) {
     const scan_plan *plan = s->plan;
+    const line_format *format = text_format_of(plan->schema)->lines;
+    if (joins_lines(plan->schema) && (!format->split_plain || plan->schema->prefixed))
+        return OK;
     line_run run = {.end = s->in.text + s->in.length,
                     .most = MIN(RUN_ROWS, RUN_FIELDS / (uint32_t)MAX(plan->name_count, 1) + 1),
                     .keep = &s->builder->batch->arena,
-                    .simd = plan->simd};
+                    .simd = plan->simd,
+                    .is_utf8 = true};
     run.fields =
-        arena_zalloc(s->scratch, (run.most + 1) * sizeof *run.fields * (size_t)plan->name_count);
+        arena_zalloc(s->scratch, (run.most + 2) * sizeof *run.fields * (size_t)plan->name_count);
     if (!run.fields)
         return ERR_MEMORY;
     converter c;
     TRY(converter_open(&c, s->builder, s->in.text, s->in.length, run.most, s->scratch));
     TRY(splitter_open(&s->splitter, plan->schema, plan->names, plan->name_count, s->scratch));
     while ((run.next = s->in.text + s->at) < run.end)
-        TRY(take_run(s, text_format_of(plan->schema)->lines, run, &c));
+        TRY(take_run(s, format, run, &c));
     return OK;
 }

@@ -6,12 +6,13 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "core/number/digits.h"
 #include "io/delimited/csv.h"
 #include "io/delimited/format.h"
 #include "io/schema/inference.h"
 #include "io/schema/options.h"
 
-enum { VOTING_LINES = 64, MOST_TITLES = 20, SIBLING_BYTES = 64 << 10 };
+enum { VOTING_LINES = 64, MOST_TITLES = 20, NAME_WORDS = 4, SIBLING_BYTES = 64 << 10 };
 
 /* A record that is not empty. */
 typedef struct {
@@ -304,7 +305,40 @@ static status refuse_headerless(const sample *s, failure *err) {
     fail(err, ERR_DATA, "%s has no header: its first line is a row of data", s->label);
     return with_hint(err, ERR_DATA,
                      "Name the columns with --columns a,b,c. To follow a file from its header "
-                     "on, use --follow or tail -n +1 -f.");
+                     "on, use --follow or tail -n +1 -f. For a log, give --input-format lines.");
+}
+
+/* A few words, or a question. Alone on its line, it must not be a path or a message either. */
+static bool could_be_name(record_field f, bool is_alone) {
+    int spaces = 0;
+    for (uint32_t i = 0; i < f.length; i++) {
+        char c = f.bytes[i];
+        if (c == '=' || c == ESCAPE || (c == ':' && i && is_digit(f.bytes[i - 1])) ||
+            (is_alone && (c == ':' || (!i && (c == '/' || c == '[' || c == '.')))))
+            return false;
+        spaces += c == ' ';
+    }
+    return spaces < NAME_WORDS || f.bytes[f.length - 1] == '?';
+}
+
+static table_signs weigh(const reading *r, bool is_data) {
+    int lines = 0, names = 0, above = 0;
+    for (const line *l = r->lines; l < r->lines + r->line_count; l++) {
+        lines += !l->comment;
+        above += !l->comment && l < r->top;
+    }
+    for (int i = 0; i < r->top->count; i++)
+        names += could_be_name(r->top->fields[i], r->width == 1);
+    const line *row = line_after(r, r->top);
+    bool heads_data = !is_data && row && looks_like_data(r, row);
+    table_signs t = {r->width, .is_regular = r->width == 1 ? is_data : 4 * r->votes >= 3 * lines};
+    t.has_names = !is_data && (names == r->top->count || heads_data) && above <= MOST_TITLES;
+    t.is_one_word =
+        t.has_names && r->width == 1 && !memchr(r->top->fields->bytes, ' ', r->top->fields->length);
+    t.is_asked_for = r->hits && (names == r->top->count || (t.is_regular && !is_data));
+    t.is_sure = !is_data && (t.is_asked_for || names == r->top->count) &&
+                (r->width == 1 ? r->hits || heads_data : t.is_regular);
+    return t;
 }
 
 /* The names are the input's own, or those that the options give, or those of ./NAME.csv. An input
@@ -316,13 +350,15 @@ static status find_header(const sample *s, arena *a, header *out, failure *err) 
     TRY(options_names(s->options, a, &blank.given, &blank.given_count));
     TRY(read_best(&blank, s->text, s->length, a, &r));
     *out = (header){.delimiter = r.delimiter};
+    bool is_data = r.top && looks_like_data(&r, r.top);
+    if (r.top)
+        out->above.table = weigh(&r, is_data);
     if (r.given_count) {
         take_given(&r, out);
         return OK;
     }
     if (!r.top)
         return OK;
-    bool is_data = looks_like_data(&r, r.top);
     if (!s->options->path && (is_data || !r.hits))
         TRY(read_sibling(&blank, a, &sibling));
     if (sibling.top && sibling.width == r.width && !looks_like_data(&sibling, sibling.top) &&
@@ -332,7 +368,8 @@ static status find_header(const sample *s, arena *a, header *out, failure *err) 
         return OK;
     }
     /* A known name in a row is a string in double quotes, or else a column among numbered ones. */
-    if (is_data && (!r.hits || count_spelt(r.top, SPELT_TIMESTAMP)))
+    out->above.table.is_headless = is_data && (!r.hits || count_spelt(r.top, SPELT_TIMESTAMP));
+    if (out->above.table.is_headless)
         return refuse_headerless(s, err);
     take_top(&r, out);
     return OK;

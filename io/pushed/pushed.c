@@ -86,6 +86,7 @@ static status describe(source *s, failure *err) {
 
 static status cut(source *s, batch **item, failure *err) {
     (void)err;
+    ((line_buffer *)s->state)->is_over = s->stopped;
     TRY(lines_cut(s->state, s, item));
     return s->stopped && !*item ? lines_cut_end(s->state, s, true, true, item) : OK;
 }

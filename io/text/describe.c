@@ -251,6 +251,11 @@ status text_describe(source *s, failure *err) {
     if (above.borrowed)
         report_say(&s->report, REPORT_NOTICE, "%s has no header, so that of %s.csv is used",
                    s->report.label, s->options.name);
+    if (above.may_be_table)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s does not look like a table, so each line is a row, in column \"line\"; if "
+                   "the first is a header, give --input-format csv",
+                   s->report.label);
     source_conclude(s, &v);
     text_note_writing(s);
     s->report.to->bytes += t.in->decoder.packing == CODING_APPLIED ? 0 : skipped;
@@ -274,8 +279,11 @@ static status find_key(const lookahead *t, field_search *k, const char *text, si
     size_t size = strlen(field->name);
     arena scratch = {.mem = t->source->mem};
     record_columns keys;
-    status outcome =
-        text_format_of(l)->lines->find_columns(l->pattern, text, length, &scratch, &keys, t->err);
+    record_field plain = {text, (uint32_t)length};
+    status outcome = undress_lines(&plain, l->prefixed, &scratch);
+    if (outcome == OK)
+        outcome = text_format_of(l)->lines->find_columns(l->pattern, plain.bytes, plain.length,
+                                                         &scratch, &keys, t->err);
     for (int i = 0; outcome == OK && i < keys.count && !k->found; i++) {
         const char *key = keys.names[i];
         k->found = !strncasecmp(key, field->name, size) && (!key[size] || key[size] == '.');

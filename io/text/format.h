@@ -7,6 +7,7 @@
 
 #include "io/registry.h"
 #include "io/schema/input_schema.h"
+#include "io/text/dress.h"
 #include "io/text/line_format.h"
 
 /* The first lines of an input. */
@@ -17,10 +18,25 @@ typedef struct {
     size_t length;
 } sample;
 
+/* How much the first lines are like a table, as read with the best delimiter. */
+typedef struct {
+    int width;
+    bool is_regular;   /* Most lines have that many fields. */
+    bool is_headless;  /* The first of those is a row of data. */
+    bool has_names;    /* It is a line of what could be names, with few lines above it. */
+    bool is_one_word;  /* It is a single word. */
+    bool is_asked_for; /* The query uses one of the names. */
+    bool is_sure;
+} table_signs;
+
 typedef struct {
     size_t length; /* Of the header and what is above it. */
     bool borrowed; /* There was no header, so that of ./NAME.csv is used. */
+    table_signs table;
+    bool may_be_table; /* It is read as lines, on little evidence. */
 } preamble;
+
+#define SOURCE_COLUMN "_source"
 
 typedef enum {
     RECORD_ROW,
@@ -45,6 +61,8 @@ typedef struct text_format {
     bool has_keys;            /* Each record names its fields, so later ones may have others. */
     /* Sets `*is_mine` if the sample is in this format. It fails on a near miss, to say why. */
     status (*recognise)(const sample *s, bool *is_mine, failure *err);
+    /* For a log: whether a row of all its fields is a sign of this format, and no other. */
+    bool (*is_typical)(const record_field *row, int width);
     /* Adds the fields to the schema. The default is lines_find_fields. */
     status (*find_fields)(input_schema *l, const sample *s, preamble *above, failure *err);
     /* The length of a header and what is above it, at the top of a later file of a followed path.
@@ -75,7 +93,8 @@ status lines_find_fields(input_schema *l, const sample *s, failure *err);
 typedef struct {
     const input_schema *schema;
     void *state;
-    record_field *fields;
+    record_field *fields, *spare;
+    int source_slot, last_slot; /* -1 if that field is not wanted. */
 } splitter;
 
 /* A format of lines gives the fields of the distinct `names`; any other gives all. */
@@ -84,9 +103,24 @@ status splitter_open(splitter *s, const input_schema *l, const char *const *name
 /* `text` is not empty. Fields point into it or into `keep`. */
 status splitter_next(splitter *s, const char *text, size_t length, arena *keep, record *out);
 
+/* Whether a record of a format of lines may take several. Text must then be cut between records. */
+static inline bool joins_lines(const input_schema *l) {
+    const line_format *format = text_format_of(l)->lines;
+    return format && (l->multiline || format->join);
+}
+
+/* Shortens `*length`, of complete lines, to leave out a record that may go on after them. */
+status whole_records(const input_schema *l, const char *text, size_t *length, memory *mem);
+
 /* The length of the first line, with its LF. */
 static inline size_t line_length(const char *text, size_t length) {
     return (size_t)((const char *)memchr(text, '\n', length) - text) + 1;
+}
+
+/* The first line, without its LF or CRLF. */
+static inline record_field first_line(const char *text, size_t length) {
+    length = line_length(text, length) - 1;
+    return (record_field){text, (uint32_t)length - (length && text[length - 1] == '\r')};
 }
 
 /* The length of all the complete lines of any text. */

@@ -51,8 +51,31 @@ static status hand_over(line_buffer *b, const source *s, batch *item, chunk *c) 
     return OK;
 }
 
+/* Moves a cut to where a record ends, or withdraws it. */
+static status mind_records(line_buffer *b, const source *s, size_t *length) {
+    if (!buffer_reserve(&b->text, ARENA_PADDING))
+        return ERR_MEMORY;
+    const char *text = b->text.data + b->given;
+    size_t all = complete_lines(text, lines_left(b));
+    if (all != b->held) {
+        TRY(whole_records(&s->schema, text, length, s->mem));
+        if (!*length && (*length = all))
+            TRY(whole_records(&s->schema, text, length, s->mem));
+        b->held_since = source_clock();
+    } else {
+        *length = 0;
+    }
+    bool has_paused =
+        b->is_dry && s->schema.multiline && source_clock() - b->held_since >= PAUSE_MICROS;
+    *length = !*length && (b->is_over || has_paused) ? all : *length;
+    b->held = *length ? 0 : all;
+    return OK;
+}
+
 status lines_cut(line_buffer *b, source *s, batch **item) {
     size_t length = lines_next_cut(b, s);
+    if (length && s->started && joins_lines(&s->schema))
+        TRY(mind_records(b, s, &length));
     bool too_long = (length ? length : lines_left(b)) > MAX_RECORD + 1;
     if (!length && !too_long)
         return OK;
@@ -71,6 +94,7 @@ status lines_cut_end(line_buffer *b, source *s, bool takes_rest, bool ends_input
         buffer_append(&b->text, "\n", 1);
     TRY(buffer_status(&b->text));
     chunk *c;
+    b->held = 0;
     TRY(source_new_chunk(s, has_line ? lines_left(b) : 0, item, &c));
     c->ends_file = true;
     c->ends_input = ends_input;

@@ -10,6 +10,11 @@ typedef struct {
     buffer text; /* From `given` on, it is not yet in a chunk. */
     size_t given;
     size_t searched; /* No line ends between `given` and here. */
+    /* A record of several lines may be held back until the next one starts. The owner says when
+     * no more will come, or none just now; then it is given at once, or after a pause. */
+    bool is_over, is_dry;
+    size_t held; /* Its length so far, or 0. */
+    int64_t held_since;
 } line_buffer;
 
 /* About how many bytes a chunk should have: up to CUT_SLACK more, or one long line. */

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t count, most;
     arena *keep; /* For fields that do not point into their line. */
     simd_level simd;
+    bool is_utf8; /* Until a splitter says otherwise: the lines that it has added are valid. */
 } line_run;
 
 /* A format with one record a line. Text is UTF-8, though perhaps not valid, and ARENA_PADDING
@@ -28,13 +29,22 @@ typedef struct {
     status (*open)(const char *argument, const char *const *names, int count, arena *a,
                    void **splitter);
     /* Fills in one field for each name. `line` is not blank and has no line end. Fields point
-     * into the line or into `text`. A bad line gives ERR_DATA, and a constant in `*why`. */
+     * into the line or into `text`. A bad line gives ERR_DATA, and a constant in `*why`,
+     * or NULL there if it is only a remark. */
     status (*split)(void *splitter, const char *line, size_t length, arena *text,
                     record_field *fields, const char **why);
     /* NULL, or a faster way to the same fields. It adds lines to the run, and may stop at any; it
      * does at one that is blank or bad. A splitter's runs all go forward through one text. */
     status (*split_plain)(void *splitter, line_run *run);
-    bool is_utf8; /* Fields that point into a line are valid UTF-8. */
+    bool is_utf8;   /* Fields that `split` points into a line are valid UTF-8. */
+    bool takes_any; /* A line that does not fit is a row all the same, with the fields it got. */
+
+    /* These two are for a format that writes a record in pieces. The first follows `split`, for
+     * the line that starts `text`: it adds later pieces, or says that this one has been added. */
+    status (*join)(void *splitter, record_field text, arena *keep, record_field *fields,
+                   bool *is_taken);
+    /* How much of these complete lines leaves no piece waiting for another. */
+    size_t (*whole_records)(const char *text, size_t length);
 } line_format;
 
 extern const line_format json_lines_format, pattern_format;

@@ -55,7 +55,7 @@ static const char *likely_record_end(const input_schema *l, const char *text, si
 static status cut_file_part(source *s, text_input *in, batch **item) {
     const raw_input *raw = &in->decoder.raw;
     if (raw->follow || raw->successor_count || in->at_top || in->flow != FLOW_MORE ||
-        !decoder_is_verbatim(&in->decoder))
+        !decoder_is_verbatim(&in->decoder) || joins_lines(&s->schema))
         return OK;
     int64_t unread = (int64_t)lines_left(&in->lines);
     int64_t start = raw->offset - unread;
@@ -112,6 +112,11 @@ static status next_chunk(source *s, text_input *in, batch **item, failure *err) 
             TRY(cut_file_part(s, in, item));
         if (!*item && in->at_top)
             TRY(pass_top(s, in, err));
+        const buffer *text = &in->lines.text;
+        in->lines.is_dry = state == FLOW_DRY;
+        in->lines.is_over = in->flow == FLOW_MORE
+                                ? s->stopped
+                                : text->length && text->data[text->length - 1] == '\n';
         if (!*item)
             TRY(lines_cut(&in->lines, s, item));
         if (*item || state == FLOW_DRY)
@@ -151,13 +156,15 @@ static bool at_end(const source *s) {
     const text_input *in = s->state;
     size_t left = lines_left(&in->lines);
     return (s->stopped || in->flow == FLOW_END) &&
-           !(left && memchr(in->lines.text.data + in->lines.given, '\n', left));
+           complete_lines(in->lines.text.data + in->lines.given, left) <=
+               (in->flow == FLOW_END ? in->lines.held : 0);
 }
 
 static source_wakeup wakeup(const source *s) {
-    const raw_input *raw = &((const text_input *)s->state)->decoder.raw;
-    int64_t interval = raw->notify >= 0 ? WATCHED_LOOK : UNWATCHED_LOOK;
-    return (source_wakeup){raw_poll_fd(raw), raw->follow ? interval : 0};
+    const text_input *in = s->state;
+    const raw_input *raw = &in->decoder.raw;
+    int64_t interval = raw->notify >= 0 && !in->lines.held ? WATCHED_LOOK : UNWATCHED_LOOK;
+    return (source_wakeup){raw_poll_fd(raw), raw->follow || in->lines.held ? interval : 0};
 }
 
 /* ---- Saving and loading ---- */

@@ -1,0 +1,310 @@
+/* nginx.c: lines that an nginx log_format describes, and the combined format as one of those.
+ *
+ * A format is a list of variables, each of which ends where the literal after it is first found.
+ * A run is split a variable at a time, so that no search has to wait for the one before it. */
+#include "io/logs/log.h"
+
+/* What follows the status differs from server to server. */
+static const char combined[] = "$ip $ident $user [$ts] \"$request\" $status $tail";
+static const char *const combined_names[] = {"ip",    "user",    "ts",       "method",
+                                             "path",  "query",   "protocol", "status",
+                                             "bytes", "referer", "agent",    "rest"};
+enum { IP, USER, TS, METHOD, PATH, QUERY, PROTOCOL, STATUS, BYTES, REFERER, AGENT, REST };
+
+/* Parts some of the columns of `combined` out of a variable. */
+typedef void parter(log_splitter *s, const char *start, const char *end, record_field *row);
+
+typedef struct {
+    const char *name;
+    record_field after;       /* The literal. Only the last variable may have none. */
+    int spaces;               /* How many of its own it has, if a space is also what ends it. */
+    bool is_list, has_groups; /* It may hold ", ", and " : ". */
+    bool is_status;
+    int slot;
+    parter *part;
+} variable;
+
+typedef struct {
+    record_field before;
+    variable *variables;
+    int count;
+} layout;
+
+typedef struct {
+    log_splitter log;
+    layout layout;
+} matcher;
+
+/* ---- Compiling ---- */
+
+static size_t name_length(const char *text) {
+    size_t length = 0;
+    while (is_letter(text[length]) || is_digit(text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+static bool starts_variable(const char *p) {
+    return *p == '$' && name_length(p + 1 + (p[1] == '{'));
+}
+
+static status take_literal(const char **p, arena *a, record_field *out) {
+    char *text = arena_zalloc(a, strlen(*p) + sizeof(uint64_t));
+    if (!text)
+        return ERR_MEMORY;
+    for (*out = (record_field){text, 0}; **p && !starts_variable(*p); ++*p) {
+        bool is_escape = **p == '\\' && (*p)[1] && strchr("t\"'\\", (*p)[1]);
+        *p += is_escape;
+        text[out->length++] = is_escape && **p == 't' ? '\t' : **p;
+    }
+    return OK;
+}
+
+/* Nothing tells $host from $request_uri in "$host$request_uri", so they are one column. */
+static const char *take_name(const char **p, arena *a) {
+    const char *name = "";
+    while (name && starts_variable(*p)) {
+        bool is_braced = (*p)[1] == '{';
+        const char *word = *p + 1 + is_braced;
+        size_t length = name_length(word);
+        *p = word + length + (is_braced && word[length] == '}');
+        name = arena_printf(a, "%s%s%.*s", name, *name ? "_" : "", (int)length, word);
+    }
+    return name;
+}
+
+static status compile(const char *format, arena *a, layout *out) {
+    *out = (layout){0};
+    TRY(take_literal(&format, a, &out->before));
+    while (*format) {
+        variable v = {take_name(&format, a), .slot = -1};
+        TRY(v.name ? take_literal(&format, a, &v.after) : ERR_MEMORY);
+        while (!*format && v.after.length && is_padding(v.after.bytes[v.after.length - 1]))
+            v.after.length--;
+        v.is_status = !strcmp(v.name, "status");
+        if (v.after.length == 1 && *v.after.bytes == ' ') {
+            v.spaces = !strcmp(v.name, "request") ? 2 : !strcmp(v.name, "time_local");
+            v.has_groups = !strncmp(v.name, "upstream_", strlen("upstream_"));
+            v.is_list = v.has_groups || !strcmp(v.name, "ip") || strstr(v.name, "forwarded_for");
+        }
+        TRY(APPEND(a, out->variables, out->count, v));
+    }
+    return OK;
+}
+
+static status list_columns(const layout *l, arena *a, record_columns *out) {
+    *out = (record_columns){0};
+    for (const variable *v = l->variables; v < l->variables + l->count; v++) {
+        const variable *first = l->variables;
+        while (strcasecmp(first->name, v->name) != 0)
+            first++;
+        if (first == v)
+            TRY(APPEND(a, out->names, out->count, v->name));
+    }
+    return OK;
+}
+
+static status find_columns(const char *format, const char *sample, size_t length, arena *a,
+                           record_columns *out, failure *err) {
+    (void)sample, (void)length;
+    *out = LOG_COLUMNS(combined_names);
+    if (!format)
+        return OK;
+    layout l;
+    TRY(compile(format, a, &l));
+    if (l.count)
+        return list_columns(&l, a, out);
+    return with_hint(err, fail(err, ERR_USAGE, "the log format has no variable"),
+                     "Write it as nginx does, in single quotes: '$remote_addr [$time_local] "
+                     "\"$request\" $status'.");
+}
+
+/* ---- The parts of `combined` ---- */
+
+static record_field unquoted(log_splitter *s, const char *start, const char *end) {
+    return log_unescape(s, log_value(start, end), "\"\\", "\"\\");
+}
+
+static void put_unquoted(log_splitter *s, record_field *row, int column, const char *start,
+                         const char *end) {
+    if (s->slots[column] >= 0)
+        row[s->slots[column]] = unquoted(s, start, end);
+}
+
+static void part_request(log_splitter *s, const char *start, const char *end, record_field *row) {
+    const char *target = start;
+    record_field method = take_word_at(&target, end);
+    const char *target_end = find_byte(target, end, ' '), *protocol = target_end + 1;
+    if (protocol >= end || find_byte(protocol, end, ' ') < end) {
+        put_unquoted(s, row, PATH, start, end);
+        return;
+    }
+    const char *mark = find_byte(target, target_end, '?');
+    log_put(s, row, METHOD, method);
+    put_unquoted(s, row, PATH, target, mark);
+    if (mark < target_end)
+        put_unquoted(s, row, QUERY, mark + 1, target_end);
+    log_put(s, row, PROTOCOL, log_value(protocol, end));
+}
+
+static void part_tail(log_splitter *s, const char *p, const char *end, record_field *row) {
+    log_put(s, row, BYTES, take_word_at(&p, end));
+    if ((s->slots[REFERER] & s->slots[AGENT] & s->slots[REST]) < 0)
+        return;
+    for (int column = REFERER; column <= AGENT && p < end && *p == '"'; column++) {
+        const char *close = find_unescaped(p + 1, end, '"');
+        while (close + 1 < end && close[1] != ' ') /* Some servers escape nothing. */
+            close = find_unescaped(close + 1, end, '"');
+        put_unquoted(s, row, column, p + 1, close);
+        p = MIN(close + 2, end);
+    }
+    if (p < end)
+        log_put(s, row, REST, log_value(p, end));
+}
+
+/* ---- Splitting ---- */
+
+/* As in "10.0.0.1, 10.0.0.2" and "502 : 200". */
+static bool is_inside_list(const char *start, const char *space) {
+    return (space > start && space[-1] == ',') || !memcmp(space, " : ", 3) ||
+           (space - start >= 2 && !memcmp(space - 2, " : ", 3));
+}
+
+/* Where the variable that starts at `start` stops; NULL if the line does not fit. */
+static const char *find_stop(const variable *v, const char *start, const char *end) {
+    record_field after = v->after;
+    const char *p = start;
+    for (int i = 0; i < v->spaces && (is_letter(*start) || is_digit(*start)); i++)
+        (void)take_word_at(&p, end);
+    for (;; p++) {
+        p = *after.bytes == '"' ? find_unescaped(p, end, '"') : find_byte(p, end, *after.bytes);
+        if (end - p < after.length)
+            return NULL;
+        if (!memcmp(p, after.bytes, after.length) && !(v->is_list && is_inside_list(start, p)))
+            return p;
+    }
+}
+
+/* Lines that are split as far as some variable. */
+typedef struct {
+    uint32_t count; /* Those that fit so far. */
+    const char *starts[LOG_RUN], *stops[LOG_RUN], *ends[LOG_RUN];
+} cursors;
+
+/* Where the literal's first byte is first seen, the rest of it nearly always follows. */
+static uint32_t find_stops(const variable *v, bool is_quick, cursors *c) {
+    uint32_t length = v->after.length, count = c->count;
+    char first = *v->after.bytes, veto = v->is_list ? ',' : first == '"' ? '\\' : '\n';
+    uint64_t mask = low_bytes(MIN(length, 8)), word = word_at(v->after.bytes);
+    is_quick &= length <= 8 && !v->spaces && !v->has_groups;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *start = c->starts[i], *end = c->ends[i], *stop = find_byte(start, end, first);
+        if (UNLIKELY(!is_quick || stop + length > end || stop == start ||
+                     (word_at(stop) & mask) != word || stop[-1] == veto) &&
+            !(stop = find_stop(v, start, end)))
+            return i;
+        c->stops[i] = stop;
+    }
+    return count;
+}
+
+/* The last literal ends the line. */
+static uint32_t find_last_stops(record_field after, cursors *c) {
+    for (uint32_t i = 0; i < c->count; i++) {
+        const char *end = c->ends[i];
+        while (UNLIKELY(is_padding(end[-1])) && end > c->starts[i])
+            end--;
+        if (after.length && (end - c->starts[i] < after.length ||
+                             memcmp(end - after.length, after.bytes, after.length) != 0))
+            return i;
+        c->stops[i] = end - after.length;
+    }
+    return c->count;
+}
+
+static uint32_t count_statuses(const cursors *c) {
+    for (uint32_t i = 0; i < c->count; i++) {
+        ptrdiff_t length = c->stops[i] - c->starts[i];
+        if (UNLIKELY(length != 3 || !is_digit(*c->starts[i])) &&
+            (length != 1 || *c->starts[i] != '-'))
+            return i;
+    }
+    return c->count;
+}
+
+static void put_values(log_splitter *s, const variable *v, const cursors *c, record_field *rows) {
+    size_t width = (size_t)s->width, count = c->count;
+    for (size_t i = 0; v->part && i < count; i++)
+        v->part(s, c->starts[i], c->stops[i], rows + i * width);
+    if (v->slot < 0)
+        return;
+    bool is_quoted = *v->after.bytes == '"';
+    record_field *to = rows + v->slot;
+    for (size_t i = 0; i < count; i++, to += width)
+        *to = is_quoted ? unquoted(s, c->starts[i], c->stops[i])
+                        : log_value(c->starts[i], c->stops[i]);
+}
+
+static uint32_t split(log_splitter *s, const record_field *lines, uint32_t count,
+                      record_field *rows) {
+    const layout *l = &((matcher *)s)->layout;
+    record_field before = l->before;
+    cursors c;
+    uint32_t i = 0;
+    for (; i < count && lines[i].length >= before.length &&
+           (!before.length || !memcmp(lines[i].bytes, before.bytes, before.length));
+         i++) {
+        c.starts[i] = lines[i].bytes + before.length;
+        c.ends[i] = lines[i].bytes + lines[i].length;
+    }
+    c.count = i;
+    for (const variable *v = l->variables, *last = v + l->count - 1; v <= last; v++) {
+        c.count = v == last ? find_last_stops(v->after, &c) : find_stops(v, s->is_quick, &c);
+        c.count = v->is_status ? count_statuses(&c) : c.count;
+        put_values(s, v, &c, rows);
+        for (size_t k = 0, length = v->after.length, fit = v < last ? c.count : 0; k < fit; k++)
+            c.starts[k] = c.stops[k] + length;
+    }
+    return c.count;
+}
+
+static bool wants_any(const log_splitter *s, int first, int last) {
+    while (first <= last && s->slots[first] < 0)
+        first++;
+    return first <= last;
+}
+
+static status open_splitter(const char *format, const char *const *names, int count, arena *a,
+                            void **splitter) {
+    layout l;
+    record_columns columns = LOG_COLUMNS(combined_names);
+    TRY(compile(format ? format : combined, a, &l));
+    if (format)
+        TRY(list_columns(&l, a, &columns));
+    log_splitter model = {split, .misfit = format ? MISFIT("in the log format")
+                                                  : MISFIT("a line of a web server's log")};
+    TRY(log_open(sizeof(matcher), model, columns, names, count, a, splitter));
+    matcher *m = *splitter;
+    m->layout = l;
+    for (variable *v = l.variables; v < l.variables + l.count; v++) {
+        for (int c = 0; c < columns.count; c++)
+            v->slot = strcmp(columns.names[c], v->name) ? v->slot : m->log.slots[c];
+        if (!format && !strcmp(v->name, "request") && wants_any(&m->log, METHOD, PROTOCOL))
+            v->part = part_request;
+        if (!format && !strcmp(v->name, "tail") && wants_any(&m->log, BYTES, REST))
+            v->part = part_tail;
+    }
+    return OK;
+}
+
+/* With a host's name in front, the address and more would pass for the user. */
+static bool is_typical(const record_field *row, int width) {
+    (void)width;
+    return spelling_of(row[TS]) == SPELT_TIMESTAMP &&
+           !(row[USER].length && memchr(row[USER].bytes, ' ', row[USER].length));
+}
+
+static const line_format nginx_lines = {find_columns, open_splitter, log_split,
+                                        .split_plain = log_split_plain};
+const text_format combined_text = {
+    .lines = &nginx_lines, .is_typical = is_typical, .scan = lines_scan};
