@@ -112,14 +112,35 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
+static bool have_same_digits(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strcspn(a, "0123456789");
+        b += strcspn(b, "0123456789");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* One edit turns a short word into any number of others (sin and min, id and ip), and so does one
+ * to a number (p95 and p99). */
+static bool is_slip(const char *typed, const char *meant, size_t distance) {
+    size_t length = strlen(typed);
+    if (distance > 1 + (length >= 8) || !have_same_digits(typed, meant))
+        return false;
+    if (length > 3 || !distance)
+        return true;
+    bool swapped = length > 1 && same_letter(typed[0], meant[1]) && same_letter(typed[1], meant[0]);
+    return swapped || (same_letter(*typed, *meant) && strlen(meant) > 2);
+}
+
 void nearest_name_offer(nearest_name *search, const char *candidate) {
     size_t length = strlen(search->word);
     size_t candidate_length = strlen(candidate);
     if (length > LONGEST_NAME || candidate_length > LONGEST_NAME)
         return;
     size_t distance = edit_distance(search->word, length, candidate, candidate_length);
-    bool close = distance <= 1 + length / 4 && distance < length;
-    if (close && (!search->best || distance < search->distance)) {
+    if (*candidate && is_slip(search->word, candidate, distance) &&
+        (!search->best || distance < search->distance)) {
         search->best = candidate;
         search->distance = distance;
     }

@@ -380,11 +380,13 @@ static status refuse_setting(const option *o, const char *text, failure *err) {
 
 status option_for_input(const ast_option *given, source_options *to, failure *err) {
     char room[LIST_ROOM];
-    const option *o = find_option(CQL_FOR_INPUT, &(nearest_name){.word = given->key});
-    if (!o)
-        return with_hint(
-            err, fail_at(err, ERR_QUERY, given->at, "an input has no option \"%s\"", given->key),
-            "The options are %s.", list_names(CQL_FOR_INPUT, room));
+    nearest_name search = {.word = given->key};
+    const option *o = find_option(CQL_FOR_INPUT, &search);
+    if (!o) {
+        fail_at(err, ERR_QUERY, given->at, "an input has no option \"%s\"", given->key);
+        failure_hint(err, "The options are %s.", list_names(CQL_FOR_INPUT, room));
+        return with_nearest(err, ERR_QUERY, &search);
+    }
     return apply(o, given->value, to)
                ? OK
                : refuse_for_input(o, given->value, ERR_QUERY, given->at, err);

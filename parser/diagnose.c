@@ -45,6 +45,9 @@ static const struct {
     {"top fetch", NULL, "Use limit."},
     {"any some", NULL, "Use in, exists, or a comparison with min or max."},
     {"extract", NULL, "Use strftime, date_trunc or epoch."},
+    {"try_cast safe_cast convert", NULL, "Use cast(x as TYPE). Text that is no number gives 0."},
+    {"asof", "asof join", "Join to a window of the latest rows: [partition by KEY rows 1]."},
+    {"xor", NULL, "Compare the two conditions with <>."},
     {"emit", NULL, "Use istream(...) or rstream(...), or the option --emit."},
     {"& | ~ << >>", "bitwise arithmetic", "For logic, write and, or and not."},
     {"^", "the operator ^", "Use pow(x, y)."},
@@ -102,6 +105,14 @@ static bool refuse_token(const diagnosis *d, const token *t) {
     return false;
 }
 
+/* The token before the parenthesis that is open at the fault, or a negative number. */
+static int enclosing_call(const diagnosis *d) {
+    int at = d->stuck - 1;
+    for (int depth = 1; at >= 0 && depth; at--)
+        depth += (d->tokens[at].code == TK_RP) - (d->tokens[at].code == TK_LP);
+    return at;
+}
+
 static bool refuse_unsupported(const diagnosis *d) {
     const token *t = &d->tokens[d->stuck];
     if (t->code == TK_ALL && t[1].code == TK_LP) {
@@ -117,10 +128,8 @@ static bool refuse_unsupported(const diagnosis *d) {
     if (refuse_token(d, t) || (d->stuck && refuse_token(d, t - 1)))
         return true;
     /* `any(select`, `extract(year from` */
-    for (int i = d->stuck - 2; i >= MAX(d->stuck - 3, 0); i--)
-        if (d->tokens[i + 1].code == TK_LP && refuse_token(d, &d->tokens[i]))
-            return true;
-    return false;
+    int called = enclosing_call(d);
+    return called >= 0 && refuse_token(d, &d->tokens[called]);
 }
 
 /* The nearest keyword that takes the grammar further than the word at `at` did. */
@@ -148,16 +157,20 @@ static const char *respelling(diagnosis *d, int at) {
     return convinces(d, furthest) || (at == d->stuck && t->code == TK_ID) ? best.best : NULL;
 }
 
-static bool suggest_spelling(diagnosis *d) {
-    for (int at = d->stuck; at >= MAX(d->stuck - LOOK_BACK, 0); at--) {
-        const char *keyword = respelling(d, at);
-        if (keyword) {
-            fail_unexpected(d, at);
-            failure_hint(d->err, "Did you mean %s?", keyword);
-            return true;
-        }
+static bool respell(diagnosis *d, int at) {
+    const char *keyword = at >= 0 ? respelling(d, at) : NULL;
+    if (keyword) {
+        fail_unexpected(d, at);
+        failure_hint(d->err, "Did you mean %s?", keyword);
     }
-    return false;
+    return keyword != NULL;
+}
+
+static bool suggest_spelling(diagnosis *d) {
+    for (int at = d->stuck; at >= d->stuck - LOOK_BACK; at--)
+        if (respell(d, at))
+            return true;
+    return respell(d, enclosing_call(d));
 }
 
 static bool suggest_semicolon(const diagnosis *d) {

@@ -7,6 +7,12 @@ static const char *const over_names[] = {[OVER_LAG] = "lag",
                                          [OVER_RANK] = "rank",
                                          [OVER_DENSE_RANK] = "dense_rank"};
 
+void over_offer_names(nearest_name *search) {
+    for (size_t i = 0; i < COUNT_OF(over_names); i++)
+        if (over_names[i])
+            nearest_name_offer(search, over_names[i]);
+}
+
 id_set calls_read(planner *p, call_list calls) {
     index_list ids = {0};
     for (int i = 0; i < calls.count; i++) {

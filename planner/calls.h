@@ -33,3 +33,4 @@ over_function over_function_named(const char *name);
 const aggregate *call_make(planner *p, const call_node *call, leave_order leave);
 /* As SQL. Column c is names[c]; with no names, it is written as its position in `ids`. */
 void call_print(const call_node *call, const char *const *names, index_list ids, buffer *out);
+void over_offer_names(nearest_name *search);

@@ -66,20 +66,27 @@ static bool is_option(const char *argument) {
     return argument[0] == '-' && argument[1] && (!argument[name] || argument[name] == '=');
 }
 
-/* The option that shares the longest start with `argument`, if that is three letters or more. */
+/* Whether `typed` is mostly the start of `name`, or differs by one letter or a swap of two. */
+static bool resembles(const char *typed, size_t length, const char *name) {
+    size_t size = strlen(name), start = 0, end = 0;
+    while (start < length && typed[start] == name[start])
+        start++;
+    while (start + end < length && start + end < size &&
+           typed[length - 1 - end] == name[size - 1 - end])
+        end++;
+    bool swapped = length == size && start + end + 2 == size && typed[start] == name[start + 1] &&
+                   typed[start + 1] == name[start];
+    return (start >= 3 && 3 * start > 2 * length) || swapped ||
+           start + end + 1 >= (length > size ? length : size);
+}
+
 static bool refuse_option(session *s, const char *argument, size_t length) {
     const char *typed = argument + strspn(argument, "-"), *nearest = NULL;
-    size_t longest = 2;
     const cql_option *o;
-    for (int i = 0; (o = cql_option_at(i)); i++) {
-        size_t shared = 0;
-        while (typed[shared] && typed[shared] == o->name[shared])
-            shared++;
-        if (shared > longest && (o->places & CQL_FOR_PROGRAM)) {
-            longest = shared;
+    for (int i = 0; (o = cql_option_at(i)); i++)
+        if ((o->places & CQL_FOR_PROGRAM) && resembles(typed, strcspn(typed, "="), o->name) &&
+            (!nearest || strncmp(typed, o->name, strlen(nearest) + 1) == 0))
             nearest = o->name;
-        }
-    }
     return session_fail(s, EXIT_USAGE, "unknown option %.*s\n%s%s%s", (int)length, argument,
                         nearest ? "Did you mean --" : "", nearest ? nearest : "",
                         nearest ? "?" : "cql --help lists the options.");

@@ -1,6 +1,5 @@
 /* registry.c: which class and format serve an output. */
-#include <strings.h>
-
+#include "core/word_list.h"
 #include "io/sinks/class.h"
 
 typedef struct {
@@ -33,16 +32,9 @@ static status pass_rows(destination *d, batch *rows, failure *err) {
 static const sink_class text_callback = {.write_text = pass_text};
 static const sink_class row_callback = {.write = pass_rows};
 
-static bool is_listed(const char *list, const char *word, size_t length) {
-    for (size_t size; (size = strcspn(list, " ")); list += size + (list[size] == ' '))
-        if (size == length && !strncasecmp(list, word, length))
-            return true;
-    return false;
-}
-
 static const output_kind *find_kind(const char *word, size_t length, bool is_extension) {
     for (const output_format *f = formats; f < formats + COUNT_OF(formats); f++)
-        if (is_listed(is_extension ? f->extensions : f->names, word, length))
+        if (word_list_has(is_extension ? f->extensions : f->names, word, length))
             return &f->kind;
     return NULL;
 }
@@ -76,7 +68,7 @@ static status choose_format(sink_options *o, output_kind *out, failure *err) {
     const char *name = o->table ? "sqlite" : o->format;
     const output_kind *kind =
         name ? find_kind(name, strlen(name), false) : find_kind(extension, length, true);
-    if (!kind && is_listed(unsupported, extension, length))
+    if (!kind && word_list_has(unsupported, extension, length))
         return with_hint(err,
                          fail(err, ERR_QUERY, "cannot write %s: .%.*s files are not supported",
                               path, (int)length, extension),

@@ -99,6 +99,10 @@ const node *apply_layer(planner *p, const node *input, const layer *l);
 /* The position that an `order by` or `group by` term gives, from 0; or -1 if it is no number. */
 int term_position(planner *p, const ast_expr *e, int columns, const char *clause);
 
+/* unknown.c */
+/* Adds advice to the refusal of a call, if there is any to give. */
+void hint_function(const select_state *s, const ast_expr *e);
+
 /* grouping.c */
 const node *apply_grouping(select_state *s, const node *input, const relation *out);
 

@@ -201,22 +201,6 @@ static bool is_scalar_function(const char *name) {
     return false;
 }
 
-static void refuse_function(planner *p, const ast_expr *e) {
-    nearest_name search = {.word = e->name};
-    for (int i = 0; function_name(i); i++)
-        nearest_name_offer(&search, function_name(i));
-    aggregate_offer_names(&search);
-    for (int i = 0; i < p->options->defs.count; i++)
-        nearest_name_offer(&search, p->options->defs.defs[i]->name);
-    refuse(p, e->at, NULL, "there is no function \"%s\"", e->name);
-    if (!strcasecmp(e->name, "now"))
-        failure_hint(p->maker.err, "A row's time is _time. For the latest rows, use a window.");
-    else if (!strcasecmp(e->name, "date"))
-        failure_hint(p->maker.err, "Use date_trunc('day', x), or strftime('%%Y-%%m-%%d', x).");
-    else if (search.best)
-        failure_hint(p->maker.err, "Did you mean \"%s\"?", search.best);
-}
-
 static term bind_scalar(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     if (e->distinct || e->filter || e->star)
@@ -252,7 +236,9 @@ term bind_call(select_state *s, const ast_expr *e) {
         return bind_scalar(s, e);
     if (over_function_named(e->name) != OVER_AGGREGATE)
         refuse(p, e->at, "Add over (order by ...).", "%s needs an OVER clause", e->name);
-    if (!failed(p))
-        refuse_function(p, e);
+    if (failed(p))
+        return (term){0};
+    refuse(p, e->at, NULL, "there is no function \"%s\"", e->name);
+    hint_function(s, e);
     return (term){0};
 }

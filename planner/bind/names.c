@@ -65,6 +65,9 @@ static void hint_columns(const select_state *s, const ast_expr *e, failure *err)
                 buffer_printf(&all, "%s%s", all.length ? ", " : "", c->name);
         }
     }
+    for (int i = 0; s->sees_aliases && !e->table && i < s->query->item_count; i++)
+        if (s->query->items[i].alias)
+            nearest_name_offer(&search, s->query->items[i].alias);
     if (search.best)
         failure_hint(err, "Did you mean \"%s\"?", search.best);
     else if (e->quoted && !e->table)

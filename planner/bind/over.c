@@ -63,10 +63,12 @@ static void bind_function(select_state *s, const ast_expr *e, call_node *call,
     if (bind_aggregate_call(s, e, call, result))
         return;
     *call = (call_node){.function = over_function_named(e->name), .filter = -1};
-    if (call->function == OVER_AGGREGATE)
+    if (call->function == OVER_AGGREGATE && !failed(p)) {
         refuse(p, e->at, "OVER goes with row_number, rank, dense_rank, lag and the aggregates.",
                "%s is not supported with OVER", e->name);
-    else if (e->distinct || e->filter || (call->function != OVER_LAG && e->count))
+        hint_function(s, e);
+    }
+    if (e->distinct || e->filter || (call->function != OVER_LAG && e->count))
         refuse(p, e->at, NULL, "%s takes no %s", e->name, e->count ? "argument" : "FILTER");
     else if (call->function == OVER_LAG)
         bind_lag(s, e, call, result);

@@ -48,6 +48,9 @@ static void misspelt_words(void **state) {
     (void)state;
     static const fault faults[] = {
         {"@selct a from t", "mean select?"},
+        {"select @cats(a + b as int)", "mean cast?"},
+        {"select @try_cast(f(a) + b as int)", "Use cast("},
+        {"select f(a @as int)", "Look for"},
         {"select * @form t", "mean from?"},
         {"select a @form t", "mean from?"},
         {"select a from t @wehre a > 1", "mean where?"},

@@ -1,0 +1,55 @@
+/* unknown.c: what to say of a call of a function that does not exist. */
+#include "core/word_list.h"
+#include "planner/bind/binder.h"
+#include "relops/aggregates.h"
+
+/* Names from other dialects, which are no slips of ours. */
+static const struct {
+    const char *names, *hint;
+} foreign[] = {
+    {"now current_timestamp getdate", "A row's time is _time. For the latest rows, use a window."},
+    {"date", "Use date_trunc('day', x), or strftime('%Y-%m-%d', x)."},
+    {"year month day hour minute second dayofweek date_part datepart date_format to_char",
+     "Use strftime, as in strftime('%H', x); or to group by it, date_trunc('hour', x)."},
+    {"time_bucket tumble hop", "Use a window, as in from t [range 1 minute slide 1 minute]."},
+    {"strptime to_date", "Use cast(x as timestamp), or the option --time-format."},
+    {"datediff date_diff", "One timestamp minus another gives seconds."},
+    {"quantile quantile_cont percentile_cont approx_quantile approx_percentile",
+     "Use percentile(x, p), with p from 0 to 1."},
+    {"count_if countif sum_if sumif", "Use a filter, as in count(*) filter (where ...)."},
+    {"approx_count_distinct uniq", "Use count(distinct x)."},
+    {"max_by min_by", "Use arg_max or arg_min."},
+    {"mean average", "Use avg."},
+    {"len char_length", "Use length."},
+    {"left right", "Use substr."},
+    {"position strpos contains", "Use instr, or like."},
+    {"concat", "Use the operator ||."},
+    {"mod", "Use the operator %."},
+    {"log", "Use ln, log10 or log2."},
+    {"nvl", "Use coalesce."},
+    {"sin cos tan", "There are no trigonometric functions."},
+};
+
+static void offer_functions(const select_state *s, const ast_expr *e, nearest_name *search) {
+    const def_list *defs = &s->place.planner->options->defs;
+    bool must_aggregate = e->over || e->star || e->distinct || e->filter;
+    for (int i = 0; !must_aggregate && function_name(i); i++)
+        nearest_name_offer(search, function_name(i));
+    if (e->over)
+        over_offer_names(search);
+    if (s->phase == BEFORE_GROUPING)
+        return;
+    aggregate_offer_names(search);
+    for (int i = 0; i < defs->count; i++)
+        nearest_name_offer(search, defs->defs[i]->name);
+}
+
+void hint_function(const select_state *s, const ast_expr *e) {
+    failure *err = s->place.planner->maker.err;
+    nearest_name search = {.word = e->name};
+    offer_functions(s, e, &search);
+    (void)with_nearest(err, ERR_QUERY, &search);
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (word_list_has(foreign[i].names, e->name, strlen(e->name)))
+            failure_hint(err, "%s", foreign[i].hint);
+}
