@@ -56,6 +56,9 @@ status executor_visit_variables(executor *x, status (*visit)(void *context, vari
 void variable_persist(variable_ref *v, archive *a);
 /* Loads it from its part of a snapshot of format 1. */
 void variable_load_format1(variable_ref *v, archive *a);
+/* Call its class's `reached`, if it has one, or else give TIME_NEVER; and its `restate`. */
+int64_t variable_reached(const variable_ref *v);
+status variable_restate(variable_ref *v, int64_t frontier);
 
 /* One line for each function: rows in and out, time, and the peak size of its state. Then the
  * share of the CPU time that no copy took. */

@@ -69,6 +69,11 @@ typedef struct {
     status (*close)(step *s, int64_t time);
     /* For a filter that can move: its parameters with column c read from column from[c]. */
     const void *(*remap)(const void *params, const int *from, arena *a);
+    /* For a run whose statements were edited. An input's operator tells its frontier. Another may
+     * be asked to give its whole relation again from then on, to readers that have seen none of it.
+     */
+    int64_t (*reached)(const void *state);
+    status (*restate)(step *s, int64_t frontier);
 } operator_class;
 
 struct step {

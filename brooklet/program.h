@@ -76,6 +76,10 @@ typedef struct {
     /* Each item that it emits is followed to the end before the next, so they wait in a queue:
      * its reader is never fused with it. */
     bool paced;
+    /* For edits.h: its output has no deletions that count; it gives nothing before its input does;
+     * and what its variable's layout depends on, if not its share key. */
+    bool only_adds, starts_empty;
+    const char *form;
     unsigned wrap;
     row_effect effect;
     field_set fields;

@@ -48,6 +48,16 @@ void variable_load_format1(variable_ref *v, archive *a) {
     arena_free(&scratch);
 }
 
+int64_t variable_reached(const variable_ref *v) {
+    const operator_class *class = v->run->decl->class;
+    return class->reached ? class->reached(v->run->state) : TIME_NEVER;
+}
+
+status variable_restate(variable_ref *v, int64_t frontier) {
+    step s = machine_step(v->x, v->run, NULL, v->x->err);
+    return v->run->decl->class->restate(&s, frontier);
+}
+
 status executor_visit_variables(executor *x, status (*visit)(void *context, variable_ref *v),
                                 void *context) {
     const program *p = x->program;

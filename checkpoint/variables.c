@@ -19,20 +19,25 @@ typedef struct {
     failure *err;
 } loading;
 
+status variable_load(variable_ref *v, const snapshot *saved, const snapshot_part *part,
+                     failure *err) {
+    archive a;
+    TRY(snapshot_open_part(saved, part, v->version, &a, err));
+    if (saved->version > 1)
+        variable_persist(v, &a);
+    else
+        variable_load_format1(v, &a);
+    return snapshot_close_part(saved, &a, err);
+}
+
 static status load_variable(void *context, variable_ref *v) {
     loading *l = context;
     const char *key = l->saved->version > 1 ? v->key : v->format1_key;
     const snapshot_part *part = key ? snapshot_find(l->saved, key) : NULL;
     if (!part)
         return snapshot_fail_different(l->saved, "statements", l->err);
-    archive a;
-    TRY(snapshot_open_part(l->saved, part, v->version, &a, l->err));
-    if (l->saved->version > 1)
-        variable_persist(v, &a);
-    else
-        variable_load_format1(v, &a);
     l->parts += *part->class != 0;
-    return snapshot_close_part(l->saved, &a, l->err);
+    return variable_load(v, l->saved, part, l->err);
 }
 
 status variables_load(executor *x, const snapshot *saved, failure *err) {

@@ -8,6 +8,9 @@
 #include "checkpoint/snapshot.h"
 
 status variables_save(executor *x, buffer *out);
+/* Loads one from a part, before any push. */
+status variable_load(variable_ref *v, const snapshot *saved, const snapshot_part *part,
+                     failure *err);
 /* Before any push. Fails unless the snapshot has every variable of the program, and no other. One
  * of format 1, whose plan was different, may have others. */
 status variables_load(executor *x, const snapshot *saved, failure *err);

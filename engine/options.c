@@ -249,6 +249,8 @@ static const option options[] = {
      as_text, SETTING(state), .expected = "a path"},
     {{"keep-open", NULL, FLAG, .help = "with --state, leave windows open where the files end"},
      as_switch, .offset = SETTING(keep_open)},
+    {{"allow-edits", NULL, FLAG, .help = "with --state, let changed statements go on from it"},
+     as_switch, .offset = SETTING(allow_edits)},
 
     {{"threads", "N|all", FLAG, "the default is one for each core", .heading = "Execution"},
      as_threads, SETTING(threads), .expected = "a whole number of at least 1"},

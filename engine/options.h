@@ -26,7 +26,7 @@ typedef struct {
     firing_order schedule;
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
-    bool write_behind, last_script, keep_open;
+    bool write_behind, last_script, keep_open, allow_edits;
     const char *rejects, *state;
 } settings;
 

@@ -172,6 +172,16 @@ int64_t source_size(const source *s) {
     return s->size;
 }
 
+bool source_was_ended(archive a) {
+    bool ended = false;
+    archive_bool(&a, &ended);
+    return ended;
+}
+
+void source_pass_over(source *s) {
+    s->ended = true;
+}
+
 status source_persist(source *s, archive *a, failure *err) {
     archive_bool(a, &s->ended);
     persist_first_sight(s, a);

@@ -71,6 +71,10 @@ static void print_statements(const session *s, const run *r, buffer *out) {
 
 static status note_facts(const session *s, run *r) {
     buffer text = {.mem = &s->db->mem};
+    for (int i = 0; r->plan.kind == RUN_CHECKPOINTED && i < s->script->count; i++)
+        if (s->script->statements[i]->kind == STATEMENT_DEF)
+            print_statement(&text, s->script->statements[i]->at);
+    TRY(checkpointer_note_functions(&r->checkpointer, &text));
     print_statements(s, r, &text);
     return checkpointer_note_statements(&r->checkpointer, &text);
 }

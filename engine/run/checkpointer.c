@@ -1,9 +1,11 @@
 #include "engine/run/checkpointer.h"
 
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "checkpoint/edits.h"
 #include "checkpoint/variables.h"
 
 /* The time between checkpoints is at least this many times what the last one took. */
@@ -68,14 +70,21 @@ static void archive_half_line(archive *a, buffer *line) {
     }
 }
 
-/* Inputs are opened in the order of the script's names, so their positions name them. */
+enum { KEY_ROOM = 256 };
+
+/* An input is known by its name, and among namesakes by its turn. Format 1 has only positions. */
+static void name_input(const checkpointer *c, const run_input *in, bool by_position, char *key) {
+    int before = 0;
+    for (run_input **other = c->plan->inputs; *other != in; other++)
+        before += by_position || !strncasecmp((*other)->name, in->name, KEY_ROOM / 2);
+    snprintf(key, KEY_ROOM, "input %d%s%.*s", before + 1, by_position ? "" : " ",
+             by_position ? 0 : KEY_ROOM / 2, in->name);
+}
+
 static status transfer_input(transfer *t, run_input *in) {
     checkpointer *c = t->c;
-    int index = 0;
-    while (c->plan->inputs[index] != in)
-        index++;
-    char key[32];
-    snprintf(key, sizeof key, "input %d", index + 1);
+    char key[KEY_ROOM];
+    name_input(c, in, !t->out && c->saved.version == 1, key);
     TRY(begin_part(t, key, SOURCE_STATE_VERSION));
     status outcome = source_persist(in->source, &t->archive, c->plan->err);
     if (outcome != OK && t->archive.status == OK)
@@ -85,10 +94,34 @@ static status transfer_input(transfer *t, run_input *in) {
     return end_part(t);
 }
 
+static status load_edited_program(checkpointer *c) {
+    run_plan *p = c->plan;
+    buffer emptied = {.mem = &p->db->mem};
+    program_edit edit = {&p->program, &c->saved, .functions_differ = c->functions_differ,
+                         .arena = &p->arena, .emptied = &emptied};
+    for (int i = 0; i < p->input_count; i++)
+        if (p->inputs[i]->queue >= 0)
+            TRY(APPEND(
+                &p->arena, edit.inputs, edit.input_count,
+                ((edited_input){p->inputs[i]->queue, .has_ended = p->inputs[i]->had_ended})));
+    status outcome = edits_load(p->executor, &edit, p->err);
+    for (int i = 0, n = 0; outcome == OK && i < p->input_count; i++)
+        if (p->inputs[i]->queue >= 0 && !edit.inputs[n++].starts_again && p->inputs[i]->had_ended)
+            source_pass_over(p->inputs[i]->source);
+    if (outcome == OK && emptied.length)
+        handle_notice(p->db, "the statements have changed, so these parts start empty: %s",
+                      emptied.data);
+    buffer_free(&emptied);
+    return outcome;
+}
+
 static status transfer_program(transfer *t) {
     checkpointer *c = t->c;
-    TRY(t->out ? variables_save(c->plan->executor, t->out)
-               : variables_load(c->plan->executor, &c->saved, c->plan->err));
+    TRY(t->out         ? variables_save(c->plan->executor, t->out)
+        : c->is_edited ? load_edited_program(c)
+                       : variables_load(c->plan->executor, &c->saved, c->plan->err));
+    if (t->out && c->file)
+        TRY(edits_save_forms(&c->plan->program, t->out));
     TRY(begin_part(t, "counters", 0));
     archive_i64(&t->archive, &c->plan->reporter.rows);
     archive_i64(&t->archive, &c->plan->reporter.late);
@@ -115,8 +148,14 @@ static status transfer_all(transfer *t) {
 
 /* ---- Resuming ---- */
 
-status checkpointer_load_input(checkpointer *c, run_input *input) {
-    return transfer_input(&(transfer){.c = c}, input);
+status checkpointer_load_input(checkpointer *c, run_input *input, bool *loaded) {
+    char key[KEY_ROOM];
+    name_input(c, input, false, key);
+    const snapshot_part *part = snapshot_find(&c->saved, key);
+    input->had_ended =
+        c->is_edited && part && source_was_ended(archive_for_loading(part->bytes, part->size));
+    *loaded = c->is_edited ? part && !input->had_ended : checkpointer_is_resumed(c);
+    return *loaded ? transfer_input(&(transfer){.c = c}, input) : OK;
 }
 
 status checkpointer_load_program(checkpointer *c) {
@@ -130,18 +169,26 @@ status checkpointer_load_program(checkpointer *c) {
     return OK;
 }
 
+static bool was_saved(const checkpointer *c, const char *key, const char *text, size_t length) {
+    const snapshot_part *saved = snapshot_find(&c->saved, key);
+    return saved && saved->size == length && (!length || !memcmp(saved->bytes, text, length));
+}
+
+static status add_fact(checkpointer *c, const char *key, const char *text, size_t length) {
+    run_fact fact = {key, arena_strndup(&c->plan->arena, length ? text : "", length)};
+    return fact.text ? APPEND(&c->plan->arena, c->facts, c->fact_count, fact) : ERR_MEMORY;
+}
+
 status checkpointer_note(checkpointer *c, const char *key, const char *text, size_t length) {
     if (c->plan->kind != RUN_CHECKPOINTED && c->plan->kind != RUN_STANDING)
         return OK;
     for (int i = 0; i < c->fact_count; i++)
         if (strcmp(c->facts[i].key, key) == 0)
             return OK;
-    const snapshot_part *saved = snapshot_find(&c->saved, key);
-    if (checkpointer_is_resumed(c) &&
-        (!saved || saved->size != length || memcmp(saved->bytes, text, length) != 0))
+    bool is_new = c->is_edited && (!strcmp(key, "statements") || !snapshot_find(&c->saved, key));
+    if (checkpointer_is_resumed(c) && !is_new && !was_saved(c, key, text, length))
         return snapshot_fail_different(&c->saved, key, c->plan->err);
-    run_fact fact = {key, arena_strndup(&c->plan->arena, text, length)};
-    return fact.text ? APPEND(&c->plan->arena, c->facts, c->fact_count, fact) : ERR_MEMORY;
+    return add_fact(c, key, text, length);
 }
 
 static status note_buffer(checkpointer *c, const char *key, buffer *text) {
@@ -151,16 +198,66 @@ static status note_buffer(checkpointer *c, const char *key, buffer *text) {
     return outcome;
 }
 
-status checkpointer_note_statements(checkpointer *c, buffer *text) {
-    TRY(note_buffer(c, "statements", text));
-    settings_print(&c->plan->settings, text);
-    return note_buffer(c, "options", text);
+status checkpointer_note_functions(checkpointer *c, buffer *text) {
+    c->may_be_edited = c->file && c->plan->settings.allow_edits;
+    c->functions_differ = !was_saved(c, "functions", text->data, text->length);
+    status outcome = text->failed ? ERR_MEMORY
+                     : c->file    ? add_fact(c, "functions", text->data, text->length)
+                                  : OK;
+    buffer_free(text);
+    return outcome;
 }
 
 static status read_saved_bytes(checkpointer *c) {
     TRY(snapshot_read(c->saved_bytes.data, c->saved_bytes.length, c->saved_name, &c->plan->arena,
                       &c->saved, c->plan->err));
     return transfer_plan_form(&(transfer){.c = c});
+}
+
+static status consider_fallback(checkpointer *c) {
+    fallback *f = &c->fallback;
+    if (!c->is_edited && snapshot_find(&c->saved, "fallback"))
+        TRY(transfer_fallback(&(transfer){.c = c}));
+    if (!f->snapshot.length)
+        return OK;
+    bool usable = fallback_is_usable(f);
+    if (usable && !c->is_edited && !fallback_has_grown(f) &&
+        !settings_for_input(&c->plan->settings, INPUT_STREAM).follow)
+        return OK;
+    buffer earlier = f->snapshot;
+    *f = (fallback){.snapshot.mem = earlier.mem};
+    c->fell_back = usable;
+    buffer_free(usable ? &c->saved_bytes : &earlier);
+    if (!usable)
+        return OK;
+    c->saved_bytes = earlier;
+    return read_saved_bytes(c);
+}
+
+static status consider_edit(checkpointer *c, const buffer *text) {
+    if (!checkpointer_is_resumed(c) || !c->file ||
+        was_saved(c, "statements", text->data, text->length))
+        return OK;
+    c->is_edited = c->may_be_edited && !c->plan->began_in_format1;
+    if (c->is_edited)
+        return c->fell_back ? OK : consider_fallback(c);
+    snapshot_fail_different(&c->saved, "statements", c->plan->err);
+    return with_hint(c->plan->err, ERR_DATA,
+                     "%s, or remove the state to start again from the beginning.",
+                     c->plan->settings.allow_edits || c->plan->began_in_format1
+                         ? "This state cannot be edited. Run the same statements"
+                         : "Run the same statements, give --allow-edits");
+}
+
+status checkpointer_note_statements(checkpointer *c, buffer *text) {
+    status outcome = text->failed ? ERR_MEMORY : consider_edit(c, text);
+    if (outcome != OK) {
+        buffer_free(text);
+        return outcome;
+    }
+    TRY(note_buffer(c, "statements", text));
+    settings_print(&c->plan->settings, text);
+    return note_buffer(c, "options", text);
 }
 
 status checkpointer_resume(checkpointer *c, const char *bytes, size_t size) {
@@ -215,26 +312,6 @@ status checkpointer_save(checkpointer *c, buffer *out) {
 }
 
 /* ---- The state file ---- */
-
-static status consider_fallback(checkpointer *c) {
-    fallback *f = &c->fallback;
-    if (snapshot_find(&c->saved, "fallback"))
-        TRY(transfer_fallback(&(transfer){.c = c}));
-    if (!f->snapshot.length)
-        return OK;
-    bool usable = fallback_is_usable(f);
-    if (usable && !fallback_has_grown(f) &&
-        !settings_for_input(&c->plan->settings, INPUT_STREAM).follow)
-        return OK;
-    buffer earlier = f->snapshot;
-    *f = (fallback){.snapshot.mem = earlier.mem};
-    c->fell_back = usable;
-    buffer_free(usable ? &c->saved_bytes : &earlier);
-    if (!usable)
-        return OK;
-    c->saved_bytes = earlier;
-    return read_saved_bytes(c);
-}
 
 status checkpointer_open(checkpointer *c, run_plan *plan) {
     memory *mem = &plan->db->mem;

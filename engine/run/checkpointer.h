@@ -27,8 +27,10 @@ typedef struct {
     state_file *file; /* NULL unless the run is RUN_CHECKPOINTED. */
     fallback fallback;
     bool fell_back;
-    bool unsaved;     /* The program has had a chunk since the last checkpoint. */
-    int64_t next_due; /* By source_clock; TIME_NEVER after the last checkpoint. */
+    bool may_be_edited;
+    bool is_edited, functions_differ; /* From what was saved, under `allow_edits`. */
+    bool unsaved;                     /* The program has had a chunk since the last checkpoint. */
+    int64_t next_due;                 /* By source_clock; TIME_NEVER after the last checkpoint. */
     int64_t taken, micros_spent;
 } checkpointer;
 
@@ -46,8 +48,10 @@ static inline bool checkpointer_is_resumed(const checkpointer *c) {
 status checkpointer_note(checkpointer *c, const char *key, const char *text, size_t length);
 /* Notes the first two facts: `text`, and the options. It frees `text`. */
 status checkpointer_note_statements(checkpointer *c, buffer *text);
-/* In place of source_start. */
-status checkpointer_load_input(checkpointer *c, run_input *input);
+/* Before that, for statements that may be edited: notes the `def`s among them, and frees `text`. */
+status checkpointer_note_functions(checkpointer *c, buffer *text);
+/* In place of source_start, unless it leaves `*loaded` false. */
+status checkpointer_load_input(checkpointer *c, run_input *input, bool *loaded);
 /* Loads the variables, once the executor is open. */
 status checkpointer_load_program(checkpointer *c);
 

@@ -123,8 +123,10 @@ static status start_input(run *r, run_input *in, span at) {
         const char *file = path_base(in->location.path);
         TRY(key ? checkpointer_note(&r->checkpointer, key, file, strlen(file)) : ERR_MEMORY);
     }
-    if (checkpointer_is_resumed(&r->checkpointer))
-        return checkpointer_load_input(&r->checkpointer, in);
+    bool loaded = false;
+    TRY(checkpointer_load_input(&r->checkpointer, in, &loaded));
+    if (loaded)
+        return OK;
     if (in->location.pushed) {
         TRY(store_push(&in->location.declared->rows, in->source, err));
         if (!in->open_ended)

@@ -12,6 +12,7 @@ typedef struct {
     const char *table; /* The SQLite table that was asked for, if any. */
     source *source;
     bool started, followed;
+    bool had_ended;  /* Before an edit. It is opened afresh, in case a new part needs its rows. */
     bool open_ended; /* A pushed stream to which more may come. */
     int queue;       /* -1 if the program does not read it. */
     int reader_count;

@@ -137,7 +137,7 @@ static status start(run *r, bool profiled) {
     TRY(start_outputs(r));
     r->stats.due = r->plan.settings.stats;
     r->scheduler.undrained = r->scheduler.unflushed = true;
-    return c->file && (!resumed || c->fell_back) ? checkpointer_take(c) : OK;
+    return c->file && (!resumed || c->fell_back || c->is_edited) ? checkpointer_take(c) : OK;
 }
 
 status run_start(run *r) {

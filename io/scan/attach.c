@@ -257,6 +257,8 @@ status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue,
                    .params = r,
                    .detail = describe_timing(&s->schema, spec, p->arena),
                    .share_key = r->key,
+                   .only_adds = !s->info.changing,
+                   .form = "",
                    .state_key = spec->state_key,
                    .format1_key = spec->format1_key};
     if (!scan->stages->detail || !order.detail)

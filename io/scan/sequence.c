@@ -43,6 +43,7 @@ static status open_sequence(step *s) {
     sequence *q = s->state;
     const scan_plan *plan = s->params;
     q->own.unfinished.mem = q->lanes.mem = s->mem;
+    q->own.line = plan->source->resumed ? UNCOUNTED_LINES : 0; /* Until it is loaded, if it is. */
     q->waiting = (reorder){plan->types, .mem = s->mem};
     q->watermark = watermark_new(plan);
     tell_source(q);
@@ -340,7 +341,12 @@ static status fire(step *s, batch *item, int port) {
     return outcome;
 }
 
+static int64_t frontier_of(const void *state) {
+    return ((const sequence *)state)->watermark.frontier;
+}
+
 const operator_class sequence_class = {.name = "Sequence",
                                        .state = {sizeof(sequence), open_sequence, release_sequence,
                                                  .persist = persist_sequence, .version = 1},
-                                       .fire = fire};
+                                       .fire = fire,
+                                       .reached = frontier_of};

@@ -181,13 +181,26 @@ static const operator_class write_class = {.name = "Write",
                                                      .persist = persist_write},
                                            .fire = fire_write};
 
+static const char *list_columns(const result_shape *shape, arena *a) {
+    buffer list = {.mem = a->mem};
+    buffer_printf(&list, "%d%d", shape->show_time, shape->show_op);
+    for (int c = 0; c < shape->types.count; c++)
+        buffer_printf(&list, ",%s", shape->names[c]);
+    const char *kept = list.failed ? NULL : arena_strndup(a, list.data, list.length);
+    buffer_free(&list);
+    return kept;
+}
+
 status sink_attach(sink *s, program *p, int queue, const char *key) {
     stage format = {.class = &format_class, .params = s->printer, .costly = true};
     stage write = {.class = &write_class,
                    .params = s,
                    .detail = s->to.options.path,
+                   .form = list_columns(s->to.shape, p->arena),
                    .state_key = key,
                    .format1_key = key};
+    if (!write.form)
+        return ERR_MEMORY;
     if (s->printer)
         TRY(program_then(p, &format, (schema){0}, &queue));
     return program_sink(p, &write, queue);

@@ -3,7 +3,8 @@
 lane *lanes_find(lane_list *all, const lane_tag *tag) {
     if (RESERVE(all->mem, all->items, all->capacity, tag->lane + 1) != OK)
         return NULL;
-    all->count = MAX(all->count, (size_t)tag->lane + 1);
+    while (all->count <= (size_t)tag->lane) /* A new query may meet a lane that has begun. */
+        all->items[all->count++] = (lane){UNCOUNTED_LINES, .latest = TIME_START};
     lane *l = &all->items[tag->lane];
     if (tag->starts) {
         buffer_free(&l->unfinished);

@@ -66,6 +66,8 @@ flow flow_then(planner *p, flow in, const flow *second, stage function, index_li
     computes = fingerprint_columns(p, computes, second ? second->ids : (index_list){0});
     function.state_key = arena_printf(p->arena, "$%s.%016" PRIx64, function.class->name, computes);
     check(p, function.state_key ? OK : ERR_MEMORY);
+    function.only_adds = in.append_only || in.snapshots;
+    function.starts_empty = in.starts_empty;
     operation op = {function, {in.op, second ? second->op : NULL}, types_of(p, ids), NULL};
     in.op = KEEP(p, op);
     in.ids = ids;

@@ -133,10 +133,17 @@ static void changing_persist(step *s, void *variable, archive *a) {
     reporting_persist(&st->groups, a, NULL, NULL);
 }
 
+static status changing_restate(step *s, int64_t frontier) {
+    changing_state *st = s->state;
+    st->time = MAX(st->time, frontier);
+    return reporting_restate(&st->groups, s->mem);
+}
+
 const operator_class aggregate_class = {
     .name = "Aggregate",
     .wrapper = WRAP_R2R,
     .state = {sizeof(changing_state), changing_open, changing_release, changing_persist},
     .fire = changing_fire,
     .close = changing_close,
+    .restate = changing_restate,
 };

@@ -343,10 +343,19 @@ static void panes_persist(step *s, void *variable, archive *a) {
     persist_leaving(s, st, a);
 }
 
+static status panes_restate(step *s, int64_t frontier) {
+    panes_state *st = s->state;
+    if (st->clock.started)
+        st->due =
+            MIN(st->due, pane_at(&((const group_params *)s->params)->window, frontier).enters);
+    return reporting_restate(&st->groups, s->mem);
+}
+
 const operator_class panes_class = {
     .name = "Panes",
     .wrapper = WRAP_S2R,
     .state = {sizeof(panes_state), panes_open, panes_release, panes_persist},
     .fire = panes_fire,
     .close = panes_close,
+    .restate = panes_restate,
 };

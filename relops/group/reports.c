@@ -107,6 +107,18 @@ status reporting_publish(reporting *r, writer *w, const group_report *reports, u
     return OK;
 }
 
+status reporting_restate(reporting *r, memory *mem) {
+    const row_pool *pool = &r->grouping.groups.pool;
+    for (uint32_t id = 0; id < pool->used; id++) {
+        if (!pool->live[id] || !reporting_header(r, id)->is_reported)
+            continue;
+        row_disown(&r->results, reporting_header(r, id)->results, &r->texts);
+        reporting_header(r, id)->is_reported = false;
+        TRY(reporting_touch(r, (mention){id, 0}, mem));
+    }
+    return OK;
+}
+
 void reporting_sweep(reporting *r) {
     if (keytable_sweep_is_due(&r->grouping.groups))
         keytable_sweep(&r->grouping.groups, retire_if_idle, r);

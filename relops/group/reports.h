@@ -86,5 +86,7 @@ void reporting_persist_list(reporting *r, ring *list, archive *a);
 /* Writes the changes that `results`, one row for each report, make. */
 status reporting_publish(reporting *r, writer *w, const group_report *reports, uint32_t count,
                          const vector *results, arena *scratch);
+/* Makes every group dirty, and forgets what each has given. */
+status reporting_restate(reporting *r, memory *mem);
 /* Removes the groups that are empty for good. It changes numbers, so none may be held. */
 void reporting_sweep(reporting *r);

@@ -145,7 +145,7 @@ class State(Case):
         self.suspend(self.follow_bars())
         (self.folder / "events.csv").unlink()
         self.append(HEADER + "14,b,8\n")
-        self.assertIn("events.csv", self.run_cql(0, *STATE, BARS)[1])
+        self.assertIn("events.csv", self.run_cql(3, *STATE, BARS)[1])
         self.assertEqual(self.read("out.csv"), "_time,total\n10,1\n20,10\n")
 
     def test_other_statements_or_options_are_refused(self) -> None:
