@@ -21,20 +21,13 @@ static const struct shape {
     const char *format;
     uint32_t shortest;
     bool is_guess; /* The same text could mean another time. */
-} shapes[] = {{"", 14, false},
-              {"%b %d %T", 14, false},
-              {"%Y%m%d-%H:%M:%S:%L", 14, false},
-              {"%Y%m%d %T", 17, false},
-              {"%Y-%m-%d-%H.%M.%S", 19, false},
-              {"%m%d %T", 13, false},
-              {"%m-%d %T", 14, true},
-              {"%m/%d %T", 14, true},
-              {"%d/%m %T", 14, true},
-              {"%m.%d %T", 14, true},
-              {"%d.%m %T", 14, true},
-              {"%s", 10, true},
-              {"%y%m%d %H%M%S", 13, true},
-              {"%y%m%d %T", 14, true},
+} shapes[] = {{"", 14, false},          {"%Y%m%d-%H:%M:%S:%L", 14, false},
+              {"%Y%m%d %T", 17, false}, {"%Y-%m-%d-%H.%M.%S", 19, false},
+              {"%s", 10, true},         {"%y%m%d %H%M%S", 13, true},
+              {"%y%m%d %T", 14, true},  {"%b %d %T", 14, false},
+              {"%m%d %T", 13, false},   {"%m-%d %T", 14, true},
+              {"%m/%d %T", 14, true},   {"%d/%m %T", 14, true},
+              {"%m.%d %T", 14, true},   {"%d.%m %T", 14, true},
               {"%T", 8, false}};
 
 typedef struct {

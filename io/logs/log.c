@@ -23,6 +23,7 @@ status log_split(void *splitter, const char *line, size_t length, arena *text, r
     memset(fields, 0, (size_t)s->width * sizeof *fields);
     s->keep = text;
     s->is_quick = false;
+    s->simd = SIMD_NONE;
     bool fits = s->split(s, &(record_field){line, (uint32_t)length}, 1, fields);
     *why = s->misfit;
     return fits || s->outcome != OK ? s->outcome : ERR_DATA;
@@ -115,6 +116,7 @@ status log_split_plain(void *splitter, line_run *run) {
     record_field lines[LOG_RUN];
     s->keep = run->keep;
     s->is_quick = true;
+    s->simd = run->simd;
     for (bool goes_on = true; goes_on && run->count < run->most;) {
         uint32_t most = MIN(s->reach, run->most - run->count);
         uint32_t found = find_ends(run, most, ends);

@@ -21,6 +21,7 @@ typedef struct log_splitter {
     int *slots;         /* For each column of the format, its place in a row or -1. */
     uint32_t reach;     /* How many lines to try next: few after one that did not fit. */
     bool is_quick;      /* Short cuts may be taken. */
+    simd_level simd;
     arena *keep;
     status outcome; /* ERR_MEMORY once `keep` has failed. */
 } log_splitter;

@@ -4,15 +4,22 @@
  * A run is split a variable at a time, so that no search has to wait for the one before it. */
 #include "io/logs/log.h"
 
-/* What follows the status differs from server to server. */
-static const char combined[] = "$ip $ident $user [$ts] \"$request\" $status $tail";
+/* Its two ends differ from server to server, and are parted only if their columns are used. */
+static const char combined[] = "$client [$ts] \"$request\" $status $tail";
 static const char *const combined_names[] = {"ip",    "user",    "ts",       "method",
                                              "path",  "query",   "protocol", "status",
                                              "bytes", "referer", "agent",    "rest"};
 enum { IP, USER, TS, METHOD, PATH, QUERY, PROTOCOL, STATUS, BYTES, REFERER, AGENT, REST };
 
-/* Parts some of the columns of `combined` out of a variable. */
-typedef void parter(log_splitter *s, const char *start, const char *end, record_field *row);
+/* A variable in each of the lines that fit so far: from `gap` bytes past `before`, to `stops`. */
+typedef struct {
+    size_t count, gap;
+    const char **before, **stops, **ends;
+} cursors;
+
+static inline const char *start_of(const cursors *c, size_t line) {
+    return c->before[line] + c->gap;
+}
 
 typedef struct {
     const char *name;
@@ -21,7 +28,8 @@ typedef struct {
     bool is_list, has_groups; /* It may hold ", ", and " : ". */
     bool is_status;
     int slot;
-    parter *part;
+    /* For `combined`: makes several columns of it. */
+    void (*part)(log_splitter *s, cursors c, record_field *rows);
 } variable;
 
 typedef struct {
@@ -85,7 +93,7 @@ static status compile(const char *format, arena *a, layout *out) {
         if (v.after.length == 1 && *v.after.bytes == ' ') {
             v.spaces = !strcmp(v.name, "request") ? 2 : !strcmp(v.name, "time_local");
             v.has_groups = !strncmp(v.name, "upstream_", strlen("upstream_"));
-            v.is_list = v.has_groups || !strcmp(v.name, "ip") || strstr(v.name, "forwarded_for");
+            v.is_list = v.has_groups || strstr(v.name, "forwarded_for");
         }
         TRY(APPEND(a, out->variables, out->count, v));
     }
@@ -121,6 +129,12 @@ static status find_columns(const char *format, const char *sample, size_t length
 
 /* ---- The parts of `combined` ---- */
 
+static bool wants_any(const log_splitter *s, int first, int last) {
+    while (first <= last && s->slots[first] < 0)
+        first++;
+    return first <= last;
+}
+
 static record_field unquoted(log_splitter *s, const char *start, const char *end) {
     return log_unescape(s, log_value(start, end), "\"\\", "\"\\");
 }
@@ -131,7 +145,8 @@ static void put_unquoted(log_splitter *s, record_field *row, int column, const c
         row[s->slots[column]] = unquoted(s, start, end);
 }
 
-static void part_request(log_splitter *s, const char *start, const char *end, record_field *row) {
+ALWAYS_INLINE void part_request(log_splitter *s, const char *start, const char *end,
+                                record_field *row) {
     const char *target = start;
     record_field method = take_word_at(&target, end);
     const char *target_end = find_byte(target, end, ' '), *protocol = target_end + 1;
@@ -147,10 +162,8 @@ static void part_request(log_splitter *s, const char *start, const char *end, re
     log_put(s, row, PROTOCOL, log_value(protocol, end));
 }
 
-static void part_tail(log_splitter *s, const char *p, const char *end, record_field *row) {
-    log_put(s, row, BYTES, take_word_at(&p, end));
-    if ((s->slots[REFERER] & s->slots[AGENT] & s->slots[REST]) < 0)
-        return;
+ALWAYS_INLINE void part_after_bytes(log_splitter *s, const char *p, const char *end,
+                                    record_field *row) {
     for (int column = REFERER; column <= AGENT && p < end && *p == '"'; column++) {
         const char *close = find_unescaped(p + 1, end, '"');
         while (close + 1 < end && close[1] != ' ') /* Some servers escape nothing. */
@@ -160,6 +173,37 @@ static void part_tail(log_splitter *s, const char *p, const char *end, record_fi
     }
     if (p < end)
         log_put(s, row, REST, log_value(p, end));
+}
+
+/* "ADDRESS IDENT USER", where proxies may have made the address a list. */
+static void part_clients(log_splitter *s, cursors c, record_field *rows) {
+    for (size_t i = 0; i < c.count; i++, rows += s->width) {
+        const char *start = start_of(&c, i), *end = c.stops[i], *p = find_byte(start, end, ' ');
+        while (p > start && p < end && p[-1] == ',')
+            p = find_byte(p + 1, end, ' ');
+        log_put(s, rows, IP, log_value(start, p));
+        if (s->slots[USER] >= 0 && p < end && (p = find_byte(p + 1, end, ' ')) < end)
+            log_put(s, rows, USER, log_value(p + 1, end));
+    }
+}
+
+static void part_requests(log_splitter *s, cursors c, record_field *rows) {
+    for (size_t i = 0; i < c.count; i++)
+        part_request(s, start_of(&c, i), c.stops[i], rows + i * (size_t)s->width);
+}
+
+static void part_tails(log_splitter *s, cursors c, record_field *rows) {
+    size_t width = (size_t)s->width;
+    int slot = s->slots[BYTES];
+    bool wants_more = wants_any(s, REFERER, REST);
+    for (size_t i = 0; i < c.count; i++, rows += width) {
+        const char *p = start_of(&c, i);
+        record_field bytes = take_word_at(&p, c.stops[i]);
+        if (slot >= 0)
+            rows[slot] = bytes;
+        if (wants_more)
+            part_after_bytes(s, p, c.stops[i], rows);
+    }
 }
 
 /* ---- Splitting ---- */
@@ -185,36 +229,57 @@ static const char *find_stop(const variable *v, const char *start, const char *e
     }
 }
 
-/* Lines that are split as far as some variable. */
-typedef struct {
-    uint32_t count; /* Those that fit so far. */
-    const char *starts[LOG_RUN], *stops[LOG_RUN], *ends[LOG_RUN];
-} cursors;
-
-/* Where the literal's first byte is first seen, the rest of it nearly always follows. */
-static uint32_t find_stops(const variable *v, bool is_quick, cursors *c) {
-    uint32_t length = v->after.length, count = c->count;
-    char first = *v->after.bytes, veto = v->is_list ? ',' : first == '"' ? '\\' : '\n';
-    uint64_t mask = low_bytes(MIN(length, 8)), word = word_at(v->after.bytes);
-    is_quick &= length <= 8 && !v->spaces && !v->has_groups;
-    for (uint32_t i = 0; i < count; i++) {
-        const char *start = c->starts[i], *end = c->ends[i], *stop = find_byte(start, end, first);
-        if (UNLIKELY(!is_quick || stop + length > end || stop == start ||
-                     (word_at(stop) & mask) != word || stop[-1] == veto) &&
-            !(stop = find_stop(v, start, end)))
+#if HAS_X86_CODE
+/* Where a telling byte of the literal is first seen, the rest of it nearly always is too. Goes on
+ * from line `i`, which is not the first of the text, and returns the first line where that is not
+ * so. */
+AVX2 static size_t find_stops_avx2(const variable *v, const cursors *c, size_t i) {
+    size_t length = v->after.length, gap = c->gap, count = c->count;
+    char veto = v->is_list ? ',' : *v->after.bytes == '"' ? '\\' : '\n';
+    size_t sign_at = length > 1 && *v->after.bytes == ' ';
+    __m256i sign = _mm256_set1_epi8(v->after.bytes[sign_at]);
+    uint64_t mask = low_bytes((unsigned)length) << 8, literal = word_at(v->after.bytes) << 8;
+    const char **before = c->before, **stops = c->stops;
+    for (; i < count; i++) {
+        const char *p = before[i] + gap + sign_at, *end = c->ends[i];
+        uint32_t places;
+        while (UNLIKELY(!(places = (uint32_t)_mm256_movemask_epi8(
+                              _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)p), sign)))))
+            if ((p += sizeof sign) >= end)
+                return i;
+        p += _tzcnt_u32(places) - sign_at;
+        if (UNLIKELY(p + length > end))
             return i;
-        c->stops[i] = stop;
+        uint64_t word = word_at(p - 1);
+        if (UNLIKELY((word & mask) != literal || (char)word == veto))
+            return i;
+        stops[i] = p;
     }
-    return count;
+    return i;
+}
+#endif
+
+/* Each of these three returns how many lines still fit. */
+static size_t find_stops(const variable *v, simd_level simd, const cursors *c) {
+    for (size_t i = 0; i < c->count; i++) {
+        if (!(c->stops[i] = find_stop(v, start_of(c, i), c->ends[i])))
+            return i;
+#if HAS_X86_CODE
+        if (simd >= SIMD_AVX2 && v->after.length < sizeof(uint64_t) && !v->spaces && !v->has_groups)
+            i = find_stops_avx2(v, c, i + 1) - 1;
+#endif
+    }
+    (void)simd;
+    return c->count;
 }
 
 /* The last literal ends the line. */
-static uint32_t find_last_stops(record_field after, cursors *c) {
-    for (uint32_t i = 0; i < c->count; i++) {
-        const char *end = c->ends[i];
-        while (UNLIKELY(is_padding(end[-1])) && end > c->starts[i])
+static size_t find_last_stops(record_field after, const cursors *c) {
+    for (size_t i = 0; i < c->count; i++) {
+        const char *start = start_of(c, i), *end = c->ends[i];
+        while (end > start && UNLIKELY((unsigned char)end[-1] <= ' ') && is_padding(end[-1]))
             end--;
-        if (after.length && (end - c->starts[i] < after.length ||
+        if (after.length && (end - start < after.length ||
                              memcmp(end - after.length, after.bytes, after.length) != 0))
             return i;
         c->stops[i] = end - after.length;
@@ -222,56 +287,50 @@ static uint32_t find_last_stops(record_field after, cursors *c) {
     return c->count;
 }
 
-static uint32_t count_statuses(const cursors *c) {
-    for (uint32_t i = 0; i < c->count; i++) {
-        ptrdiff_t length = c->stops[i] - c->starts[i];
-        if (UNLIKELY(length != 3 || !is_digit(*c->starts[i])) &&
-            (length != 1 || *c->starts[i] != '-'))
+static size_t count_statuses(const cursors *c) {
+    for (size_t i = 0; i < c->count; i++) {
+        const char *start = start_of(c, i);
+        if (UNLIKELY(c->stops[i] - start != 3 || !is_digit(*start)) &&
+            log_value(start, c->stops[i]).bytes)
             return i;
     }
     return c->count;
 }
 
-static void put_values(log_splitter *s, const variable *v, const cursors *c, record_field *rows) {
-    size_t width = (size_t)s->width, count = c->count;
-    for (size_t i = 0; v->part && i < count; i++)
-        v->part(s, c->starts[i], c->stops[i], rows + i * width);
-    if (v->slot < 0)
-        return;
-    bool is_quoted = *v->after.bytes == '"';
+static void put_values(log_splitter *s, const variable *v, cursors c, record_field *rows) {
+    size_t width = (size_t)s->width;
     record_field *to = rows + v->slot;
-    for (size_t i = 0; i < count; i++, to += width)
-        *to = is_quoted ? unquoted(s, c->starts[i], c->stops[i])
-                        : log_value(c->starts[i], c->stops[i]);
+    for (size_t i = 0; i < c.count; i++)
+        to[i * width] = log_value(start_of(&c, i), c.stops[i]);
+    for (size_t i = 0; *v->after.bytes == '"' && i < c.count; i++)
+        to[i * width] = unquoted(s, start_of(&c, i), c.stops[i]);
 }
 
 static uint32_t split(log_splitter *s, const record_field *lines, uint32_t count,
                       record_field *rows) {
     const layout *l = &((matcher *)s)->layout;
-    record_field before = l->before;
-    cursors c;
-    uint32_t i = 0;
-    for (; i < count && lines[i].length >= before.length &&
-           (!before.length || !memcmp(lines[i].bytes, before.bytes, before.length));
-         i++) {
-        c.starts[i] = lines[i].bytes + before.length;
-        c.ends[i] = lines[i].bytes + lines[i].length;
+    const char *marks[2][LOG_RUN], *ends[LOG_RUN];
+    cursors c = {count, l->before.length, marks[0], marks[1], ends};
+    for (size_t i = 0; i < count; i++) {
+        c.before[i] = lines[i].bytes;
+        ends[i] = lines[i].bytes + lines[i].length;
     }
-    c.count = i;
-    for (const variable *v = l->variables, *last = v + l->count - 1; v <= last; v++) {
-        c.count = v == last ? find_last_stops(v->after, &c) : find_stops(v, s->is_quick, &c);
+    for (size_t i = 0; c.gap && i < c.count; i++)
+        if (lines[i].length < c.gap || memcmp(lines[i].bytes, l->before.bytes, c.gap) != 0)
+            c.count = i;
+    for (const variable *v = l->variables, *last = v + l->count - 1; v <= last && c.count; v++) {
+        if (v < last || !v->part)
+            c.count = v < last ? find_stops(v, s->simd, &c) : find_last_stops(v->after, &c);
+        else
+            c.stops = ends;
         c.count = v->is_status ? count_statuses(&c) : c.count;
-        put_values(s, v, &c, rows);
-        for (size_t k = 0, length = v->after.length, fit = v < last ? c.count : 0; k < fit; k++)
-            c.starts[k] = c.stops[k] + length;
+        if (v->part)
+            v->part(s, c, rows);
+        else if (v->slot >= 0)
+            put_values(s, v, c, rows);
+        c = (cursors){c.count, v->after.length, c.stops, c.before, ends};
     }
-    return c.count;
-}
-
-static bool wants_any(const log_splitter *s, int first, int last) {
-    while (first <= last && s->slots[first] < 0)
-        first++;
-    return first <= last;
+    return (uint32_t)c.count;
 }
 
 static status open_splitter(const char *format, const char *const *names, int count, arena *a,
@@ -289,10 +348,12 @@ static status open_splitter(const char *format, const char *const *names, int co
     for (variable *v = l.variables; v < l.variables + l.count; v++) {
         for (int c = 0; c < columns.count; c++)
             v->slot = strcmp(columns.names[c], v->name) ? v->slot : m->log.slots[c];
+        if (!format && !strcmp(v->name, "client") && wants_any(&m->log, IP, USER))
+            v->part = part_clients;
         if (!format && !strcmp(v->name, "request") && wants_any(&m->log, METHOD, PROTOCOL))
-            v->part = part_request;
+            v->part = part_requests;
         if (!format && !strcmp(v->name, "tail") && wants_any(&m->log, BYTES, REST))
-            v->part = part_tail;
+            v->part = part_tails;
     }
     return OK;
 }
@@ -300,7 +361,7 @@ static status open_splitter(const char *format, const char *const *names, int co
 /* With a host's name in front, the address and more would pass for the user. */
 static bool is_typical(const record_field *row, int width) {
     (void)width;
-    return spelling_of(row[TS]) == SPELT_TIMESTAMP &&
+    return spelling_of(row[TS]) == SPELT_TIMESTAMP && row[IP].length &&
            !(row[USER].length && memchr(row[USER].bytes, ' ', row[USER].length));
 }
 
