@@ -150,6 +150,8 @@ typedef struct {
     int live;       /* Some input is live. */
     int query;      /* Its number if it is a standing query, else 0. */
     int order_keys; /* How many leading keys of `order by` are columns of the result. */
+    int windowed;   /* Its outermost select has a window. */
+    double slide;   /* If that has one slide in time: how far, as the `real` of a time counts. */
 } cql_shape;
 
 typedef struct {

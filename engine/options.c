@@ -424,6 +424,7 @@ static void derive_fields(settings *s) {
     for (int i = 0; i < OPTION_COUNT; i++)
         if ((fresh.typed[i] = s->typed[i]) && !options[i].reaches)
             apply(&options[i], s->typed[i], &fresh);
+    fresh.charts = *s->typed && !strcasecmp(*s->typed, "chart"); /* The first option is format. */
     *s = fresh;
     s->mem->limit = s->memory_limit;
 }

@@ -27,6 +27,7 @@ typedef struct {
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
     bool write_behind, last_script, keep_open, allow_edits;
+    bool charts; /* The format is "chart". */
     const char *rejects, *state;
 } settings;
 

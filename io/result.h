@@ -13,9 +13,14 @@ typedef enum {
 /* What an output makes of a result. */
 typedef enum {
     USE_ROWS,    /* It takes them as --emit says. */
+    USE_CHART,   /* The same, and undeclared columns of timestamps are timestamps. */
     USE_CURRENT, /* It shows the relation as it now is, and so takes changes, or a final value. */
     USE_MEASURES /* The same, and undeclared columns of numbers that are no keys are numbers. */
 } result_use;
+
+static inline bool use_is_current(result_use use) {
+    return use == USE_CURRENT || use == USE_MEASURES;
+}
 
 typedef struct {
     result_kind kind;
@@ -30,5 +35,6 @@ typedef struct {
     const sort_key *order; /* The leading `order by` keys that are result columns. */
     int order_count;
     const bool *keys; /* For each column: rows are grouped or partitioned by it. May be NULL. */
-    bool awaits_end;  /* It is given as changes only because some input is live. */
+    bool windowed;    /* The outermost select has a window, */
+    int64_t slide;    /* and this one slide in time, or 0. */
 } result_shape;

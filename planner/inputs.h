@@ -57,6 +57,7 @@ void demand_type(planner *p, lineage_list lineage, value_type type);
 lineage_list lineage_union(planner *p, lineage_list a, lineage_list b);
 /* Whether the first rows hold numbers, and nothing else. */
 bool lineage_looks_numeric(lineage_list lineage);
+bool lineage_looks_like_times(lineage_list lineage);
 
 /* An expression, and the undeclared columns whose values it may be. */
 typedef struct {

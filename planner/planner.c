@@ -14,7 +14,7 @@ static stream_kind implied_stream(const planner *p, relation r) {
         return AS_FINAL;
     if (emit == EMIT_CHANGES)
         return AS_CHANGES;
-    if (p->options->use != USE_ROWS)
+    if (use_is_current(p->options->use))
         return is_finished_total(p, r.node) ? AS_FINAL : AS_CHANGES;
     if (r.node->monotonic && !r.order.count)
         return AS_ISTREAM;
@@ -45,15 +45,17 @@ static void settle(planner *p) {
 /* What an rstream repeats is its current relation. */
 static relation bind_for_use(planner *p, const ast_query *query) {
     relation r = bind_statement(p, query);
-    if (failed(p) || p->options->use == USE_ROWS)
-        return r;
-    if (r.is_stream && r.node->stream == AS_RSTREAM)
+    if (!failed(p) && use_is_current(p->options->use) && r.is_stream &&
+        r.node->stream == AS_RSTREAM)
         r = (relation){.node = r.node->left, .columns = r.columns, .names = r.names};
     id_set keys = node_keys(p, r.node);
-    for (int i = 0; p->options->use == USE_MEASURES && i < r.columns.count; i++) {
+    for (int i = 0; i < r.columns.count && !failed(p); i++) {
         lineage_list lineage = p->columns[r.columns.at[i]].lineage;
-        if (!set_has(keys, r.columns.at[i]) && lineage_looks_numeric(lineage))
+        if (p->options->use == USE_MEASURES && !set_has(keys, r.columns.at[i]) &&
+            lineage_looks_numeric(lineage))
             demand(p, lineage, DEMAND_NUMBER);
+        if (p->options->use == USE_CHART && lineage_looks_like_times(lineage))
+            demand(p, lineage, DEMAND_TIME);
     }
     return r;
 }
@@ -134,10 +136,11 @@ static result_shape describe_result(planner *p, relation r) {
     }
     emit_mode emit = p->options->emit;
     shape.timed = p->timed && shape.kind != RESULT_FINAL;
-    if (p->options->use != USE_ROWS)
+    if (use_is_current(p->options->use))
         return shape;
-    shape.awaits_end =
-        emit == EMIT_AUTO && shape.kind == RESULT_CHANGES && !(r.node->left->windows & HAS_WINDOW);
+    int64_t steps[MAX_BEATS + 1];
+    shape.slide = count_slides(r.node->left, steps, 0) == 1 ? *steps : 0;
+    shape.windowed = r.node->left->windows & HAS_WINDOW;
     shape.show_op = shape.timed && (emit == EMIT_CHANGES || shape.kind == RESULT_CHANGES);
     shape.show_time = shape.show_op || (shape.timed && p->mentions_time && emit != EMIT_FINAL);
     return shape;

@@ -61,6 +61,10 @@ bool lineage_looks_numeric(lineage_list lineage) {
     return first_rows_type(lineage) == TYPE_REAL;
 }
 
+bool lineage_looks_like_times(lineage_list lineage) {
+    return type_is_timestamp(first_rows_type(lineage));
+}
+
 void demand_type(planner *p, lineage_list lineage, value_type type) {
     if (is_number(type))
         demand(p, lineage, DEMAND_NUMBER);

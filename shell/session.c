@@ -184,8 +184,10 @@ static int on_event(void *context, cql_event event, const cql_result *result) {
     pthread_mutex_lock(&s->lock);
     if (event == CQL_BEGIN && !shape->query)
         choose_request(s, !shape->live);
-    if (event == CQL_END)
+    if (event == CQL_END) {
+        s->display.interrupted = signals_stop();
         s->display.abandoned = signals_stop() && !shape->live && !shape->query && !s->has_state;
+    }
     int stop = display_event(&s->display, event, result);
     if (event == CQL_IDLE && s->display.views)
         signals_beat(display_refresh(&s->display));
@@ -198,6 +200,8 @@ static void on_progress(void *context) {
     pthread_mutex_lock(&s->lock);
     if (s->display.started > 0 && cql_count(s->db, 0)->total_bytes > 0)
         choose_request(s, true);
+    if (signals_take_typed() && display_read_keys(&s->display) && !signals_stop())
+        raise(SIGINT);
     if (signals_take_resumed())
         screen_keep_footer(&s->display.screen);
     signals_beat(display_refresh(&s->display));

@@ -11,7 +11,7 @@
 enum { ECHO_MILLISECONDS = 300 };
 
 static cql *_Atomic handle;
-static atomic_bool interactive, resumed;
+static atomic_bool interactive, resumed, typed, beating;
 static atomic_int request, stop;
 static atomic_llong stopped_at; /* In milliseconds. */
 
@@ -57,6 +57,20 @@ static void on_suspend(int number) {
     errno = saved_errno;
 }
 
+static void set_beat(bool on) {
+    beating = on;
+    struct timeval period = {.tv_usec = on ? 100000 : 0};
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
+/* The library may be just about to sleep, and so miss this signal; it will not miss the beat. */
+static void on_key(int number) {
+    (void)number;
+    typed = true;
+    if (!beating)
+        set_beat(true);
+}
+
 /* Its only work is to cut a sleep short. */
 static void on_wake(int number) {
     (void)number;
@@ -74,6 +88,7 @@ void signals_install(cql *db, bool at_terminal) {
     handle_unless_ignored(SIGTSTP, on_suspend);
     handle_with(SIGWINCH, on_wake);
     handle_with(SIGALRM, on_wake);
+    handle_with(SIGIO, on_key);
     handle_with(SIGCHLD, SIG_DFL); /* If it is ignored, a command's status is lost. */
     /* The write that would have raised these fails instead. */
     handle_with(SIGPIPE, SIG_IGN);
@@ -102,11 +117,13 @@ bool signals_take_resumed(void) {
     return atomic_exchange(&resumed, false);
 }
 
+bool signals_take_typed(void) {
+    return atomic_exchange(&typed, false);
+}
+
 void signals_beat(bool on) {
-    static bool beating;
-    if (on == beating)
-        return;
-    beating = on;
-    struct timeval period = {.tv_usec = on ? 100000 : 0};
-    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+    if (on != beating)
+        set_beat(on);
+    if (typed && !beating)
+        set_beat(true);
 }

@@ -24,5 +24,7 @@ void signals_die(int number);
 
 /* Whether the process has been stopped and continued since the last call. */
 bool signals_take_resumed(void);
+/* Whether a key has been typed since the last call. */
+bool signals_take_typed(void);
 /* While on, a timer wakes the library ten times a second, so that it reports progress. */
 void signals_beat(bool on);

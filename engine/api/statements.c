@@ -183,6 +183,8 @@ static status execute_query(session *s, const ast_statement *statement) {
     TRY(weigh_query(s, statement->query, &traits));
     TRY(choose_destination(s, statement, &options));
     TRY(sink_choose_use(&options, &traits.use, &s->db->err));
+    if (statement->kind == STATEMENT_QUERY && s->db->settings.charts && !s->db->settings.state)
+        traits.use = USE_CHART; /* Not with state, which must load under any format. */
     if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
     bool rewrites = s->pending && options.path &&

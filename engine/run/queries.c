@@ -126,7 +126,8 @@ static void explain_changes(run *r, const run_query *q, const sink_options *opti
         piped |= source_describe(q->inputs[i]->source)->live && !q->inputs[i]->followed &&
                  !q->inputs[i]->location.pushed;
     bool listed = options->path || (q->prints && (options->write || r->plan.settings.watch_stdout));
-    if (q->shape->awaits_end && piped && listed)
+    if (q->shape->kind == RESULT_CHANGES && q->plan && q->use == USE_ROWS && !q->shape->windowed &&
+        r->plan.settings.emit == EMIT_AUTO && piped && listed)
         handle_notice(r->plan.db, "the input is a pipe, so each change of the result is printed; "
                                   "--emit final prints only its value at the end");
 }

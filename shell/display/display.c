@@ -1,6 +1,5 @@
 #include "shell/display/display.h"
 
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,6 +39,8 @@ static void draw_status(const display *d, const view *v, int width, text *out) {
     text_put(&line, " late  ");
     text_add_count(&line, read->rejected);
     text_put(&line, " rejected");
+    if (d->keys >= 0 && !shape_of(v)->query)
+        text_put(&line, "  (q quits)");
     screen_style(&d->screen, out, STYLE_DIM);
     text_add_clipped(out, line.bytes, line.size, width);
     screen_style(&d->screen, out, STYLE_RESET);
@@ -48,9 +49,13 @@ static void draw_status(const display *d, const view *v, int width, text *out) {
 }
 
 /* The last line is the cursor's, and a line that reached the last column might wrap. */
-static void draw_pictures(display *d, int count, text *out) {
+static extent room_for_one_of(const display *d, int pictures) {
     extent window = terminal_size(d->screen.fd);
-    extent room = {window.width - 1, (window.height - 1) / count - 1};
+    return (extent){window.width - 1, (window.height - 1) / pictures - 1};
+}
+
+static void draw_pictures(display *d, int count, text *out) {
+    extent room = room_for_one_of(d, count);
     for (view *v = d->views; v && room.height >= 0; v = v->next) {
         if (!v->in_footer)
             continue;
@@ -72,14 +77,25 @@ static void draw_progress(const cql_counters *read, double elapsed, text *out) {
     text_put(&line, " rows");
     if (done > 0)
         text_print(&line, "  %.0f s left", elapsed * (1 - done) / done);
-    text_add_clipped(out, line.bytes, line.size, terminal_size(STDERR_FILENO).width - 1);
-    text_put(out, "\n");
+    text_add_line(out, line.bytes, terminal_size(STDERR_FILENO).width - 1);
     text_free(&line);
 }
 
 static bool shows_progress(const display *d, double now) {
     return d->started > 0 && now - d->started > PROGRESS_DELAY &&
            cql_count(d->db, 0)->total_bytes > 0 && terminal_can_redraw(STDERR_FILENO);
+}
+
+bool display_read_keys(display *d) {
+    for (key pressed; d->keys >= 0 && (pressed = keys_next(d->keys));) {
+        if (pressed == KEY_QUIT)
+            return true;
+        for (view *v = d->views; v; v = v->next)
+            if (v->in_footer && !shape_of(v)->query)
+                v->class->scroll(v, pressed);
+        d->next_frame = 0;
+    }
+    return false;
 }
 
 bool display_refresh(display *d) {
@@ -146,22 +162,33 @@ static view *open_view(display *d, const cql_result *result) {
     if (!shape->query && can_redraw(d, shape)) {
         v->in_footer = v->class->draw;
         terminal_hush(d->screen.fd, v->in_footer);
+        d->keys = v->in_footer ? keys_open(d->screen.fd) : -1;
     }
     return v;
+}
+
+static void stop_listening(display *d, const view *v) {
+    if (shape_of(v)->query || !can_redraw(d, shape_of(v)))
+        return;
+    if (d->keys >= 0)
+        close(d->keys);
+    d->keys = -1;
+    terminal_restore();
 }
 
 static void close_view(view **link) {
     view *v = *link;
     *link = v->next;
-    v->class->close(v);
-    free(v);
+    view_close(v);
 }
 
 /* A standing query's picture is in the scrollback already, unless it has changed since. */
 static void finish_view(display *d, view *v) {
     if (v->in_footer)
         screen_erase_footer(&d->screen);
-    if (v->in_footer || !v->class->draw || !shape_of(v)->query || !can_redraw(d, shape_of(v)))
+    if (v->in_footer && d->interrupted)
+        view_print(v, room_for_one_of(d, 1));
+    else if (v->in_footer || !v->class->draw || !shape_of(v)->query || !can_redraw(d, shape_of(v)))
         v->class->finish(v);
     if (v->in_footer) {
         text status = {0};
@@ -169,8 +196,6 @@ static void finish_view(display *d, view *v) {
         screen_write(&d->screen, &status);
         text_free(&status);
     }
-    if (!shape_of(v)->query && can_redraw(d, shape_of(v)))
-        terminal_restore();
 }
 
 /* The library parts the results of one script itself, if it formats them. */
@@ -202,8 +227,10 @@ int display_event(void *context, cql_event event, const cql_result *result) {
     case CQL_BEGIN: begin_result(d, result); break;
     case CQL_ROW: add_row(d, link, result); break;
     case CQL_BYTES: {
-        if (*link) /* `copy` to stdout has a format of its own. */
+        if (*link) { /* `copy` to stdout has a format of its own. */
+            stop_listening(d, *link);
             close_view(link);
+        }
         const char *bytes = cql_bytes(result, &size);
         screen_write_raw(&d->screen, bytes, size);
         break;
@@ -216,6 +243,7 @@ int display_event(void *context, cql_event event, const cql_result *result) {
         break;
     case CQL_END:
         if (*link) {
+            stop_listening(d, *link);
             if (!d->abandoned)
                 finish_view(d, *link);
             close_view(link);
@@ -240,7 +268,7 @@ void display_end(display *d) {
 }
 
 void display_open(display *d, cql *db) {
-    *d = (display){.db = db};
+    *d = (display){.db = db, .keys = -1};
     screen_direct(&d->screen, STDOUT_FILENO);
 }
 

@@ -21,6 +21,8 @@ typedef struct {
     int results;       /* Begun by the running script. */
     bool has_printed;  /* So the next result needs an empty line before it. */
     bool abandoned;    /* The result that is ending was cut short, and must not look whole. */
+    bool interrupted;  /* The user has had enough of it. */
+    int keys;          /* From keys_open while the running script has a picture up, else -1. */
 } display;
 
 /* Seconds, from any fixed moment. */
@@ -35,6 +37,8 @@ void display_end(display *d);
 
 /* The library's callback; its context is the display. */
 cql_callback display_event;
+/* Obeys the keys that have been typed. Returns whether one asks to leave. */
+bool display_read_keys(display *d);
 /* Draws what has changed. Returns true if it should be called again soon, even if no row comes. */
 bool display_refresh(display *d);
 /* Leaves the footer in the scrollback. A picture comes back when it next changes. */

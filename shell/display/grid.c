@@ -1,12 +1,13 @@
 #include "shell/display/grid.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     OP_COLUMN = CQL_TIME_COLUMN - 1,
     GAP = 2,
-    NARROWEST = 8, /* Fitting cuts no column to less. */
+    NARROWEST = 8, /* Fitting cuts no column to less, and no bar. */
     WIDEST = 200   /* A wider cell overflows, rather than pad every other row. */
 };
 
@@ -42,7 +43,7 @@ void grid_open(grid *g, const cql_result *result, bool as_printed) {
         add_column(g, "_op", OP_COLUMN);
     for (int i = 0; i < shape->columns; i++)
         add_column(g, cql_result_column(result, i)->name, i);
-    g->visible = g->count;
+    g->end = g->count;
 }
 
 void grid_close(grid *g) {
@@ -102,6 +103,11 @@ static bool measure_cell(grid_column *column, const char *cell) {
     }
     moved |= raise_to(&column->measured, width < WIDEST ? width : WIDEST);
     column->width = column->measured;
+    double number = column->has_bars && *cell == CELL_NUMBER ? strtod(content, NULL) : 0;
+    if (isfinite(number)) {
+        column->low = LEAST(column->low, number);
+        column->high = MOST(column->high, number);
+    }
     return moved;
 }
 
@@ -111,24 +117,31 @@ const char *grid_measure(grid *g, const char *row, bool *moved) {
     return row;
 }
 
+static int bar_room(const grid_column *column) {
+    return column->bar_width ? column->bar_width + 1 : 0;
+}
+
 /* How wide the shown columns are if none is wider than `limit`. */
-static int limit_columns(grid *g, int limit) {
+static int limit_columns(grid *g, int limit, int bar_width) {
     int total = -GAP;
-    for (int i = 0; i < g->visible; i++) {
+    for (int i = g->first; i < g->end; i++) {
         grid_column *column = &g->columns[i];
-        column->width = column->measured < limit ? column->measured : limit;
-        total += column->width + GAP;
+        column->width = LEAST(column->measured, limit);
+        column->bar_width = column->has_bars ? bar_width : 0;
+        total += column->width + GAP + bar_room(column);
     }
     return total;
 }
 
 void grid_fit(grid *g, int width) {
-    g->visible = g->count < width ? g->count : width;
-    while (g->visible > 1 && limit_columns(g, NARROWEST) > width)
-        g->visible--;
-    int limit = width;
-    while (limit_columns(g, limit) > width && limit > 1)
+    g->end = LEAST(g->count, g->first + width);
+    while (g->end > g->first + 1 && limit_columns(g, NARROWEST, NARROWEST) > width)
+        g->end--;
+    int limit = width, bar_width = width;
+    while (limit_columns(g, limit, limit > width / 2 ? width / 3 : NARROWEST) > width && limit > 1)
         limit--;
+    while (limit_columns(g, limit, bar_width) > width && bar_width > 0)
+        bar_width--;
 }
 
 static bool is_numeric(const grid_column *column) {
@@ -152,20 +165,39 @@ static void place(const grid_column *column, const char *content, int indent, in
     *owed += (width < column->width ? column->width - width : 0) + GAP;
 }
 
+/* A bar grows from zero: to the right by eighths of a column, or to the left by whole ones. */
+static void place_bar(const grid_column *column, double number, int *owed, text *out) {
+    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    double span = column->high / 2 - column->low / 2, room = column->bar_width;
+    int zero = span > 0 ? (int)lround(-column->low / 2 / span * room) : 0;
+    int eighths = span > 0 && isfinite(number) ? (int)ceil(fabs(number) / 2 / span * room * 8) : 0;
+    eighths = number < 0 ? LEAST((eighths + 7) / 8, zero) * 8
+                         : LEAST(eighths, (column->bar_width - zero) * 8);
+    int start = zero - (number < 0 ? eighths / 8 : 0);
+    if (eighths) {
+        text_repeat(out, " ", *owed - GAP + 1 + start);
+        text_repeat(out, "█", eighths / 8);
+        text_put(out, EIGHTHS[eighths % 8]);
+        *owed = GAP - 1 - start - (eighths + 7) / 8;
+    }
+    *owed += bar_room(column);
+}
+
 void grid_draw_header(const grid *g, const screen *s, text *out) {
     int owed = 0;
     screen_style(s, out, STYLE_BOLD);
-    for (int i = 0; i < g->visible; i++) {
+    for (int i = g->first; i < g->end; i++) {
         const grid_column *column = &g->columns[i];
         int spare = column->width - text_width(column->name.bytes, column->name.size);
         place(column, column->name.bytes, is_numeric(column) ? spare : 0, &owed, out);
+        owed += bar_room(column);
     }
     screen_style(s, out, STYLE_RESET);
     text_put(out, "\n");
     screen_style(s, out, STYLE_DIM);
-    for (int i = 0; i < g->visible; i++) {
-        text_repeat(out, " ", i ? GAP : 0);
-        text_repeat(out, "─", g->columns[i].width);
+    for (int i = g->first; i < g->end; i++) {
+        text_repeat(out, " ", i > g->first ? GAP : 0);
+        text_repeat(out, "─", g->columns[i].width + bar_room(&g->columns[i]));
     }
     screen_style(s, out, STYLE_RESET);
     text_put(out, "\n");
@@ -181,11 +213,13 @@ static int indent_of(const grid_column *column, const char *content) {
 const char *grid_draw_row(const grid *g, const char *row, const screen *s, text *out) {
     int owed = 0;
     for (int i = 0; i < g->count; i++, row = cell_next(row)) {
-        if (i >= g->visible)
+        if (i < g->first || i >= g->end)
             continue;
         screen_style(s, out, *row == CELL_NULL ? STYLE_DIM : "");
         place(&g->columns[i], row + 1, indent_of(&g->columns[i], row + 1), &owed, out);
         screen_style(s, out, *row == CELL_NULL ? STYLE_RESET : "");
+        if (g->columns[i].bar_width)
+            place_bar(&g->columns[i], *row == CELL_NUMBER ? strtod(row + 1, NULL) : 0, &owed, out);
     }
     text_put(out, "\n");
     return row;

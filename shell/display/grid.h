@@ -20,12 +20,16 @@ typedef struct {
     int width, measured;    /* As it is set, and as its widest cell. */
     int integral, fraction; /* The widest parts of numbers, before the point and from it on. */
     bool has_text;
+    /* With bars, each cell is followed by one. The scale takes in 0 and every number measured. */
+    bool has_bars;
+    int bar_width;
+    double low, high;
 } grid_column;
 
 typedef struct {
     grid_column *columns;
     int count;
-    int visible; /* How many of them fit. */
+    int first, end; /* Those that are shown. */
 } grid;
 
 /* With `as_printed`, `_time` and `_op` come first if the result shows them. */
@@ -36,7 +40,8 @@ void grid_close(grid *g);
 void grid_read_row(const grid *g, const cql_result *result, text *rows);
 /* Makes room for a row, and returns what follows it. Sets `*moved` if the columns moved. */
 const char *grid_measure(grid *g, const char *row, bool *moved);
-/* Narrows the widest columns, and then leaves out the last ones, until a line fits `width`. */
+/* Narrows the widest columns, and then leaves out the last ones, until a line fits `width`. Bars
+ * share what is left. */
 void grid_fit(grid *g, int width);
 
 /* Two lines: the names, and a rule. */

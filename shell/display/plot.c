@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SLICES = 512, MOST_POINTS = 8 * SLICES, DOTS_ACROSS = 2, DOTS_DOWN = 4 };
 
@@ -34,17 +35,19 @@ static void thin(series *s) {
     int kept = 1;
     for (int i = 1; i < s->count - 1;) {
         int slice = scale(p[i].x, p[0].x, last.x, SLICES), low = i, high = i;
+        bool starts = p[i].starts;
         for (; i < s->count - 1 && scale(p[i].x, p[0].x, last.x, SLICES) == slice; i++) {
             low = p[i].y < p[low].y ? i : low;
             high = p[i].y > p[high].y ? i : high;
         }
         point earlier = p[low < high ? low : high], later = p[low < high ? high : low];
-        p[kept++] = earlier;
+        p[kept++] = (point){earlier.x, earlier.y, starts};
         if (low != high)
-            p[kept++] = later;
+            p[kept++] = (point){later.x, later.y, false};
     }
     p[kept++] = last;
     s->count = kept;
+    s->thinned = true;
 }
 
 void series_add(series *s, point p) {
@@ -53,7 +56,37 @@ void series_add(series *s, point p) {
     if (s->count == MOST_POINTS)
         thin(s);
     s->unsorted |= s->count && p.x < s->points[s->count - 1].x;
+    p.starts = s->count && s->broken && p.x != s->points[s->count - 1].x;
     s->points[s->count++] = p;
+}
+
+void series_remove(series *s, point p) {
+    point *at = s->points, *end = at + s->count;
+    while (end > at && (end[-1].x != p.x || end[-1].y != p.y))
+        end--;
+    if (end > at)
+        memmove(end - 1, end, (size_t)(at + s->count-- - end) * sizeof *at);
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    return compare_points(&(point){.x = *(const double *)left},
+                          &(point){.x = *(const double *)right});
+}
+
+/* How far apart two points may be and yet be joined: a little more than a regular series' period,
+ * or ten times what is usual. Thinning parts points by up to two slices. */
+static double longest_join(const plot *p, const series *s) {
+    double least = s->thinned ? (p->right - p->left) / SLICES * 2 : 0, gaps[MOST_POINTS];
+    if (p->holds || p->step > 0)
+        return p->holds ? INFINITY : fmax(1.5 * p->step, least + p->step);
+    size_t count = 0;
+    for (int i = 1; i < s->count; i++)
+        if (s->points[i].x > s->points[i - 1].x)
+            gaps[count++] = s->points[i].x - s->points[i - 1].x;
+    qsort(gaps, count, sizeof *gaps, compare_numbers);
+    if (count < 4)
+        return INFINITY;
+    return fmax(gaps[count * 3 / 4] < 1.2 * gaps[0] ? 1.5 * gaps[0] : 10 * gaps[count / 2], least);
 }
 
 typedef struct {
@@ -74,21 +107,34 @@ static void set_dot(canvas *c, int x, int y, int line) {
     at->line = line;
 }
 
+static void join(canvas *c, const plot *p, point from, point to, int line, int dots) {
+    int across = c->size.width * DOTS_ACROSS, down = c->size.height * DOTS_DOWN;
+    int x = scale(to.x, p->left, p->right, across), y = scale(to.y, c->bottom, c->top, down);
+    int dx = scale(from.x, p->left, p->right, across) - x;
+    int dy = scale(from.y, c->bottom, c->top, down) - y;
+    for (int step = 0, steps = MOST(MOST(abs(dx), abs(dy)), 1); step < steps; step++)
+        for (int dot = 0; dot < dots; dot++)
+            set_dot(c, (x + (int)lround(1.0 * dx * step / steps)) ^ (dot & 1),
+                    (down - 1 - y - (int)lround(1.0 * dy * step / steps)) ^ (dot >> 1), line);
+}
+
+static bool is_joined(const series *s, int i, double longest) {
+    return i && i < s->count && !s->points[i].starts &&
+           s->points[i].x - s->points[i - 1].x <= longest;
+}
+
+/* A point that is joined to no other takes four dots, or it would hardly be seen. */
 static void trace(canvas *c, const plot *p, int line) {
     series *s = &p->lines[line];
     sort_points(s);
-    int across = c->size.width * DOTS_ACROSS, down = c->size.height * DOTS_DOWN;
-    for (int i = 0, from_x = 0, from_y = 0; i < s->count; i++) {
-        int x = scale(s->points[i].x, p->left, p->right, across);
-        int y = down - 1 - scale(s->points[i].y, c->bottom, c->top, down);
-        int dx = from_x - x, dy = from_y - y;
-        int steps = !i ? 0 : abs(dx) > abs(dy) ? abs(dx) : abs(dy);
-        set_dot(c, x, y, line);
-        for (int step = 1; step < steps; step++)
-            set_dot(c, x + (int)lround(1.0 * dx * step / steps),
-                    y + (int)lround(1.0 * dy * step / steps), line);
-        from_x = x;
-        from_y = y;
+    double longest = longest_join(p, s);
+    for (int i = 0; i < s->count; i++) {
+        point at = s->points[i];
+        bool joined = is_joined(s, i, longest), lasts = i == s->count - 1 && p->holds && !s->broken;
+        bool alone = !joined && !lasts && !is_joined(s, i + 1, longest);
+        join(c, p, s->points[i - joined], at, line, alone ? 4 : 1);
+        if (lasts)
+            join(c, p, at, (point){.x = p->right, at.y}, line, 1);
     }
 }
 
@@ -110,6 +156,8 @@ static void draw_axis(const canvas *c, int row, text *out) {
     if (c->top > c->bottom ? ends || middle : c->top == c->bottom && middle) {
         double share = ends ? row == 0 : 1 - (row + 0.5) / c->size.height;
         double value = c->top * share + c->bottom * (1 - share);
+        double grain = pow(10, floor(log10(c->top / 2 - c->bottom / 2)) - 1);
+        value = ends || !isnormal(grain) ? value : round(value / grain) * grain + 0.0;
         for (int digits = fabs(value) < 1e5 ? 6 : room; !label.size || (int)label.size > room;) {
             text_truncate(&label, 0);
             text_print(&label, "%.*g", digits--, value);
@@ -148,6 +196,11 @@ void plot_draw(const plot *p, extent room, const screen *s, text *out) {
         draw_row(&c, row, p->count > 1 && !s->colour, s, out);
     }
     free(c.characters);
+}
+
+int plot_column(const plot *p, double x, int width) {
+    return PLOT_MARGIN +
+           scale(x, p->left, p->right, (width - PLOT_MARGIN) * DOTS_ACROSS) / DOTS_ACROSS;
 }
 
 void plot_draw_key(int index, const screen *s, text *out) {

@@ -56,7 +56,8 @@ void terminal_hush(int fd, bool all_keys) {
     terminal_remember(fd);
     struct termios modes;
     if (found_fd >= 0 && terminal_is_ours(fd) && tcgetattr(fd, &modes) == 0) {
-        modes.c_lflag &= ~(tcflag_t)(all_keys ? ECHO : ECHOCTL);
+        modes.c_lflag &= ~(tcflag_t)(all_keys ? ECHO | ICANON : ECHOCTL);
+        modes.c_cc[VMIN] = 1;
         tcsetattr(fd, TCSANOW, &modes);
     }
 }

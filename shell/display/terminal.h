@@ -27,7 +27,8 @@ bool terminal_is_ours(int fd);
 
 /* Notes the modes to go back to. Call it before anything changes them. */
 void terminal_remember(int fd);
-/* Stops echoing ^C, which would shift a row; or all keys, which would shift a redrawn picture. */
+/* Stops echoing ^C, which would shift a row; or all keys, which would shift a redrawn picture.
+ * They can then be read one by one. */
 void terminal_hush(int fd, bool all_keys);
 /* These two are safe in a signal handler. */
 void terminal_restore(void);

@@ -163,3 +163,11 @@ int text_add_clipped(text *t, const char *bytes, size_t size, int width) {
     text_put(t, "…");
     return used;
 }
+
+void text_add_line(text *t, const char *string, int width) {
+    text safe = {0};
+    text_add_printable(&safe, string, strlen(string), false);
+    text_add_clipped(t, safe.bytes, safe.size, width);
+    text_put(t, "\n");
+    text_free(&safe);
+}

@@ -8,6 +8,8 @@
 #include <stddef.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
 
 /* Returns `memory`, or ends the program if an allocation gave NULL. */
 void *or_give_up(void *memory) __attribute__((returns_nonnull));
@@ -41,3 +43,5 @@ int text_width(const char *bytes, size_t size);
 /* Adds printable text, cut short with an ellipsis if it is wider than `width`. Returns the width
  * of what was added. */
 int text_add_clipped(text *t, const char *bytes, size_t size, int width);
+/* Adds any text as one printable line of at most `width`. */
+void text_add_line(text *t, const char *string, int width);

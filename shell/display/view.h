@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/cql.h"
+#include "shell/display/keys.h"
 #include "shell/display/screen.h"
 
 typedef struct view view;
@@ -15,6 +16,8 @@ typedef struct {
     void (*flush)(view *v);
     /* Adds whole lines that fit `room`. NULL for a view that prints. */
     void (*draw)(view *v, extent room, text *out);
+    /* Moves what a picture shows. */
+    void (*scroll)(view *v, key pressed);
     /* Prints what stays when the result has ended. */
     void (*finish)(view *v);
     /* Frees what the view holds, but not the view. */
@@ -40,5 +43,12 @@ struct view {
 view *table_open(const cql_result *result, screen *s);
 /* The relation that a result's changes add up to. */
 view *relation_open(const cql_result *result, screen *s);
-/* Numeric columns against time. */
+/* Gives one of its columns a bar beside each number. */
+void relation_add_bars(view *v, int column);
+/* Numeric columns against time, or as bars. */
 view *chart_open(const cql_result *result, screen *s);
+
+/* Prints a picture as it is drawn. */
+void view_print(view *v, extent room);
+/* Frees it too. NULL is harmless. */
+void view_close(view *v);
