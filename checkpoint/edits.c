@@ -52,9 +52,9 @@ typedef struct {
     bool is_open; /* Some input there has not ended. */
     int64_t reached;
     /* From below. */
-    bool feeds_new, feeds_kept; /* The nearest variables. */
-    bool needs_all;             /* One that starts empty must get the insertion of each deletion, */
-    bool needs_start;           /* and must get it from the start of time. */
+    bool feeds_new;   /* One of the nearest variables starts empty. */
+    bool needs_all;   /* One that starts empty must get the insertion of each deletion, */
+    bool needs_start; /* and must get it from the start of time. */
 } edge;
 
 typedef struct {
@@ -135,7 +135,7 @@ static void pass_down(judging *j, const operator_decl *op) {
             continue;
         if (e.is_new)
             empty(j, v);
-        e.is_new = !v->part;
+        e.is_new = !v->part || v->restates;
         e.reached = v->reached = MIN(v->reached, e.reached);
     }
     for (int i = 0; i < op->outputs.count; i++) {
@@ -155,12 +155,11 @@ static edge pass_stage_up(judging *j, const stage *s, edge below) {
     if (!v)
         return below;
     bool holds_rows = s->class->state.size && !s->class->reached;
-    bool can_restate = s->class->restate && !below.feeds_kept && !below.needs_start;
+    bool can_restate = s->class->restate && !below.needs_start;
     if ((holds_rows && below.needs_all && !can_restate) || (below.feeds_new && !below.is_open))
         empty(j, v);
-    v->restates = v->part && holds_rows && below.needs_all;
+    raise_flag(j, &v->restates, v->part && holds_rows && below.needs_all);
     below.feeds_new = !v->part;
-    below.feeds_kept = v->part;
     if (holds_rows) {
         below.needs_all = !v->part;
         below.needs_start |= !s->starts_empty;
@@ -174,7 +173,6 @@ static void pass_up(judging *j, const operator_decl *op) {
     for (int i = 0; i < op->outputs.count; i++) {
         const edge *out = &j->queues[op->outputs.at[i]];
         e.feeds_new |= out->feeds_new;
-        e.feeds_kept |= out->feeds_kept;
         e.needs_all |= out->needs_all;
         e.needs_start |= out->needs_start;
     }
@@ -187,8 +185,6 @@ static void pass_up(judging *j, const operator_decl *op) {
         raise_flag(j, &in->feeds_new, e.feeds_new);
         raise_flag(j, &in->needs_all, e.needs_all);
         raise_flag(j, &in->needs_start, e.needs_start);
-        j->has_changed |= in->feeds_kept != e.feeds_kept;
-        in->feeds_kept = e.feeds_kept;
     }
 }
 

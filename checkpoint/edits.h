@@ -3,7 +3,7 @@
  * One whose key and form were saved computes the same, but that is not enough:
  * - Below one that starts empty, it would keep rows that are never deleted.
  * - Above one that starts empty, it would delete rows that were never inserted there. So it gives
- *   its whole relation again, if it can and all its readers are new; else it starts empty too.
+ *   its whole relation again, if it can, and all below it start empty; else it does.
  * - If all its inputs have ended, it gives a new reader nothing. Those inputs are read again. */
 #pragma once
 

@@ -55,7 +55,7 @@ bool paths_collide(const char *a, const char *b) {
 
 bool path_is_fifo(const char *path) {
     struct stat info;
-    return stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
+    return look_up(path, &info) && S_ISFIFO(info.st_mode);
 }
 
 /* ---- Patterns ---- */

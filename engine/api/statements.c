@@ -206,6 +206,7 @@ static status execute_query(session *s, const ast_statement *statement) {
 
 static status print_explanation(run *r, const ast_statement *statement, buffer *text) {
     run_query *q = NULL;
+    r->plan.is_explained = statement->explain != EXPLAIN_ANALYZE;
     TRY(run_plan_query(r, statement->query, USE_ROWS, &q));
     if (statement->explain == EXPLAIN_PLAN) {
         plan_print(q->plan, text);

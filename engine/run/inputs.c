@@ -1,11 +1,16 @@
 #include "engine/run/inputs.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/paths.h"
 #include "engine/catalog/references.h"
+
+/* A writer gets this long to send its first rows to a pipe that is only looked into. */
+enum { PEEK_MILLIS = 100, PEEK_BYTES = 1 << 20 };
 
 static bool is_same_input(const run_input *in, const char *name, bool is_path, const location *o) {
     if (in->location.declared != o->declared)
@@ -48,6 +53,28 @@ static bool would_wait(const char *path, const source_options *options) {
                                   : options->follow;
 }
 
+static void close_descriptor(void *fd) {
+    close(*(int *)fd);
+}
+
+/* Gives the input a pipe of its own, with a copy of what standard input's has now. */
+static status peek_into_stdin(run *r, source_options *options) {
+    int *ends = ARENA_ARRAY(&r->plan.arena, int, 2);
+    struct pollfd fds[] = {{.fd = r->plan.db->wake_fd, .events = POLLIN},
+                           {.fd = STDIN_FILENO, .events = POLLIN}};
+    poll(fds, 2, options->declared_count ? PEEK_MILLIS : -1);
+    if (r->plan.db->interrupted || !ends)
+        return ends ? ERR_STOPPED : ERR_MEMORY;
+    poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, PEEK_MILLIS);
+    if (pipe2(ends, O_CLOEXEC))
+        return fail(r->plan.err, ERR_IO, "cannot look into standard input: %m");
+    (void)fcntl(ends[1], F_SETPIPE_SZ, PEEK_BYTES);
+    (void)tee(STDIN_FILENO, ends[1], PEEK_BYTES, SPLICE_F_NONBLOCK);
+    close(ends[1]);
+    options->fd = ends[0];
+    return arena_defer(&r->plan.arena, close_descriptor, ends);
+}
+
 /* Says where the input's bytes or rows are. */
 static status place(run *r, run_input *in, span at, source_options *options) {
     const char *path = in->location.path;
@@ -62,6 +89,10 @@ static status place(run *r, run_input *in, span at, source_options *options) {
                     in->name);
     TRY(run_plan_check_input(&r->plan, path, options->table, at));
     options->resumable = r->plan.kind == RUN_CHECKPOINTED;
+    if (r->plan.is_explained && path_is_fifo(path) && path_is_stdin(path))
+        return peek_into_stdin(r, options);
+    if (r->plan.is_explained && path_is_fifo(path) && options->declared_count)
+        return OK; /* It is planned as a stream that is pushed to. */
     if (path_is_stdin(path))
         return place_on_stdin(r, in, at, options);
     options->path = path;
@@ -102,6 +133,10 @@ static status open_input(run *r, const char *written, bool is_path, const locati
     return added;
 }
 
+static bool names_fifo(const char *path) {
+    return !path_is_stdin(path) && path_is_fifo(path);
+}
+
 /* One process may write to several FIFOs, and open them all before it writes to any. */
 static status open_other_fifos(run *r, span at) {
     ast_names words;
@@ -110,7 +145,7 @@ static status open_other_fifos(run *r, span at) {
         const char *name = words.items[i];
         location o = location_of(r->plan.db, name, false);
         run_input *unused;
-        if (o.path && path_is_fifo(o.path) && !known_input(r, name, false, &o))
+        if (o.path && names_fifo(o.path) && !known_input(r, name, false, &o))
             TRY(open_input(r, name, false, &o, at, &unused));
     }
     return OK;
@@ -134,7 +169,8 @@ static status start_input(run *r, run_input *in, span at) {
         const object *declared = in->location.declared;
         if (r->plan.kind == RUN_PLAIN && object_is(declared, OBJECT_STREAM) && !declared->version)
             TRY(location_explain_no_rows(r->plan.db, in->name, &r->plan.arena));
-    } else if (r->plan.kind != RUN_STANDING && path_is_fifo(in->location.path)) {
+    } else if (r->plan.kind != RUN_STANDING && !r->plan.is_explained &&
+               names_fifo(in->location.path)) {
         TRY(open_other_fifos(r, at));
     }
     return source_start(in->source, err);

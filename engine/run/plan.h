@@ -54,6 +54,7 @@ typedef struct {
     settings settings;     /* As they were then. Their strings last until the run starts. */
     bool takes_pushes;     /* More rows may come to its streams that have no source. */
     bool deferred;         /* Its result is kept back, since an earlier run's is still open. */
+    bool is_explained;     /* It is planned and never run, so it should leave a pipe as it is. */
     bool began_in_format1; /* See plan_options. */
 
     /* These grow with each query. */

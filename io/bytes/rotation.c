@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -47,16 +49,44 @@ static bool same_series(const char *a, const char *b) {
     return *a == *b;
 }
 
-/* Compression comes last, and may not keep a file's time. Counts fall with time; dates rise. */
+/* Copies "app.log" of "app.log.2.gz" into `log`, and gives its number; "" if it has none. */
+static const char *split_number(const char *path, char log[static PATH_MAX]) {
+    size_t length;
+    name_is_packed(path, &length);
+    snprintf(log, PATH_MAX, "%.*s", (int)length, path);
+    char *ending = strchr(path_base(log), '.');
+    for (char *at = ending ? ending + 2 : NULL; ending && ending[1] && *at; at++) {
+        if (isalpha((unsigned char)at[-1]) && is_numbered(at, "")) {
+            *at = '\0';
+            return at + 1;
+        }
+    }
+    return "";
+}
+
+/* Counts fall with time, and dates rise. */
+int paths_in_order(const char *a, const char *b) {
+    char a_log[PATH_MAX], b_log[PATH_MAX];
+    const char *x = split_number(a, a_log), *y = split_number(b, b_log);
+    int order = strverscmp(a_log, b_log);
+    if (order || !*x != !*y)
+        return order ? order : !*x - !*y;
+    bool x_counts = strlen(x) <= 3 && (*x != '0' || !x[1]),
+         y_counts = strlen(y) <= 3 && (*y != '0' || !y[1]);
+    order = x_counts != y_counts ? x_counts - y_counts
+            : x_counts           ? strverscmp(y, x)
+                                 : strverscmp(x, y);
+    return order ? order : strcmp(a, b);
+}
+
+/* Compression comes last, and may not keep a file's time. */
 static int by_age(const void *first, const void *second) {
     const sibling *a = first, *b = second;
     if (a->is_packed != b->is_packed)
         return b->is_packed - a->is_packed;
     if (a->facts.modified != b->facts.modified)
         return a->facts.modified < b->facts.modified ? -1 : 1;
-    const char *count = strrchr(a->name, '.');
-    bool counts = count && isdigit((unsigned char)count[1]) && strlen(count) <= strlen(".999");
-    return counts ? strverscmp(b->name, a->name) : strverscmp(a->name, b->name);
+    return paths_in_order(a->path, b->path);
 }
 
 /* ---- Searching ---- */
@@ -99,7 +129,7 @@ static bool is_newer(const rotation_search *k, const sibling *s) {
            s->facts.born >= then->born;
 }
 
-/* `*best` is how well the file at the path fits. */
+/* `best` is how well the file at the path fits. */
 static status find_own(const rotation_search *k, file_match best, const sibling **own) {
     for (const sibling *s = k->siblings; s < k->siblings + k->count; s++) {
         file_match match;

@@ -10,6 +10,9 @@ typedef struct {
     int later_count;
 } rotations;
 
+/* Compares by name, with numbers as numbers, and a log after its rotations from the oldest on. */
+int paths_in_order(const char *a, const char *b);
+
 /* Looks at `path`, where the file was, and then through that folder. The result lives in `a`. */
 status rotations_find(const char *path, const file_identity *id, arena *a, rotations *out);
 

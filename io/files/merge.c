@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "io/bytes/rotation.h"
 #include "io/files/columns.h"
 #include "io/scan/member.h"
 
@@ -87,7 +88,7 @@ static int latest_first(const void *first, const void *second) {
     const merge_turn *a = first, *b = second;
     if (a->at.time != b->at.time || a->at.rank != b->at.rank)
         return merge_is_before(a->at, b->at) ? 1 : -1;
-    return strverscmp(b->member->path, a->member->path);
+    return paths_in_order(b->member->path, a->member->path);
 }
 
 /* A writer that has buffered its output stops after a whole block, in the middle of a line. */
@@ -221,7 +222,8 @@ static status take_turn(member_merge *g, member *m, batch **item, failure *err) 
     TRY(tag_chunk(g, m, *item, rests));
     m->due = m->queued = !rests;
     g->overlapping -= rests;
-    g->in_hand = !rests && !m->stays_open && m->open->position < m->stint_end ? m : NULL;
+    g->in_hand =
+        !rests && !m->stays_open && m->open->position < MAX(m->stint_end, before + 1) ? m : NULL;
     if (!rests && !g->in_hand)
         put_back(g, m);
     if (!rests && (m->stays_open || g->in_hand))
@@ -232,7 +234,7 @@ static status take_turn(member_merge *g, member *m, batch **item, failure *err) 
 
 status merge_cut(member_merge *g, batch **item, failure *err) {
     members_sweep(g->all);
-    while (!*item && (g->in_hand || g->count) && g->all->retired_count < RETIRED) {
+    while (!*item && !merge_is_empty(g) && g->all->retired_count < RETIRED) {
         least(g);
         member *m = g->in_hand ? g->in_hand : g->queue[--g->count].member;
         TRY(excuse_if_moved(g->all, m, take_turn(g, m, item, err), err));
@@ -241,7 +243,9 @@ status merge_cut(member_merge *g, batch **item, failure *err) {
 }
 
 bool merge_at_end(const member_merge *g) {
-    const member *last = g->count == 1 ? g->queue->member : NULL;
-    return !g->in_hand && (!g->count || (last && last->open && !g->all->whole->options.kept_open &&
-                                         source_at_end(last->open)));
+    if (merge_is_empty(g))
+        return true;
+    const member *last = g->in_hand ? g->in_hand : g->queue->member;
+    return g->count == !g->in_hand && last->open && !g->all->whole->options.kept_open &&
+           source_at_end(last->open);
 }

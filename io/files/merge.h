@@ -29,3 +29,7 @@ status merge_refill(member_merge *g, failure *err);
 status merge_cut(member_merge *g, batch **item, failure *err);
 /* Whether the next chunk is the last that the members have. */
 bool merge_at_end(const member_merge *g);
+
+static inline bool merge_is_empty(const member_merge *g) {
+    return !g->count && !g->in_hand;
+}

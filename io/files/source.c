@@ -71,7 +71,7 @@ static status survey_if_due(source *s, failure *err) {
     many_files *f = s->state;
     int64_t now = source_clock();
     bool is_due = now >= f->latest_survey;
-    if (!s->options.follow || now < f->earliest_survey || (f->merge.count && !is_due))
+    if (!s->options.follow || now < f->earliest_survey || (!merge_is_empty(&f->merge) && !is_due))
         return OK;
     for (char events[4096]; f->notify >= 0 && read(f->notify, events, sizeof events) > 0;)
         is_due = true;
@@ -121,20 +121,20 @@ static status search(source *s, field_search *k, failure *err) {
 static bool at_end(const source *s) {
     const many_files *f = s->state;
     return s->stopped || (!s->options.follow && f->is_queued && merge_at_end(&f->merge) &&
-                          (f->merge.count || !f->merge.may_hold));
+                          (!merge_is_empty(&f->merge) || !f->merge.may_hold));
 }
 
 static status cut(source *s, batch **item, failure *err) {
     many_files *f = s->state;
     member_merge *g = &f->merge;
-    bool ends = at_end(s) && (s->stopped || !g->count);
+    bool ends = at_end(s) && (s->stopped || merge_is_empty(g));
     if (!ends) {
         TRY(survey_if_due(s, err));
         TRY(f->is_queued ? OK : merge_refill(g, err));
         f->is_queued = true;
         TRY(merge_cut(g, item, err));
     }
-    if (!ends && (*item || g->count || g->in_hand || (s->options.follow && !g->may_hold)))
+    if (!ends && (*item || !merge_is_empty(g) || (s->options.follow && !g->may_hold)))
         return OK;
     chunk *c; /* It tells the Sequences to wait for no lane. */
     TRY(source_new_chunk(s, 0, item, &c));

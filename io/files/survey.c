@@ -46,7 +46,9 @@ static status find_by_inode(survey *v, member *m, bool *found) {
     listed_file *listed = listing_find(&v->list, &m->id.facts);
     file_match match = listed ? MATCH_INODE : MATCH_NONE;
     bool is_same = listed && !has_changed(m, &listed->facts) && !strcmp(listed->path, m->path);
-    if (listed && !is_same && !m->open)
+    if (listed && !is_same && !m->open && m->id.is_weak && !strcmp(listed->path, m->path))
+        match = MATCH_NONE; /* It may have been copied and truncated, and have the same header. */
+    else if (listed && !is_same && !m->open)
         TRY(identity_compare(&m->id, listed->path, -1, v->all->whole->mem, &match));
     *found = match || m->open;
     if (is_same)
@@ -116,7 +118,7 @@ static status add_new(survey *v, const listed_file *file, failure *err) {
 
 static int by_name(const void *a, const void *b) {
     const listed_file *x = a, *y = b;
-    return x->claimed || y->claimed ? x->claimed - y->claimed : strverscmp(x->path, y->path);
+    return x->claimed || y->claimed ? x->claimed - y->claimed : paths_in_order(x->path, y->path);
 }
 
 static status compare_with_listing(survey *v, failure *err) {

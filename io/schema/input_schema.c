@@ -194,10 +194,13 @@ void schema_persist(input_schema *l, archive *a) {
         archive_bool(a, &l->prefixed);
         archive_bool(a, &l->is_windows_1252);
     }
-    if (a->loading) {
-        l->fields = arena_zalloc(home, (size_t)l->field_count * sizeof *l->fields);
-        archive_check(a, l->fields ? OK : ERR_MEMORY);
-    }
-    for (int i = 0; l->fields && i < l->field_count; i++)
+    int count = l->field_count;
+    l->field_count = a->loading ? 0 : count;
+    l->fields = a->loading ? NULL : l->fields;
+    for (int i = 0; i < count; i++) {
+        if (a->loading &&
+            !archive_check(a, APPEND(home, l->fields, l->field_count, (input_field){0})))
+            return;
         persist_field(a, &l->fields[i], home);
+    }
 }
