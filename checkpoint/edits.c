@@ -6,14 +6,20 @@
 
 #define FORM_PREFIX "form of "
 
+/* An output that only grows is kept whatever feeds it. One that holds its input's relation is a
+ * variable like any other, and says so by `starts_empty`. */
+static bool is_record(const stage *s) {
+    return s->is_sink && !s->starts_empty;
+}
+
 /* An output's first line is its path. */
 static void print_form(const stage *s, buffer *out) {
-    buffer_printf(out, "%s\n%s %d", s->is_sink && s->detail ? s->detail : "",
+    buffer_printf(out, "%s\n%s %d", is_record(s) && s->detail ? s->detail : "",
                   s->form        ? s->form
                   : s->share_key ? s->share_key
                                  : "",
                   s->only_adds);
-    for (int c = 0; !s->is_sink && c < s->input.count; c++)
+    for (int c = 0; !is_record(s) && c < s->input.count; c++)
         buffer_printf(out, " %d", s->input.types[c]);
 }
 
@@ -80,7 +86,7 @@ static verdict *verdict_of(const judging *j, const stage *s) {
 /* An output that is a file is known by its path, wherever its query now is. */
 static status find_part(const judging *j, verdict *v, const buffer *form) {
     const snapshot *saved = j->edit->saved;
-    const char *path = v->stage->is_sink ? v->stage->detail : NULL;
+    const char *path = is_record(v->stage) ? v->stage->detail : NULL;
     for (const snapshot_part *p = saved->parts; p < saved->parts + saved->count; p++) {
         const char *key = p->key + strlen(FORM_PREFIX);
         if (strncmp(p->key, FORM_PREFIX, strlen(FORM_PREFIX)) != 0)
@@ -95,7 +101,7 @@ static status find_part(const judging *j, verdict *v, const buffer *form) {
                 j->err, fail(j->err, ERR_DATA, "%s has the rows so far, in other columns", path),
                 "Copy the edited query to another file.");
     }
-    if (j->edit->functions_differ && !v->stage->is_sink && !v->stage->class->reached)
+    if (j->edit->functions_differ && !is_record(v->stage) && !v->stage->class->reached)
         v->part = NULL;
     return OK;
 }
@@ -130,7 +136,7 @@ static void pass_down(judging *j, const operator_decl *op) {
         e.reached = MIN(e.reached, in->reached);
     }
     for (const stage *s = op->stages; s < op->stages + op->stage_count; s++) {
-        verdict *v = s->is_sink ? NULL : verdict_of(j, s);
+        verdict *v = is_record(s) ? NULL : verdict_of(j, s);
         if (!v)
             continue;
         if (e.is_new)
@@ -149,7 +155,7 @@ static void pass_down(judging *j, const operator_decl *op) {
 
 /* Gives what holds above the stage. One that has only its wrapper's variable holds no relation. */
 static edge pass_stage_up(judging *j, const stage *s, edge below) {
-    verdict *v = s->is_sink ? NULL : verdict_of(j, s);
+    verdict *v = is_record(s) ? NULL : verdict_of(j, s);
     below.needs_all &= !s->only_adds;
     below.needs_start &= below.needs_all;
     if (!v)
@@ -237,7 +243,7 @@ static status load_if_kept(void *context, variable_ref *ref) {
     judging *j = context;
     verdict *v = verdict_for(j, ref->key);
     const stage *s = v->stage;
-    if (!v->part && !s->is_sink)
+    if (!v->part && !is_record(s))
         buffer_printf(j->edit->emptied, "%s%s%s%s%s", j->edit->emptied->length ? ", " : "",
                       stage_name(s), s->detail ? " (" : "", s->detail ? s->detail : "",
                       s->detail ? ")" : "");

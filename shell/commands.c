@@ -149,7 +149,7 @@ static const command COMMANDS[] = {
     {".tables", "", "list the inputs, streams, tables and views", 0, 0, run_tables},
     {".schema", "[NAME]", "show columns, their types and the time column", 0, 1, run_schema},
     {".read", "FILE", "run the statements and commands of a file", 1, 1, run_read},
-    {".mode", "[FORMAT]", "table, csv, tsv, jsonl, excel or chart", 0, 1, run_mode},
+    {".mode", "[FORMAT]", "table, csv, tsv, jsonl, excel, raw or chart", 0, 1, run_mode},
     {".output", "[FILE]", "send results to a file, or back to stdout", 0, 1, run_output},
     {".set", "OPTION [VALUE]", "set a command-line option: .set follow on", 1, 2, run_set},
     {".timer", "on|off", "show how long each statement takes", 1, 1, run_timer},

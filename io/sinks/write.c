@@ -193,13 +193,18 @@ static const char *list_columns(const result_shape *shape, arena *a) {
 
 status sink_attach(sink *s, program *p, int queue, const char *key) {
     stage format = {.class = &format_class, .params = s->printer, .costly = true};
+    const sink_options *o = &s->to.options;
+    const char *place = o->table     ? arena_printf(p->arena, "%s of %s", o->table, o->path)
+                        : o->program ? NULL
+                                     : o->path;
     stage write = {.class = &write_class,
                    .params = s,
-                   .detail = s->to.options.path,
+                   .detail = place,
+                   .starts_empty = use_is_current(s->kind.class->use),
                    .form = list_columns(s->to.shape, p->arena),
                    .state_key = key,
                    .format1_key = key};
-    if (!write.form)
+    if (!write.form || (o->table && !place))
         return ERR_MEMORY;
     if (s->printer)
         TRY(program_then(p, &format, (schema){0}, &queue));

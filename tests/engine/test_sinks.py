@@ -231,6 +231,24 @@ class Tables(Sinks):
         self.assertEqual(self.table(), [("a", "1"), ("b", "3")])
         self.assertEqual(self.read("m.prom"), '# TYPE v gauge\nv{k="a"} 1\nv{k="b"} 3\n')
 
+    def test_edits_leave_no_stale_row_and_keep_the_tables_of_one_file_apart(self):
+        def job(least, command):
+            script = f"""
+                copy (select k, count(*) from s [range 100] group by k having count(*) >= {least})
+                to 'o.db' (mode current);
+                copy (select k from s) to 'o.db' (table keys);
+                copy (select ts from s) to 'o.db' (table times);
+                copy (select {command} from s) to program 'cat'"""
+            return self.run_cql(0, "--state", "st", "--keep-open", "--allow-edits", script)[0]
+
+        self.write("s.csv", "ts,k\n1,a\n2,b\n3,b\n4,c\n")
+        job(1, "k")
+        self.assertEqual(self.table(), [("a", 1), ("b", 2)])
+        self.write("s.csv", "5,b\n6,c\n", "a")
+        self.assertEqual(job(2, "ts"), "ts\n5\n6\n")
+        self.assertEqual(self.table(), [("b", 3)])
+        self.assertEqual(self.sql("select count(*) from keys, times"), [(36,)])
+
 
 class Printing(Sinks):
     def test_raw_has_no_header_or_quotes(self):
