@@ -318,26 +318,37 @@ static bool could_be_name(record_field f, bool is_alone) {
             return false;
         spaces += c == ' ';
     }
-    return spaces < NAME_WORDS || f.bytes[f.length - 1] == '?';
+    char last = f.length ? f.bytes[f.length - 1] : '?';
+    return last == '?' || (spaces < NAME_WORDS && !(is_alone && strchr(".!\"", last)));
+}
+
+static bool could_be_names(const reading *r, const line *l) {
+    for (int i = 0; i < l->count; i++)
+        if (!could_be_name(l->fields[i], r->width == 1))
+            return false;
+    return true;
 }
 
 static table_signs weigh(const reading *r, bool is_data) {
-    int lines = 0, names = 0, above = 0;
+    int lines = 0, below = 0, terse = 0;
     for (const line *l = r->lines; l < r->lines + r->line_count; l++) {
         lines += !l->comment;
-        above += !l->comment && l < r->top;
+        below += !l->comment && l > r->top;
+        terse += !l->comment && l > r->top && r->width == 1 && could_be_names(r, l);
     }
-    for (int i = 0; i < r->top->count; i++)
-        names += could_be_name(r->top->fields[i], r->width == 1);
     const line *row = line_after(r, r->top);
+    bool is_names = !is_data && could_be_names(r, r->top);
     bool heads_data = !is_data && row && looks_like_data(r, row);
-    table_signs t = {r->width, .is_regular = r->width == 1 ? is_data : 4 * r->votes >= 3 * lines};
-    t.has_names = !is_data && (names == r->top->count || heads_data) && above <= MOST_TITLES;
-    t.is_one_word =
-        t.has_names && r->width == 1 && !memchr(r->top->fields->bytes, ' ', r->top->fields->length);
-    t.is_asked_for = r->hits && (names == r->top->count || (t.is_regular && !is_data));
-    t.is_sure = !is_data && (t.is_asked_for || names == r->top->count) &&
-                (r->width == 1 ? r->hits || heads_data : t.is_regular);
+    table_signs t = {r->width, .is_regular = r->width == 1 ? is_data : 2 * r->votes > lines};
+    t.has_names = r->width == 1 ? is_names || heads_data || (below > 1 && terse == below)
+                                : (is_names || heads_data) && lines - below <= MOST_TITLES &&
+                                      (lines == below + 1 || 2 * r->votes > below);
+    t.has_firm_names =
+        t.has_names && (r->width > 1 || heads_data ||
+                        (is_names && !memchr(r->top->fields->bytes, ' ', r->top->fields->length)));
+    t.is_asked_for = r->hits && (could_be_names(r, r->top) || (t.is_regular && !is_data));
+    t.is_sure = (is_names || (t.is_asked_for && !is_data)) &&
+                (r->width == 1 ? r->hits || heads_data : 4 * r->votes >= 3 * lines);
     return t;
 }
 

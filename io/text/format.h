@@ -21,11 +21,11 @@ typedef struct {
 /* How much the first lines are like a table, as read with the best delimiter. */
 typedef struct {
     int width;
-    bool is_regular;   /* Most lines have that many fields. */
-    bool is_headless;  /* The first of those is a row of data. */
-    bool has_names;    /* It is a line of what could be names, with few lines above it. */
-    bool is_one_word;  /* It is a single word. */
-    bool is_asked_for; /* The query uses one of the names. */
+    bool is_regular;     /* Most lines have that many fields. */
+    bool is_headless;    /* The first of those is a row of data. */
+    bool has_names;      /* It is a line of what could be names, with few lines above it. */
+    bool has_firm_names; /* They are several, or one word, or stand over numbers or times. */
+    bool is_asked_for;   /* The query uses one of the names. */
     bool is_sure;
 } table_signs;
 

@@ -23,12 +23,13 @@ bool is_level(record_field word) {
     return false;
 }
 
-/* One that starts with a capital. */
-static bool has_level(record_field line) {
+/* One in capitals, or after a timestamp one that starts with a capital. */
+static bool has_level(record_field line, bool is_timed) {
     for (uint32_t at = 0, end; at < line.length; at = end + 1) {
         for (end = at; end < line.length && (is_letter(line.bytes[end]) || line.bytes[end] == '_');)
             end++;
-        if (line.bytes[at] <= 'Z' && is_level((record_field){line.bytes + at, end - at}))
+        if (is_level((record_field){line.bytes + at, end - at}) &&
+            line.bytes[at + !is_timed] <= 'Z')
             return true;
     }
     return false;
@@ -197,20 +198,20 @@ static bool is_lines(const trial *t, const table_signs *table, const tally *time
     const source_options *o = t->plain.options;
     bool is_wanted = t->is_dressed || o->multiline || o->skip_unmatched ||
                      options_mention(o, field_of_text("line"));
-    bool is_hinted = is_wanted || has_ending(o->path, ".log") ||
-                     (has_level(timed->first) && (timed->first_fits || !table->is_one_word));
+    bool is_hinted = has_ending(o->path, ".log") || has_level(timed->first, timed->first_fits);
     if (o->declared_count || !timed->lines)
         return t->prefixed;
     if (table->is_headless)
-        return is_hinted || !table->is_regular || (timed->first_fits && !is_time_a_field(timed));
-    if (timed->first_fits ? timed->fits >= MIN(timed->lines, 2)
-                          : 2 * timed->fits > timed->lines && !table->has_names)
+        return is_wanted || is_hinted || !table->is_regular ||
+               (timed->first_fits && !is_time_a_field(timed));
+    if (timed->first_fits && timed->fits >= MIN(timed->lines, 2))
         return true;
     if (table->is_asked_for)
         return false;
-    if (is_hinted)
-        return is_wanted || !table->is_one_word;
-    return timed->lines > 1 && !table->has_names && (table->width == 1 || !table->is_regular);
+    bool is_timed = 2 * timed->fits > timed->lines;
+    if (is_wanted || ((is_hinted || is_timed) && !table->has_firm_names))
+        return true;
+    return !table->has_names && !table->is_regular && timed->lines > 1;
 }
 
 /* Leaves `*format` alone if the text is a table. */
@@ -229,10 +230,10 @@ static status choose_format(trial *t, const table_signs *table, int *format, boo
         if (!input_formats[f].text || !input_formats[f].text->is_typical)
             continue;
         TRY(try_format(t, f, &own));
-        bool has_header = table->is_asked_for || (table->has_names && !own.is_asked_for &&
-                                                  !has_ending(t->plain.options->path, ".log"));
-        bool is_usual = own.first_fits ? 2 * own.fits > timed.fits && 10 * own.fits >= own.lines
-                                       : 2 * own.fits > own.lines && !has_header;
+        bool has_header = table->is_asked_for || (table->has_firm_names && !own.is_asked_for);
+        bool is_usual = own.first_fits && (own.fits > 1 || !has_header)
+                            ? 2 * own.fits > timed.fits && 10 * own.fits >= own.lines
+                            : 2 * own.fits > own.lines && !has_header;
         if (is_usual && own.has_declared)
             return *format = f, OK;
     }

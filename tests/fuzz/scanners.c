@@ -88,6 +88,25 @@ static source *open_source(char delimiter, const char *letters, source_reporter 
     return s;
 }
 
+void compare_paths(scan_plan *plan, const char *text, size_t length, memory *mem, buffer *rows) {
+    char *lines = mem_zalloc(mem, length + 1 + ARENA_PADDING);
+    REQUIRE(lines);
+    if (length)
+        memcpy(lines, text, length);
+    lines[length] = '\n';
+    scan_input in = {lines, length + 1, .final = length % 2, .general = true};
+    buffer expected = scan_to_text(plan, in, mem, rows);
+    in.general = false;
+    for (int simd = SIMD_NONE; simd <= (int)simd_best(); simd++) {
+        plan->simd = (simd_level)simd;
+        buffer got = scan_to_text(plan, in, mem, NULL);
+        REQUIRE(got.length == expected.length && !memcmp(got.data, expected.data, got.length));
+        buffer_free(&got);
+    }
+    buffer_free(&expected);
+    mem_free(lines);
+}
+
 void compare_scanners(const char *text, size_t length, char delimiter, const char *types,
                       buffer *rows) {
     memory mem;
@@ -95,22 +114,7 @@ void compare_scanners(const char *text, size_t length, char delimiter, const cha
     arena a = {.mem = &mem};
     source_reporter reporter = {0};
     source *s = open_source(delimiter, types, &reporter, &a);
-    char *lines = mem_zalloc(&mem, length + 1 + ARENA_PADDING);
-    REQUIRE(lines);
-    if (length)
-        memcpy(lines, text, length);
-    lines[length] = '\n';
-    scan_input in = {lines, length + 1, .final = length % 2, .general = true};
-    buffer expected = scan_to_text(s->plans, in, &mem, rows);
-    in.general = false;
-    for (int simd = SIMD_NONE; simd <= (int)simd_best(); simd++) {
-        s->plans->simd = (simd_level)simd;
-        buffer got = scan_to_text(s->plans, in, &mem, NULL);
-        REQUIRE(got.length == expected.length && !memcmp(got.data, expected.data, got.length));
-        buffer_free(&got);
-    }
-    buffer_free(&expected);
-    mem_free(lines);
+    compare_paths(s->plans, text, length, &mem, rows);
     source_close(s);
     arena_free(&a);
     REQUIRE(mem.used == 0);

@@ -20,6 +20,7 @@ static void kept_inputs(void **state) {
     (void)state;
     replay("tests/fuzz/kept/query/*", fuzz_query);
     replay("tests/fuzz/kept/csv/*", fuzz_csv);
+    replay("tests/fuzz/kept/log/*", fuzz_log);
     replay("tests/fuzz/kept/number/*", fuzz_number);
     replay("tests/fuzz/kept/timestamp/*", fuzz_timestamp);
 }
@@ -129,9 +130,37 @@ static void generated_json(void **state) {
     }
 }
 
+/* Runs of the kept lines, in which digits change and now and then a byte is spoilt. */
+static void generated_logs(void **state) {
+    (void)state;
+    uint64_t seed = (uint64_t)number_from_environment("SEED", 1);
+    glob_t found;
+    assert_int_equal(glob("tests/fuzz/kept/log/*.log", 0, NULL, &found), 0);
+    for (long round = number_from_environment("ROUNDS", 150); round > 0; round--) {
+        buffer model = file_read(found.gl_pathv[(size_t)round % found.gl_pathc]), text = text_new();
+        const char *lines = strchr(model.data, '\n') + 1;
+        buffer_append(&text, model.data, (size_t)(lines - model.data));
+        for (int i = 1; i < 4; i++)
+            text.data[i] = (char)('@' + random_below(&seed, 64));
+        for (const char *line = lines; *line; line = strchr(line, '\n') + 1)
+            for (int copies = 1 + random_below(&seed, 150); copies > 0; copies--)
+                buffer_append(&text, line, strcspn(line, "\n") + 1);
+        for (char *p = text.data + (lines - model.data); *p; p++) {
+            if (*p >= '0' && *p <= '9' && !random_below(&seed, 40))
+                *p = (char)('0' + random_below(&seed, 10));
+            else if (round % 2 && !random_below(&seed, 900))
+                *p = "\"\\ \n\r:,[]=-\033\xE9"[random_below(&seed, 13)];
+        }
+        assert_int_equal(fuzz_log((const uint8_t *)text.data, text.length), 0);
+        buffer_free(&model);
+        buffer_free(&text);
+    }
+    globfree(&found);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kept_inputs),
-                                       cmocka_unit_test(generated_tables),
-                                       cmocka_unit_test(generated_json)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(kept_inputs), cmocka_unit_test(generated_tables),
+        cmocka_unit_test(generated_json), cmocka_unit_test(generated_logs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
