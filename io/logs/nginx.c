@@ -171,8 +171,9 @@ ALWAYS_INLINE void part_after_bytes(log_splitter *s, const char *p, const char *
         put_unquoted(s, row, column, p + 1, close);
         p = MIN(close + 2, end);
     }
-    if (p < end)
-        log_put(s, row, REST, log_value(p, end));
+    record_field rest = field_trim((record_field){p, (uint32_t)(end - p)});
+    if (rest.length)
+        log_put(s, row, REST, log_value(rest.bytes, rest.bytes + rest.length));
 }
 
 /* "ADDRESS IDENT USER", where proxies may have made the address a list. */

@@ -122,7 +122,7 @@ static uint32_t split(log_splitter *s, const record_field *lines, uint32_t count
                       record_field *rows) {
     for (uint32_t i = 0; i < count; i++, rows += s->width) {
         if (!split_line(s, lines[i].bytes, lines[i].bytes + lines[i].length, rows)) {
-            s->misfit = is_remark(lines[i]) ? NULL : MISFIT("a syslog message");
+            s->misfit = is_remark(field_trim(lines[i])) ? NULL : MISFIT("a syslog message");
             return i;
         }
     }

@@ -109,8 +109,10 @@ static inline bool joins_lines(const input_schema *l) {
     return format && (l->multiline || format->join);
 }
 
-/* Shortens `*length`, of complete lines, to leave out a record that may go on after them. */
-status whole_records(const input_schema *l, const char *text, size_t *length, memory *mem);
+/* Shortens `*length`, of complete lines, to leave out a record that may go on after them. The
+ * first `held` bytes have been left out before. */
+status whole_records(const input_schema *l, const char *text, size_t held, size_t *length,
+                     memory *mem);
 
 /* The length of the first line, with its LF. */
 static inline size_t line_length(const char *text, size_t length) {

@@ -57,14 +57,12 @@ static status mind_records(line_buffer *b, const source *s, size_t *length) {
         return ERR_MEMORY;
     const char *text = b->text.data + b->given;
     size_t all = complete_lines(text, lines_left(b));
-    if (all != b->held) {
-        TRY(whole_records(&s->schema, text, length, s->mem));
-        if (!*length && (*length = all))
-            TRY(whole_records(&s->schema, text, length, s->mem));
-        b->held_since = source_clock();
-    } else {
-        *length = 0;
+    TRY(whole_records(&s->schema, text, b->held, length, s->mem));
+    if (!*length) {
+        *length = all;
+        TRY(whole_records(&s->schema, text, b->held, length, s->mem));
     }
+    b->held_since = all == b->held ? b->held_since : source_clock();
     bool has_paused =
         b->is_dry && s->schema.multiline && source_clock() - b->held_since >= PAUSE_MICROS;
     *length = !*length && (b->is_over || has_paused) ? all : *length;

@@ -121,23 +121,25 @@ status splitter_next(splitter *s, const char *text, size_t length, arena *keep, 
 }
 
 /* Leaves `*length` alone if no line starts a record. */
-static status find_last_start(const input_schema *l, const char *text, size_t *length, arena *a) {
+static status find_last_start(const input_schema *l, const char *text, size_t held, size_t *length,
+                              arena *a) {
     splitter s;
     TRY(splitter_open(&s, l, NULL, 0, a));
     split_line line = {RECORD_NOISE, .why = NULL};
     size_t start = *length;
-    while (start && line.kind != RECORD_ROW) {
+    while (start > held && line.kind != RECORD_ROW) {
         start = complete_lines(text, start - 1);
         TRY(split_first(&s, text + start, *length - start, a, s.fields, &line));
     }
-    *length = line.kind == RECORD_ROW ? start : *length;
+    *length = line.kind == RECORD_ROW ? start : held ? 0 : *length;
     return OK;
 }
 
-status whole_records(const input_schema *l, const char *text, size_t *length, memory *mem) {
+status whole_records(const input_schema *l, const char *text, size_t held, size_t *length,
+                     memory *mem) {
     const line_format *format = text_format_of(l)->lines;
     arena scratch = {.mem = mem};
-    status outcome = l->multiline ? find_last_start(l, text, length, &scratch) : OK;
+    status outcome = l->multiline ? find_last_start(l, text, held, length, &scratch) : OK;
     arena_free(&scratch);
     *length = format->whole_records ? format->whole_records(text, *length) : *length;
     return outcome;
