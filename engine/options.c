@@ -225,7 +225,7 @@ static const option options[] = {
       "of the columns _time, ts, timestamp, datetime, event_time, time, date, @timestamp and "
       "__REALTIME_TIMESTAMP", .heading = "Time"},
      as_text, SOURCE(time), .reaches = STREAMS, .saved = 1},
-    {{"time-format", "FMT", INPUT, .help = "how times are written, in strptime's codes and %f"},
+    {{"time-format", "FMT", INPUT, .help = "how times are written, in strptime's codes, %f and %L"},
      as_time_format, SOURCE(time_format), .reaches = FILES | STREAMS, .saved = 9},
     {{"lateness", "D|unbounded", INPUT, .help = "hold rows for D (500ms, 5s, 2m, 1h) to sort them"},
      as_lateness, SOURCE(lateness), a_duration, STREAMS, .saved = 2},

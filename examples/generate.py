@@ -99,6 +99,21 @@ def requests(dice: Dice) -> Iterator[dict[str, object]]:
         }
 
 
+def hits(dice: Dice) -> Iterator[str]:
+    """One client is greedy, and the checkout is slow and failing in the third minute."""
+    clients = ["203.0.113.9"] * 4 + ["192.0.2.14"] * 2 + [f"198.51.100.{n}" for n in (3, 27, 80)]
+    for second in dice.times(300, 4):
+        target = dice.pick(["/", "/checkout", f"/item/{dice.between(1, 99)}", "/search?q=tea"])
+        failed = 120 <= second < 180 and target == "/checkout"
+        status = dice.pick([502, 503]) if failed else dice.pick([200] * 9 + [404])
+        millis = dice.between(900, 3000) if failed else dice.between(5, 120)
+        when = (OPENING + timedelta(seconds=second)).strftime("%d/%b/%Y:%H:%M:%S %z")
+        yield (
+            f'{dice.pick(clients)} - - [{when}] "GET {target} HTTP/1.1" {status} '
+            f'{dice.between(150, 9000)} "-" "curl/8.0" {millis / 1000:.3f}\n'
+        )
+
+
 def write_auction_site(dice: Dice) -> None:
     """People join, put items up for auction, and bid until the auction closes."""
     names = ["Ada", "Ben", "Cy", "Dee", "Eli", "Fay", "Gus", "Hal", "Ivy", "Jo", "Kit", "Lou"]
@@ -135,6 +150,7 @@ def main() -> None:
     lines = (json.dumps(request, separators=(",", ":")) + "\n" for request in requests(Dice(6)))
     (FOLDER / "requests.jsonl").write_text("".join(lines))
     write_auction_site(Dice(7))
+    (FOLDER / "access.log").write_text("".join(hits(Dice(8))))
 
 
 if __name__ == "__main__":
