@@ -17,7 +17,7 @@ static status split_joining_run(text_scanner *s, const line_format *format, line
 /* Stops when the run is full, or before a line that is no row, which `*last` then describes. */
 static status split_run(text_scanner *s, const line_format *format, line_run *run, record *last) {
     size_t width = (size_t)s->plan->name_count;
-    for (*last = (record){RECORD_ROW};; run->next += last->length) {
+    for (*last = (record){.kind = RECORD_ROW};; run->next += last->length) {
         if (format->split_plain && !s->plan->schema->prefixed)
             TRY(format->split_plain(s->splitter.state, run));
         if (run->count == run->most || run->next == run->end)
@@ -49,7 +49,7 @@ static status accept_run(text_scanner *s, const converter *c) {
 }
 
 static status take_run(text_scanner *s, const line_format *format, line_run run, converter *c) {
-    record last = {RECORD_ROW};
+    record last = {.kind = RECORD_ROW};
     bool joins = joins_lines(s->plan->schema);
     TRY(joins ? split_joining_run(s, format, &run) : split_run(s, format, &run, &last));
     if (run.count) {

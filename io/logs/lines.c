@@ -137,6 +137,7 @@ typedef struct {
     int words;
     int fits, lines, unindented; /* Blank lines aside. */
     bool first_fits;
+    record_field last; /* Of the timestamps. */
 } tally;
 
 /* A count of seconds is a time from 2001 to 2033. */
@@ -155,7 +156,9 @@ static tally count_fits(const sample *s, struct shape shape, int words) {
         record_field line = first_line(s->text + at, s->length - at);
         if (!field_trim(line).length)
             continue;
-        bool fits = is_time(shape.format, find_time(&f, line));
+        record_field time = find_time(&f, line);
+        bool fits = is_time(shape.format, time);
+        t.last = fits ? time : t.last;
         t.first_fits |= fits && !t.lines;
         t.fits += fits;
         t.lines++;
@@ -164,31 +167,50 @@ static tally count_fits(const sample *s, struct shape shape, int words) {
     return t;
 }
 
+/* A given format of a date alone only says whether the day or the month comes first. */
+static tally best_shape(const sample *s, int words) {
+    const char *given = s->options->time_format;
+    tally best = count_fits(s, shapes[0], words);
+    if (given) {
+        tally t = count_fits(s, (struct shape){given, .shortest = 1}, words);
+        return t.fits + (strpbrk(given, "HIklTRrXcs") != NULL) > best.fits ? t : best;
+    }
+    for (size_t i = 1; i < COUNT_OF(shapes) && best.fits < best.lines; i++) {
+        tally t = count_fits(s, shapes[i], words);
+        best = t.fits > best.fits ? t : best;
+    }
+    return best;
+}
+
 /* Stack traces may outnumber the lines that start with a time; a time further in must be usual. */
 static tally choose_shape(const sample *s) {
-    const char *given = s->options->time_format;
-    for (int words = 1; words <= FIRST_WORDS; words += FIRST_WORDS - 1) {
-        tally best =
-            given ? count_fits(s, (struct shape){given, .shortest = 1}, words) : (tally){0};
-        for (size_t i = 0;
-             i < (given ? 1 : COUNT_OF(shapes)) && (!best.fits || best.fits < best.lines); i++) {
-            tally t = count_fits(s, shapes[i], words);
-            best = t.fits > best.fits ? t : best;
-        }
-        if (2 * best.fits > best.unindented ||
-            (words == 1 && best.fits && (best.first_fits || 8 * best.fits > best.unindented)))
-            return best;
-    }
-    return (tally){0};
+    tally t = best_shape(s, 1);
+    if (t.first_fits || 8 * t.fits > t.unindented)
+        return t;
+    t = best_shape(s, FIRST_WORDS);
+    return 2 * t.fits > t.unindented ? t : (tally){0};
+}
+
+/* Names that calendar.h does not read, most because they have several meanings. */
+static const char *unknown_zone(const char *after_time) {
+    static const char *const zones[] = {" BST ", " IST ", " MSK ", " AST ", " HKT ", " SAST "};
+    for (size_t i = 0; i < COUNT_OF(zones); i++)
+        if (!strncmp(after_time, zones[i], strlen(zones[i])))
+            return zones[i];
+    return NULL;
 }
 
 static status word_remark(input_schema *l, const tally *t) {
     const char *format = *t->shape.format ? t->shape.format : "a timestamp";
+    const char *zone = unknown_zone(t->last.bytes + t->last.length);
     if (t->words > 1 || t->shape.is_guess)
         l->time_remark = arena_printf(&l->arena,
                                       "ts is what reads as %s %s of each line; if that is wrong, "
                                       "give --time-format or --pattern",
                                       format, t->words > 1 ? "in the first words" : "at the start");
+    else if (zone)
+        l->time_remark =
+            arena_printf(&l->arena, "the zone%sis not known, so times are read as UTC", zone);
     else if (t->fits < t->lines && !l->multiline && !l->skip_unmatched)
         l->time_remark = "some lines have no timestamp; --multiline adds each to the line before, "
                          "and --skip-unmatched passes over them";

@@ -159,4 +159,4 @@ static bool is_typical(const record_field *row, int width) {
 static const line_format syslog_lines = {find_columns, open_splitter, log_split,
                                          .split_plain = log_split_plain};
 const text_format syslog_text = {
-    .lines = &syslog_lines, .is_typical = is_typical, .scan = lines_scan};
+    .lines = &syslog_lines, .continued = "message", .is_typical = is_typical, .scan = lines_scan};

@@ -59,6 +59,7 @@ struct text_scanner;
 typedef struct text_format {
     const line_format *lines; /* If each line is a record. */
     bool has_keys;            /* Each record names its fields, so later ones may have others. */
+    const char *continued;    /* The field that --multiline adds to, if it is not the last. */
     /* Sets `*is_mine` if the sample is in this format. It fails on a near miss, to say why. */
     status (*recognise)(const sample *s, bool *is_mine, failure *err);
     /* For a log: whether a row of all its fields is a sign of this format, and no other. */

@@ -17,7 +17,8 @@ status splitter_open(splitter *s, const input_schema *l, const char *const *name
     if (!format->lines)
         return format->open(l, a, &s->state);
     bool has_last = l->width > 0 && l->width <= l->field_count;
-    s->last_slot = has_last ? slot_named(names, count, l->fields[l->width - 1].name) : -1;
+    const char *last = has_last ? l->fields[l->width - 1].name : "";
+    s->last_slot = slot_named(names, count, format->continued ? format->continued : last);
     s->source_slot = l->prefixed ? slot_named(names, count, SOURCE_COLUMN) : -1;
     s->fields = ARENA_ARRAY(a, record_field, 2 * count);
     s->spare = s->fields + count;
@@ -125,7 +126,7 @@ static status find_last_start(const input_schema *l, const char *text, size_t he
                               arena *a) {
     splitter s;
     TRY(splitter_open(&s, l, NULL, 0, a));
-    split_line line = {RECORD_NOISE, .why = NULL};
+    split_line line = {.kind = RECORD_NOISE};
     size_t start = *length;
     while (start > held && line.kind != RECORD_ROW) {
         start = complete_lines(text, start - 1);

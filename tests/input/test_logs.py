@@ -39,7 +39,7 @@ GUESSED = {
 }
 TABLES = {
     "name\nann\nbob\n": "name",
-    "Name of the customer as on the form\nAnn Lee\nBob Ray\n": "Name of the customer as on the form",
+    "Name as it is on the form\nAnn Lee\nBob Ray\n": "Name as it is on the form",
     "Error message\nfull\nempty\n": "Error message",
     "Time (UTC)\n2025-02-03 10:00:00\n2025-02-03 10:00:01\n": "Time (UTC)",
     "text\nFeb  3 10:00:00 gate cron[1]: a\nFeb  3 10:00:01 gate cron[1]: b\n": "text",
@@ -51,19 +51,19 @@ TABLES = {
 
 
 class Logs(Case):
-    def log(self, text, changed="2025-03-01"):
+    def log(self, text: str) -> None:
         self.write("s", text)
-        when = datetime.fromisoformat(changed).replace(tzinfo=UTC).timestamp()
+        when = datetime(2025, 3, 1, tzinfo=UTC).timestamp()
         os.utime(self.folder / "s", (when, when))
 
-    def rows(self, query, *options):
+    def rows(self, query: str, *options: str) -> list[str]:
         return self.output(*options, query, "s").splitlines()[1:]
 
-    def times(self, *options):
+    def times(self, *options: str) -> tuple[list[str], str]:
         out, err = self.run_cql(0, *options, "rstream(select 1 from s [now])", "s")
         return [line.split(",")[0] for line in out.splitlines()[1:]], err
 
-    def test_the_combined_format(self):
+    def test_the_combined_format(self) -> None:
         self.log(WEB)
         self.assertEqual(
             self.output("select * from s", "s").splitlines(),
@@ -77,7 +77,7 @@ class Logs(Case):
         )
         self.assertEqual(self.times()[0][1], "2025-02-03T10:00:07")
 
-    def test_a_log_format(self):
+    def test_a_log_format(self) -> None:
         self.log("03/Feb/2025:10:00:00 +0000 GET /a HTTP/1.1 502, 504 : 200 a.org/b\t-;\n")
         text = r"$time_local $request $upstream_status $host${uri}\t$n;"
         self.assertEqual(
@@ -90,7 +90,7 @@ class Logs(Case):
         err = self.run_cql(2, "--log-format", "%h %l", "select 1 from s", "s")[1]
         self.assertIn("no variable", err)
 
-    def test_syslog(self):
+    def test_syslog(self) -> None:
         self.log(
             "-- Boot 1f2e --\n"
             "Dec 31 23:59:59 gate Word Pad[71]: a: b\n"
@@ -109,7 +109,7 @@ class Logs(Case):
         )
         self.assertEqual(self.times()[0][:2], ["2024-12-31T23:59:59", "2025-01-01T00:00:01"])
 
-    def test_a_date_with_no_year_is_at_most_a_day_after_the_last_change(self):
+    def test_a_date_with_no_year_is_at_most_a_day_after_the_last_change(self) -> None:
         for date, year in ("Mar 01", 2025), ("Mar 02", 2024), ("Feb 29", 2024):
             self.log(f"ts,v\n{date} 12:00,1\n")
             self.assertEqual(self.times("--time-format", "%b %d %H:%M")[0][0][:4], str(year))
@@ -117,13 +117,13 @@ class Logs(Case):
         out = self.output("rstream(select 1 from stdin [now])", stdin=f"{now:%b %d %T} h p: m\n")
         self.assertIn(f"{now:%FT%T}", out)
 
-    def test_logfmt(self):
+    def test_logfmt(self) -> None:
         late = "n=1 k=2\n" * 9000 + "n=1 Late=7\n"
         self.log('n=- msg="a \\"b\\" k=9" hit k=3 k=4 e= q=""\n' + late)
         self.assertEqual(self.rows("select * from s limit 1"), [',"a ""b"" k=9",true,3,,""'])
         self.assertEqual(self.rows("select sum(n), sum(late) from s"), ["9001,7"])
 
-    def test_lines_and_their_times(self):
+    def test_lines_and_their_times(self) -> None:
         for line, time in (TIMED | GUESSED).items():
             with self.subTest(line):
                 self.log(f"{line}\n" * 2)
@@ -134,7 +134,13 @@ class Logs(Case):
             self.times("--time-format", "%y/%m/%d %T"), (["2025-02-03T10:00:00"] * 2, "")
         )
 
-    def test_text_with_no_sign_of_a_header(self):
+    def test_times_in_doubt(self) -> None:
+        self.log("03/02/2025 10:00:00 up\n")
+        self.assertEqual(self.times("--time-format", "%d/%m/%Y"), (["2025-02-03T10:00:00"], ""))
+        self.log("2025-02-03 10:00:00 IST [7] LOG:  ready\n")
+        self.assertIn("zone IST is not known", self.times()[1])
+
+    def test_text_with_no_sign_of_a_header(self) -> None:
         self.log("/usr/bin\n/usr/lib\n")
         out, err = self.run_cql(0, "select count(*) as n from s", "s")
         self.assertEqual(out, "n\n2\n")
@@ -143,7 +149,7 @@ class Logs(Case):
         self.log("Starting up\n" + "2025-02-03 10:00:00 ready\n" * 2)
         self.assertEqual(self.rows("select count(*) from s"), ["3"])
 
-    def test_tables_stay_tables(self):
+    def test_tables_stay_tables(self) -> None:
         for text, header in TABLES.items():
             with self.subTest(text):
                 self.log(text)
@@ -151,21 +157,23 @@ class Logs(Case):
         self.log("2025-02-03 10:00:00,120,5\n2025-02-03 10:00:01,130,6\n")
         self.assertIn("--columns", self.run_cql(1, "select count(*) from s", "s")[1])
 
-    def test_compose(self):
+    def test_compose(self) -> None:
         self.log('\033[33mweb-1 | \033[0m{"ms":5}\ndb-1  | {"ms":40}\ndb-1  | bye\n')
         self.assertEqual(self.rows("select * from s", "--skip-unmatched"), ["web-1,5", "db-1,40"])
         self.log("".join(f"proxy | {line}\n" for line in WEB.splitlines()))
         self.assertEqual(self.rows("select _source, sum(status) from s group by 1"), ["proxy,1102"])
 
-    def test_lines_that_do_not_fit(self):
+    def test_lines_that_do_not_fit(self) -> None:
         self.log("a 1\n  x\n\n  y\n\nb 2\n")
         pattern = "--pattern", r"^(?<k>\w) (?<v>.*)"
         self.assertIn("s:4:", self.run_cql(3, *pattern, "select k from s", "s")[1])
         self.assertEqual(self.rows("select v from s", *pattern, "--skip-unmatched"), ["1", "2"])
         out = self.output(*pattern, "--multiline", "select v from s", "s")
         self.assertEqual(out, 'v\n"1\n  x\n\n  y"\n2\n')
+        self.log("Feb  3 10:00:00 gate cron[1]: a\n\tb\n")
+        self.assertEqual(self.rows("select message from s", "--multiline"), ['"a', '\tb"'])
 
-    def assert_records(self, text, lengths, column, *options):
+    def assert_records(self, text: str, lengths: list[int], column: str, *options: str) -> None:
         """From a file and from a pipe, by every path, and with or without the last line end."""
         expected = [str(length) for length in lengths]
         query = f"select length({column}) from s"
@@ -176,13 +184,14 @@ class Logs(Case):
             out = self.finish(self.start(*options, query, stdin=cat.stdout))[0]
         self.assertEqual(out.split()[1:], expected)
 
-    def test_no_cut_parts_a_stack_trace(self):
+    def test_no_cut_parts_a_stack_trace(self) -> None:
         pick = random.Random(1).choice
         depths = [pick([0, 0, 0, 1, 40]) for _ in range(6000)] + [30000, 2]
         records = ["2025-02-03 10:00:00 ERROR" + "\n  at a.B.c(B.java:7)" * n for n in depths]
-        self.assert_records("\n".join(records) + "\n", map(len, records), "line", "--multiline")
+        lengths = [len(record) for record in records]
+        self.assert_records("\n".join(records) + "\n", lengths, "line", "--multiline")
 
-    def test_no_cut_parts_a_container_line(self):
+    def test_no_cut_parts_a_container_line(self) -> None:
         pick, text, lengths = random.Random(1).choice, "", []
         for _ in range(5000):
             pieces, interrupted = pick([0, 0, 1, 5]), pick([False, True])
@@ -192,14 +201,16 @@ class Logs(Case):
             lengths += [50 * pieces + 3] + [4] * (interrupted and pieces > 0)
         self.assert_records(text, lengths, "message")
 
-    def test_a_pause_closes_a_record(self):
+    def test_a_pause_closes_a_record(self) -> None:
         process = self.start("--multiline", "select length(line) from stdin", stdin=subprocess.PIPE)
+        assert process.stdin
+        assert process.stdout
         process.stdin.write("2025-02-03 10:00:00 a\n b\n")
         process.stdin.flush()
         self.assertEqual([process.stdout.readline() for _ in range(2)][1], "24\n")
         self.assertEqual(self.finish(process, stdin="2025-02-03 10:00:01 c\n")[0], "21\n")
 
-    def test_a_resumed_run_reads_as_the_first_did(self):
+    def test_a_resumed_run_reads_as_the_first_did(self) -> None:
         job = "rstream(select _source, length(line) from s [range 1 day slide 1 day])"
         options = "--state", "state", "--keep-open", "--multiline"
         self.log("web-1 | 20250203-1:2:5:11 a\nweb-1 |  b\n")
@@ -207,15 +218,15 @@ class Logs(Case):
         self.write("s", "db-1  | 20250204-1:2:5:11 c\n", "a")
         self.assertEqual(self.rows(job, *options), ["2025-02-04T00:00:00,web-1,22"])
 
-    def test_times_of_day_and_leap_seconds(self):
+    def test_times_of_day_and_leap_seconds(self) -> None:
         self.log("time\n11:00:00\n23:59:60.5\n00:00:01\n23:59:59\n00:00:02\n13:00:00\n00:30:00\n")
         self.assertEqual(
-            [time[8:] for time in self.times("--lateness", "5s")[0]],
+            " ".join(time[8:] for time in self.times("--lateness", "5s")[0]),
             "01T11:00:00 01T23:59:59 01T23:59:59.999999 02T00:00:01 02T00:00:02 02T13:00:00 "
-            "03T00:30:00".split(),
+            "03T00:30:00",
         )
 
-    def test_time_columns_of_other_tools(self):
+    def test_time_columns_of_other_tools(self) -> None:
         self.log('{"a":"2020-01-01","@timestamp":"2025-02-03T10:00:00Z"}\n')
         self.assertEqual(self.times(), (["2025-02-03T10:00:00"], ""))
         self.log('{"__REALTIME_TIMESTAMP":"1738576800000001"}\n')
