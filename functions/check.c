@@ -140,6 +140,7 @@ static status fail_no_field(checker *s, const def_node *node, shape_parts fields
         nearest_name_offer(&nearest, fields.at[i].name);
         buffer_printf(&names, "%s%s", i ? ", " : "", fields.at[i].name);
     }
+    s->missing_field = node->name;
     fail_at(s->err, ERR_QUERY, node->name_at, "this record has no field \"%s\"", node->name);
     if (nearest.best)
         failure_hint(s->err, "Did you mean \"%s\"?", nearest.best);

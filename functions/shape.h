@@ -50,6 +50,7 @@ typedef struct {
     bool declared;
     value_type natural; /* The declared type, or what the first rows are. */
     value_type if_only_equated, if_only_carried;
+    uint8_t carries; /* As its source describes it. */
     /* Found by the checker. Columns that meet in one value or one comparison share their uses. */
     bool read;
     unsigned uses;
@@ -61,7 +62,8 @@ typedef struct {
 typedef struct {
     arena *arena;
     failure *err;
-    status status; /* The first fault sticks, and later results mean nothing. */
+    status status;             /* The first fault sticks, and later results mean nothing. */
+    const char *missing_field; /* If that is the fault. */
     checked_column *columns;
     int column_count;
     bool changed; /* A column has a new use. */

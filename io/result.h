@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/time/clock.h"
+#include "io/carried.h"
 
 typedef enum {
     RESULT_STREAM,  /* Rows, as they come. */
@@ -14,6 +15,7 @@ typedef enum {
 typedef enum {
     USE_ROWS,    /* It takes them as --emit says. */
     USE_CHART,   /* The same, and undeclared columns of timestamps are timestamps. */
+    USE_JSON,    /* The same, and prints them as JSON. */
     USE_CURRENT, /* It shows the relation as it now is, and so takes changes, or a final value. */
     USE_MEASURES /* The same, and undeclared columns of numbers that are no keys are numbers. */
 } result_use;
@@ -26,11 +28,11 @@ typedef struct {
     result_kind kind;
     schema types;
     const char *const *names;
-    const bool *carried; /* For each column: undeclared text, passed on as it was written. */
-    bool show_time;      /* A `_time` column comes first: the batch's times, by `scale`. */
-    bool show_op;        /* Then `_op`: the weights. */
-    bool timed;          /* The batch's times mean something, shown or not. */
-    bool live;           /* Some input is live. */
+    const uint8_t *carried; /* For each column: 0, or the carried_kinds of undeclared text. */
+    bool show_time;         /* A `_time` column comes first: the batch's times, by `scale`. */
+    bool show_op;           /* Then `_op`: the weights. */
+    bool timed;             /* The batch's times mean something, shown or not. */
+    bool live;              /* Some input is live. */
     time_scale scale;
     const sort_key *order; /* The leading `order by` keys that are result columns. */
     int order_count;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "brooklet/program.h"
+#include "io/carried.h"
 
 typedef struct source source;
 
@@ -17,7 +18,8 @@ typedef struct {
      * past 2^53, TYPE_REAL for other numbers, TYPE_TIME, TYPE_TEXT, or TYPE_NULL for no values.
      * Inputs that have types of their own may also give TYPE_BOOL. */
     value_type type;
-    bool hidden; /* Not part of `*`: `_time`, `_op`, a time column that was not declared. */
+    bool hidden;     /* Not part of `*`: `_time`, `_op`, a time column that was not declared. */
+    uint8_t carries; /* Its carried_kinds; 0 if it is declared. */
 } source_column;
 
 typedef enum {
@@ -58,8 +60,10 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
 
 typedef struct {
     int count;
-    const int *columns; /* Positions in source_info; the output has them in this order. */
-    schema types;       /* What each is converted to. */
+    /* Positions in source_info, in the output's order. Past the last they start again, for text
+     * that is CARRIES_MARKED. */
+    const int *columns;
+    schema types; /* What each is converted to. */
     timing timing;
     int time_column;
     time_scale scale; /* At the statement's resolution. */

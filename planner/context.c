@@ -55,11 +55,14 @@ int new_column(planner *p, const char *name, value_type type, lineage_list linea
 }
 
 int twin_column(planner *p, int id) {
-    return new_column(p, p->names[id], p->columns[id].type, p->columns[id].lineage);
+    int twin = new_column(p, p->names[id], p->columns[id].type, p->columns[id].lineage);
+    p->columns[twin].is_plain = p->columns[id].is_plain;
+    return twin;
 }
 
 const expr *column_expr(planner *p, int id) {
-    return expr_column(&p->maker, id, p->columns[id].type);
+    const expr *e = expr_column(&p->maker, id, p->columns[id].type);
+    return p->columns[id].is_plain ? e : expr_as_computed(e);
 }
 
 /* ---- Sets ---- */

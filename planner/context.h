@@ -27,6 +27,9 @@ typedef struct {
     span used_at;         /* Where a clause after `group by` last named it. */
     uint64_t fingerprint; /* Of its values, once a node has made it; else 0. */
     const plan_input *starts_scan_of; /* If it is the first column of a scan. */
+    bool is_plain;                    /* Text that no expression gave, as expr_is_computed tells. */
+    int json_twin;                    /* See as_json.h; 0 for none. */
+    bool is_json_twin;
 } column_facts;
 
 typedef struct {

@@ -6,8 +6,8 @@ static void print_reader(const plan_input *in, buffer *out) {
     bool is_table = in->timing == TIMING_FIXED || info->changing;
     buffer_printf(out, "%s %s (", is_table ? "table" : "stream", info->name);
     for (int i = 0; i < in->read.count; i++)
-        buffer_printf(out, "%s%s %s", i ? ", " : "", info->columns[in->read.at[i]].name,
-                      type_name(input_column_type(&in->columns[in->read.at[i]])));
+        buffer_printf(out, "%s%s %s", i ? ", " : "", scan_output_name(in, in->read.at[i]),
+                      type_name(scan_output_type(in, in->read.at[i])));
     buffer_puts(out, ")");
     if (in->timing == TIMING_COLUMN)
         buffer_printf(out, " timed by %s", info->columns[in->found.column].name);

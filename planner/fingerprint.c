@@ -55,8 +55,8 @@ static uint64_t of_call(const planner *p, uint64_t rows, const call_node *call) 
 }
 
 static uint64_t of_source_column(const plan_input *in, uint64_t seed, int c) {
-    return mix_text(mix_text(seed, in->info->columns[c].name),
-                    type_name(input_column_type(&in->columns[c])));
+    return mix_text(mix_text(seed, scan_output_name(in, c)),
+                    c < in->info->column_count ? type_name(scan_output_type(in, c)) : "json");
 }
 
 static uint64_t of_source(const plan_input *in) {

@@ -48,6 +48,9 @@ plan_input *input_for(planner *p, const catalog_entry *entry, span at);
 /* Whether some input turns out to have this column, which the next binding will then find. */
 bool inputs_seek_column(planner *p, const char *name);
 value_type input_column_type(const input_column *column);
+/* Of a scan's output `c`, which may be a JSON twin. */
+const char *scan_output_name(const plan_input *in, int c);
+value_type scan_output_type(const plan_input *in, int c);
 bool inputs_are_live(const planner *p);
 int inputs_streaming(const planner *p);
 
@@ -55,6 +58,8 @@ void demand(planner *p, lineage_list lineage, demand_kind kind);
 /* Whatever makes them values of that type. */
 void demand_type(planner *p, lineage_list lineage, value_type type);
 lineage_list lineage_union(planner *p, lineage_list a, lineage_list b);
+/* The carried_kinds of all of them. */
+unsigned lineage_carries(lineage_list lineage);
 /* Whether the first rows hold numbers, and nothing else. */
 bool lineage_looks_numeric(lineage_list lineage);
 bool lineage_looks_like_times(lineage_list lineage);

@@ -195,6 +195,7 @@ int define_column(planner *p, definition_list *list, const char *name, term valu
     if (!plain)
         return 0;
     definition added = {new_column(p, name, plain->type, value.lineage), plain};
+    p->columns[added.id].is_plain = !expr_is_computed(plain);
     PUSH(p, list->items, list->count, added);
     return added.id;
 }

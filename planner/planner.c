@@ -1,5 +1,5 @@
 /* planner.c: the phases in order: bind, choose how the result is given, rewrite, lower. */
-#include "planner/bind/bind.h"
+#include "planner/bind/as_json.h"
 #include "planner/plan.h"
 #include "planner/rewrite/rewrite.h"
 
@@ -115,15 +115,18 @@ static result_kind kind_of(const node *root) {
 static result_shape describe_result(planner *p, relation r) {
     int count = r.columns.count;
     value_type *types = NEW_ARRAY(p, value_type, count);
-    bool *carried = NEW_ARRAY(p, bool, count);
+    uint8_t *carried = NEW_ARRAY(p, uint8_t, count);
     bool *keys = NEW_ARRAY(p, bool, count);
     id_set key_ids = node_keys(p, r.node);
     sort_key *order = NEW_ARRAY(p, sort_key, r.order.count);
     if (failed(p))
         return (result_shape){0};
     for (int i = 0; i < count; i++) {
-        types[i] = p->columns[r.columns.at[i]].type;
-        carried[i] = type_is_text(types[i]) && p->columns[r.columns.at[i]].lineage.count;
+        const column_facts *column = &p->columns[r.columns.at[i]];
+        types[i] = column->type;
+        carried[i] = column->is_json_twin     ? CARRIES_MARKED
+                     : type_is_text(types[i]) ? lineage_carries(column->lineage)
+                                              : 0;
         keys[i] = set_has(key_ids, r.columns.at[i]);
     }
     result_shape shape = {
@@ -164,6 +167,7 @@ status plan_query(const ast_query *query, const plan_options *options, arena *a,
     inputs_check(p);
     if (!failed(p) && !r.is_stream)
         r = relation_to_stream(p, r, implied_stream(p, r));
+    r = give_json_twins(p, r);
     check_slides(p, r.node);
     (*out)->result = describe_result(p, r);
     const node *root = rewrite_lookups(p, rewrite_filters(p, r.node));

@@ -47,7 +47,7 @@ static status add_reader(translator *t, const plan_input *in, int *queue, failur
     if (!types)
         return ERR_MEMORY;
     for (int i = 0; i < in->read.count; i++)
-        types[i] = input_column_type(&in->columns[in->read.at[i]]);
+        types[i] = scan_output_type(in, in->read.at[i]);
     scan_spec spec = {.count = in->read.count,
                       .columns = in->read.at,
                       .types = {in->read.count, types},

@@ -22,6 +22,14 @@ value_type input_column_type(const input_column *column) {
     return column->demands & DEMAND_ORDER && first != TYPE_NULL ? first : TYPE_TEXT;
 }
 
+const char *scan_output_name(const plan_input *in, int c) {
+    return in->info->columns[c % in->info->column_count].name;
+}
+
+value_type scan_output_type(const plan_input *in, int c) {
+    return c < in->info->column_count ? input_column_type(&in->columns[c]) : TYPE_TEXT;
+}
+
 void demand(planner *p, lineage_list lineage, demand_kind kind) {
     for (int i = 0; i < lineage.count; i++) {
         p->unsettled |= !(lineage.items[i]->demands & kind);
@@ -55,6 +63,13 @@ static value_type first_rows_type(lineage_list lineage) {
             common = common == TYPE_NULL || common == type ? type : TYPE_TEXT;
     }
     return common;
+}
+
+unsigned lineage_carries(lineage_list lineage) {
+    unsigned kinds = 0;
+    for (int i = 0; i < lineage.count; i++)
+        kinds |= lineage.items[i]->info->carries;
+    return kinds;
 }
 
 bool lineage_looks_numeric(lineage_list lineage) {

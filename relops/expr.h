@@ -51,7 +51,8 @@ typedef struct expr {
     const struct scalar_function *function; /* EXPR_CALL */
     const void *prepared; /* Made once from constant arguments: a pattern, a set. */
     span at;
-    bool mixed; /* A real of which some rows are integers, or text of which some are numbers. */
+    bool mixed;    /* A real of which some rows are integers, or text of which some are numbers. */
+    bool computed; /* A column or a constant that stands for a call or an operator. */
     /* Of the whole tree. */
     bool costly, can_fail;
     size_t size;
@@ -102,6 +103,10 @@ argument_use function_argument_use(const char *name, int position);
 /* The scalar function at `index` (from 0); NULL past the last. */
 const char *function_name(int index);
 
+/* Whether a call or an operator gave it. Such text is compared with a number as a number. */
+bool expr_is_computed(const expr *e);
+/* Says so of a column or a constant that has just been made. */
+const expr *expr_as_computed(const expr *e);
 bool expr_equal(const expr *a, const expr *b);
 /* Whether evaluating it takes much more than a few instructions a row. */
 bool expr_is_costly(const expr *e);

@@ -263,11 +263,11 @@ status convert_fields(converter *c, const record_field *fields, uint32_t count, 
     c->fields = fields;
     for (int i = 0; i < plan->conversion_count; i++) {
         const record_field *field = fields + plan->conversions[i].slot;
-        uint32_t *bounds = c->bounds;
+        uint32_t *bounds = c->bounds, mark = plan->conversions[i].is_marked;
         for (size_t row = 0, width = c->width; row < count; row++, field += width) {
             uintptr_t start = (uintptr_t)field->bytes - (uintptr_t)c->text;
             uint32_t is_inside = 0 - (uint32_t)(start < c->bytes);
-            *bounds++ = ((uint32_t)start & is_inside) - 1;
+            *bounds++ = (((uint32_t)start - mark) & is_inside) - 1;
             *bounds++ = ((uint32_t)start + field->length) & is_inside;
         }
         TRY(convert_column(c, i, (field_list){c->text, c->bounds, 2, count}, is_utf8));

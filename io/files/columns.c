@@ -17,6 +17,7 @@ typedef struct {
 } column_union;
 
 static void merge_field(input_field *to, const input_field *f, type_votes *votes, int64_t say) {
+    to->carries |= f->carries ? f->carries : CARRIES_UNTYPED;
     if (f->type == TYPE_NULL)
         return;
     bool fits = to->type == f->type || (to->type == TYPE_INT && f->type == TYPE_REAL);
@@ -27,6 +28,7 @@ static void merge_field(input_field *to, const input_field *f, type_votes *votes
     if (takes_over)
         *to = *f;
     to->name = known.name;
+    to->carries = known.carries;
     to->typed &= known.type == TYPE_NULL || (known.typed && f->typed && known.type == f->type);
     votes->all += say;
     votes->as_text += type_is_text(f->type) * say;

@@ -19,8 +19,8 @@ enum { MOST_COLUMNS = 4097 };
 typedef struct {
     const char *name;
     size_t length;
-    bool exact;            /* While splitting: the line has had this very name. */
-    bool booleans, others; /* While sampling: what its values have been. */
+    bool exact;                           /* While splitting: the line has had this very name. */
+    bool booleans, others, strings, bare; /* While sampling: what its values have been. */
 } json_column;
 
 typedef struct {
@@ -99,7 +99,8 @@ static bool take_member(void *context, const json_member *m) {
         r->fault = "a JSON string has a bad escape";
         return false;
     }
-    const char *text = m->kind == JSON_ESCAPED ? arena_copy(r->arena, m->text, m->length) : m->text;
+    const char *text =
+        m->kind == JSON_ESCAPED ? json_keep_string(m->text, m->length, r->arena) : m->text;
     r->fields[i] = is_null(m) ? (record_field){0} : (record_field){text, (uint32_t)m->length};
     return text;
 }
@@ -171,6 +172,9 @@ static bool note_member(void *context, const json_member *m) {
     }
     r->columns[i].booleans |= is_boolean(m);
     r->columns[i].others |= !is_boolean(m) && !is_null(m);
+    bool is_string = m->kind != JSON_BARE && m->kind != JSON_ARRAY;
+    r->columns[i].strings |= is_string;
+    r->columns[i].bare |= !is_string && !is_null(m);
     return true;
 }
 
@@ -200,13 +204,16 @@ static status find_columns(const char *argument, const char *sample, size_t leng
         result = note_lines(&r, sample, sample + length);
     arena_free(&scratch);
     TRY(result);
-    *out = (record_columns){ARENA_ARRAY(a, const char *, r.count),
-                            ARENA_ARRAY(a, value_type, r.count), r.count};
-    if (!out->names || !out->types)
+    *out =
+        (record_columns){ARENA_ARRAY(a, const char *, r.count), ARENA_ARRAY(a, value_type, r.count),
+                         r.count, ARENA_ARRAY(a, uint8_t, r.count)};
+    if (!out->names || !out->types || !out->carries)
         return ERR_MEMORY;
     for (int i = 0; i < r.count; i++) {
-        out->names[i] = r.columns[i].name;
-        out->types[i] = r.columns[i].booleans && !r.columns[i].others ? TYPE_BOOL : TYPE_NULL;
+        const json_column *c = &r.columns[i];
+        out->names[i] = c->name;
+        out->types[i] = c->booleans && !c->others ? TYPE_BOOL : TYPE_NULL;
+        out->carries[i] = c->strings * CARRIES_STRINGS | (c->bare || !c->strings) * CARRIES_BARE;
     }
     return OK;
 }

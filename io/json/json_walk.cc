@@ -165,3 +165,12 @@ bool json_unescape(const void *walker, const char *text, char *to, size_t *lengt
     *length = static_cast<size_t>(reinterpret_cast<char *>(end) - to);
     return sound;
 }
+
+bool json_is_bare_word_or_nested(const char *text, size_t length) {
+    std::string_view all(text, length);
+    if (all.empty() || (all[0] != '[' && all[0] != '{'))
+        return all == "true" || all == "false";
+    simdjson::dom::parser parser;
+    return all.find_first_of("\r\n") == std::string_view::npos &&
+           !parser.parse(text, length).error();
+}

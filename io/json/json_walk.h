@@ -52,6 +52,8 @@ json_outcome json_walk(void *walker, const char *line, size_t length, json_visit
 /* Whether the string that starts at `text`, just after a quote, has only sound escapes. Its value
  * is written at `to`, and up to JSON_PADDING bytes more. */
 bool json_unescape(const void *walker, const char *text, char *to, size_t *length);
+/* Whether any text is true, false, or a valid array or object on one line. */
+bool json_is_bare_word_or_nested(const char *text, size_t length);
 
 #ifdef __cplusplus
 }

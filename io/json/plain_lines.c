@@ -104,7 +104,8 @@ static bool unescape(plain_splitter *s, record_field *string, arena *a) {
         s->room = arena_alloc(s->arena, s->room_size = 2 * length);
     if (s->room && !json_unescape(s->walker, string->bytes, s->room, &length))
         return false;
-    *string = (record_field){s->room ? arena_copy(a, s->room, length) : NULL, (uint32_t)length};
+    *string =
+        (record_field){s->room ? json_keep_string(s->room, length, a) : NULL, (uint32_t)length};
     s->outcome = string->bytes ? OK : ERR_MEMORY;
     return string->bytes;
 }

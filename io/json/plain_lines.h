@@ -4,6 +4,15 @@
 
 #include "io/text/line_format.h"
 
+/* A copy of an unescaped string, after a quote as field.h promises. NULL on failure. */
+static inline const char *json_keep_string(const char *text, size_t length, arena *a) {
+    char *copy = arena_alloc(a, 1 + length);
+    if (!copy)
+        return NULL;
+    *copy = '"';
+    return memcpy(copy + 1, text, length);
+}
+
 typedef struct plain_splitter plain_splitter;
 
 /* It lives in `a`, and borrows `names` and `walker`. NULL on failure. */

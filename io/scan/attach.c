@@ -100,10 +100,12 @@ static status add_range(scan_plan *r, failure *err) {
 
 static status add_conversions(scan_plan *r, const scan_spec *spec, arena *a) {
     const input_schema *l = r->schema;
-    for (int i = 0, index; i < spec->count; i++)
-        TRY(add_conversion(r, l->field_of[spec->columns[i]],
-                           (conversion){.type = spec->types.types[i], .is_output = true}, &index,
-                           a));
+    for (int i = 0, index; i < spec->count; i++) {
+        conversion t = {.type = spec->types.types[i],
+                        .is_marked = spec->columns[i] >= l->column_count,
+                        .is_output = true};
+        TRY(add_conversion(r, l->field_of[spec->columns[i] % l->column_count], t, &index, a));
+    }
     if (spec->timing == TIMING_COLUMN)
         TRY(add_clock(r, spec->time_column, a));
     if (l->op_column < 0)
@@ -116,8 +118,9 @@ static status add_conversions(scan_plan *r, const scan_spec *spec, arena *a) {
 
 static bool converts_alike(const conversion *a, const conversion *b) {
     return a->field == b->field && a->role == b->role && a->type == b->type &&
-           a->is_date == b->is_date && a->scale.type == b->scale.type &&
-           a->scale.per_second == b->scale.per_second && a->scale.per_number == b->scale.per_number;
+           a->is_marked == b->is_marked && a->is_date == b->is_date &&
+           a->scale.type == b->scale.type && a->scale.per_second == b->scale.per_second &&
+           a->scale.per_number == b->scale.per_number;
 }
 
 static status join_group(scan_group *group, scan_plan *r, arena *a) {
@@ -165,14 +168,15 @@ static const char *keep_words(buffer *words, arena *a) {
     return kept;
 }
 
-static const char *share_key(const scan_spec *spec, arena *a) {
+static const char *share_key(const scan_spec *spec, int column_count, arena *a) {
     buffer key = {.mem = a->mem};
     bool by_column = spec->timing == TIMING_COLUMN;
     buffer_printf(&key, "%d %d %d %" PRId64 " %" PRId64 " %" PRId64, spec->timing,
                   by_column ? spec->time_column : -1, spec->scale.type, spec->scale.per_second,
                   spec->scale.per_number, spec->timing == TIMING_NONE ? spec->base : 0);
     for (int i = 0; i < spec->count; i++)
-        buffer_printf(&key, " %d:%d", spec->columns[i], spec->types.types[i]);
+        buffer_printf(&key, " %d:%d:%d", spec->columns[i] % column_count,
+                      spec->columns[i] / column_count, spec->types.types[i]);
     return keep_words(&key, a);
 }
 
@@ -206,7 +210,7 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
                      .schema = &s->schema,
                      .progress = ARENA_NEW(a, scan_progress),
                      .next = s->plans,
-                     .key = share_key(spec, a),
+                     .key = share_key(spec, s->schema.column_count, a),
                      .types = {spec->count, arena_copy(a, spec->types.types,
                                                        (size_t)spec->count * sizeof(value_type))},
                      .timing = spec->timing,
@@ -238,7 +242,7 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
 
 status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err) {
     for (int i = 0; s->class->is_pushed && i < spec->count; i++) {
-        const source_column *column = &s->schema.columns[spec->columns[i]];
+        const source_column *column = &s->schema.columns[spec->columns[i] % s->schema.column_count];
         if (column->declared && column->type != spec->types.types[i])
             return fail(err, ERR_QUERY, "\"%s\" is declared as %s", column->name,
                         type_name(column->type));

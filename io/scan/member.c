@@ -5,6 +5,7 @@
 status plan_add_conversion(scan_plan *plan, int field, conversion t, arena *a) {
     const input_schema *l = t.schema = plan->schema;
     t.field = &l->fields[field];
+    t.unit = t.unit ? t.unit : &l->fields[field].unit;
     t.slot = field;
     if (text_format_of(l) && text_format_of(l)->lines) {
         for (t.slot = 0; t.slot < plan->name_count && plan->names[t.slot] != t.field->name;)
@@ -52,6 +53,9 @@ static status adopt(scan_plan *to, conversion t, const int *fields, arena *a, fa
                     t.role == AS_CLOCK ? "times" : "changes");
     if (field < 0)
         return OK;
+    if (t.is_marked && to->schema->format != t.schema->format)
+        return fail(err, ERR_DATA, "%s is not JSON, as the other files are",
+                    to->source->report.label);
     int64_t unit = to->schema->fields[field].nanos_per_number;
     if (t.role == AS_CLOCK && !type_is_timestamp(t.scale.type) && model->nanos_per_number)
         t.scale.per_number *= MAX(unit / model->nanos_per_number, 1);

@@ -11,8 +11,8 @@
 enum { QUOTED_BYTES = 40 };
 
 static bool is_fields_unit(const conversion *t, uint64_t unit) {
-    uint64_t known = t->field->unit;
-    if (!known && atomic_compare_exchange_strong(&((input_field *)t->field)->unit, &known, unit))
+    uint64_t known = *t->unit;
+    if (!known && atomic_compare_exchange_strong(t->unit, &known, unit))
         return true;
     return known == unit;
 }
@@ -152,7 +152,8 @@ fault convert_text(const conversion *t, record_field f, value *out) {
         f = (record_field){0};
     *out = (value){.type = t->type, .null = !f.bytes};
     if (type_is_text(t->type)) {
-        out->text = text_borrow(f.bytes, f.length);
+        out->text = t->is_marked && f.bytes ? text_borrow(f.bytes - 1, f.length + 1)
+                                            : text_borrow(f.bytes, f.length);
         return FAULT_NONE;
     }
     f = field_trim(f);

@@ -19,6 +19,8 @@ typedef struct {
     int slot; /* Its place among the fields of a split record. */
     const input_schema *schema;
     const input_field *field;
+    _Atomic uint64_t *unit; /* The field's; of many files, that of them all. */
+    bool is_marked;         /* It gives text that is CARRIES_MARKED. */
     bool declared;
     bool is_output;   /* A query has it as a column. */
     bool is_date;     /* It is the part of a clock to which a time of day is added. */

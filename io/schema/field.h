@@ -4,8 +4,10 @@
 #include <strings.h>
 
 #include "core/type/value.h"
+#include "io/carried.h"
 
-/* A JSON string is unescaped, and any other JSON value is as it was written. */
+/* A JSON string is unescaped, and any other JSON value is as it was written. The byte before
+ * either may be read, and is a double quote only before a string. */
 typedef struct {
     const char *bytes; /* NULL for NULL. */
     uint32_t length;
@@ -16,6 +18,7 @@ typedef struct {
     /* NULL, or each column's own type; TYPE_NULL where its values must tell. */
     value_type *types;
     int count;
+    uint8_t *carries; /* NULL, or the carried_kinds of each. */
 } record_columns;
 
 static inline record_field field_of_text(const char *text) {

@@ -94,7 +94,9 @@ static void add_column(input_schema *l, int field, source_column column) {
 }
 
 static source_column undeclared_column(const input_field *field, bool hidden) {
-    return (source_column){field->name, field->typed, field->type, hidden};
+    uint8_t carries = field->carries ? field->carries : CARRIES_UNTYPED;
+    return (source_column){field->name, field->typed, field->type, hidden,
+                           field->typed ? 0 : carries};
 }
 
 static status missing_column(const input_schema *l, const char *label, const char *name,
@@ -129,7 +131,7 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
             continue;
         if (field < 0)
             return missing_column(l, label, declared->name, err);
-        add_column(l, field, (source_column){declared->name, true, declared->type, false});
+        add_column(l, field, (source_column){declared->name, true, declared->type, false, 0});
     }
     for (int i = 0; !o->declared_count && i < l->field_count; i++)
         add_column(l, i, undeclared_column(&l->fields[i], i >= l->width));
@@ -175,8 +177,10 @@ static void persist_field(archive *a, input_field *f, arena *home) {
     f->time_type = (value_type)persist_number(a, f->time_type, TYPE_COUNT - 1);
     archive_bool(a, &f->time_of_day);
     f->nanos_per_number = persist_number(a, f->nanos_per_number, INT64_MAX);
-    if (!a->loading || a->version >= 2)
-        f->unit = (uint64_t)persist_number(a, (int64_t)f->unit, INT64_MAX);
+    if (a->loading && a->version < 2)
+        return;
+    f->unit = (uint64_t)persist_number(a, (int64_t)f->unit, INT64_MAX);
+    f->carries = (uint8_t)persist_number(a, f->carries, CARRIES_MARKED - 1);
 }
 
 void schema_persist(input_schema *l, archive *a) {

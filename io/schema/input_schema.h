@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     value_type type;    /* As in source_column. */
     bool typed;         /* The type is a database column's own, and binds like a declared one. */
+    uint8_t carries;    /* The carried_kinds of a key of JSON; else 0. */
     number_style style; /* NUMBER_PLAIN while no value has shown the decimal mark. */
     /* As amount.h gives it: the first that was met. Only this may be set while a query runs. */
     _Atomic uint64_t unit;

@@ -33,12 +33,12 @@ status output_columns_list(const result_shape *shape, bool distinct, arena *a,
     if (!out->at)
         return ERR_MEMORY;
     if (shape->show_time)
-        out->at[out->count++] = (output_column){"_time", shape->scale.type, COLUMN_TIME, false};
+        out->at[out->count++] = (output_column){"_time", shape->scale.type, COLUMN_TIME, 0};
     if (shape->show_op)
-        out->at[out->count++] = (output_column){"_op", TYPE_TEXT, COLUMN_OP, false};
+        out->at[out->count++] = (output_column){"_op", TYPE_TEXT, COLUMN_OP, 0};
     for (int i = 0; i < shape->types.count; i++)
         out->at[out->count++] = (output_column){shape->names[i], shape->types.types[i], i,
-                                                shape->carried && shape->carried[i]};
+                                                shape->carried ? shape->carried[i] : 0};
     return distinct ? make_distinct(out, a) : OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     value_type type;
     int source; /* A column of the batch, COLUMN_TIME or COLUMN_OP. */
-    bool carried;
+    uint8_t carried;
 } output_column;
 
 typedef struct {

@@ -9,6 +9,7 @@
 
 #include "core/number/number.h"
 #include "core/time/calendar.h"
+#include "io/json/json_walk.h"
 #include "io/sinks/cells.h"
 #include "io/sinks/columns.h"
 
@@ -162,22 +163,41 @@ static void fill_values(const printer *p, cell_column to, const vector *v, day_c
     }
 }
 
-/* JSON has no word for infinity, and text that was a number in the input stays one. */
-static void mend_json_numbers(cell_column to, const vector *v, bool carried) {
-    for (size_t i = 0; v->type == TYPE_REAL && i < to.rows; i++)
-        if (UNLIKELY(isinf(v->f64[i])))
-            set_cell(&to.at[i * to.stride], v->f64[i] < 0 ? "-1e999" : "1e999",
-                     5 + (v->f64[i] < 0));
-    for (size_t i = 0; carried && type_is_text(v->type) && i < to.rows; i++, to.at += to.stride) {
-        const text_ref *t = &v->text[i];
-        const char *text = text_data(t);
-        if (!t->length || *text > '9' || !is_json_number(text, t->length))
-            continue;
-        if (to.at->length == CELL_UNESCAPED) {
-            to.at->length = CELL_VERBATIM;
+/* JSON has no word for infinity. */
+static void mend_json_reals(cell_column to, const double *x) {
+    for (size_t i = 0; i < to.rows; i++)
+        if (UNLIKELY(isinf(x[i])))
+            set_cell(&to.at[i * to.stride], x[i] < 0 ? "-1e999" : "1e999", 5 + (x[i] < 0));
+}
+
+static void set_verbatim(cell *c, const char *text, size_t length) {
+    text_ref t = text_borrow(text, length);
+    if (length > CELL_SHORT) {
+        c->length = CELL_VERBATIM;
+        memcpy(c->bytes, &t, sizeof t);
+    } else if (length && text[length - 1] == 'y') { /* Python's Infinity. */
+        set_cell(c, *text == '-' ? "-1e999" : "1e999", 5 + (*text == '-'));
+    } else {
+        set_cell(c, text, length);
+    }
+}
+
+static bool is_bare_json(const char *text, size_t length, unsigned kinds) {
+    if (!length || *text <= '9')
+        return is_json_number(text, length);
+    return kinds & CARRIES_BARE && json_is_bare_word_or_nested(text, length);
+}
+
+/* Carried text is what it was in its input. */
+static void fill_carried_json(const printer *p, cell_column to, const text_ref *t, unsigned kinds) {
+    for (const text_ref *last = t + to.rows; t < last; t++, to.at += to.stride) {
+        size_t mark = kinds == CARRIES_MARKED && t->length, length = t->length - mark;
+        const char *text = text_data(t) + mark;
+        if (mark ? text[-1] != '"' : is_bare_json(text, length, kinds)) {
+            set_verbatim(to.at, text, length);
         } else {
-            memmove(to.at->bytes, to.at->bytes + 1, CELL_SHORT);
-            to.at->length -= 2;
+            text_ref string = mark ? text_borrow(text, length) : *t;
+            cells_of_text(p, (cell_column){to.at, 1, 1}, &string, true);
         }
     }
 }
@@ -196,9 +216,12 @@ static void fill_column(const printer *p, cell_column to, const output_column *c
                    offsetof(cell, after));
     } else {
         vector v = vector_from(&rows->columns[column->source], first);
-        fill_values(p, to, &v, day);
-        if (json)
-            mend_json_numbers(to, &v, column->carried);
+        if (json && column->carried & ~CARRIES_STRINGS && type_is_text(v.type))
+            fill_carried_json(p, to, v.text, column->carried);
+        else
+            fill_values(p, to, &v, day);
+        if (json && v.type == TYPE_REAL)
+            mend_json_reals(to, v.f64);
         for (size_t i = 0; (v.valid || v.type == TYPE_NULL) && i < to.rows; i++)
             if (v.type == TYPE_NULL || !v.valid[i])
                 set_cell(&to.at[i * to.stride], "null", json ? 4 : 0);

@@ -114,6 +114,6 @@ status sink_choose_use(const sink_options *options, result_use *out, failure *er
     sink_options chosen = *options;
     output_kind kind;
     TRY(output_kind_choose(&chosen, &kind, err));
-    *out = kind.class->use;
+    *out = kind.text && kind.text->objects ? USE_JSON : kind.class->use;
     return OK;
 }

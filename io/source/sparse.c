@@ -3,6 +3,7 @@
  *
  * If the query depends on one, later rows are searched for its first values, which give its type.
  * A run that is resumed goes by what the first run found. */
+#include "io/registry.h"
 #include "io/source/class.h"
 
 static bool can_search(const source *s) {
@@ -47,6 +48,7 @@ status source_seek_column(source *s, const char *name, bool *added, failure *err
         return OK;
     bool misspelt = schema_nearest(l, name);
     input_field field = {name, .style = NUMBER_POINT};
+    field.carries = l->format == format_named("json") ? CARRIES_BARE : 0;
     field_search k = {.is_new = true, .reach = misspelt ? MAX_RECORD : INT64_MAX};
     TRY(search(s, &k, &field, err));
     if (!k.found && (misspelt || !k.may_yet_come))

@@ -66,7 +66,7 @@ static status describe(table_cursor *t, arena *a) {
     record_columns *out = &t->columns;
     int count = sqlite3_column_count(t->rows);
     *out = (record_columns){ARENA_ARRAY(a, const char *, count), ARENA_ARRAY(a, value_type, count),
-                            count};
+                            .count = count};
     if (!out->names || !out->types)
         return ERR_MEMORY;
     for (int i = 0; i < count; i++) {

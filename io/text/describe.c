@@ -287,6 +287,8 @@ static status find_key(const lookahead *t, field_search *k, const char *text, si
     for (int i = 0; outcome == OK && i < keys.count && !k->found; i++) {
         const char *key = keys.names[i];
         k->found = !strncasecmp(key, field->name, size) && (!key[size] || key[size] == '.');
+        if (k->found && !key[size] && keys.carries)
+            field->carries = keys.carries[i];
         if (k->found && !key[size] && keys.types)
             field->type = keys.types[i];
     }

@@ -24,6 +24,7 @@ status lines_find_fields(input_schema *l, const sample *s, failure *err) {
     for (int i = 0; i < found.count; i++) {
         TRY(schema_add_field(l, field_of_text(found.names[i]), false));
         l->fields[l->field_count - 1].type = found.types ? found.types[i] : TYPE_NULL;
+        l->fields[l->field_count - 1].carries = found.carries ? found.carries[i] : 0;
     }
     return OK;
 }

@@ -60,9 +60,8 @@ static bool reads_as_string(const ast_expr *word, term other) {
 }
 
 term bind_beside(select_state *s, const ast_expr *e, term other) {
-    if (!other.e || !is_unknown_quoted(s, e) || !reads_as_string(e, other))
-        return bind_expr(s, e);
-    if (other.e->op == EXPR_CONSTANT && inputs_seek_column(s->place.planner, e->name))
+    if (!other.e || other.e->op == EXPR_CONSTANT || !is_unknown_quoted(s, e) ||
+        !reads_as_string(e, other))
         return bind_expr(s, e);
     value text = {.type = TYPE_TEXT, .text = text_borrow(e->name, strlen(e->name))};
     return plain(expr_constant(&s->place.planner->maker, text));
@@ -72,6 +71,18 @@ static const expr *bind_compared(select_state *s, const ast_expr *e, term other)
     term bound = bind_beside(s, e, other);
     demand_comparable(s->place.planner, other, bound);
     return bound.e;
+}
+
+/* Beside computed text, a column of numbers is less or greater as a number. It is equal as text,
+ * so that 007 is not 7. */
+static const expr *bind_ranked(select_state *s, const ast_expr *e, term other) {
+    term pair[] = {other, bind_beside(s, e, other)};
+    demand_comparable(s->place.planner, pair[0], pair[1]);
+    for (int i = 0; i < 2 && pair[0].e && pair[1].e; i++)
+        if (!pair[i].lineage.count && expr_is_computed(pair[i].e) &&
+            lineage_looks_numeric(pair[!i].lineage))
+            demand(s->place.planner, pair[!i].lineage, DEMAND_NUMBER);
+    return pair[1].e;
 }
 
 static bool means_timestamp(const expr *e) {
@@ -91,14 +102,15 @@ static const expr *compare(select_state *s, expr_op op, const expr *a, const exp
 static const expr *bind_comparison(select_state *s, const ast_expr *e, expr_op op) {
     int first = is_unknown_quoted(s, e->args[0]);
     term one = bind_expr(s, e->args[first]);
-    const expr *other = bind_compared(s, e->args[!first], one);
+    bool ranks = op >= EXPR_LESS && op <= EXPR_GREATER_EQUAL;
+    const expr *other = (ranks ? bind_ranked : bind_compared)(s, e->args[!first], one);
     return first ? compare(s, op, other, one.e, e->at) : compare(s, op, one.e, other, e->at);
 }
 
 static const expr *bind_between(select_state *s, const ast_expr *e) {
     term x = bind_expr(s, e->args[0]);
-    const expr *low = bind_compared(s, e->args[1], x);
-    const expr *high = bind_compared(s, e->args[2], x);
+    const expr *low = bind_ranked(s, e->args[1], x);
+    const expr *high = bind_ranked(s, e->args[2], x);
     return make(s, EXPR_AND, compare(s, EXPR_GREATER_EQUAL, x.e, low, e->at),
                 compare(s, EXPR_LESS_EQUAL, x.e, high, e->at), e->at);
 }

@@ -1,6 +1,7 @@
 /* from.c: the items of FROM, and their joins. */
 #include <strings.h>
 
+#include "planner/bind/as_json.h"
 #include "planner/bind/binder.h"
 
 static void add_column(planner *p, from_result *to, scope_column column) {
@@ -43,10 +44,12 @@ static from_result bind_source(place at, const ast_from *from, const catalog_ent
         if (!c->declared)
             PUSH(p, lineage.items, lineage.count, &in->columns[i]);
         int id = new_column(p, c->name, input_column_type(&in->columns[i]), lineage);
+        p->columns[id].is_plain = true;
         PUSH(p, shape.outputs.at, shape.outputs.count, id);
         if (!c->hidden || (strcasecmp(c->name, "_time") != 0 && strcasecmp(c->name, "_op") != 0))
             add_column(p, &item, (scope_column){table, c->name, id, .hidden = c->hidden});
     }
+    add_json_twins(p, &shape);
     item.node = node_new(p, shape);
     refuse_losing_rows(p, from, item.node);
     if (from->window)
@@ -149,6 +152,8 @@ static void merge_column(planner *p, join_binding *j, const char *name, span at)
     term terms[2];
     for (int side = 0; side < 2; side++) {
         found[side] = find_column(p, &j->sides[side], NULL, name, at);
+        if (!found[side])
+            inputs_seek_column(p, name);
         if (!found[side])
             refuse(p, at, NULL, "the %s side of the join has no column \"%s\"",
                    side ? "right" : "left", name);

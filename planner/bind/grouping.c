@@ -1,4 +1,5 @@
 /* grouping.c: what the clauses after `group by` may read. */
+#include "planner/bind/as_json.h"
 #include "planner/bind/binder.h"
 
 /* The select's only min or max, if it has just one and that looks at every row. */
@@ -94,5 +95,7 @@ const node *apply_grouping(select_state *s, const node *input, const relation *o
     regroup_layer(s, &s->layers[AFTER_OVER]);
     if (s->has_bare_columns && !failed(p))
         return join_extreme_rows(s, input);
-    return node_group(p, input, s->keys, s->aggregates);
+    if (!s->aggregates.count && !out->order.count) /* It is a stream, and must stay one. */
+        return node_group(p, input, s->keys, s->aggregates);
+    return group_with_twins(p, input, s->keys, s->aggregates);
 }

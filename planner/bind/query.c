@@ -60,6 +60,7 @@ static void unite_terms(planner *p, union_binding *u, const char *name, const te
         PUSH(p, u->shape.sides[side].at, u->shape.sides[side].count, id);
     }
     int id = new_column(p, name, type, lineage_union(p, terms[0].lineage, terms[1].lineage));
+    p->columns[id].is_plain = !expr_is_computed(terms[0].e) && !expr_is_computed(terms[1].e);
     PUSH(p, u->shape.outputs.at, u->shape.outputs.count, id);
 }
 

@@ -2,6 +2,7 @@
  * it known whether it aggregates, and what must be computed beforehand. */
 #include <strings.h>
 
+#include "planner/bind/as_json.h"
 #include "planner/bind/binder.h"
 
 int materialise(select_state *s, term value, span at) {
@@ -210,7 +211,7 @@ static void bind_clauses(select_state *s, relation *out) {
 static const node *apply_distinct(planner *p, const relation *r) {
     index_list keys = list_union(p, (index_list){0}, r->columns);
     keys = list_union(p, keys, set_members(p, ordering_columns(p, r->order)));
-    return node_group(p, r->node, keys, (call_list){0});
+    return (r->order.count ? group_with_twins : node_group)(p, r->node, keys, (call_list){0});
 }
 
 relation bind_select(place at, const ast_query *query) {

@@ -26,7 +26,7 @@ static status describe_input(flow *f, int i, arena *a) {
             continue;
         value_type equated = column->type == TYPE_NULL ? TYPE_TEXT : column->type;
         checked_column checked = {column->declared, column->type, equated,
-                                  .if_only_carried = TYPE_TEXT};
+                                  .if_only_carried = TYPE_TEXT, .carries = column->carries};
         parts[count] = (shape_part){checker_add_column(&f->checker, checked),
                                     arena_printf(a, "%s", column->name), keys[count]};
         if (!parts[count].name)
@@ -146,7 +146,7 @@ static status describe_output(const flow *f, hand_output *out, arena *a) {
     shape_parts fields = of_records ? item->fields : (shape_parts){&whole, 1};
     value_type *types = ARENA_ARRAY(a, value_type, fields.count);
     const char **names = ARENA_ARRAY(a, const char *, fields.count);
-    bool *carried = ARENA_ARRAY(a, bool, fields.count);
+    uint8_t *carried = ARENA_ARRAY(a, uint8_t, fields.count);
     text_ref *keys = ARENA_ARRAY(a, text_ref, fields.count);
     if (!types || !names || !carried || !keys)
         return ERR_MEMORY;
@@ -157,7 +157,7 @@ static status describe_output(const flow *f, hand_output *out, arena *a) {
         types[c] = shape_column_type(s, field);
         names[c] = fields.at[c].name;
         keys[c] = fields.at[c].key;
-        carried[c] = column && type_is_text(types[c]) && !column->declared && !column->uses;
+        carried[c] = column && type_is_text(types[c]) && !column->uses ? column->carries : 0;
         if (types[c] == TYPE_NULL)
             return fail_unprintable(s, out, &fields.at[c]);
     }
@@ -184,6 +184,14 @@ static status check_flow(flow *f, arena *a) {
     return OK;
 }
 
+/* A field that a record lacks may be a key that the first rows of an input lack. */
+static status seek_field(const by_hand *h, const char *name, failure *err) {
+    bool added = false;
+    for (int i = 0; name && i < h->text->input_count && !added; i++)
+        TRY(source_seek_column(h->inputs[i].source, name, &added, err));
+    return added ? OK : ERR_QUERY;
+}
+
 status hand_check_shapes(by_hand *h, arena *a, failure *err) {
     arena shapes = {.mem = a->mem};
     flow f = {h,
@@ -191,5 +199,9 @@ status hand_check_shapes(by_hand *h, arena *a, failure *err) {
               .records = ARENA_ARRAY(&shapes, const shape *, h->text->input_count)};
     status checked = f.records ? check_flow(&f, a) : ERR_MEMORY;
     arena_free(&shapes);
-    return checked;
+    if (checked != ERR_QUERY)
+        return checked;
+    TRY(seek_field(h, f.checker.missing_field, err));
+    *err = (failure){0};
+    return hand_check_shapes(h, a, err);
 }

@@ -1,7 +1,8 @@
 /* convert.c: which conversions an operand gets before it is used.
  *
  * SQLite decides these for each value, by affinity. Here the same rules are applied once, to the
- * types, so that a kernel meets only the types that it was written for. */
+ * types, so that a kernel meets only the types that it was written for. But computed text, which
+ * SQLite holds greater than any number, is read as one. */
 #include <math.h>
 
 #include "core/time/calendar.h"
@@ -96,7 +97,9 @@ static bool has_affinity(const expr *e) {
 /* Text that is not converted sorts after every number, as infinity does. */
 static void align_text_and_number(expr_maker *m, const expr **text, bool text_affinity,
                                   const expr **num, bool number_affinity) {
-    if (number_affinity || (*text)->mixed) {
+    if (expr_is_computed(*text)) {
+        *text = read_number(m, *text, &number_or_null);
+    } else if (number_affinity || (*text)->mixed) {
         *text = read_number(m, *text, &number_or_infinity);
     } else if (text_affinity) {
         *num = expr_cast(m, *num, TYPE_TEXT);

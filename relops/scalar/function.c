@@ -105,6 +105,13 @@ const expr *expr_call(expr_maker *m, const char *name, const expr *const *args, 
             return NULL;
     if (function->make)
         return function->make(m, e);
+    bool ranks_numbers = false;
+    for (int i = 0; i < count; i++)
+        ranks_numbers |= parameter(function, i) == 'o' && is_number_type(e.args[i]->type);
+    for (int i = 0; ranks_numbers && i < count; i++)
+        if (expr_is_computed(e.args[i]) && type_is_text(e.args[i]->type) &&
+            !(e.args[i] = convert_to_number(m, e.args[i], &number_or_null, at)))
+            return NULL;
     if (e.type == TYPE_NULL && convert_results(m, &e, e.args, count) != OK)
         return NULL;
     return function->takes_nulls ? node_make(m, e) : node_make_strict(m, e);

@@ -93,6 +93,16 @@ static const expr *node_new(expr_maker *m, expr shape) {
     return m->status == OK ? e : NULL;
 }
 
+bool expr_is_computed(const expr *e) {
+    return e->op == EXPR_CAST ? expr_is_computed(e->args[0]) : e->computed || e->count;
+}
+
+const expr *expr_as_computed(const expr *e) {
+    if (e)
+        ((expr *)e)->computed = true;
+    return e;
+}
+
 /* An expression that fails is left as it is: the error counts only if some row reaches it. */
 static const expr *fold(expr_maker *m, const expr *e) {
     for (int i = 0; i < e->count; i++)
@@ -107,7 +117,7 @@ static const expr *fold(expr_maker *m, const expr *e) {
         value x = vector_get(&result.v, 0);
         if (x.type == TYPE_REAL && operand_is_integer(&result, 0))
             x = (value){.type = TYPE_INT, .null = x.null, .i64 = real_to_integer(x.f64)};
-        e = expr_constant(m, x);
+        e = expr_is_computed(e) ? expr_as_computed(expr_constant(m, x)) : expr_constant(m, x);
     }
     arena_free(&scratch);
     return evaluated == ERR_MEMORY ? out_of_memory(m) : e;

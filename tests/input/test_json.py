@@ -88,5 +88,73 @@ class Layouts(Case):
         self.assertIn("s.json:7:", err)
 
 
+class Types(Case):
+    def select(self, query: str, *lines: str) -> list[str]:
+        self.write("s.jsonl", "".join(f"{line}\n" for line in lines))
+        return self.output("--format", "jsonl", query, "s.jsonl").splitlines()
+
+    def test_any_value_passes_as_it_was(self) -> None:
+        self.write("s.jsonl", "".join(json.dumps(row) + "\n" for row in ROWS))
+        self.write("s.json", json.dumps(ROWS, indent=1))
+        for query in (
+            "select * from s",
+            "select n, v from s where v is not 'no such' and n >= 0 order by n",
+            "with t as (select v w, n from s) select n, w v from t limit 4000",
+            "select a.n, b.v from s a left join s b using (n) order by 1",
+        ):
+            for path, simd in (("s.jsonl", "simd=on"), ("s.jsonl", "simd=off"), ("s.json", "simd=on")):
+                out = self.output("--format", "jsonl", "--set", simd, query, path)
+                self.assertTrue(repr(parse(out)) == repr(ROWS), query)
+
+    def test_digits_survive_a_comparison(self) -> None:
+        row = '{"a":1.10,"b":"1.10","c":12345678901234567890123,"d":"503","e":1E+2}'
+        self.assertEqual(self.select("select * from s where a > 1 and d >= 500 order by b", row), [row])
+        self.assertEqual(self.select("select d + 0 d, b || '' b from s", row), ['{"d":503,"b":"1.10"}'])
+
+    def test_infinity_and_nan_become_json(self) -> None:
+        out = self.select("select * from s", '{"a":-Infinity,"b":NaN,"c":"Infinity"}')
+        self.assertEqual(out, ['{"a":-1e999,"b":null,"c":"Infinity"}'])
+
+    def test_keys_of_groups(self) -> None:
+        row = '{"id":"007","v":"1.10","n":1.10,"ok":true,"tags":[1,"a"],"s":"true","o":{"k":[]}}'
+        keys = "id, v, n, ok, tags, s, o"
+        for query in (
+            f"select distinct {keys} from s",
+            f"select {keys} from s group by {keys} having count(*) = 2 order by id, v",
+            f"select distinct {keys} from s order by v",
+            f"select {keys} from s union select {keys} from s",
+        ):
+            self.assertEqual(self.select(query, row, row), [row], query)
+
+    def test_keys_of_several_types(self) -> None:
+        rows = ['{"k":"1"}', '{"k":2}', '{"k":"[3]"}', '{"k":[4]}', '{"k":"[x"}']
+        self.assertCountEqual(self.select("select k from s group by k having count(*)", *rows), rows)
+        self.assertIn('{"k":"[x"}', self.select("select coalesce(k, '') k from s", *rows))
+
+    def test_beside_delimited_text(self) -> None:
+        self.write("t.csv", "id,size,flag\n12,1.50,true\n")
+        out = self.select("select * from s join 't.csv' using (id)", '{"id":"12","ok":false}')
+        self.assertEqual(out, ['{"id":"12","ok":false,"size":1.50,"flag":"true"}'])
+
+    def test_late_keys_windows_and_copy(self) -> None:
+        self.write("s.jsonl", '{"ts":1}\n' * 9000 + '{"ts":2,"late":"5"}\n{"ts":3,"late":5}\n')
+        query = "copy (istream(select late from s [rows 2] where late > 1)) to 'out.jsonl'"
+        self.output("--state", "state", query, "s.jsonl")
+        self.write("s.jsonl", '{"ts":4,"late":"6"}\n', "a")
+        self.output("--state", "state", query, "s.jsonl")
+        self.assertEqual(self.read("out.jsonl").split(), [
+            '{"_time":2,"late":"5"}', '{"_time":3,"late":5}', '{"_time":4,"late":"6"}'
+        ])  # fmt: skip
+
+    def test_many_files(self) -> None:
+        self.write("a.part", '{"v":"1"}\n')
+        self.write("b.part", '{"v":2,"w":"3"}\n')
+        query = ("--format", "jsonl", "select v, w, _file f from '*.part' order by v")
+        wanted = '{"v":"1","w":null,"f":"a.part"}\n{"v":2,"w":"3","f":"b.part"}\n'
+        self.assertEqual(self.output(*query), wanted)
+        self.write("c.part", "v\n4\n")
+        self.assertIn('{"v":4,"w":null', self.output(*query))
+
+
 if __name__ == "__main__":
     main()

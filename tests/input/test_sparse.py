@@ -57,6 +57,11 @@ class Sparse(Case):
         queries = [f"select count({c}) n from log" for c in ("ts", '"cause.who"', '"cause.code"')]
         self.check(";".join(queries), "n\n9002\n\nn\n2\n\nn\n2\n")
 
+    def test_it_may_be_joined_on(self) -> None:
+        self.write("owners.csv", "cause.who,team\ndb,storage\n")
+        query = "select count(*) n from log join 'owners.csv' using (\"cause.who\")"
+        self.check(query, "n\n2\n")
+
     def test_a_key_that_no_row_has_is_refused(self) -> None:
         self.check("select levle from log", "", 1, 'Did you mean "level"')
 

@@ -57,6 +57,11 @@ class Numbers(Case):
             self.assertIn(f's.csv:{plain + 3}: "£6" in column "x" has another currency', err)
             self.assertEqual(self.output("select x from s where k = 'c'", "s.csv"), "x\n£6\n")
 
+    def test_nor_may_two_files_differ(self) -> None:
+        self.write("a.csv", "x\n$5\n")
+        self.write("b.csv", "x\n€5\n")
+        self.assertIn("another currency", self.run_cql(1, "select sum(x) from '*.csv'")[1])
+
     def test_the_currency_is_saved(self) -> None:
         self.write("s.csv", "k,x\na,$5\n")
         job = ("--state", "state", "select x + 1 from s", "s.csv")
