@@ -17,22 +17,19 @@ static bool is_space(char c) {
 /* The first line of JSON Lines may be torn, but then the next one starts another object. */
 static json_layout layout_of_objects(const char *p, const char *end) {
     int depth = 0;
-    char last = 0;
-    for (bool in_string = false; p < end; p++) {
+    bool in_string = false;
+    for (const char *start = p; p < end; p++) {
         if (*p == '\n' || *p == '\r') {
             if (!depth || in_string)
                 return JSON_NOT_SPREAD;
             while (p < end && (*p == '\n' || *p == '\r'))
                 p++;
-            return p == end                                   ? JSON_UNDECIDED
-                   : last == '[' || is_one_of(*p, " \t\",}]") ? JSON_SPREAD
-                                                              : JSON_NOT_SPREAD;
+            if (p == end)
+                return JSON_UNDECIDED;
+            return is_one_of(*p, " \t\",}]") ? JSON_SPREAD : JSON_NOT_SPREAD;
         }
-        if (last && !depth && (*p == ',' || *p == '{'))
-            return JSON_SPREAD;
-        if (last && !depth && !is_space(*p))
-            return JSON_NOT_SPREAD;
-        last = is_space(*p) ? last : *p;
+        if (p > start && !depth && !is_space(*p))
+            return *p == ',' || *p == '{' ? JSON_SPREAD : JSON_NOT_SPREAD;
         in_string ^= *p == '"';
         depth += in_string ? 0 : is_one_of(*p, "{[") - is_one_of(*p, "}]");
         p += in_string && *p == '\\';

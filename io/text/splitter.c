@@ -79,7 +79,9 @@ static status continue_record(splitter *s, record_field text, record_field sourc
     if (outcome == OK && more.length && s->last_slot >= 0) {
         record_field *last = &s->fields[s->last_slot];
         size_t skipped = !last->bytes, length = last->length + more.length - skipped;
-        char *whole = arena_alloc(keep, length);
+        char *whole = arena_alloc(keep, 1 + length);
+        if (whole)
+            *whole++ = '"'; /* In JSON it is now a string: see field.h. */
         if (whole)
             memcpy(mempcpy(whole, skipped ? "" : last->bytes, last->length), more.data + skipped,
                    more.length - skipped);

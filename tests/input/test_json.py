@@ -54,7 +54,7 @@ class Layouts(Case):
             self.assertIn("s.json:12: the line is not a JSON object", err)
 
     def test_a_torn_first_line_is_still_json_lines(self) -> None:
-        for torn in ('{"v": 1,', '{"v": "a', '{"v": {"w": 1}'):
+        for torn in ('{"v": 1,', '{"v": "a', '{"v": [', '{"v": {"w": 1}'):
             out, _ = self.run_cql(3, "select v from s", stdin=torn + '\n{"v": 2}\n{"v": 3}\n')
             self.assertEqual(out, "v\n2\n3\n")
 
@@ -102,14 +102,22 @@ class Types(Case):
             "with t as (select v w, n from s) select n, w v from t limit 4000",
             "select a.n, b.v from s a left join s b using (n) order by 1",
         ):
-            for path, simd in (("s.jsonl", "simd=on"), ("s.jsonl", "simd=off"), ("s.json", "simd=on")):
+            for path, simd in (
+                ("s.jsonl", "simd=on"),
+                ("s.jsonl", "simd=off"),
+                ("s.json", "simd=on"),
+            ):
                 out = self.output("--format", "jsonl", "--set", simd, query, path)
                 self.assertTrue(repr(parse(out)) == repr(ROWS), query)
 
     def test_digits_survive_a_comparison(self) -> None:
         row = '{"a":1.10,"b":"1.10","c":12345678901234567890123,"d":"503","e":1E+2}'
-        self.assertEqual(self.select("select * from s where a > 1 and d >= 500 order by b", row), [row])
-        self.assertEqual(self.select("select d + 0 d, b || '' b from s", row), ['{"d":503,"b":"1.10"}'])
+        self.assertEqual(
+            self.select("select * from s where a > 1 and d >= 500 order by b", row), [row]
+        )
+        self.assertEqual(
+            self.select("select d + 0 d, b || '' b from s", row), ['{"d":503,"b":"1.10"}']
+        )
 
     def test_infinity_and_nan_become_json(self) -> None:
         out = self.select("select * from s", '{"a":-Infinity,"b":NaN,"c":"Infinity"}')
@@ -128,7 +136,9 @@ class Types(Case):
 
     def test_keys_of_several_types(self) -> None:
         rows = ['{"k":"1"}', '{"k":2}', '{"k":"[3]"}', '{"k":[4]}', '{"k":"[x"}']
-        self.assertCountEqual(self.select("select k from s group by k having count(*)", *rows), rows)
+        self.assertCountEqual(
+            self.select("select k from s group by k having count(*)", *rows), rows
+        )
         self.assertIn('{"k":"[x"}', self.select("select coalesce(k, '') k from s", *rows))
 
     def test_beside_delimited_text(self) -> None:
@@ -145,6 +155,11 @@ class Types(Case):
         self.assertEqual(self.read("out.jsonl").split(), [
             '{"_time":2,"late":"5"}', '{"_time":3,"late":5}', '{"_time":4,"late":"6"}'
         ])  # fmt: skip
+
+    def test_lines_added_to_a_value_make_it_a_string(self) -> None:
+        self.write("s.jsonl", '{"n":1}\n  at main\n{"n":2}\n{"n":3}\n')
+        out = self.output("--multiline", "--format", "jsonl", "select * from s", "s.jsonl")
+        self.assertEqual(parse(out), [{"n": "1\n  at main"}, {"n": 2}, {"n": 3}])
 
     def test_many_files(self) -> None:
         self.write("a.part", '{"v":"1"}\n')

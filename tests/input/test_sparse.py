@@ -62,6 +62,14 @@ class Sparse(Case):
         query = "select count(*) n from log join 'owners.csv' using (\"cause.who\")"
         self.check(query, "n\n2\n")
 
+    def test_a_brooklet_program_may_read_it(self) -> None:
+        self.text = '{"n": 1}\n' * 9000 + '{"n": 2, "late": 5}\n'
+        program = """output out; input log; (made) <- F(log); (out) <- G(made);
+            def F(x) = { if (x.%s ?? 0) > 1 { [{own: x.n}] } else { [] } }
+            def G(y) = { [y.own + 1] }"""
+        self.check(program % "late", "value\n3\n")
+        self.check(program % "never", "", 1, 'no field "never"')
+
     def test_a_key_that_no_row_has_is_refused(self) -> None:
         self.check("select levle from log", "", 1, 'Did you mean "level"')
 
