@@ -65,7 +65,8 @@ bool fallback_is_usable(const fallback *f) {
     for (int i = 0; i < f->file_count; i++) {
         const file_mark *mark = &f->files[i];
         file_mark now = look_at(mark->path, mark->head_length);
-        if (now.size < mark->size || now.head_checksum != mark->head_checksum)
+        if ((now.size < mark->size || now.head_checksum != mark->head_checksum) &&
+            !path_names_many(mark->path))
             return false;
     }
     return true;
@@ -73,7 +74,8 @@ bool fallback_is_usable(const fallback *f) {
 
 bool fallback_has_grown(const fallback *f) {
     for (int i = 0; i < f->file_count; i++)
-        if (f->files[i].ended && look_at(f->files[i].path, 0).size > f->files[i].size)
+        if (f->files[i].ended && (path_names_many(f->files[i].path) ||
+                                  look_at(f->files[i].path, 0).size > f->files[i].size))
             return true;
     return false;
 }

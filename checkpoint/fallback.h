@@ -26,6 +26,7 @@ typedef struct {
 status fallback_mark(fallback *f, const char *path, int64_t size, bool ended, arena *a);
 void fallback_persist(fallback *f, archive *a, arena *lasting);
 
-/* Whether no file has been moved, shortened or replaced since it was marked. */
+/* Whether no file has been moved, shortened or replaced since it was marked. The files of a pattern
+ * are found again by their source, and are always taken to have grown. */
 bool fallback_is_usable(const fallback *f);
 bool fallback_has_grown(const fallback *f);

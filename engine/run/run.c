@@ -108,20 +108,35 @@ static status start_outputs(run *r) {
     return open_rejects(r);
 }
 
-static status check_keep_open(const run *r) {
-    const run_plan *p = &r->plan;
+/* Streams whose times are not looked at are read one after another. */
+static status check_kept_query(const run_plan *p, const run_query *q) {
+    int streams = 0;
+    for (int i = 0; i < q->input_count; i++)
+        streams += !source_is_fixed(q->inputs[i]->source);
+    if (streams > 1 && q->plan && !q->shape->timed)
+        return with_hint(
+            p->err,
+            fail(p->err, ERR_QUERY,
+                 "under --keep-open no input ends, and this query reads one after another"),
+            "Select _time too, or give them windows, so that they are merged by time.");
+    if (q->shape->kind == RESULT_FINAL)
+        handle_notice(p->db, "under --keep-open, input does not end, so a final result is not "
+                             "given; --emit changes gives what each run adds");
+    return OK;
+}
+
+static status check_job_options(const run_plan *p) {
     if (p->settings.keep_open && !p->settings.state)
         return with_hint(p->err, fail(p->err, ERR_USAGE, "--keep-open needs --state"),
                          "The open windows are kept in that file until the next run.");
-    for (int i = 0; p->settings.keep_open && p->kind == RUN_CHECKPOINTED && i < p->query_count; i++)
-        if (p->queries[i]->shape->kind == RESULT_FINAL)
-            handle_notice(p->db, "under --keep-open, input does not end, so a final result is not "
-                                 "given; --emit changes gives what each run adds");
+    bool is_kept = p->settings.keep_open && p->kind == RUN_CHECKPOINTED && !p->live;
+    for (int i = 0; is_kept && i < p->query_count; i++)
+        TRY(check_kept_query(p, p->queries[i]));
     return OK;
 }
 
 static status start(run *r, bool profiled) {
-    TRY(check_keep_open(r));
+    TRY(check_job_options(&r->plan));
     TRY(check_side_files(r));
     TRY(rewrite(r));
     TRY(open_executor(r, profiled));

@@ -76,6 +76,10 @@ static bool starts_alike(const file_identity *id, const char *head, ssize_t leng
     return length >= id->head_length && checksum(head, (size_t)id->head_length) == id->checksum;
 }
 
+static file_match content_match(const file_identity *id, int64_t size) {
+    return id->is_weak && size == id->head_length ? MATCH_WHOLE : MATCH_CONTENT;
+}
+
 /* A file that is damaged, or still being written, is judged by what can be read of it. */
 static status compare_unpacked(const file_identity *id, const char *path, memory *mem,
                                file_match *out) {
@@ -85,8 +89,8 @@ static status compare_unpacked(const file_identity *id, const char *path, memory
     status outcome = raw_open(&in.raw, path, -1, path, false, &ignored);
     for (flow state = FLOW_MORE; outcome == OK && state == FLOW_MORE && head.length < RAW_HEAD;)
         outcome = decoder_unpack(&in, &head, RAW_HEAD, &state, &ignored);
-    if (head.length && starts_alike(id, head.data, (ssize_t)head.length))
-        *out = MATCH_CONTENT;
+    if (starts_alike(id, head.length ? head.data : "", (ssize_t)head.length))
+        *out = content_match(id, (int64_t)head.length);
     decoder_close(&in);
     buffer_free(&head);
     return outcome == ERR_MEMORY ? outcome : OK;
@@ -103,6 +107,6 @@ status identity_compare(const file_identity *id, const char *path, int fd, memor
         return path && name_is_packed(path, &(size_t){0}) ? compare_unpacked(id, path, mem, out)
                                                           : OK;
     bool is_reborn = now.born && id->facts.born && now.born != id->facts.born;
-    *out = now.inode == id->facts.inode && !is_reborn ? MATCH_INODE : MATCH_CONTENT;
+    *out = now.inode == id->facts.inode && !is_reborn ? MATCH_INODE : content_match(id, now.size);
     return OK;
 }

@@ -26,7 +26,8 @@ bool identity_read(const char *path, file_identity *out);
 /* Version 0 has less. */
 void identity_persist(file_identity *id, archive *a);
 
-typedef enum { MATCH_NONE, MATCH_CONTENT, MATCH_INODE } file_match;
+/* MATCH_WHOLE is for a weak identity alone: the file has that head, and nothing more. */
+typedef enum { MATCH_NONE, MATCH_CONTENT, MATCH_WHOLE, MATCH_INODE } file_match;
 
 /* How well the path, or else the descriptor, fits. */
 status identity_compare(const file_identity *id, const char *path, int fd, memory *mem,

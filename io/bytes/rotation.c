@@ -10,6 +10,9 @@
 
 #include "core/paths.h"
 
+/* A search is repeated if the folder changes under it, but some folders always do. */
+enum { TRIES = 5 };
+
 /* A file in the same folder that has the inode, or whose name starts alike. */
 typedef struct {
     const char *path;
@@ -20,6 +23,7 @@ typedef struct {
 
 typedef struct {
     const char *path, *name;
+    const char *log; /* The name without any number that rotation gave it. */
     const file_identity *id;
     arena *arena;
     sibling *siblings;
@@ -125,7 +129,7 @@ static status list_siblings(rotation_search *k) {
 /* Whether it was rotated out of the path after the file was last seen. */
 static bool is_newer(const rotation_search *k, const sibling *s) {
     const file_facts *then = &k->id->facts;
-    return then->modified && is_numbered(s->name, k->name) && s->facts.modified > then->modified &&
+    return then->modified && is_numbered(s->name, k->log) && s->facts.modified > then->modified &&
            s->facts.born >= then->born;
 }
 
@@ -135,8 +139,10 @@ static status find_own(const rotation_search *k, file_match best, const sibling 
         file_match match;
         TRY(identity_compare(k->id, s->path, -1, k->arena->mem, &match));
         bool fits = match > best;
-        if (k->id->is_weak && match == MATCH_CONTENT)
-            fits = !*own && (is_newer(k, s) || (!best && !strcmp(s->name, k->name)));
+        bool is_as_it_was = match == MATCH_WHOLE && s->facts.modified == k->id->facts.modified;
+        if (k->id->is_weak && match && match != MATCH_INODE)
+            fits = !*own && (is_newer(k, s) || (best != MATCH_INODE && is_as_it_was) ||
+                             (!best && !strcmp(s->name, k->name)));
         if (fits) {
             best = match;
             *own = s;
@@ -145,13 +151,15 @@ static status find_own(const rotation_search *k, file_match best, const sibling 
     return OK;
 }
 
-status rotations_find(const char *path, const file_identity *id, arena *a, rotations *out) {
+static status search_once(const char *path, const file_identity *id, arena *a, rotations *out) {
     file_match current;
     TRY(identity_compare(id, path, -1, a->mem, &current));
     *out = (rotations){.own = current ? path : NULL};
     if (current == MATCH_INODE && !id->is_weak)
         return OK;
-    rotation_search k = {path, path_base(path), id, .arena = a};
+    char log[PATH_MAX];
+    split_number(path, log);
+    rotation_search k = {path, path_base(path), path_base(log), id, .arena = a};
     const sibling *own = NULL;
     TRY(list_siblings(&k));
     TRY(find_own(&k, current, &own));
@@ -160,9 +168,25 @@ status rotations_find(const char *path, const file_identity *id, arena *a, rotat
     out->own = own ? own->path : NULL;
     for (const sibling *s = own ? own + 1 : k.siblings; s < k.siblings + k.count; s++) {
         bool follows = own && s->facts.modified >= id->facts.modified &&
-                       (same_series(s->name, own->name) || is_numbered(s->name, k.name));
+                       (same_series(s->name, own->name) || is_numbered(s->name, k.log));
         if (follows || is_newer(&k, s))
             TRY(APPEND(a, out->later, out->later_count, s->path));
+    }
+    return OK;
+}
+
+static int64_t folder_changed(const char *path) {
+    char folder[PATH_MAX];
+    struct stat info;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(path_base(path) - path), path);
+    return stat(folder, &info) ? 0
+                               : info.st_mtim.tv_sec * INT64_C(1000000000) + info.st_mtim.tv_nsec;
+}
+
+status rotations_find(const char *path, const file_identity *id, arena *a, rotations *out) {
+    for (int64_t tries = 0, before = -1; tries < TRIES && before != folder_changed(path); tries++) {
+        before = folder_changed(path);
+        TRY(search_once(path, id, a, out));
     }
     return OK;
 }
@@ -191,11 +215,8 @@ static status turn_to_rotations(raw_input *o, const file_identity *id, arena *a,
         TRY(add_successor(o, r.later[i], err));
     if (!o->successor_count)
         return OK;
-    if (o->fd >= 0)
-        o->successors[o->successor_count++] = o->fd;
-    o->fd = -1;
-    raw_advance(o);
-    return OK;
+    raw_advance(o); /* The path may have been rotated even since it was opened. */
+    return access(o->path, F_OK) ? OK : add_successor(o, o->path, err);
 }
 
 static status find_again(raw_input *o, const file_identity *id, memory *mem, bool *found,

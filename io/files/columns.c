@@ -62,6 +62,9 @@ static status merge_schema(column_union *u, source *whole, const member *m, fail
                    "%s has none of the columns of %s; if it does not belong, leave it out with a "
                    "pattern such as '*.csv'",
                    m->path, u->first);
+    if (own->time_remark && !l->time_remark &&
+        !(l->time_remark = arena_printf(&l->arena, "%s", own->time_remark)))
+        return ERR_MEMORY;
     u->orders_differ |= l->order && own->order && l->order != own->order;
     l->order = u->orders_differ ? ORDER_UNKNOWN : l->order ? l->order : own->order;
     return OK;
@@ -86,7 +89,7 @@ static status merge_members(member_list *all, column_union *u, failure *err) {
     schema_reset(&s->schema, FORMAT_DEFAULT, &s->options);
     for (int i = 0; i < all->count; i++) {
         member *m = all->items[i];
-        if (m->path)
+        if (m->path && m->id.facts.size)
             TRY(describe(all, m, s->options.from_end && !all->has_waited, err));
         if (m->open)
             TRY(merge_schema(u, s, m, err));

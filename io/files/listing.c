@@ -18,7 +18,8 @@ static int by_inode(const void *first, const void *second) {
         return a->facts.inode < b->facts.inode ? -1 : 1;
     if (a->facts.device != b->facts.device)
         return a->facts.device < b->facts.device ? -1 : 1;
-    return a->claimed != b->claimed ? b->claimed - a->claimed : strcmp(a->path, b->path);
+    int known = 2 * (b->claimed - a->claimed) + b->is_rotation - a->is_rotation;
+    return known ? known : strcmp(a->path, b->path);
 }
 
 static void put_in_order(listing *l) {
@@ -31,19 +32,16 @@ static void put_in_order(listing *l) {
     l->count = kept;
 }
 
-static status append(listing *l, const char *path) {
-    listed_file file = {0};
-    if (!file_look(path, -1, &file.facts))
-        return OK;
-    l->has_empty |= !file.facts.size;
-    if (!file.facts.size || is_same_file(&file.facts, &l->output))
+static status append(listing *l, const char *path, bool is_rotation) {
+    listed_file file = {.is_rotation = is_rotation};
+    if (!file_look(path, -1, &file.facts) || is_same_file(&file.facts, &l->output))
         return OK;
     file.path = arena_printf(&l->arena, "%s", path);
     return file.path ? APPEND(&l->arena, l->files, l->count, file) : ERR_MEMORY;
 }
 
 status listing_add(listing *l, const char *path) {
-    TRY(append(l, path));
+    TRY(append(l, path, true));
     put_in_order(l);
     return OK;
 }
@@ -68,7 +66,7 @@ static status visit(listing *l, const walk *w, FTSENT *entry, failure *err) {
         return fail(err, ERR_IO, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
     if (entry->fts_info == FTS_D && w->notify >= 0)
         (void)inotify_add_watch(w->notify, entry->fts_path, IN_CREATE | IN_MOVED_TO | IN_MODIFY);
-    return entry->fts_info == FTS_F ? append(l, w->has_root ? entry->fts_path : below) : OK;
+    return entry->fts_info == FTS_F ? append(l, w->has_root ? entry->fts_path : below, false) : OK;
 }
 
 status listing_make(listing *l, const char *pattern, int notify, failure *err) {

@@ -62,8 +62,8 @@ status members_add(member_list *all, const char *path, const file_identity *id, 
     else
         TRY(add_lane(all, out));
     (*out)->id = *id;
-    (*out)->due = true;
-    (*out)->progress = (lane_progress){.reached = TIME_START};
+    (*out)->due = id->facts.size > 0;
+    (*out)->reached = TIME_START;
     return member_rename(all, *out, path);
 }
 
@@ -146,8 +146,8 @@ static void persist_member(member *m, archive *a) {
     identity_persist(&m->id, a);
     archive_buffer(a, &m->parked);
     archive_i64(a, &m->rank);
-    archive_i64(a, &m->progress.reached);
-    bool *flags[] = {&m->progress.withholds, &m->has_read, &m->has_lane, &m->due, &m->has_ended};
+    archive_i64(a, &m->reached);
+    bool *flags[] = {&m->is_quiet, &m->has_read, &m->has_lane, &m->due, &m->has_ended};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         archive_bool(a, flags[i]);
 }

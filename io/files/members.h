@@ -22,15 +22,15 @@ typedef struct {
     int64_t stint_end;
 
     int64_t rank;
-    lane_progress progress;
+    int64_t reached;    /* As lane_tag has it; TIME_START while its first time is not known. */
     int64_t last_chunk; /* Its position in the input. */
-    int64_t rested_at;  /* Its own position when it last had nothing more. */
     bool has_read;      /* Some of its rows have been given or passed over. */
     bool is_found;      /* The survey in hand has found it. */
     bool has_lane;      /* The Sequences know it. */
     bool due;           /* It may have more to give, */
     bool queued;        /* and is waiting for its turn. */
-    bool has_ended;     /* A last line with no line end has been given too. */
+    bool is_quiet;  /* It has been read once more after a pause, for a record that was held back. */
+    bool has_ended; /* A last line with no line end has been given too. */
 } member;
 
 /* A source that chunks may still point into. */
@@ -54,7 +54,7 @@ typedef struct {
 
 void members_init(member_list *all, source *whole);
 void members_free(member_list *all);
-/* It is due, and has yet to be described. */
+/* It has yet to be described, and is due unless it is empty. */
 status members_add(member_list *all, const char *path, const file_identity *id, member **out);
 status member_rename(member_list *all, member *m, const char *path);
 void member_forget(member *m);

@@ -1,5 +1,6 @@
 #include "io/files/merge.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -16,7 +17,9 @@ enum {
     WAITING_BYTES = 8 << 20,
     LEAST_CHUNK = 2 << 10,
     FIRST_TIME_REACH = 1 << 20,
-    WRITTEN_BLOCK = 4096
+    WRITTEN_BLOCK = 4096,
+    /* How long a record that may go on is waited for. */
+    QUIET_MICROS = 300000
 };
 
 /* ---- First times ---- */
@@ -39,7 +42,7 @@ static status scan_for_time(member *m, const scan_plan *plan, const chunk *c, fa
     TRY(plan_clock_alone(plan, m->open, m->fields, &m->open->arena, &clock, err));
     status outcome = plan_scan_now(&clock, c, &rows, err);
     if (outcome == OK && rows->rows)
-        m->progress.reached = floor_div(rows->time[0], plan_time_of(plan, 1));
+        m->reached = floor_div(rows->time[0], plan_time_of(plan, 1));
     batch_release(rows);
     return outcome;
 }
@@ -49,7 +52,7 @@ static status learn_first_time(member_list *all, member *m, const scan_plan *pla
     source *s = m->open;
     s->chunk_limit = LEAST_CHUNK;
     for (int64_t end = s->position + FIRST_TIME_REACH;
-         m->progress.reached == TIME_START && !s->ended && s->position < end;) {
+         m->reached == TIME_START && !s->ended && s->position < end;) {
         batch *item;
         TRY(source_next(s, &item, err));
         const chunk *c = item ? batch_payload(item, &chunk_payload) : NULL;
@@ -78,7 +81,7 @@ static status prepare(member_list *all, member *m, failure *err) {
     const scan_plan *plan = timed_plan(all->whole);
     if (!m->parked.length)
         TRY(columns_admit(all, m, err));
-    if (m->due && plan && m->progress.reached == TIME_START)
+    if (m->due && plan && m->reached == TIME_START)
         TRY(learn_first_time(all, m, plan, err));
     m->queued = m->due;
     return OK;
@@ -105,12 +108,11 @@ status merge_refill(member_merge *g, failure *err) {
     g->in_hand = NULL;
     for (int i = 0; i < all->count; i++) {
         member *m = all->items[i];
-        m->due |= m->path && !m->has_ended && (m->progress.withholds || is_complete(all, m));
+        m->due |= m->id.facts.size && !m->has_ended && (!m->is_quiet || is_complete(all, m));
         if (m->due && !m->queued)
             TRY(excuse_if_moved(all, m, prepare(all, m, err), err));
         if (m->queued)
-            g->queue[g->count++] =
-                (merge_turn){{m->progress.reached, m->rank ? m->rank : INT64_MAX}, m};
+            g->queue[g->count++] = (merge_turn){{m->reached, m->rank ? m->rank : INT64_MAX}, m};
         g->overlapping += m->queued && m->has_lane;
         g->next_rank = MAX(g->next_rank, m->rank);
     }
@@ -122,7 +124,7 @@ status merge_refill(member_merge *g, failure *err) {
 }
 
 static void put_back(member_merge *g, member *m) {
-    merge_turn turn = {{m->progress.reached, m->rank}, m};
+    merge_turn turn = {{m->reached, m->rank}, m};
     size_t low = 0;
     for (size_t high = g->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -139,7 +141,7 @@ static void put_back(member_merge *g, member *m) {
 static merge_point least(member_merge *g) {
     while (g->count) {
         merge_turn *next = &g->queue[g->count - 1];
-        if (next->at.time == next->member->progress.reached)
+        if (next->at.time == next->member->reached)
             return next->at;
         g->count--;
         put_back(g, next->member);
@@ -169,14 +171,15 @@ static status start_stint(member_merge *g, member *m, failure *err) {
 /* Gives NULL, or the chunk that ends the file, if the member has no more. */
 static status cut_member(member_list *all, member *m, batch **item, failure *err) {
     source *s = m->open;
+    file_facts now;
     if (source_at_end(s) && !is_complete(all, m))
         return OK;
     TRY(source_next(s, item, err));
-    file_facts now;
-    if (*item || !is_complete(all, m) || !file_look(m->path, -1, &now) ||
-        now.modified != m->id.facts.modified)
+    if (*item || !file_look(m->path, -1, &now) || now.modified != m->id.facts.modified ||
+        imaxabs(file_age(&now)) < QUIET_MICROS)
         return OK;
-    s->options.follow = false;
+    s->is_quiet = true;
+    s->options.follow = !is_complete(all, m);
     return source_next(s, item, err);
 }
 
@@ -189,9 +192,9 @@ static status tag_chunk(member_merge *g, member *m, batch *item, bool rests) {
                     m->lane,
                     !m->has_lane,
                     rests,
-                    {m->progress.reached, m->rank},
+                    {m->reached, m->rank},
                     least(g),
-                    &m->progress};
+                    &m->reached};
     if (!tag.name || !(c->lane = arena_copy(&item->arena, &tag, sizeof tag)))
         return ERR_MEMORY;
     m->has_lane = true;
@@ -206,8 +209,6 @@ static status tag_chunk(member_merge *g, member *m, batch *item, bool rests) {
 
 static status take_turn(member_merge *g, member *m, batch **item, failure *err) {
     member_list *all = g->all;
-    if (!m->open)
-        TRY(start_stint(g, m, err));
     int64_t bytes = all->reporter.bytes, before = m->open->position;
     m->open->chunk_limit = MAX(WAITING_BYTES / (size_t)MAX(g->overlapping, 1), LEAST_CHUNK);
     TRY(cut_member(all, m, item, err));
@@ -216,8 +217,7 @@ static status take_turn(member_merge *g, member *m, batch **item, failure *err) 
     if (!*item) {
         chunk *c;
         TRY(source_new_chunk(m->open, 0, item, &c));
-        c->drops_record = m->progress.withholds && before == m->rested_at;
-        m->rested_at = before;
+        c->drops_record = m->is_quiet = m->open->is_quiet;
     }
     TRY(tag_chunk(g, m, *item, rests));
     m->due = m->queued = !rests;
@@ -237,7 +237,10 @@ status merge_cut(member_merge *g, batch **item, failure *err) {
     while (!*item && !merge_is_empty(g) && g->all->retired_count < RETIRED) {
         least(g);
         member *m = g->in_hand ? g->in_hand : g->queue[--g->count].member;
-        TRY(excuse_if_moved(g->all, m, take_turn(g, m, item, err), err));
+        if (!m->open)
+            TRY(excuse_if_moved(g->all, m, start_stint(g, m, err), err));
+        if (m->open)
+            TRY(take_turn(g, m, item, err));
     }
     return OK;
 }

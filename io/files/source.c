@@ -14,24 +14,26 @@
 /* Followed files are surveyed when the kernel tells of a change, and at least this often. But
  * surveys take at most a tenth of the time. */
 enum { SURVEY_MICROS = 500000, SURVEY_SPACING = 10 };
+/* A rotation is several renamings, and is best seen when all are done. */
+enum { RENAMING_MICROS = 20000 };
 
 typedef struct {
     member_list all;
     member_merge merge;
     int notify;
+    int delays;                             /* How often the next survey has been put off. */
     bool is_queued;                         /* The merge knows of the last survey. */
     int64_t earliest_survey, latest_survey; /* When the next may be, and when it must. */
 } many_files;
 
 static status survey(source *s, bool was_down, failure *err) {
     many_files *f = s->state;
-    bool has_files;
     int64_t began = source_clock();
-    TRY(members_survey(&f->all, f->notify, was_down, &has_files, err));
+    TRY(members_survey(&f->all, f->notify, was_down, err));
     f->earliest_survey = began + SURVEY_SPACING * (source_clock() - began);
     f->latest_survey = MAX(began + SURVEY_MICROS, f->earliest_survey);
     f->is_queued = false;
-    if (has_files || s->options.follow || was_down)
+    if (f->all.count || s->options.follow || was_down)
         return OK;
     return fail(err, ERR_IO,
                 access(s->options.path, F_OK) ? "no file matches %s" : "there is no file in %s",
@@ -67,15 +69,31 @@ static source_wakeup wakeup(const source *s) {
                                     : (source_wakeup){f->notify, MAX(f->latest_survey - now, 1)};
 }
 
+/* Gives the kinds of change that the kernel has told of. */
+static uint32_t take_events(int notify) {
+    _Alignas(struct inotify_event) char bytes[4096];
+    uint32_t kinds = 0;
+    for (ssize_t got; notify >= 0 && (got = read(notify, bytes, sizeof bytes)) > 0;) {
+        const struct inotify_event *event;
+        for (char *at = bytes; at < bytes + got; at += sizeof *event + event->len)
+            kinds |= (event = (const void *)at)->mask;
+    }
+    return kinds;
+}
+
 static status survey_if_due(source *s, failure *err) {
     many_files *f = s->state;
     int64_t now = source_clock();
     bool is_due = now >= f->latest_survey;
     if (!s->options.follow || now < f->earliest_survey || (!merge_is_empty(&f->merge) && !is_due))
         return OK;
-    for (char events[4096]; f->notify >= 0 && read(f->notify, events, sizeof events) > 0;)
-        is_due = true;
-    return is_due ? survey(s, false, err) : OK;
+    uint32_t events = take_events(f->notify);
+    if (events & IN_MOVED_TO && f->delays++ < SURVEY_MICROS / RENAMING_MICROS) {
+        f->earliest_survey = f->latest_survey = now + RENAMING_MICROS;
+        return OK;
+    }
+    f->delays = 0;
+    return is_due || events ? survey(s, false, err) : OK;
 }
 
 /* ---- Columns ---- */

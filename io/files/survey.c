@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "io/bytes/rotation.h"
 #include "io/files/listing.h"
@@ -22,36 +25,41 @@ static bool has_changed(const member *m, const file_facts *now) {
     return now->size != m->id.facts.size || now->modified != m->id.facts.modified;
 }
 
-/* Says that the member is the file at `path`. */
+/* Says that the member is the file at `path`, unless that has been renamed yet again. */
 static status settle(survey *v, member *m, const char *path) {
-    file_facts now;
-    if (!file_look(path, -1, &now))
+    file_identity now;
+    file_match match = MATCH_NONE;
+    if (identity_read(path, &now))
+        TRY(identity_compare(&m->id, path, -1, v->all->whole->mem, &match));
+    if (!match)
         return OK;
-    listed_file *listed = listing_find(&v->list, &now);
+    listed_file *listed = listing_find(&v->list, &now.facts);
     if (listed)
         listed->claimed = true;
     if (strcmp(path, m->path) != 0)
         TRY(member_rename(v->all, m, path));
-    if (!m->open && (has_changed(m, &now) || now.inode != m->id.facts.inode) &&
-        identity_read(m->path, &m->id)) {
-        m->due = true;
-        m->has_ended = false;
-        m->parked.length = m->has_read ? m->parked.length : 0;
-    }
+    if (m->open || (!has_changed(m, &now.facts) && now.facts.inode == m->id.facts.inode))
+        return OK;
+    m->id = now;
+    m->due = true;
+    m->has_ended = false;
+    m->queued &= m->has_read;
+    m->parked.length = m->has_read ? m->parked.length : 0;
     return OK;
 }
 
 /* Sets `*found` if the member still has its inode. Most have not changed at all. */
 static status find_by_inode(survey *v, member *m, bool *found) {
     listed_file *listed = listing_find(&v->list, &m->id.facts);
+    m->id.is_weak &= !m->has_read; /* Its one line is no header. */
     file_match match = listed ? MATCH_INODE : MATCH_NONE;
     bool is_same = listed && !has_changed(m, &listed->facts) && !strcmp(listed->path, m->path);
-    if (listed && !is_same && !m->open && m->id.is_weak && !strcmp(listed->path, m->path))
+    if (listed && !is_same && !m->open && m->id.is_weak)
         match = MATCH_NONE; /* It may have been copied and truncated, and have the same header. */
     else if (listed && !is_same && !m->open)
         TRY(identity_compare(&m->id, listed->path, -1, v->all->whole->mem, &match));
     *found = match || m->open;
-    if (is_same)
+    if (listed && *found)
         listed->claimed = true;
     return match && !is_same ? settle(v, m, listed->path) : OK;
 }
@@ -65,51 +73,78 @@ static bool is_anothers(const survey *v, const member *m, const char *path) {
     return false;
 }
 
-/* The pattern need not name the files that a member was rotated to, or those that followed it. */
+/* The pattern need not name the files that a member was rotated to, or those that followed it. An
+ * empty member only stands for its path: what has come of it since is new. */
 static status find_rotated(survey *v, member *m) {
     rotations r;
     TRY(rotations_find(m->path, &m->id, &v->list.arena, &r));
     for (int i = 0; i < r.later_count; i++)
         if (!is_anothers(v, m, r.later[i]))
             TRY(listing_add(&v->list, r.later[i]));
-    if ((m->is_found = r.own && !is_anothers(v, m, r.own)))
+    if (!m->id.facts.size && r.own && r.own != m->path)
+        TRY(listing_add(&v->list, r.own));
+    if ((m->is_found = m->id.facts.size && r.own && !is_anothers(v, m, r.own)))
         return settle(v, m, r.own);
     bool is_replaced = file_look(m->path, -1, &(file_facts){0}) && !member_is_packed(m);
-    if (m->due || (v->was_down && is_replaced && !is_anothers(v, m, m->path)))
+    if (m->due || (v->was_down && is_replaced && m->id.facts.size && !is_anothers(v, m, m->path)))
         report_lost_file(&v->all->whole->report, m->path);
     member_forget(m);
     v->all->next_free = 0;
     return OK;
 }
 
-/* A rotation may copy or compress a member, and only then truncate or remove it. */
+static bool is_young(const listed_file *file) {
+    return imaxabs(file_age(&file->facts)) < COPYING_MICROS;
+}
+
+/* A rotation may copy or compress a member, and only then truncate or remove it. Or it may have
+ * gone on since the member was found. */
+static bool may_be_copy(const listed_file *file, const member *m) {
+    size_t length = strlen(m->path);
+    if (file->is_rotation)
+        return file->facts.inode == m->id.facts.inode ||
+               (file->facts.modified == m->id.facts.modified &&
+                name_is_packed(file->path, &length));
+    return !strncmp(file->path, m->path, length) && file->path[length] &&
+           !isalnum((unsigned char)file->path[length]);
+}
+
 static status is_copy_of_member(const survey *v, const listed_file *file, bool *is_copy) {
-    *is_copy = false;
+    bool may_be_unfinished =
+        !file->is_rotation &&
+        (!file->facts.size || (v->all->whole->options.follow && is_young(file)));
     for (int i = 0; i < v->all->count && !*is_copy; i++) {
         const member *m = v->all->items[i];
-        size_t length = m->is_found ? strlen(m->path) : 0;
-        if (!length || strncmp(file->path, m->path, length) != 0 || !file->path[length] ||
-            isalnum((unsigned char)file->path[length]))
-            continue;
         file_match match;
+        if (!m->is_found || !may_be_copy(file, m))
+            continue;
         TRY(identity_compare(&m->id, file->path, -1, v->all->whole->mem, &match));
-        *is_copy = (match && !m->id.is_weak) ||
-                   (v->all->whole->options.follow && file_age(&file->facts) < COPYING_MICROS);
+        *is_copy = (match && !m->id.is_weak) || may_be_unfinished;
     }
     return OK;
 }
 
+/* Compression ends by giving the file an earlier time, and removing the original. */
+static bool is_being_packed(const survey *v, const listed_file *file) {
+    char original[PATH_MAX];
+    size_t length;
+    if (!name_is_packed(file->path, &length))
+        return false;
+    snprintf(original, sizeof original, "%.*s", (int)length, file->path);
+    return !access(original, F_OK) || (v->all->whole->options.follow &&
+                                       file->facts.modified >= file->facts.born && is_young(file));
+}
+
 static status add_new(survey *v, const listed_file *file, failure *err) {
-    bool waits = v->all->whole->options.follow && name_is_packed(file->path, &(size_t){0}) &&
-                 !v->is_first && imaxabs(file_age(&file->facts)) < COPYING_MICROS;
-    if (!waits && !v->is_first)
+    bool waits = !v->is_first && !file->is_rotation && is_being_packed(v, file);
+    if (!v->is_first)
         TRY(is_copy_of_member(v, file, &waits));
     file_identity id;
     member *m;
-    if (waits)
+    if (waits || (!file->facts.size && file->is_rotation))
         return OK;
     if (identity_read(file->path, &id))
-        return members_add(v->all, file->path, &id, &m);
+        return id.facts.inode == file->facts.inode ? members_add(v->all, file->path, &id, &m) : OK;
     /* A new log may be made before it is given its owner. */
     bool may_pass = errno == ENOENT || (!v->is_first && file_age(&file->facts) < SETTLING_MICROS &&
                                         v->all->whole->options.follow);
@@ -138,11 +173,10 @@ static status compare_with_listing(survey *v, failure *err) {
     return OK;
 }
 
-status members_survey(member_list *all, int notify, bool was_down, bool *has_files, failure *err) {
+status members_survey(member_list *all, int notify, bool was_down, failure *err) {
     survey v = {all, .list.arena.mem = all->whole->mem, .was_down = was_down,
                 .is_first = !all->count};
     status outcome = listing_make(&v.list, all->whole->options.path, notify, err);
-    *has_files = v.list.count || v.list.has_empty;
     if (outcome == OK)
         outcome = compare_with_listing(&v, err);
     arena_free(&v.list.arena);

@@ -5,6 +5,5 @@
 
 /* Follows members to their new names, makes those that have grown due, forgets those that are gone,
  * and adds new files in the order of their names. `notify` is as for listing_make. With `was_down`,
- * a file may have grown and been replaced unseen. Sets `*has_files` if there are any, empty or not.
- */
-status members_survey(member_list *all, int notify, bool was_down, bool *has_files, failure *err);
+ * a file may have grown and been replaced unseen. */
+status members_survey(member_list *all, int notify, bool was_down, failure *err);

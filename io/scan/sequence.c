@@ -330,8 +330,6 @@ static status fire(step *s, batch *item, int port) {
     status outcome =
         l->unfinished.length && !c->rows ? take_repaired(s, l, c) : take_scanned(s, l, part);
     q->position = c->position;
-    if (c->lane)
-        c->lane->progress->withholds = l->unfinished.length;
     tell_source(q);
     if (outcome == OK && c->too_long)
         return report_long_line(&q->watermark.plan->source->report,

@@ -84,6 +84,7 @@ struct source {
     int64_t position, lines_before; /* Of the next chunk. */
     int64_t rows;                   /* The most that a query has seen. */
     size_t chunk_limit;             /* In bytes; 0 for the usual. */
+    bool is_quiet;                  /* It is known to have paused. */
     bool narrowed, stopped, ended;
     silence silence;
 };

@@ -17,18 +17,12 @@ static inline bool merge_is_before(merge_point a, merge_point b) {
     return a.time != b.time ? a.time < b.time : a.rank < b.rank;
 }
 
-/* What the Sequences tell of a lane. */
-typedef struct {
-    int64_t reached; /* In microseconds. */
-    bool withholds;  /* It has an unfinished record. */
-} lane_progress;
-
 #define FILE_COLUMN "_file"
 
 /* In `fields`, for a field that the member lacks, and for the one that holds its name. */
 enum { FIELD_MISSING = -1, FIELD_FILE_NAME = -2 };
 
-/* `member`, `fields` and `progress` last until every Sequence has passed the chunk. */
+/* `member`, `fields` and `reached` last until every Sequence has passed the chunk. */
 typedef struct {
     source *member;
     const int *fields; /* The member's field for each of the input's. */
@@ -38,5 +32,5 @@ typedef struct {
     bool rests;  /* It has nothing more for now, so it holds no other back. */
     /* In microseconds: how far it is known to have come, and the least of the other lanes. */
     merge_point own, others;
-    lane_progress *progress;
+    int64_t *reached; /* The Sequences raise it to the time of the lane's latest row. */
 } lane_tag;

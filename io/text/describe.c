@@ -242,7 +242,7 @@ status text_describe(source *s, failure *err) {
     int64_t skipped =
         t.in->decoder.position - (int64_t)(text->length - MIN(above.length, text->length));
     TRY(settle_doubts(&t, &v));
-    if (!s->schema.field_count && !text->length)
+    if (!s->schema.field_count && !text->length && !s->options.is_member)
         report_say(&s->report, REPORT_NOTICE, "%s is empty, so it has no columns", s->report.label);
     if (s->schema.is_windows_1252)
         report_say(&s->report, REPORT_NOTICE,

@@ -9,7 +9,7 @@ typedef struct {
     line_buffer lines;
     flow flow;       /* FLOW_FILE_END or FLOW_END, once that is what follows `lines`. */
     bool at_top;     /* A new file begins, whose header has yet to be looked at. */
-    int64_t limit;   /* Unless it is 0, no row is wanted from this offset of the file on. */
+    int64_t limit;   /* Unless it is 0, no row is wanted from this place in the text on. */
     bool has_warned; /* Of bytes that were replaced. */
 } text_input;
 

@@ -63,8 +63,8 @@ static status mind_records(line_buffer *b, const source *s, size_t *length) {
         TRY(whole_records(&s->schema, text, b->held, length, s->mem));
     }
     b->held_since = all == b->held ? b->held_since : source_clock();
-    bool has_paused =
-        b->is_dry && s->schema.multiline && source_clock() - b->held_since >= PAUSE_MICROS;
+    bool has_paused = b->is_dry && s->schema.multiline &&
+                      (s->is_quiet || source_clock() - b->held_since >= PAUSE_MICROS);
     *length = !*length && (b->is_over || has_paused) ? all : *length;
     b->held = *length ? 0 : all;
     return OK;

@@ -157,7 +157,7 @@ status text_narrow(source *s, const scan_plan *clock, failure *err) {
     text_input *in = s->state;
     const raw_input *raw = &in->decoder.raw;
     if (raw->size < SMALL_FILE || raw->successor_count || in->at_top ||
-        s->options.lateness == LATENESS_UNBOUNDED || clock->conversions->field->time_of_day)
+        s->options.lateness == LATENESS_UNBOUNDED || clock->lacks_date)
         return OK;
     /* A source that has just been loaded may not have looked at its first bytes. */
     if (!in->decoder.position)
@@ -166,6 +166,7 @@ status text_narrow(source *s, const scan_plan *clock, failure *err) {
         return OK;
     int64_t marks = raw->offset - in->decoder.position, start = text_offset(in) + marks;
     int64_t from = start, to = raw->size;
+    text_note_writing(s);
     TRY(find_range(clock, &from, &to, err));
 
     to = raw->follow ? raw->size : to;
@@ -175,6 +176,6 @@ status text_narrow(source *s, const scan_plan *clock, failure *err) {
                "%s is in time order where it was sampled, so only %.1f%% of it is read; with "
                "--lateness unbounded, all is",
                s->report.label, 100.0 * (double)(to - from) / (double)raw->size);
-    in->limit = to < raw->size ? to : 0;
+    in->limit = to < raw->size ? to - marks : 0;
     return turn_to(s, from - marks, err);
 }

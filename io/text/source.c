@@ -60,12 +60,6 @@ static status cut_file_part(source *s, text_input *in, batch **item) {
     int64_t unread = (int64_t)lines_left(&in->lines);
     int64_t start = raw->offset - unread;
     size_t length = text_chunk_size(s);
-    if (in->limit && start >= in->limit) {
-        in->lines.given = in->lines.text.length = in->lines.searched = 0;
-        decoder_skip(&in->decoder, -unread);
-        in->flow = FLOW_END;
-        return OK;
-    }
     char probe[CUT_SLACK];
     ssize_t got = pread(raw->fd, probe, sizeof probe, start + (int64_t)length);
     const char *end = got > 0 ? likely_record_end(&s->schema, probe, (size_t)got) : NULL;
@@ -106,8 +100,17 @@ static status read_text(source *s, text_input *in, flow *state, failure *err) {
     return OK;
 }
 
+static void heed_limit(text_input *in) {
+    if (!in->limit || text_offset(in) < in->limit)
+        return;
+    decoder_skip(&in->decoder, -(int64_t)lines_left(&in->lines));
+    in->lines.text.length = in->lines.given = in->lines.searched = in->lines.held = 0;
+    in->flow = FLOW_END;
+}
+
 static status next_chunk(source *s, text_input *in, batch **item, failure *err) {
     for (flow state = FLOW_MORE;;) {
+        heed_limit(in);
         if (!s->stopped)
             TRY(cut_file_part(s, in, item));
         if (!*item && in->at_top)

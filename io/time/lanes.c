@@ -57,8 +57,7 @@ void lane_advance(lane *l, const watermark *own, const lane_tag *tag, watermark 
     l->latest = own->latest;
     l->latest_line = MAX(own->clock_line, l->latest != TIME_START);
     if (l->latest != TIME_START)
-        tag->progress->reached =
-            MAX(tag->progress->reached, floor_div(l->latest, plan_time_of(plan, 1)));
+        *tag->reached = MAX(*tag->reached, floor_div(l->latest, plan_time_of(plan, 1)));
     merge_point mine = {MAX(l->latest, on_clock(plan, tag->own.time)), tag->own.rank};
     stream->hold = (merge_point){on_clock(plan, tag->others.time), tag->others.rank};
     if (!tag->rests && merge_is_before(mine, stream->hold))

@@ -44,6 +44,10 @@ class KeptOpen(Case):
         self.write("s.csv", "v\n1\n")
         self.assertIn("--state", self.run_cql(2, "--keep-open", "select v from s")[1])
         self.assertIn("--emit changes", self.run_cql(0, *JOB, "select sum(v) from s")[1])
+        self.write("t.csv", "ts,v\n1,1\n")
+        self.write("u.csv", "ts,v\n1,1\n")
+        both = "select v from t union all select v from u"
+        self.assertIn("_time", self.run_cql(1, "--state", "other", "--keep-open", both)[1])
 
 
 class Edits(Case):

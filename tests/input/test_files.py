@@ -162,6 +162,12 @@ class Following(FilesCase):
         self.expect(*"abcde")
         self.stop(process)
 
+    def test_a_pause_closes_a_record_of_several_lines(self):
+        self.write("s.log", "2010-01-21 09:30:01 a\n b\n2010-01-21 09:30:02 cc\n d\n")
+        process = self.follow("--multiline", "select length(line) from s", "s=s.*")
+        self.expect("24", "25")
+        self.stop(process)
+
     def test_from_the_end(self):
         for path in ["s.csv", "s.*"]:
             self.write("s.csv", "v\n1\n2")
@@ -215,6 +221,18 @@ class BetweenRuns(FilesCase):
                 self.write("a.log.0", "v\n5\n")
                 self.write("a.log", "v\n6\n")
                 self.assertEqual(self.job(path), "5 6")
+
+    def test_a_log_that_was_empty_or_had_one_line(self):
+        for path in ["a.log", "*.log", "a.log*"]:
+            self.folder = self.new_folder()
+            self.write("a.log", '{"v":1}\n')
+            self.job(path)
+            for day, rows in enumerate(["", '{"v":2}\n', ""], 20100121):
+                self.write("a.log", rows, "a")
+                self.rename("a.log", f"a.log-{day}")
+                self.pack(f"a.log-{day}")
+                self.write("a.log", "")
+                self.assertEqual(self.job(path), "2" if rows else "")
 
     def test_rows_that_cannot_be_found(self):
         for path in ["a.log", "*.log"]:
