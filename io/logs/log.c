@@ -31,8 +31,8 @@ status log_split(void *splitter, const char *line, size_t length, arena *text, r
 
 record_field log_unescape(log_splitter *s, record_field f, const char *codes,
                           const char *meanings) {
-    const char *end = f.bytes + f.length;
-    if (!f.length || find_byte(f.bytes, end, '\\') == end)
+    const char *end = f.length ? f.bytes + f.length : NULL;
+    if (!end || find_byte(f.bytes, end, '\\') == end)
         return f;
     char *copy = arena_alloc(s->keep, f.length), *out = copy;
     s->outcome = copy ? s->outcome : ERR_MEMORY;

@@ -102,8 +102,8 @@ static status compile(const char *format, arena *a, layout *out) {
 
 static status list_columns(const layout *l, arena *a, record_columns *out) {
     *out = (record_columns){0};
-    for (const variable *v = l->variables; v < l->variables + l->count; v++) {
-        const variable *first = l->variables;
+    for (int i = 0; i < l->count; i++) {
+        const variable *v = &l->variables[i], *first = l->variables;
         while (strcasecmp(first->name, v->name) != 0)
             first++;
         if (first == v)
@@ -248,7 +248,7 @@ AVX2 static size_t find_stops_avx2(const variable *v, const cursors *c, size_t i
                               _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)p), sign)))))
             if ((p += sizeof sign) >= end)
                 return i;
-        p += _tzcnt_u32(places) - sign_at;
+        p = p + _tzcnt_u32(places) - sign_at;
         if (UNLIKELY(p + length > end))
             return i;
         uint64_t word = word_at(p - 1);

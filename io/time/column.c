@@ -109,18 +109,19 @@ static void mention_day_numbers(const source *s, const input_field *f) {
 }
 
 static void mention_arrival(const source *s) {
-    const input_field *f = s->schema.fields, *end = f + s->schema.field_count;
-    while (f < end && !type_is_timestamp(f->type) && !f->like_instants)
-        f++;
-    if (f < end && options_time(&s->options).timing != TIMING_ARRIVAL)
+    const input_field *f = NULL;
+    for (int i = s->schema.field_count; i--;)
+        if (type_is_timestamp(s->schema.fields[i].type) || s->schema.fields[i].like_instants)
+            f = &s->schema.fields[i];
+    if (f && options_time(&s->options).timing != TIMING_ARRIVAL)
         report_say(&s->report, REPORT_NOTICE,
                    "%s: rows are timed by their arrival; to go by column \"%s\", give --time %s",
                    s->report.label, f->name, f->name);
 }
 
 void source_mention_guesses(source *s, const scan_plan *plan) {
-    for (const input_field *f = s->schema.fields; f < s->schema.fields + s->schema.field_count;
-         f++) {
+    for (int i = 0; i < s->schema.field_count; i++) {
+        const input_field *f = &s->schema.fields[i];
         bool is_first = reads_as_time(plan, f);
         for (const scan_plan *other = s->plans; other; other = other->next)
             is_first &= !reads_as_time(other, f);
