@@ -29,6 +29,8 @@ typedef struct {
     record_field *fields; /* The first `capacity` of the last record's `count` fields. */
     int capacity, count;
     char *room;
+    const char *words; /* For a row of `worded_count` fields, as bad rows come in runs. */
+    int worded_count;
 } csv_splitter;
 
 /* The splitter lives in `a`, and is closed with it. */

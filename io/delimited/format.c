@@ -54,6 +54,14 @@ static bool has_right_fields(const input_schema *l, const csv_splitter *csv) {
     return true;
 }
 
+static const char *word_count_fault(const input_schema *l, csv_splitter *csv, arena *keep) {
+    if (csv->count != csv->worded_count)
+        csv->words = arena_printf(keep, "the row has %d field%s, not %d", csv->count,
+                                  csv->count == 1 ? "" : "s", l->field_count);
+    csv->worded_count = csv->count;
+    return csv->words;
+}
+
 static status next_record(const input_schema *l, void *state, record_field text, arena *keep,
                           record *out) {
     csv_splitter *csv = state;
@@ -71,8 +79,7 @@ static status next_record(const input_schema *l, void *state, record_field text,
         TRY(csv_split(csv, text.bytes, extent.length, keep));
         if (has_right_fields(l, csv))
             out->kind = RECORD_ROW;
-        else if (!(out->why = arena_printf(keep, "the row has %d field%s, not %d", csv->count,
-                                           csv->count == 1 ? "" : "s", l->field_count)))
+        else if (!(out->why = word_count_fault(l, csv, keep)))
             return ERR_MEMORY;
     }
     return OK;

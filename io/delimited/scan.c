@@ -101,7 +101,9 @@ static status take_block(scanner *s) {
     while (t->in.text[last[-1]] != '\n')
         last--;
     for (const uint32_t *marks = s->marks; marks < last;) {
-        uint32_t rows = count_rows(s, marks, last, s->all.width);
+        /* Or each of many short lines would count through all the others. */
+        bool starts_well = last - marks >= l->width && count_well_formed(t, marks, 1);
+        uint32_t rows = starts_well ? count_rows(s, marks, last, s->all.width) : 0;
         if (marks > s->marks || rows != index->line_ends || l->field_count < l->width)
             rows = count_well_formed(t, marks, rows);
         TRY(rows ? take_run(s, marks, s->all, rows) : scanner_take_record(t));

@@ -5,6 +5,7 @@
 
 #include "io/scan/member.h"
 #include "io/scan/operators.h"
+#include "io/text/format.h"
 #include "io/text/repair.h"
 #include "io/time/lanes.h"
 #include "io/time/range.h"
@@ -309,13 +310,53 @@ static status scan_again(step *s, lane *l, scan_builder *b, const chunk *c) {
     return builder_finish(b, position);
 }
 
-static status take_repaired(step *s, lane *l, const chunk *c) {
+static status take_again(step *s, lane *l, const chunk *c) {
     scan_builder b;
     status outcome = scan_again(s, l, &b, c);
     if (outcome == OK)
         outcome = take_scanned(s, l, b.batch);
     batch_release(b.batch);
     return outcome;
+}
+
+/* A long record that is given up may have held back millions of rows. They are taken a chunk at a
+ * time, and what follows the text of `c` comes after the last. */
+static status take_repaired(step *s, lane *l, const chunk *c) {
+    if (l->unfinished.length <= LONG_UNFINISHED)
+        return take_again(s, l, c);
+    lane_tag tag = c->lane ? *c->lane : (lane_tag){0};
+    tag.rests = false;
+    chunk part = {c->length,
+                  c->text,
+                  c->file,
+                  .offset = c->offset,
+                  .lane = c->lane ? &tag : NULL,
+                  .position = c->position,
+                  .arrival = c->arrival,
+                  .promise = TIME_START,
+                  .drops_record = c->drops_record || c->ends_file};
+    chunk last = *c;
+    last.position += (int64_t)c->length;
+    last.length = last.drops_record = 0;
+    last.text = NULL, last.file = NULL;
+    size_t held = l->unfinished.length + c->length;
+    TRY(take_again(s, l, &part));
+    if (l->unfinished.length == held)
+        return take_again(s, l, &last);
+    buffer rest = l->unfinished;
+    l->unfinished = (buffer){.mem = rest.mem};
+    part.file = NULL;
+    part.drops_record = false;
+    status outcome = OK;
+    for (size_t at = 0; outcome == OK && at < rest.length; at += part.length) {
+        size_t least = MIN(rest.length - at - 1, LARGEST_CHUNK);
+        part.text = rest.data + at;
+        part.length = least + line_length(part.text + least, rest.length - at - least);
+        part.position = last.position - (int64_t)(rest.length - at);
+        outcome = take_repaired(s, l, &part);
+    }
+    buffer_free(&rest);
+    return outcome == OK ? take_repaired(s, l, &last) : outcome;
 }
 
 static status fire(step *s, batch *item, int port) {

@@ -5,14 +5,16 @@
 status repair_scan(buffer *unfinished, scan_builder *b, arena *scratch, failure *err) {
     const chunk *c = b->scanned->chunk;
     const text_format *format = text_format_of(b->plan->schema);
+    bool is_held = unfinished->length, is_long = unfinished->length > LONG_UNFINISHED;
     char *added = buffer_reserve(unfinished, c->length + ARENA_PADDING);
     TRY(added ? text_read_chunk(c, added, err) : ERR_MEMORY);
     unfinished->length += c->length;
-    if (c->ends_file || c->drops_record || unfinished->length > MAX_RECORD ||
+    if (!is_held || c->ends_file || c->drops_record || unfinished->length > MAX_RECORD ||
         !format->stays_open(added, c->length)) {
         scan_input in = {
             arena_copy(&b->batch->arena, unfinished->data, unfinished->length + ARENA_PADDING),
-            unfinished->length, .final = c->ends_file, .drops_first = c->drops_record};
+            unfinished->length, .final = c->ends_file, .drops_first = c->drops_record,
+            .first_only = is_long};
         buffer_free(unfinished);
         TRY(in.text ? scan_text(b, in, scratch) : ERR_MEMORY);
     }

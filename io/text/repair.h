@@ -6,6 +6,9 @@
 
 #include "io/source/scanned.h"
 
+/* Past this length a record is scanned alone, and all the text after it is left unfinished. */
+enum { LONG_UNFINISHED = 2 * LARGEST_CHUNK };
+
 /* Fills and finishes a builder from `unfinished` and the builder's chunk, and empties the former;
  * or, if the record cannot have closed, adds the chunk to it, and gives no rows. */
 status repair_scan(buffer *unfinished, scan_builder *b, arena *scratch, failure *err);

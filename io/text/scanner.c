@@ -23,17 +23,31 @@ static status convert_record(text_scanner *s, const record *r, record_field text
     return builder_accept(b, 1, r->lines);
 }
 
+/* Whether the lines after the first are rows, so that a quote which it opens is only a slip. */
+static bool is_followed_by_rows(const input_schema *l, const char *text, size_t length) {
+    int lines = 0, rows = 0;
+    for (size_t at = line_length(text, length), size; at < length && lines < 100; at += size) {
+        size = line_length(text + at, length - at);
+        rows += size > 1 && text_format_of(l)->is_row(l, text + at, size);
+        lines++;
+    }
+    return 4 * rows >= lines;
+}
+
 status scanner_take_record(text_scanner *s) {
     const scan_plan *plan = s->plan;
     if (!s->splitter.schema)
         TRY(splitter_open(&s->splitter, plan->schema, plan->names, plan->name_count, s->scratch));
     record r;
+    const char *remedy = NULL;
     size_t left = s->in.length - s->at;
     TRY(splitter_next(&s->splitter, s->in.text + s->at, left, &s->builder->batch->arena, &r));
     if (r.kind == RECORD_OPEN && !s->in.final && !(s->in.drops_first && !s->at)) {
         r.why = "a quote is not closed within the limit of 16 MiB for a record";
         if ((s->stuck = left <= MAX_RECORD))
             return OK;
+        if (!is_followed_by_rows(plan->schema, s->in.text + s->at, left))
+            remedy = "Close the quote, or shorten the field.";
     }
     record_field text = {s->in.text + s->at, (uint32_t)r.length};
     if (r.kind == RECORD_NOISE)
@@ -41,7 +55,8 @@ status scanner_take_record(text_scanner *s) {
     else if (r.kind == RECORD_ROW)
         TRY(convert_record(s, &r, text));
     else
-        TRY(builder_reject(s->builder, (reject){.text = text, .why = r.why}, r.lines));
+        TRY(builder_reject(s->builder, (reject){.text = text, .why = r.why, .remedy = remedy},
+                           r.lines));
     s->at += text.length;
     return OK;
 }
@@ -49,14 +64,14 @@ status scanner_take_record(text_scanner *s) {
 status scan_text(scan_builder *b, scan_input in, arena *scratch) {
     const text_format *format = text_format_of(b->plan->schema);
     text_scanner s = {.builder = b, .plan = b->plan, .in = in, .scratch = scratch};
-    if (format->scan && !in.general && in.length && b->plan->schema->field_count &&
-        !memchr(in.text, 0, in.length))
+    if (format->scan && !in.general && !in.first_only && in.length &&
+        b->plan->schema->field_count && !memchr(in.text, 0, in.length))
         TRY(format->scan(&s));
-    while (s.at < in.length && !s.stuck)
+    while (s.at < in.length && !s.stuck && !(in.first_only && s.at))
         TRY(scanner_take_record(&s));
     b->scanned->length = s.at;
     b->scanned->open_length = in.length - s.at;
-    b->borrows |= s.stuck || b->plan->keeps_text;
+    b->borrows |= s.at < in.length || b->plan->keeps_text;
     b->scanned->text = b->borrows ? in.text : NULL;
     return OK;
 }

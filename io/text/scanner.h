@@ -10,6 +10,7 @@ typedef struct {
     size_t length;
     bool final;       /* Nothing follows, so a record that is open never closes. */
     bool drops_first; /* The same, for the first record alone. */
+    bool first_only;  /* All after the first record is left over, as if it were open. */
     bool general;     /* Take no fast path. */
 } scan_input;
 

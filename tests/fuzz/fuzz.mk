@@ -3,7 +3,7 @@
 # It needs clang and libclang-rt-dev. What a target finds is written to tests/fuzz/kept/TARGET/,
 # where `make test` replays it; the corpus that it grows stays in the build folder.
 
-TARGETS ?= query csv log number timestamp
+TARGETS ?= query csv json log number timestamp
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_BUILD = $(BUILD)/fuzz

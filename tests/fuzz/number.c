@@ -1,5 +1,6 @@
 /* Numbers, one to a line: against strtod, through printing and back, and through the kernels. */
 #include "core/number/number.h"
+#include "io/schema/amount.h"
 #include "tests/fuzz/scanners.h"
 #include "tests/fuzz/targets.h"
 
@@ -8,6 +9,9 @@ static void check_number(const char *text, size_t length) {
     (void)number_parse_prefix(text, length);
     (void)parse_integer_prefix(text, length);
     number n = number_parse(text, length, NUMBER_PLAIN);
+    amount a = amount_of((record_field){text, (uint32_t)length});
+    number spelt = amount_value(&a, NUMBER_PLAIN);
+    REQUIRE(n.kind == NUMBER_NONE || (spelt.kind == n.kind && spelt.real == n.real && !a.unit));
     REQUIRE(n.kind != NUMBER_NONE || !is_json_number(text, length));
     if (n.kind == NUMBER_NONE)
         return;

@@ -20,6 +20,7 @@ static void kept_inputs(void **state) {
     (void)state;
     replay("tests/fuzz/kept/query/*", fuzz_query);
     replay("tests/fuzz/kept/csv/*", fuzz_csv);
+    replay("tests/fuzz/kept/json/*", fuzz_json);
     replay("tests/fuzz/kept/log/*", fuzz_log);
     replay("tests/fuzz/kept/number/*", fuzz_number);
     replay("tests/fuzz/kept/timestamp/*", fuzz_timestamp);

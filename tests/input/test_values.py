@@ -141,5 +141,24 @@ class Encodings(Case):
         self.assertEqual(self.run_cql(0, "select sum(x) x from s", "s")[0], "x\n1236.5\n")
 
 
+class OpenQuotes(Case):
+    OPTIONS = ("--memory", "100M", "--threads", "2", "--rejects", "bad")
+
+    def test_a_field_past_the_limit_is_refused(self) -> None:
+        self.write("s.csv", 'k,v\na,1\n"' + "lorem ipsum\n" * 1_500_000 + '",2\n')
+        _, err = self.run_cql(1, *self.OPTIONS, "select count(k) from s", "s.csv")
+        self.assertIn("s.csv:3: a quote is not closed within the limit of 16 MiB", err)
+
+    def test_the_rows_behind_a_stray_quote_come_in_order_and_in_little_memory(self) -> None:
+        query = "select count(k) n, first(v) a, last(v) z from s"
+        for count, end in ((4_300_000, "b,2\n"), (200_000, "b,2\n"), (200_000, '"b",2')):
+            self.write("s.csv", 'k,v\n"open,9\nb,0\n' + "a,1\n" * count + "ragged\n" + end)
+            for path in ("s=s.csv", "s=s.c*"):
+                out, err = self.run_cql(3, *self.OPTIONS, query, path)
+                self.assertEqual(out, f"n,a,z\n{count + 2},0,2\n")
+                self.assertIn(f"s.csv:{count + 4}: the row has 1 field", err)
+                self.assertEqual(self.read("bad"), '"open,9\nragged\n')
+
+
 if __name__ == "__main__":
     main()
