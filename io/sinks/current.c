@@ -31,21 +31,28 @@ static void set_counts(current_relation *c, uint32_t id, int64_t copies, int64_t
         row_list_unlink(&c->changed, &c->rows.pool, id);
     if (!was_changed && copies != shown)
         row_list_append(&c->changed, &c->rows.pool, id);
-    if (!copies && !shown)
+}
+
+static void drop_if_gone(current_relation *c, uint32_t id) {
+    const current_row *row = keytable_payload(&c->rows, id);
+    if (c->rows.pool.live[id] && !row->copies && !row->shown)
         keytable_remove(&c->rows, id);
 }
 
 static status apply(current_relation *c, const batch *rows, arena *scratch, failure *err) {
-    const row_layout *layout = &c->rows.pool.layout;
-    const uint64_t *packed = rows_pack(layout, rows->columns, NULL, 0, rows->rows, scratch);
-    for (uint32_t i = 0, id; packed && i < rows->rows; i++) {
-        TRY(keytable_add(&c->rows, packed + (size_t)i * layout->words, &id));
-        const current_row *row = keytable_payload(&c->rows, id);
+    const uint64_t *packed =
+        rows_pack(&c->rows.pool.layout, rows->columns, NULL, 0, rows->rows, scratch);
+    uint32_t *ids = ARENA_ARRAY(scratch, uint32_t, rows->rows);
+    TRY(packed && ids ? keytable_add_all(&c->rows, packed, rows->rows, ids) : ERR_MEMORY);
+    for (uint32_t i = 0; i < rows->rows; i++) {
+        const current_row *row = keytable_payload(&c->rows, ids[i]);
         if (!row->copies && batch_weight(rows, i) < 0)
             return fail_missing_row(err);
-        set_counts(c, id, row->copies + batch_weight(rows, i), row->shown);
+        set_counts(c, ids[i], row->copies + batch_weight(rows, i), row->shown);
     }
-    return packed ? OK : ERR_MEMORY;
+    for (uint32_t i = 0; i < rows->rows; i++)
+        drop_if_gone(c, ids[i]);
+    return OK;
 }
 
 status current_write(destination *d, batch *rows, failure *err) {
@@ -68,6 +75,7 @@ static status show(destination *d, bool must, failure *err) {
     for (uint32_t id; (id = row_list_first(&c->changed)) != NO_ROW;) {
         const current_row *row = keytable_payload(&c->rows, id);
         set_counts(c, id, row->copies, row->copies);
+        drop_if_gone(c, id);
     }
     c->begun = true;
     int64_t now = source_clock();

@@ -3,6 +3,8 @@
  * A row's rowid follows from its number in the relation, so a transaction touches only the rows
  * that changed, and needs no index. A `vacuum` may renumber rows, and someone may drop the table:
  * both change the schema's version, and then the table is filled afresh. */
+#include <strings.h>
+
 #include "io/sinks/current.h"
 #include "io/sinks/table.h"
 
@@ -69,6 +71,10 @@ static status show_table(destination *d, bool must, failure *err) {
 static status current_table_open(destination *d, failure *err) {
     current_table *c = d->state;
     TRY(output_table_open(&c->to, d, err));
+    for (int i = 0; i < c->to.columns.count; i++)
+        if (!strcasecmp(c->to.columns.at[i].name, "_rowid_"))
+            return fail(err, ERR_QUERY,
+                        "a table that is kept current cannot have a column _rowid_");
     return current_open(d, show_table);
 }
 

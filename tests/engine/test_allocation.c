@@ -95,6 +95,9 @@ static void statements(void **state) {
               "copy (select * from s) to 'out.jsonl.gz'; copy (select * from s) to 'out.db';"
               "select count(*) from s; select k from s;"
               "explain select k from s [now]; explain brooklet select k from s [now]");
+    fail_each(host_execute, "copy (select k, sum(v) from s [rows 3] group by k) to 'out.prom';"
+                            "copy (select k from s [rows 2]) to 'out.db' (mode current);"
+                            "copy (select k from s limit 1) to program ':' (each); select 1");
     fail_each(host_execute, "def mean(xs: Vec[f64]): f64 = {"
                             "  var t = 0.0; for x in xs { t += x; } t / xs.len() }"
                             "def off(xs: Vec[f64]): f64 = {"

@@ -1,4 +1,5 @@
 /* cql.h: options, errors, events, the catalog, and scripts that run to their end. */
+#include <signal.h>
 #include <string.h>
 
 #include "tests/support/host.h"
@@ -215,6 +216,22 @@ static void a_statement_is_complete_at_its_semicolon(void **state) {
     assert_false(cql_complete("select 1"));
 }
 
+static void a_command_that_stops_reading_raises_no_signal_in_the_host(void **state) {
+    (void)state;
+    host h;
+    host_open(&h, "");
+    buffer rows = text_new();
+    for (int i = 0; i < 30000; i++)
+        buffer_puts(&rows, i ? "123456789\n" : "v\n");
+    file_write("n.csv", rows.data);
+    buffer_free(&rows);
+    assert_ptr_not_equal(signal(SIGPIPE, SIG_DFL), SIG_ERR);
+    assert_refused(&h, host_execute(&h, "copy (select v from n) to program 'exit 3'"), CQL_ERR_IO,
+                   "status 3");
+    assert_ptr_equal(signal(SIGPIPE, SIG_DFL), SIG_DFL);
+    host_close(&h);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_option_is_refused_and_changes_nothing),
@@ -227,6 +244,7 @@ int main(void) {
         SCRATCH_TEST(rejected_rows_are_counted_and_kept),
         SCRATCH_TEST(the_memory_limit_names_itself),
         SCRATCH_TEST(every_explain_gives_text),
+        SCRATCH_TEST(a_command_that_stops_reading_raises_no_signal_in_the_host),
         SCRATCH_TEST(names_are_listed_and_described),
         cmocka_unit_test(a_statement_is_complete_at_its_semicolon),
     };

@@ -202,6 +202,9 @@ class Tables(Sinks):
             rows = self.sql('select "a""b %d", v from "{}"'.format(name.replace('"', '""')))
             self.assertEqual(rows, [("`touch x`; $(touch x) '\"\\\n", 2.5)])
 
+    def test_no_column_may_hide_the_rowid(self):
+        self.assertIn("_rowid_", self.refusal("copy (select 7 _rowid_) to 'o.db' (mode current)"))
+
     def test_append_matches_columns_by_name(self):
         self.sql("create table result (id integer primary key, b, a)")
         for _ in range(2):
