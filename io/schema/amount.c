@@ -2,54 +2,59 @@
 
 #include "core/number/digits.h"
 
-/* A lone byte past ASCII is as Windows-1252 has it. */
-static const char *const units[] = {"%",    "$",    "€",   "£",   "¥",   "¢",   "\x80", "\xA3",
-                                    "\xA5", "\xA2", "฿",   "￥",  "USD", "EUR", "GBP",  "CHF",
-                                    "JPY",  "CNY",  "INR", "CAD", "AUD", "kr",  "zł",   "Kč"};
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\xA0"};
-static const char *const minuses[] = {"-", "\u2212"};
+typedef char sign[8]; /* Padded with zeros. A lone byte past ASCII is as Windows-1252 has it. */
 
-/* Takes the first of `words` that stands at the front of `f`, or else at its back. */
-static size_t take(record_field *f, const char *const *words, size_t count, bool at_back) {
-    for (size_t i = 0; f->length && i < count; i++) {
-        size_t length = strlen(words[i]);
-        const char *at = f->bytes + (at_back && length <= f->length ? f->length - length : 0);
-        if (length <= f->length && *at == *words[i] && !memcmp(at, words[i], length)) {
-            *f = (record_field){f->bytes + (at_back ? 0 : length), f->length - (uint32_t)length};
-            return length;
+static const sign units[] = {"$",    "%",    "€",   "£",   "¥",   "¢",   "\x80", "\xA3",
+                             "\xA5", "\xA2", "฿",   "￥",  "USD", "EUR", "GBP",  "CHF",
+                             "JPY",  "CNY",  "INR", "CAD", "AUD", "kr",  "zł",   "Kč"};
+static const sign spaces[] = {" ", "\u00a0", "\u202f", "\xA0", ""};
+static const sign minuses[] = {"-", "\u2212", ""}, pluses[] = {"+", ""};
+
+/* Takes one of `signs` off the front of `f`, or else off its back. */
+static inline bool take(record_field *f, const sign *signs, bool at_back) {
+    for (; f->length && **signs; signs++) {
+        uint32_t length = 1 + !!(*signs)[1] + !!(*signs)[2];
+        if (length > f->length)
+            continue;
+        const char *at = f->bytes + (at_back ? f->length - length : 0);
+        if (*at == **signs && !memcmp(at, *signs, length)) {
+            *f = (record_field){f->bytes + (at_back ? 0 : length), f->length - length};
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-/* Also US$ and the like, and Unicode's block of currency signs. */
-static bool is_unit(record_field f) {
+/* Also US$ and the like, and Unicode's block of currency signs. 0 for anything else. */
+static uint64_t unit_of(record_field f) {
+    uint64_t unit = 0;
     uint32_t capitals = 0;
-    while (capitals < MIN(f.length, 2) && f.bytes[capitals] >= 'A' && f.bytes[capitals] <= 'Z')
-        capitals++;
-    if (f.length == capitals + 1 && f.bytes[capitals] == '$')
-        return true;
-    if (f.length == 3 && !memcmp(f.bytes, "₠", 2))
-        return (uint8_t)f.bytes[2] >= 0xA0;
-    return take(&f, units, COUNT_OF(units), false) && !f.length;
+    for (uint32_t i = 0; f.length <= 3 && i < f.length; i++) {
+        unit |= (uint64_t)(uint8_t)f.bytes[i] << 8 * i;
+        capitals += f.bytes[i] >= 'A' && f.bytes[i] <= 'Z';
+    }
+    bool is_known = unit >> 8 * capitals == '$' || ((uint16_t)unit == 0x82E2 && unit >> 16 >= 0xA0);
+    for (size_t i = 0; !is_known && i < COUNT_OF(units); i++)
+        is_known = unit == load_bytes(units[i], sizeof(sign));
+    return is_known ? unit : 0;
 }
 
-static bool take_sign(record_field *f, bool at_back, int *signs) {
-    bool minus = take(f, minuses, COUNT_OF(minuses), at_back);
-    *signs += minus || take(f, (const char *[]){"+"}, 1, at_back);
-    return minus;
-}
-
-static bool take_parentheses(record_field *before, record_field *after, int *signs) {
+/* Each of these two returns how many it took. */
+static int take_parentheses(record_field *before, record_field *after) {
     if (!before->length || !after->length)
-        return false;
+        return 0;
     bool opens_first = *before->bytes == '(', closes_first = *after->bytes == ')';
     if ((!opens_first && before->bytes[before->length - 1] != '(') ||
         (!closes_first && after->bytes[after->length - 1] != ')'))
-        return false;
+        return 0;
     *before = (record_field){before->bytes + opens_first, before->length - 1};
     *after = (record_field){after->bytes + closes_first, after->length - 1};
-    return ++*signs;
+    return 1;
+}
+
+static inline int take_ends(record_field *f, const sign *signs) {
+    int at_front = take(f, signs, false);
+    return at_front + take(f, signs, true);
 }
 
 amount amount_of(record_field f) {
@@ -61,15 +66,13 @@ amount amount_of(record_field f) {
     if (start == end || (end == f.length && start == (*f.bytes == '-')))
         return (amount){.digits = f};
     record_field before = {f.bytes, start}, after = {f.bytes + end, f.length - end};
-    amount a = {.digits = {f.bytes + start, end - start}};
-    int signs = 0;
-    a.negative = take_parentheses(&before, &after, &signs) | take_sign(&before, false, &signs) |
-                 take_sign(&before, true, &signs);
+    int negations = take_parentheses(&before, &after);
+    negations += take_ends(&before, minuses) + take_ends(&after, minuses);
+    int signs = negations + take_ends(&before, pluses);
     record_field unit = before.length ? before : after;
-    while (take(&unit, spaces, COUNT_OF(spaces), before.length))
+    while (take(&unit, spaces, before.length))
         continue;
-    if (signs > 1 || (before.length && after.length) || (unit.length && !is_unit(unit)))
-        return (amount){.digits = f};
-    a.unit = load_bytes(unit.bytes, unit.length);
-    return a;
+    amount a = {{f.bytes + start, end - start}, negations, unit.length ? unit_of(unit) : 0};
+    bool is_amount = signs < 2 && !(before.length && after.length) && (a.unit || !unit.length);
+    return is_amount ? a : (amount){.digits = f};
 }

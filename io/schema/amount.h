@@ -1,4 +1,4 @@
-/* amount.h: numbers as accountants write them: $1,234.50, -$5, 1.234,50 €, 85%, ($8.00). */
+/* amount.h: numbers as accountants write them: $1,234.50, -$5, 1.234,50 €, 85%, ($8.00), 5-. */
 #pragma once
 
 #include "core/number/number.h"

@@ -241,6 +241,12 @@ void inference_conclude(const inference *v) {
         f->unit = e->unit;
         if (f->type == TYPE_NULL)
             f->type = type_of(e);
+        int64_t others =
+            e->spelt[SPELT_WORD] + e->spelt[SPELT_TIMESTAMP] + e->spelt[SPELT_TIME_OF_DAY];
+        if (type_is_text(f->type) && e->spelt[SPELT_NUMBER] >= others) {
+            f->numbers = (int)e->spelt[SPELT_NUMBER];
+            f->others = (int)others;
+        }
         conclude_time(f, e);
     }
     int64_t unit = options_time(v->options).nanos_per_number;

@@ -26,7 +26,9 @@ typedef struct {
     bool like_day_numbers;    /* The numbers could be a spreadsheet's dates. This is not saved. */
     char doubtful_date[9];    /* The first, if all could have their year first. Nor is this. */
     bool like_instants;       /* The numbers could count from 1970. Nor is this. */
-    bool searched;            /* Later rows have been searched for its values. Nor is this. */
+    /* Of the first rows' values, if most are numbers and yet it is text. Nor are these. */
+    int numbers, others;
+    bool searched; /* Later rows have been searched for its values. Nor is this. */
 } input_field;
 
 typedef struct {

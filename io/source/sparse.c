@@ -77,12 +77,19 @@ static status type_column(source *s, int column, field_search *k, failure *err) 
 status source_type_column(source *s, int column, bool is_sorted, failure *err) {
     field_search k = {0};
     TRY(type_column(s, column, &k, err));
+    input_field *field = field_of_column(&s->schema, column);
+    if (is_sorted && field->others && !s->schema.columns[column].declared)
+        report_say(&s->report, REPORT_NOTICE,
+                   "%s: column \"%s\" is compared as text, since %d of its first %d values are no "
+                   "numbers; to compare numbers, add + 0 to it, or give those others to --null",
+                   s->report.label, field->name, field->others, field->others + field->numbers);
+    field->others *= !is_sorted;
     if (!k.found && is_sorted && k.may_yet_come)
         report_say(
             &s->report, REPORT_NOTICE,
             "%s: column \"%s\" has had no value so far, and is compared as text; if it holds "
             "numbers or times, declare its type or cast it",
-            s->report.label, field_of_column(&s->schema, column)->name);
+            s->report.label, field->name);
     return OK;
 }
 

@@ -11,7 +11,7 @@ class Numbers(Case):
             "€": (["1.234,50 €", "0,25\u00a0€", "-3 €", "(1.000 €)", "€4", "\u22126 €"],
                   "1234.5 0.25 -3 -1000 4 -6"),
             "%": (["85%", "-1.5 %", "(2%)", "(3)%"], "85 -1.5 -2 -3"),
-            "others": (["R$ 5", "(6)", "(0)"], "5 -6 0"),
+            "others": (["R$ 5", "(6)", "(0)", "7.5-"], "5 -6 0 -7.5"),
             "rupees": (["₹12,34,567.5"], "1234567.5"),
             "codes": (["USD 5", "6.5 USD"], "5 6.5"),
         }  # fmt: skip
@@ -44,7 +44,6 @@ class Numbers(Case):
             "5$5",
             "()",
             "-$-5",
-            "5-",
         ]
         self.write("s.csv", "k,x\n" + "".join(f"a,{x}\n" for x in [*bad, "$1"]))
         out, _ = self.run_cql(3, "select sum(x) s, count(*) n from s", "s.csv")
@@ -68,6 +67,12 @@ class Numbers(Case):
         self.output(*job)
         self.write("s.csv", "b,€5\n", "a")
         self.assertIn("another currency", self.run_cql(1, *job)[1])
+
+    def test_numbers_that_sort_as_text_are_named(self) -> None:
+        self.write("s.csv", "k,x\na,9\nb,10\nc,12 kg\n")
+        out, err = self.run_cql(0, "select max(x) x, min(k) k from s", "s.csv")
+        self.assertEqual((out, err.count("\n")), ("x,k\n9,a\n", 1))
+        self.assertIn('"x" is compared as text, since 1 of its first 3 values', err)
 
     def test_percentiles_may_head_columns(self) -> None:
         self.write("s.csv", "25%,50%\n1,2\n3,4\n")
