@@ -129,7 +129,9 @@ static char *take_token(json_joiner *j, char c, char *out) {
     return out;
 }
 
-status json_join(json_joiner *j, buffer *from, buffer *to) {
+/* It works on a copy, which can stay in registers. */
+__attribute__((flatten)) status json_join(json_joiner *joiner, buffer *from, buffer *to) {
+    json_joiner copy = *joiner, *j = &copy;
     char *out = buffer_reserve(to, 3 * from->length + (size_t)MAX(j->owed, 0));
     if (!out)
         return ERR_MEMORY;
@@ -155,5 +157,6 @@ status json_join(json_joiner *j, buffer *from, buffer *to) {
     }
     to->length = (size_t)(out - to->data);
     from->length = 0;
+    *joiner = copy;
     return OK;
 }

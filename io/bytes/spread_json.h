@@ -23,4 +23,4 @@ typedef struct {
 } json_joiner;
 
 /* Moves all of `from` to `to`. */
-status json_join(json_joiner *j, buffer *from, buffer *to);
+status json_join(json_joiner *joiner, buffer *from, buffer *to);

@@ -134,6 +134,15 @@ static bool may_be_iso(field_text f) {
            (f.bytes[4] == f.bytes[7] && !is_digit(f.bytes[4]) && is_digit(*f.bytes));
 }
 
+static uint32_t keep_empty(field_list f, uint32_t *misses, uint32_t missed) {
+    uint32_t kept = 0;
+    for (uint32_t m = 0; m < missed; m++) {
+        misses[kept] = misses[m];
+        kept += !field_at(&f, misses[m]).length;
+    }
+    return kept;
+}
+
 static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, uint32_t *missed) {
     const conversion *t = &c->builder->plan->conversions[i];
     simd_level simd = c->builder->plan->simd;
@@ -223,6 +232,8 @@ static status convert_column(converter *c, int i, field_list f, bool is_utf8) {
         missed = read_integers(f, simd, v.i64, c->misses);
     else
         missed = miss_all(f.count, c->misses);
+    if (t->is_marked) /* A mark may be a space, which is no padding. */
+        missed = keep_empty(f, c->misses, missed);
     d->borrows |= borrows && f.text == c->text;
     TRY(convert_missed(c, i, missed));
     if (t->schema->nulls)

@@ -61,6 +61,8 @@ static status take_run(text_scanner *s, const line_format *format, line_run run,
     record_field passed = {run.next, last.kind == RECORD_ROW ? 0 : (uint32_t)last.length};
     s->at = (uint32_t)(passed.bytes + passed.length - s->in.text);
     s->builder->scanned->lines.count += last.kind == RECORD_NOISE;
+    for (; last.kind == RECORD_NOISE && s->at < s->in.length && s->in.text[s->at] == '\n'; s->at++)
+        s->builder->scanned->lines.count++;
     if (joins && s->at < s->in.length)
         return scanner_take_record(s);
     if (last.kind != RECORD_BAD)
