@@ -65,6 +65,7 @@ void identity_persist(file_identity *id, archive *a) {
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         archive_i64(a, numbers[i]);
     archive_check(a, id->head_length >= 0 && id->head_length <= RAW_HEAD ? OK : ERR_DATA);
+    id->is_weak |= !id->head_length;
     if (a->loading && !a->version)
         return;
     archive_i64(a, &id->facts.born);

@@ -151,6 +151,13 @@ static status find_own(const rotation_search *k, file_match best, const sibling 
     return OK;
 }
 
+/* The file at the path may have been copied, and be about to be truncated. */
+static bool is_copy_of(const sibling *s, const char *path) {
+    file_identity copy, original;
+    return identity_read(s->path, &copy) && identity_read(path, &original) &&
+           copy.head_length == RAW_HEAD && copy.checksum == original.checksum;
+}
+
 static status search_once(const char *path, const file_identity *id, arena *a, rotations *out) {
     file_match current;
     TRY(identity_compare(id, path, -1, a->mem, &current));
@@ -169,7 +176,7 @@ static status search_once(const char *path, const file_identity *id, arena *a, r
     for (const sibling *s = own ? own + 1 : k.siblings; s < k.siblings + k.count; s++) {
         bool follows = own && s->facts.modified >= id->facts.modified &&
                        (same_series(s->name, own->name) || is_numbered(s->name, k.log));
-        if (follows || is_newer(&k, s))
+        if ((follows || is_newer(&k, s)) && !is_copy_of(s, path))
             TRY(APPEND(a, out->later, out->later_count, s->path));
     }
     return OK;
@@ -215,6 +222,7 @@ static status turn_to_rotations(raw_input *o, const file_identity *id, arena *a,
         TRY(add_successor(o, r.later[i], err));
     if (!o->successor_count)
         return OK;
+    o->truncated = false;
     raw_advance(o); /* The path may have been rotated even since it was opened. */
     return access(o->path, F_OK) ? OK : add_successor(o, o->path, err);
 }
@@ -236,24 +244,39 @@ static status find_again(raw_input *o, const file_identity *id, memory *mem, boo
                               : fail(err, ERR_IO, "%s changed while it was being read", o->label);
 }
 
-status raw_persist(raw_input *o, archive *a, memory *mem, bool *found, failure *err) {
+static file_identity identity_of(const raw_input *o) {
     file_facts facts = {0};
-    if (o->fd >= 0 && !file_look(NULL, o->fd, &facts))
-        return fail(err, ERR_IO, "cannot read %s: %m", o->label);
+    file_look(NULL, o->fd, &facts);
     facts.size = o->offset;
-    file_identity id = identity_of_head(facts, o->start, o->head, o->head_length);
-    if (a->loading)
-        id = (file_identity){0};
+    return identity_of_head(facts, o->start, o->head, o->head_length);
+}
+
+static void rewind_to(raw_input *o, const file_identity *id) {
+    o->start = o->offset = id->start;
+    o->head_length = (size_t)MAX(pread(o->fd, o->head, RAW_HEAD, o->start), 0);
+}
+
+status raw_turn_to_copy(raw_input *o, memory *mem, bool *found, failure *err) {
+    file_identity id = identity_of(o);
+    id.facts.modified = 0;
+    *found = false;
+    if (!o->truncated || !o->path || o->successor_count || id.is_weak)
+        return OK;
+    TRY(find_again(o, &id, mem, found, err));
+    if ((*found &= !o->truncated))
+        rewind_to(o, &id);
+    return OK;
+}
+
+status raw_persist(raw_input *o, archive *a, memory *mem, bool *found, failure *err) {
+    file_identity id = a->loading ? (file_identity){0} : identity_of(o);
     identity_persist(&id, a);
     *found = true;
     if (!a->loading || a->status != OK)
         return OK;
     TRY(find_again(o, &id, mem, found, err));
-    if (!*found) {
-        *found = !id.facts.size; /* Nothing had been read, so there is no place to go on from. */
-        return OK;
-    }
-    o->start = o->offset = id.start;
-    o->head_length = (size_t)MAX(pread(o->fd, o->head, RAW_HEAD, o->start), 0);
+    if (*found)
+        rewind_to(o, &id);
+    *found |= !id.facts.size; /* If nothing had been read, there is no place to go on from. */
     return OK;
 }

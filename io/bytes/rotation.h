@@ -19,3 +19,5 @@ status rotations_find(const char *path, const file_identity *id, arena *a, rotat
 /* Saves what identifies the current file, or loads that and turns to the file, with those that
  * came after it as its successors. If it is gone, `*found` is false and the next one is current. */
 status raw_persist(raw_input *o, archive *a, memory *mem, bool *found, failure *err);
+/* The same for a followed file that has just been truncated, if a copy was made first. */
+status raw_turn_to_copy(raw_input *o, memory *mem, bool *found, failure *err);

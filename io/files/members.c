@@ -89,6 +89,10 @@ status member_describe(member_list *all, member *m, bool from_end, failure *err)
     m->has_ended = from_end;
     m->due = !from_end || m->open->options.from_end;
     TRY(source_start(m->open, err));
+    file_match match;
+    TRY(identity_compare(&m->id, m->path, -1, all->whole->mem, &match));
+    if (!match)
+        return fail(err, ERR_IO, "%s changed while it was being read", m->path);
     m->has_read = m->open->position > 0;
     m->has_lane = false;
     return member_save(m, err);

@@ -99,27 +99,20 @@ static bool is_young(const listed_file *file) {
 
 /* A rotation may copy or compress a member, and only then truncate or remove it. Or it may have
  * gone on since the member was found. */
-static bool may_be_copy(const listed_file *file, const member *m) {
-    size_t length = strlen(m->path);
-    if (file->is_rotation)
-        return file->facts.inode == m->id.facts.inode ||
-               (file->facts.modified == m->id.facts.modified &&
-                name_is_packed(file->path, &length));
-    return !strncmp(file->path, m->path, length) && file->path[length] &&
-           !isalnum((unsigned char)file->path[length]);
-}
-
 static status is_copy_of_member(const survey *v, const listed_file *file, bool *is_copy) {
-    bool may_be_unfinished =
-        !file->is_rotation &&
-        (!file->facts.size || (v->all->whole->options.follow && is_young(file)));
+    bool is_unfinished = !file->facts.size || (v->all->whole->options.follow && is_young(file));
     for (int i = 0; i < v->all->count && !*is_copy; i++) {
         const member *m = v->all->items[i];
-        file_match match;
-        if (!m->is_found || !may_be_copy(file, m))
-            continue;
-        TRY(identity_compare(&m->id, file->path, -1, v->all->whole->mem, &match));
-        *is_copy = (match && !m->id.is_weak) || may_be_unfinished;
+        size_t length = m->is_found ? strlen(m->path) : 0;
+        bool is_kin = length && !strncmp(file->path, m->path, length) && file->path[length] &&
+                      !isalnum((unsigned char)file->path[length]);
+        bool has_moved = length && file->is_rotation &&
+                         (file->facts.inode == m->id.facts.inode ||
+                          file->facts.modified == m->id.facts.modified);
+        file_match match = MATCH_NONE;
+        if (is_kin || has_moved)
+            TRY(identity_compare(&m->id, file->path, -1, v->all->whole->mem, &match));
+        *is_copy = (match && !m->id.is_weak) || (is_kin && is_unfinished && m->has_read);
     }
     return OK;
 }

@@ -240,6 +240,16 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
     return add_conversions(r, spec, a);
 }
 
+static void mention_skipped_table(const source *s, const scan_plan *r) {
+    bool is_like_table =
+        r->timing == TIMING_FIXED || (s->schema.time_column < 0 && any_input_has_times(s));
+    if (is_like_table && s->options.from_end && s->position && !s->resumed && !s->plans)
+        report_say(
+            &s->report, REPORT_NOTICE,
+            "%s is read from its end too; to look things up in it, declare it with create table",
+            s->report.label);
+}
+
 status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err) {
     for (int i = 0; s->class->is_pushed && i < spec->count; i++) {
         const source_column *column = &s->schema.columns[spec->columns[i] % s->schema.column_count];
@@ -252,6 +262,7 @@ status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue,
         return ERR_MEMORY;
     TRY(make_plan(s, spec, r));
     TRY(add_range(r, err));
+    mention_skipped_table(s, r);
     operator_decl *scan;
     TRY(find_scan(r, p, *queue, &scan));
     TRY(join_group((scan_group *)scan->stages->params, r, p->arena));

@@ -96,8 +96,15 @@ static status read_text(source *s, text_input *in, flow *state, failure *err) {
     TRY(decoder_read(&in->decoder, &in->lines.text, size, state, err));
     if (in->decoder.packing == CODING_APPLIED)
         s->report.to->bytes += in->decoder.raw.offset - offset;
+    bool has_copy = false;
+    if (*state == FLOW_FILE_END)
+        TRY(raw_turn_to_copy(&in->decoder.raw, s->mem, &has_copy, err));
+    *state = has_copy ? FLOW_MORE : *state;
     in->flow = *state == FLOW_DRY ? FLOW_MORE : *state;
-    return OK;
+    if (!has_copy)
+        return OK;
+    in->lines.searched = in->lines.held = 0;
+    return decoder_seek(&in->decoder, text_offset(in), &in->lines.text, err);
 }
 
 static void heed_limit(text_input *in) {

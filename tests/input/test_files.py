@@ -154,6 +154,14 @@ class Following(FilesCase):
             self.expect("1", "22", "3", "4", "5")
             self.stop(process)
 
+    def test_a_truncated_file_is_finished_from_its_copy(self):
+        self.write("a.log", "v\n1\n")
+        process = self.follow("select v from a", "a.log")
+        self.expect("1")
+        self.files(a_log_1="v\n1\n2\n", a_log="v\n3\n")
+        self.expect(*"123")
+        self.stop(process)
+
     def test_a_file_that_has_gone_quiet_holds_none_back(self):
         self.files(s_1="ts,v\n1,a\n3,c\n", s_2="ts,v\n2,b\n4,d\n")
         process = self.follow(EVERY_ROW, "s=s.*")
