@@ -213,6 +213,18 @@ static bool is_better(const reading *a, const reading *b) {
     return a->width > 1; /* Commas are tried first, and are the likeliest to be inside values. */
 }
 
+/* Under a header of one name, the commas of 1.234,50 € or $1,234.50 set off no fields. */
+static bool is_column_of_amounts(const reading *r, const char *text) {
+    int split = 0;
+    for (const line *l = r->top ? line_after(r, r->top) : NULL; l; l = line_after(r, l)) {
+        record_field whole = {text + l->start, (uint32_t)(l->end - l->start) - 1};
+        if (l->count > 1 && spelling_of(whole) != SPELT_AMOUNT)
+            return false;
+        split += l->count > 1;
+    }
+    return split && r->top->count == 1;
+}
+
 static status read_best(const reading *blank, const char *text, size_t length, arena *a,
                         reading *best) {
     char given[] = {options_delimiter(blank->options), '\0'};
@@ -228,6 +240,13 @@ static status read_best(const reading *blank, const char *text, size_t length, a
         if (d == delimiters || is_better(&r, best))
             *best = r;
     }
+    if (*given || best->delimiter != ',' || !is_column_of_amounts(best, text))
+        return OK;
+    *best = *blank;
+    best->delimiter = ';';
+    TRY(split_lines(best, text, length, a));
+    best->width = 1;
+    choose_top(best);
     return OK;
 }
 

@@ -1,6 +1,7 @@
 /* expression.c: scalar expressions. Each notes what it demands of undeclared columns before it is
  * made, since with their provisional types it may not be possible to make it at all. */
 #include <ctype.h>
+#include <strings.h>
 
 #include "core/time/calendar.h"
 #include "planner/bind/binder.h"
@@ -59,9 +60,18 @@ static bool reads_as_string(const ast_expr *word, term other) {
     return type_is_text(other.e->type) || type_is_timestamp(other.e->type);
 }
 
+/* "http.staus", beside the column "http.status". */
+static bool is_nested_key(const select_state *s, const char *name) {
+    size_t length = strcspn(name, ".") + 1;
+    for (int i = 0; name[length - 1] && i < s->from.count; i++)
+        if (!strncasecmp(s->from.columns[i].name, name, length))
+            return true;
+    return false;
+}
+
 term bind_beside(select_state *s, const ast_expr *e, term other) {
     if (!other.e || other.e->op == EXPR_CONSTANT || !is_unknown_quoted(s, e) ||
-        !reads_as_string(e, other))
+        !reads_as_string(e, other) || is_nested_key(s, e->name))
         return bind_expr(s, e);
     value text = {.type = TYPE_TEXT, .text = text_borrow(e->name, strlen(e->name))};
     return plain(expr_constant(&s->place.planner->maker, text));

@@ -74,6 +74,11 @@ class Numbers(Case):
         self.assertEqual((out, err.count("\n")), ("x,k\n9,a\n", 1))
         self.assertIn('"x" is compared as text, since 1 of its first 3 values', err)
 
+    def test_a_lone_column_needs_no_quotes(self) -> None:
+        for rows in ("1.234,50 €\n5,00 €\n", "$1,234.50\n$5\n", "$4\n$1\n$1,234.50\n"):
+            self.write("s.csv", "x\n" + rows)
+            self.assertEqual(self.output("select sum(x) x from s", "s.csv"), "x\n1239.5\n")
+
     def test_percentiles_may_head_columns(self) -> None:
         self.write("s.csv", "25%,50%\n1,2\n3,4\n")
         self.assertEqual(self.output("select count(*) n from s", "s.csv"), "n\n2\n")
