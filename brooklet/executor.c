@@ -37,7 +37,7 @@ static bool is_timed(const frame *f) {
 }
 
 static int64_t read_clock(const frame *f) {
-    return is_timed(f) ? machine_clock(CLOCK_MONOTONIC) : 0;
+    return is_timed(f) ? clock_nanoseconds(CLOCK_MONOTONIC) : 0;
 }
 
 status executor_push(executor *x, int queue, batch *item) {
@@ -136,20 +136,20 @@ static void drop_item(void *context) {
 
 static void run_task(job *j) {
     task *t = (task *)((char *)j - offsetof(task, job));
-    int64_t started = t->x->options.timing ? machine_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    int64_t started = t->x->options.timing ? clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
     t->bundle.status = fire_stage(t->x, t->copy, 0, t, t->item, 0);
     drop_item(t);
     if (t->x->options.timing && !t->bundle.is_alone)
-        t->x->parallel_nanoseconds += machine_clock(CLOCK_THREAD_CPUTIME_ID) - started;
+        t->x->parallel_nanoseconds += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - started;
 }
 
 /* Puts the oldest bundle in its copy's output queue, waiting for it if need be. */
 static status finish_task(executor *x, copies_run *c) {
     task *t = oldest_task(c);
     if (!job_is_done(&t->job)) {
-        int64_t started = machine_clock(CLOCK_MONOTONIC);
+        int64_t started = clock_nanoseconds(CLOCK_MONOTONIC);
         pool_await(&x->pool, &t->job);
-        x->spare_nanoseconds += machine_clock(CLOCK_MONOTONIC) - started;
+        x->spare_nanoseconds += clock_nanoseconds(CLOCK_MONOTONIC) - started;
     }
     return enqueue(x, t->copy->decl->outputs.at[0], batch_queue_take(&c->in_flight));
 }

@@ -139,8 +139,9 @@ status executor_open(const program *p, const executor_options *options, memory *
     x->options.batch_rows =
         options->batch_rows ? MIN(options->batch_rows, LARGEST_BATCH_ROWS) : DEFAULT_BATCH_ROWS;
     x->random = options->seed;
+    mem->root->pages.may_use_thread = options->threads > 1;
     x->options.verify |= CQL_DEBUG || options->random;
-    x->cpu_before = options->timing ? machine_clock(CLOCK_PROCESS_CPUTIME_ID) : 0;
+    x->cpu_before = options->timing ? clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) : 0;
     status opened = machine_explain(x, open_parts(x));
     if (opened != OK) {
         executor_close(x);

@@ -1,12 +1,11 @@
 /* machine.h: the run-time state of a program, shared by the executor's files. */
 #pragma once
 
-#include <time.h>
-
 #include "brooklet/executor.h"
 #include "brooklet/fission/fission.h"
 #include "brooklet/pool.h"
 #include "brooklet/wrappers.h"
+#include "core/clock.h"
 
 /* Fewer rows are quicker to process than to hand to another thread. */
 enum { WORTH_SENDING = 64 };
@@ -76,11 +75,6 @@ struct executor {
     int64_t cpu_before;
     atomic_int_fast64_t parallel_nanoseconds;
 };
-
-static inline int64_t machine_clock(clockid_t clock) {
-    struct timespec now;
-    return clock_gettime(clock, &now) == 0 ? now.tv_sec * INT64_C(1000000000) + now.tv_nsec : 0;
-}
 
 /* machine.c */
 /* The fields of a step that are the same for every call of `run`'s function. */

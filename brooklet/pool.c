@@ -1,6 +1,6 @@
 #include "brooklet/pool.h"
 
-#include <signal.h>
+#include "core/thread.h"
 
 status pool_open(pool *p, int workers, memory *mem) {
     *p = (pool){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -46,18 +46,13 @@ static void *work(void *context) {
     return NULL;
 }
 
-/* Signals are the host's, so workers block them. If no thread can start, the owner does more. */
+/* If no thread can start, the owner does more. */
 static void start_worker(pool *p) {
-    sigset_t all;
-    sigset_t old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
     pool_thread *t = &p->threads[p->started + 1];
-    if (pthread_create(&t->thread, NULL, work, t) == 0)
+    if (thread_start(&t->thread, work, t))
         p->started++;
     else
         p->limit = p->started;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 static void append(job_list *list, job *j) {

@@ -105,7 +105,7 @@ static status assign_groups(executor *x, const copies_run *c, batch *item, uint8
  * on this operator. */
 static bool holds_others_up(const executor *x, copies_run *c) {
     const stage_costs *costs = keyed_stage(c, 0)->costs;
-    activity now = {machine_clock(CLOCK_MONOTONIC), costs->nanoseconds, x->spare_nanoseconds};
+    activity now = {clock_nanoseconds(CLOCK_MONOTONIC), costs->nanoseconds, x->spare_nanoseconds};
     int64_t elapsed = now.clock - c->watched.clock;
     if (elapsed < WATCHED_NANOSECONDS)
         return false;

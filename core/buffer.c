@@ -8,7 +8,7 @@ char *buffer_reserve(buffer *b, size_t size) {
     if (b->failed)
         return NULL;
     if (size >= b->capacity - b->length) {
-        size_t capacity = MAX(MAX(b->length + size + 1, 2 * b->capacity), 64);
+        size_t capacity = MAX(MAX(b->length + size + 1, mem_next_capacity(b->capacity, 1)), 64);
         char *grown = size > SIZE_MAX / 4 ? NULL : mem_resize(b->mem, b->data, capacity);
         if (!grown) {
             b->failed = true;

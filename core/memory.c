@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/pages.h"
-
 typedef struct header {
     union {
         memory *account;
@@ -17,7 +15,12 @@ typedef struct header {
     size_t size; /* Including this header. */
 } header;
 
-enum { SMALLEST_CACHED_BITS = 12, LARGEST_CACHED = 2 << 20, CACHE_LIMIT = 12 << 20 };
+enum {
+    CACHE_LINE = 64,
+    SMALLEST_CACHED_BITS = 12,
+    LARGEST_CACHED = 2 << 20,
+    CACHE_LIMIT = 12 << 20
+};
 
 /* A sanitizer must see every block freed, and does not follow mremap. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -61,6 +64,11 @@ static int cache_class(size_t *size) {
     size_t quarters = ((*size - 1) >> (bits - 2)) + 1;
     *size = quarters << (bits - 2);
     return (bits - SMALLEST_CACHED_BITS) * 4 + (int)quarters - 5;
+}
+
+static size_t with_header(size_t size) {
+    size += sizeof(header);
+    return is_mapped_size(size) ? pages_round(size) : size;
 }
 
 static size_t count_up(memory *mem, size_t size) {
@@ -120,7 +128,7 @@ static bool put_cached(memory *root, header *block) {
 static void *allocate(memory *mem, size_t size, bool zeroed) {
     if (size > SIZE_MAX / 2)
         return NULL;
-    size_t total = size + sizeof(header);
+    size_t total = with_header(size);
     int class = is_cached_size(total) ? cache_class(&total) : -1;
     if (!charge(mem, total))
         return NULL;
@@ -128,7 +136,7 @@ static void *allocate(memory *mem, size_t size, bool zeroed) {
     if (block && zeroed)
         memset(block + 1, 0, size);
     if (!block)
-        block = is_mapped_size(total) ? pages_map(total)
+        block = is_mapped_size(total) ? pages_grow(NULL, total, &mem->root->pages)
                 : zeroed              ? calloc(1, total)
                                       : malloc(total);
     if (!block) {
@@ -154,7 +162,7 @@ void mem_free(void *block) {
     memory *root = h->account->root;
     refund(h->account, h->size);
     if (is_mapped_size(h->size))
-        pages_unmap(h, h->size);
+        pages_unmap(h);
     else if (!is_cached_size(h->size) || !put_cached(root, h))
         free(h);
 }
@@ -164,7 +172,7 @@ void *mem_resize(memory *mem, void *block, size_t size) {
         return mem_alloc(mem, size);
     header *old = (header *)block - 1;
     memory *account = old->account;
-    size_t total = size + sizeof(header);
+    size_t total = with_header(size);
     if (total <= old->size)
         return block;
     /* The cache gets the block when it is freed, so it must come from there too. */
@@ -179,13 +187,24 @@ void *mem_resize(memory *mem, void *block, size_t size) {
     size_t added = total - old->size;
     if (!charge(account, added))
         return NULL;
-    header *moved = is_mapped_size(total) ? pages_grow(old, old->size, total) : realloc(old, total);
+    header *moved =
+        is_mapped_size(total) ? pages_grow(old, total, &account->root->pages) : realloc(old, total);
     if (!moved) {
         refund(account, added);
         return NULL;
     }
     moved->size = total;
     return moved + 1;
+}
+
+void *mem_resize_lines(memory *mem, char **block, size_t kept, size_t size) {
+    size_t old_skew = -(uintptr_t)*block % CACHE_LINE;
+    char *grown = mem_resize(mem, *block, size + CACHE_LINE);
+    if (!grown)
+        return NULL;
+    *block = grown;
+    size_t skew = -(uintptr_t)grown % CACHE_LINE;
+    return skew == old_skew ? grown + skew : memmove(grown + skew, grown + old_skew, kept);
 }
 
 char *mem_strdup(memory *mem, const char *text) {
@@ -197,7 +216,7 @@ char *mem_strdup(memory *mem, const char *text) {
 status mem_grow(memory *mem, void *items, size_t *capacity, size_t wanted, size_t size) {
     if (wanted <= *capacity)
         return OK;
-    size_t grown = MAX(MAX(wanted, *capacity * 2), 4);
+    size_t grown = MAX(wanted, mem_next_capacity(*capacity, size));
     size_t bytes;
     if (__builtin_mul_overflow(grown, size, &bytes))
         return ERR_MEMORY;

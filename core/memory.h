@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "core/base.h"
+#include "core/pages.h"
 
 enum { MEMORY_CACHE_CLASSES = 40 };
 
@@ -19,7 +20,8 @@ typedef struct memory {
     size_t limit;
     atomic_bool over_limit; /* The last failure was the limit's, not the system's. */
     atomic_long fail_after; /* For tests: if positive, the allocation of that number fails. */
-    pthread_mutex_t lock;   /* Guards the cache of freed batch-sized blocks. */
+    page_policy pages;
+    pthread_mutex_t lock; /* Guards the cache of freed batch-sized blocks. */
     void *cache[MEMORY_CACHE_CLASSES];
     size_t cached;
 } memory;
@@ -32,10 +34,19 @@ void memory_destroy(memory *root);
 void *mem_alloc(memory *mem, size_t size);
 void *mem_zalloc(memory *mem, size_t size);
 void *mem_resize(memory *mem, void *block, size_t size);
+/* Resizes `*block` to hold `size` bytes that start on a cache line, and gives those. The first
+ * `kept` are as they were. */
+void *mem_resize_lines(memory *mem, char **block, size_t kept, size_t size);
 char *mem_strdup(memory *mem, const char *text);
 void mem_free(void *block);
 
-/* Makes the array at `*items` hold at least `wanted` elements, doubling; new ones are zero. */
+/* How many items of `size` bytes an array that is full should grow to. A large block has its pages
+ * from the start and is moved without a copy, so it grows by little. */
+static inline size_t mem_next_capacity(size_t capacity, size_t size) {
+    return capacity + (capacity * size < 2 << 20 ? MAX(capacity, 4) : capacity / 8 + 1);
+}
+
+/* Makes the array at `*items` hold at least `wanted` elements; new ones are zero. */
 status mem_grow(memory *mem, void *items, size_t *capacity, size_t wanted, size_t size);
 #define RESERVE(mem, items, capacity, wanted)                                                      \
     (LIKELY((size_t)(wanted) <= (capacity))                                                        \

@@ -16,6 +16,7 @@ enum {
     FIRST_SIZE = 2,
     SPARSE_BELOW = 1 << 10, /* A table with fewer buckets is kept emptier, for fewer overflows. */
     CACHED_BELOW = 1 << 11, /* A table with fewer buckets is not worth prefetching. */
+    DENSE_FROM = 1 << 17,   /* In a table with so many, new pages cost more than overflows. */
     STRIP = 128,
     RECENT_BITS = 14
 };
@@ -98,34 +99,60 @@ void keytable_clear(keytable *t) {
 
 /* ---- One key ---- */
 
-ALWAYS_INLINE void place(const keytable *t, uint32_t hash, uint32_t id) {
+ALWAYS_INLINE void place(keytable *t, uint32_t hash, uint32_t id) {
     key_bucket *b = home_of(t, hash);
     int slot;
-    for (; UNLIKELY((slot = __builtin_ctz(matching(b, 0))) == SLOTS); b = next_bucket(t, b))
+    for (; UNLIKELY((slot = __builtin_ctz(matching(b, 0))) == SLOTS); b = next_bucket(t, b)) {
         b->overflows++;
+        t->overflows++;
+    }
     b->hashes[slot] = hash;
     b->ids[slot] = id + 1;
 }
 
-/* Homes are the hash's top bits, so this reads and writes both arrays in order. */
+typedef struct {
+    uint32_t hash, id;
+} stray;
+
+/* Homes are the hash's top bits, so the keys at home in bucket i go to buckets 2i and 2i + 1, which
+ * can be done in place from the last. Lists the other keys, and returns the end of the list. */
+static stray *split_buckets(const keytable *t, stray *strays) {
+    for (uint32_t i = t->size / 2; i--;) {
+        const key_bucket old = t->buckets[i];
+        key_bucket *halves = memset(t->buckets + 2 * (size_t)i, 0, 2 * sizeof old);
+        uint32_t counts[2] = {0, 0};
+        for (int slot = 0; slot < SLOTS; slot++) {
+            uint32_t hash = old.hashes[slot], home = hash >> t->shift, half = home & 1;
+            uint32_t stays = (hash & 1) & (home / 2 == i);
+            halves[half].hashes[counts[half]] = hash & -stays;
+            halves[half].ids[counts[half]] = old.ids[slot];
+            counts[half] += stays;
+            *strays = (stray){hash, old.ids[slot] - 1};
+            strays += (hash & 1) - stays;
+        }
+    }
+    return strays;
+}
+
 static status grow(keytable *t) {
-    keytable old = *t;
-    uint32_t size = MAX(old.size * 2, FIRST_SIZE);
+    size_t size = MAX(t->size * 2, FIRST_SIZE), old_bytes = t->size * sizeof(key_bucket);
     if (!t->pool.capacity)
         TRY(row_pool_grow(&t->pool));
-    char *block = size < 1U << 30 ? mem_zalloc(t->pool.mem, (size + 1) * sizeof(key_bucket)) : NULL;
-    if (!block)
-        return ERR_MEMORY;
-    t->block = block;
-    t->buckets = (key_bucket *)(block + -(uintptr_t)block % sizeof(key_bucket));
-    t->size = size;
-    t->shift = 32 - __builtin_ctz(size);
-    t->room = size < SPARSE_BELOW ? size * 2 : size * 4;
-    for (const key_bucket *b = old.buckets; old.size--; b++)
-        for (unsigned used = ~matching(b, 0) & 0x7F; used; used &= used - 1)
-            place(t, b->hashes[__builtin_ctz(used)], first_id(b, used));
-    mem_free(old.block);
-    return OK;
+    stray *strays =
+        size < 1U << 30 ? mem_alloc(t->pool.mem, (t->overflows + 1) * sizeof *strays) : NULL;
+    key_bucket *buckets =
+        strays ? mem_resize_lines(t->pool.mem, &t->block, old_bytes, size * sizeof *buckets) : NULL;
+    if (buckets) {
+        t->buckets = old_bytes ? buckets : memset(buckets, 0, size * sizeof *buckets);
+        t->size = (uint32_t)size;
+        t->shift = 32 - __builtin_ctzll(size);
+        t->room = t->size * (size < SPARSE_BELOW ? 2 : size < DENSE_FROM ? 4 : 5);
+        t->overflows = 0;
+        for (const stray *k = strays, *end = split_buckets(t, strays); k < end; k++)
+            place(t, k->hash, k->id);
+    }
+    mem_free(strays);
+    return buckets ? OK : ERR_MEMORY;
 }
 
 /* `words` is the key's width if that is a constant and the key has no long text, else 0. */
@@ -171,8 +198,10 @@ status keytable_add(keytable *t, const uint64_t *key, uint32_t *id) {
 }
 
 static void vacate(keytable *t, key_bucket *b, int slot) {
-    for (key_bucket *past = home_of(t, b->hashes[slot]); past != b; past = next_bucket(t, past))
+    for (key_bucket *past = home_of(t, b->hashes[slot]); past != b; past = next_bucket(t, past)) {
         past->overflows--;
+        t->overflows--;
+    }
     b->hashes[slot] = 0;
 }
 
@@ -387,6 +416,7 @@ status keytable_find_rows(keytable *t, const batch *b, column_list columns, aren
 void keytable_reindex(keytable *t) {
     if (t->size)
         memset(t->buckets, 0, t->size * sizeof *t->buckets);
+    t->overflows = 0;
     if (t->lookups < 8 * (size_t)t->room)
         forget_recent(t);
     if (t->recent)

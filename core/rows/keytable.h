@@ -16,6 +16,7 @@ typedef struct {
     uint32_t size;        /* Of `buckets`: a power of two, or 0. */
     int shift;            /* Takes 32 bits of hash to a bucket. */
     uint32_t room;        /* For keys, before it must grow. */
+    uint32_t overflows;   /* Those of all the buckets. */
     uint32_t swept_count; /* The keys that the last sweep left. */
     bool has_long_text;
     uint16_t *recent; /* May be NULL. */

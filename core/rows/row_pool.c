@@ -1,7 +1,5 @@
 #include "core/rows/row_pool.h"
 
-enum { CACHE_LINE = 64 };
-
 void row_pool_init(row_pool *p, const row_layout *layout, size_t payload_size, memory *mem) {
     size_t stride = (size_t)layout->words + (payload_size + 7) / 8;
     *p = (row_pool){.layout = *layout, .mem = mem, .stride = MAX(stride, 1), .first_free = NO_ROW};
@@ -29,22 +27,6 @@ void row_pool_free(row_pool *p) {
     p->capacity = 0;
 }
 
-/* Entries start on a cache line, so that as few as possible straddle two. */
-static status resize_entries(row_pool *p, size_t capacity) {
-    size_t size = p->stride * sizeof *p->entries;
-    size_t old_skew = p->block ? (size_t)((char *)p->entries - p->block) : 0;
-    char *block = mem_resize(p->mem, p->block, capacity * size + CACHE_LINE);
-    if (!block)
-        return ERR_MEMORY;
-    size_t skew = -(uintptr_t)block % CACHE_LINE;
-    if (skew != old_skew)
-        memmove(block + skew, block + old_skew, p->used * size);
-    p->block = block;
-    p->entries = (uint64_t *)(block + skew);
-    return OK;
-}
-
-/* The new room is not cleared, so its pages cost nothing until they are used. */
 status row_pool_grow(row_pool *p) {
     if (p->capacity > UINT32_MAX / 4)
         return ERR_MEMORY;
@@ -53,11 +35,15 @@ status row_pool_grow(row_pool *p) {
             return ERR_MEMORY;
         *p->texts = (slabs){.arena.mem = p->mem};
     }
-    uint32_t capacity = MAX(p->capacity * 2, 4);
-    TRY(resize_entries(p, capacity));
+    size_t size = p->stride * sizeof *p->entries;
+    uint32_t capacity = (uint32_t)mem_next_capacity(p->capacity, size);
+    uint64_t *entries = mem_resize_lines(p->mem, &p->block, p->used * size, capacity * size);
+    if (!entries)
+        return ERR_MEMORY;
+    p->entries = entries;
     /* The keytable reads the first entry in place of one that it has not found. */
-    if (!p->capacity)
-        memset(p->entries, 0, p->stride * sizeof *p->entries);
+    if (!p->used)
+        memset(entries, 0, size);
     bool *live = mem_resize(p->mem, p->live, capacity * sizeof *live);
     if (!live)
         return ERR_MEMORY;

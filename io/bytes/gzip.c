@@ -5,8 +5,9 @@
 #include "io/bytes/gzip.h"
 
 #include <isa-l/igzip_lib.h>
-#include <signal.h>
 #include <string.h>
+
+#include "core/thread.h"
 
 enum { DEPTH = 16, BLOCKS_BEFORE_THREAD = 4, TEXT_BLOCK = (256 << 10) - 1, RESERVED_FLAGS = 0xE0 };
 
@@ -113,11 +114,7 @@ static status start_thread(gzip_stream *g) {
         if (!buffer_reserve(&g->text.blocks[i], TEXT_BLOCK))
             return ERR_MEMORY;
     g->depth = DEPTH;
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    g->has_thread = pthread_create(&g->thread, NULL, inflate_ahead, g) == 0;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    g->has_thread = thread_start(&g->thread, inflate_ahead, g);
     return OK;
 }
 

@@ -21,7 +21,6 @@ void column_store_free(column_store *c) {
     c->count = c->capacity = 0;
 }
 
-/* Room that has not been written is not cleared, so its pages cost nothing. */
 static status make_room(column_store *c, vector *v, bool for_nulls) {
     void *data = mem_resize(c->text.mem, v->data, c->capacity * type_width(v->type));
     if (!data)
@@ -64,7 +63,7 @@ status column_store_put(column_store *c, const vector *columns, const uint32_t *
     if (needed > INT32_MAX)
         return ERR_MEMORY;
     if (needed > c->capacity)
-        c->capacity = (uint32_t)(needed + needed / 2);
+        c->capacity = (uint32_t)mem_next_capacity(needed, sizeof(int64_t));
     for (int i = 0; count && i < c->source.count; i++) {
         const vector *from = &columns[c->source.at[i]];
         vector *to = &c->columns[i];
