@@ -30,6 +30,7 @@ typedef struct {
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
     bool began_in_format1; /* Its state may expect retractions, so no form may leave them out. */
+    bool may_resume;       /* A later run may go on from its state, and follow its files. */
     bool pre_aggregate;    /* There are threads to aggregate apart. */
 } plan_options;
 

@@ -98,7 +98,7 @@ static void range_persist(step *s, void *variable, archive *a) {
 const operator_class range_class = {
     .name = "Range",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(row_queue), range_open, range_release, range_persist},
+    .state = {sizeof(row_queue), range_open, range_release, .persist = range_persist},
     .fire = range_fire,
     .close = range_close,
 };

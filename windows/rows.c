@@ -169,13 +169,13 @@ static void rows_persist(step *s, void *variable, archive *a) {
 const operator_class rows_class = {
     .name = "Rows",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(rows_state), rows_open, rows_release, rows_persist},
+    .state = {sizeof(rows_state), rows_open, rows_release, .persist = rows_persist},
     .fire = rows_fire,
 };
 
 const operator_class rows_slide_class = {
     .name = "RowsSlide",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(rows_state), rows_open, rows_release, rows_persist},
+    .state = {sizeof(rows_state), rows_open, rows_release, .persist = rows_persist},
     .fire = rows_slide_fire,
 };

@@ -218,7 +218,7 @@ static void session_persist(step *s, void *variable, archive *a) {
 const operator_class session_class = {
     .name = "Session",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(session_state), session_open, session_release, session_persist},
+    .state = {sizeof(session_state), session_open, session_release, .persist = session_persist},
     .fire = session_fire,
     .close = session_close,
 };

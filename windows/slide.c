@@ -133,7 +133,7 @@ static void slide_persist(step *s, void *variable, archive *a) {
 const operator_class range_slide_class = {
     .name = "RangeSlide",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(slide_state), slide_open, slide_release, slide_persist},
+    .state = {sizeof(slide_state), slide_open, slide_release, .persist = slide_persist},
     .fire = slide_fire,
     .close = slide_close,
 };

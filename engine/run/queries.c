@@ -23,6 +23,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .use = q->use,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
+        .may_resume = r->plan.kind == RUN_CHECKPOINTED || r->plan.kind == RUN_STANDING,
         .pre_aggregate =
             r->plan.settings.fission && r->plan.settings.threads >= PRE_AGGREGATE_THREADS,
     };

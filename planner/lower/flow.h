@@ -103,9 +103,13 @@ flow flow_sort(planner *p, flow in, ordering order);
 /* Sorts each instant. */
 flow flow_order(planner *p, flow in, ordering order);
 
+/* snapshots.c */
+/* The slide at whose boundaries alone `n` changes and ticks, or 0. */
+int64_t only_slide(const node *n);
+/* The node beneath `n` whose snapshots would make those of `n`; NULL if there are to be none. */
+const node *snapshot_source(const planner *p, const node *n);
+
 /* streams.c */
-/* The node beneath `n` whose snapshots would make those of `n`. */
-const node *snapshot_source(const node *n);
 flow lower_stream(planner *p, const node *n, id_set needed, bool nested);
 /* lower.c */
 flow input_flow(planner *p, plan_input *in);

@@ -126,14 +126,18 @@ static bool panes_give_snapshots(const node *slide) {
     return slide->window.size / slide->window.slide <= MOST_PANES;
 }
 
-/* An aggregate with keys turns snapshots into snapshots. Only a window's keep their rows' order. */
-static const node *snapshot_source_below(const node *n, call_list calls, usage above) {
-    const node *source = snapshot_source(n->left);
-    for (int i = 0; i < calls.count; i++)
+static bool is_rowwise_over(const node *n, const node *bottom) {
+    return n == bottom || (node_is_rowwise(n) && is_rowwise_over(n->left, bottom));
+}
+
+/* Only a window's snapshots keep their rows' order. */
+static const node *snapshot_source_below(planner *p, const node *n, call_list calls) {
+    const node *source = snapshot_source(p, n->left);
+    for (int i = 0; source && i < calls.count; i++)
         if (needs_numbers(&calls.items[i]) &&
-            (source != node_driver(n->left) || source->kind != NODE_WINDOW))
+            (source->kind != NODE_WINDOW || !is_rowwise_over(n->left, source)))
             return NULL;
-    return n == above.snapshot_source && n->keys.count ? source : NULL;
+    return source;
 }
 
 static flow aggregate_snapshots(planner *p, flow in, const node *n, call_list calls) {
@@ -147,16 +151,41 @@ static flow aggregate_snapshots(planner *p, flow in, const node *n, call_list ca
     return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
 }
 
+static flow add_groups(planner *p, flow in, const node *n, call_list calls, stage function) {
+    function.partition[0] = positions(p, n->keys, in.ids);
+    in.append_only = function.class == &total_class || function.class == &distinct_class;
+    in.starts_empty &= n->keys.count > 0;
+    in.in_order = true;
+    in.order_keys = set_of_list(p, n->keys);
+    return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
+}
+
+/* Gives changes, as an aggregate with no keys must: it has a row when a snapshot is empty. */
+static flow panes_of_snapshots(planner *p, flow in, const node *n, call_list calls) {
+    words w = words_for(p, in.ids);
+    group_params params = make_params(n, calls, (flow){.ids = in.ids, .append_only = true}, &w);
+    params.window.size = params.window.slide = only_slide(n);
+    params.of_snapshots = true;
+    say(&w, "%sof snapshots", w.detail.length ? " " : "");
+    stage function = stage_of(&w, &panes_class, KEEP(p, params));
+    function.wrap = WRAP_DRAIN;
+    in.snapshots = false;
+    return add_groups(p, in, n, calls, function);
+}
+
 flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     call_list calls = calls_needed(p, n->calls, needed);
     bool combines = all_combine(p, calls);
     const node *slide = p->options->incremental ? slide_beneath(n, combines) : NULL;
     /* The window's clock runs by its stream's ticks, so any join on the way must pass them on. */
     usage below = slide ? (usage){.wrap = WRAP_TICKS, .absorbed = slide} : above;
-    below.snapshot_source = snapshot_source_below(n, calls, above);
+    bool may_give_snapshots = n == above.snapshot_source && n->keys.count;
+    bool may_take_snapshots = !slide && (may_give_snapshots || only_slide(n));
+    below.snapshot_source = may_take_snapshots ? snapshot_source_below(p, n, calls) : NULL;
     flow in = lower_input(p, n, calls, below);
     if (in.snapshots)
-        return aggregate_snapshots(p, in, n, calls);
+        return may_give_snapshots ? aggregate_snapshots(p, in, n, calls)
+                                  : panes_of_snapshots(p, in, n, calls);
     const operator_class *class = slide ? &panes_class : class_for(in, calls, n, above);
     if (class == &distinct_class)
         in = flow_project(p, in, n->keys, (definition_list){0});
@@ -164,8 +193,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     group_params params = make_params(n, calls, in, &w);
     if (slide)
         params.window = describe_window(slide, &w);
-    in.snapshots = params.snapshots =
-        slide && n == above.snapshot_source && n->keys.count && panes_give_snapshots(slide);
+    in.snapshots = params.snapshots = slide && may_give_snapshots && panes_give_snapshots(slide);
     say(&w, "%s", params.snapshots ? ", snapshots" : "");
     group_params *kept = KEEP(p, params);
     stage function = stage_of(&w, class, kept);
@@ -173,12 +201,7 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
         function.wrap = window_wrap(p, (usage){0});
     if (combines && p->options->pre_aggregate && class != &aggregate_class)
         in = pre_aggregate(p, in, &function, kept);
-    function.partition[0] = params.keys;
-    in.append_only = class == &total_class || class == &distinct_class;
-    in.starts_empty &= n->keys.count > 0;
-    in.in_order = true;
-    in.order_keys = set_of_list(p, n->keys);
-    return flow_then(p, in, NULL, function, list_append(p, n->keys, calls_results(p, calls)));
+    return add_groups(p, in, n, calls, function);
 }
 
 static bool reads_only_numbers(planner *p, call_list calls) {

@@ -1,4 +1,5 @@
 /* joins.c: lowering the nodes that have two inputs. */
+#include "core/time/calendar.h"
 #include "planner/lower/flow.h"
 #include "planner/rewrite/condition.h"
 #include "planner/rewrite/rewrite.h"
@@ -56,26 +57,59 @@ static flow join_properties(const node *n, const flow *sides, bool waits) {
     return out;
 }
 
-/* Lowers one input, and fills in its part of `params`. */
 static flow lower_side(planner *p, const node *n, int side, const split_condition *c, id_set read,
-                       usage above, join_params *params) {
-    id_set keys = set_of_list(p, c->keys[side]);
-    read = set_union(p, read, keys);
+                       usage below) {
+    read = set_union(p, read, set_of_list(p, c->keys[side]));
     for (int b = 0; b < c->bound_count; b++)
         read = set_with(p, read, c->bounds[b].columns[side]);
     const node *input = node_map(p, side ? n->right : n->left, c->computed[side]);
-    usage below = side ? (usage){.final = above.final,
-                                 .order = above.order,
-                                 .wrap = above.absorbed ? 0 : above.wrap}
-                       : above;
-    flow in = flow_narrow(p, lower(p, input, read, below), read);
-    bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
-    params->sides[side] =
-        (join_input){types_of(p, in.ids), positions(p, c->keys[side], in.ids), preserved,
-                     flow_leaves_in_order(p, in, keys), c->sorted_by[side]};
-    for (int b = 0; b < c->bound_count; b++)
-        params->bounds[b].columns[side] = list_find(in.ids, c->bounds[b].columns[side]);
-    return in;
+    return flow_narrow(p, lower(p, input, read, below), read);
+}
+
+static usage usage_of_right(planner *p, const node *n, flow left, usage above) {
+    return (usage){.final = above.final,
+                   .order = above.order,
+                   .wrap = above.absorbed ? 0 : above.wrap,
+                   .snapshot_source = left.snapshots ? snapshot_source(p, n->right) : NULL};
+}
+
+/* Makes the rows' time a last column of each side, and a last key. */
+static void join_on_time(planner *p, flow *sides, split_condition *c) {
+    static const time_scale as_it_is = {TYPE_TIME, MICROS_PER_SECOND, MICROS_PER_SECOND, 1};
+    for (int side = 0; side < 2; side++) {
+        index_list time = {1, &(int){new_column(p, "_time", as_it_is.type, (lineage_list){0})}};
+        sides[side] = flow_then(p, sides[side], NULL, (stage){&stamp_class, .params = &as_it_is},
+                                list_append(p, sides[side].ids, time));
+        c->keys[side] = list_append(p, c->keys[side], time);
+    }
+    PUSH(p, c->null_matches, c->key_count, (bool){false});
+}
+
+/* A side that serves more of the bounds must be the one, or many more pairs might be tested. */
+static int side_to_index(const node *n, const split_condition *c) {
+    if (n->right->fixed || n->join.kind == MATCH_MARK)
+        return 1;
+    return c->sorted_by[0] == c->sorted_by[1] ? EITHER_SIDE : c->sorted_by[1] > c->sorted_by[0];
+}
+
+static join_params params_for(planner *p, const node *n, const split_condition *c,
+                              const flow *sides) {
+    join_params params = {.null_matches = c->null_matches,
+                          .bound_count = c->bound_count,
+                          .marks = n->join.kind == MATCH_MARK,
+                          .indexed = side_to_index(n, c),
+                          .is_fixed = n->right->fixed || sides[1].snapshots};
+    memcpy(params.bounds, c->bounds, sizeof params.bounds);
+    for (int side = 0; side < 2; side++) {
+        index_list ids = sides[side].ids;
+        bool preserved = side ? n->join.kind == MATCH_FULL : n->join.kind != MATCH_INNER;
+        bool in_order = flow_leaves_in_order(p, sides[side], set_of_list(p, c->keys[side]));
+        params.sides[side] = (join_input){types_of(p, ids), positions(p, c->keys[side], ids),
+                                          preserved, in_order, c->sorted_by[side]};
+        for (int b = 0; b < c->bound_count; b++)
+            params.bounds[b].columns[side] = list_find(ids, c->bounds[b].columns[side]);
+    }
+    return params;
 }
 
 order_use order_use_below(const node *n, order_use above) {
@@ -102,28 +136,17 @@ static bool may_wait(const node *n, const split_condition *c, usage above) {
            (n->join.kind != MATCH_MARK || c->sorted_by[0] <= c->sorted_by[1]);
 }
 
-/* A side that serves more of the bounds must be the one, or many more pairs might be tested. */
-static int side_to_index(const node *n, const split_condition *c) {
-    if (n->right->fixed || n->join.kind == MATCH_MARK)
-        return 1;
-    return c->sorted_by[0] == c->sorted_by[1] ? EITHER_SIDE : c->sorted_by[1] > c->sorted_by[0];
-}
-
 static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set needed,
                             usage above) {
     const expr *rest = conjunction(p, c.rest);
     bool inner = n->join.kind == MATCH_INNER;
     id_set carried = set_union(p, needed, set_read_by(p, rest));
-    join_params params = {.null_matches = c.null_matches,
-                          .bound_count = c.bound_count,
-                          .marks = n->join.kind == MATCH_MARK,
-                          .lookup = above.lookup,
-                          .indexed = side_to_index(n, &c),
-                          .is_fixed = n->right->fixed};
-    memcpy(params.bounds, c.bounds, sizeof params.bounds);
-    flow sides[2];
-    for (int side = 0; side < 2; side++)
-        sides[side] = lower_side(p, n, side, &c, carried, above, &params);
+    flow sides[2] = {lower_side(p, n, 0, &c, carried, above)};
+    sides[1] = lower_side(p, n, 1, &c, carried, usage_of_right(p, n, sides[0], above));
+    if (sides[1].snapshots)
+        join_on_time(p, sides, &c);
+    join_params params = params_for(p, n, &c, sides);
+    params.lookup = above.lookup || (sides[0].snapshots && !params.is_fixed);
     bool has_table =
         p->options->incremental && !p->options->began_in_format1 && sides[1].append_only;
     bool waits = has_table && sides[0].append_only && may_wait(n, &c, above);
@@ -138,8 +161,10 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     index_list ids = set_members(p, inner ? carried : needed);
     params.output = positions(p, ids, written);
     params.condition = inner ? NULL : by_position(p, rest, pair);
-    stage function =
-        describe_join(p, n, &c, pair, has_table ? &table_join_class : &hash_join_class, &params);
+    const operator_class *class = sides[1].snapshots ? &instant_join_class
+                                  : has_table        ? &table_join_class
+                                                     : &hash_join_class;
+    stage function = describe_join(p, n, &c, pair, class, &params);
     function.wrap = above.wrap;
     /* A side that comes all at once at the end would make one step of the whole result. */
     for (int side = 0; side < 2 && (!above.final || n->right->fixed); side++)

@@ -25,21 +25,12 @@ static flow follow_other_inputs(planner *p, flow in, const node *n, usage below)
     return in;
 }
 
-/* Filters, maps and ranks turn snapshots into snapshots. */
-const node *snapshot_source(const node *n) {
-    while (node_is_rowwise(n) || n->kind == NODE_RANK)
-        n = n->left;
-    return n;
-}
-
 static usage usage_of(const planner *p, const node *n) {
     if (n->stream == AS_LOOKUPS)
         return (usage){.absorbed = node_driver(n->left), .lookup = true};
-    bool may_omit_changes =
-        n->stream == AS_RSTREAM && p->options->incremental && !p->options->began_in_format1;
     return (usage){.final = n->stream == AS_FINAL && !(n->left->windows & HAS_BOUND),
                    .wrap = n->stream == AS_RSTREAM ? WRAP_TICKS : 0,
-                   .snapshot_source = may_omit_changes ? snapshot_source(n->left) : NULL};
+                   .snapshot_source = n->stream == AS_RSTREAM ? snapshot_source(p, n->left) : NULL};
 }
 
 static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap) {

@@ -1,4 +1,4 @@
-/* joins.c: joins with a relation that has one row for each key. */
+/* joins.c: joins with a relation that has one row for each key, and joins of finished files. */
 #include "planner/rewrite/condition.h"
 #include "planner/rewrite/rewrite.h"
 
@@ -82,6 +82,25 @@ static const node *find_lookups(planner *p, const node *n, bool probing) {
 
 const node *rewrite_lookups(planner *p, const node *n) {
     return find_lookups(p, n, false);
+}
+
+/* ---- Finished files ---- */
+
+static bool joins_streams(const node *n) {
+    return n && ((n->kind == NODE_JOIN && !n->right->fixed) || joins_streams(n->left) ||
+                 joins_streams(n->right));
+}
+
+const node *rewrite_finished_joins(planner *p, const node *root) {
+    if (failed(p) || p->timed || p->options->may_resume || inputs_are_live(p))
+        return root;
+    bool may_end_early = root->left->kind == NODE_RANK;
+    if (root->stream != AS_ISTREAM || !root->left->monotonic || may_end_early ||
+        !joins_streams(root))
+        return root;
+    node final = *root;
+    final.stream = AS_FINAL;
+    return node_in_place_of(p, root, final);
 }
 
 /* ---- A comparison with an aggregate ---- */

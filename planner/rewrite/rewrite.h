@@ -10,6 +10,10 @@ const node *rewrite_filters(planner *p, const node *n);
  * aggregate one node. */
 const node *rewrite_lookups(planner *p, const node *n);
 
+/* A stream of joined rows from finished files, with no times, is also their final value, for which
+ * a join need keep only its smaller side. */
+const node *rewrite_finished_joins(planner *p, const node *root);
+
 /* A join as a filter by a mark, if that changes fewer rows; else NULL. Whether it may depends on
  * the columns that are `needed` of it, so it is applied on the way down that finds those. */
 const node *rewrite_as_mark(planner *p, const node *join, id_set needed);

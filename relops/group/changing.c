@@ -142,7 +142,7 @@ static status changing_restate(step *s, int64_t frontier) {
 const operator_class aggregate_class = {
     .name = "Aggregate",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(changing_state), changing_open, changing_release, changing_persist},
+    .state = {sizeof(changing_state), changing_open, changing_release, .persist = changing_persist},
     .fire = changing_fire,
     .close = changing_close,
     .restate = changing_restate,

@@ -21,6 +21,7 @@ typedef struct {
     window_params window; /* For panes; else zeros. */
     bool partials;        /* The input comes straight from a PreAggregate. */
     bool snapshots;       /* Panes that have keys give snapshots, not changes. */
+    bool of_snapshots;    /* Panes take snapshots that are `window.slide` apart, not a stream. */
 } group_params;
 
 /* Takes any changes. A group that changed gives its new row, then retracts its old one. */

@@ -87,6 +87,6 @@ static void number_persist(step *s, void *variable, archive *a) {
 const operator_class number_class = {
     .name = "Number",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(number_state), number_open, number_release, number_persist},
+    .state = {sizeof(number_state), number_open, number_release, .persist = number_persist},
     .fire = number_fire,
 };

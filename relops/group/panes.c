@@ -9,7 +9,7 @@
  * `combine`, so it serves every aggregate.
  *
  * If snapshots are wanted, every group in the window is given at each boundary, and none is
- * retracted. */
+ * retracted. If they are taken, each is a pane that enters at its own time. */
 #include "core/rows/key_groups.h"
 #include "relops/group/reports.h"
 #include "windows/slide.h"
@@ -224,8 +224,9 @@ static status open_pane(step *s, writer *w, int64_t time) {
     panes_state *st = s->state;
     if (time >= st->open.end) {
         TRY(tumbles(s) ? OK : close_pane(s));
-        TRY(pass_boundaries(s, w, time));
-        st->open = pane_at(&params->window, time);
+        TRY(pass_boundaries(s, w, time - params->of_snapshots));
+        st->open = pane_at(&params->window, time - params->of_snapshots);
+        st->open.end += params->of_snapshots;
     }
     st->due = st->open.enters;
     return OK;
@@ -252,7 +253,8 @@ static status panes_fire(step *s, batch *item, int port) {
     (void)port;
     const group_params *params = s->params;
     panes_state *st = s->state;
-    slide_clock_observe(&st->clock, &params->window, item, s);
+    if (!params->of_snapshots)
+        slide_clock_observe(&st->clock, &params->window, item, s);
     writer w = writer_for(s, &st->groups.output);
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         TRY(open_pane(s, &w, item->time[first]));
@@ -354,7 +356,7 @@ static status panes_restate(step *s, int64_t frontier) {
 const operator_class panes_class = {
     .name = "Panes",
     .wrapper = WRAP_S2R,
-    .state = {sizeof(panes_state), panes_open, panes_release, panes_persist},
+    .state = {sizeof(panes_state), panes_open, panes_release, .persist = panes_persist},
     .fire = panes_fire,
     .close = panes_close,
     .restate = panes_restate,

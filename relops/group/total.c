@@ -108,7 +108,7 @@ static void total_persist(step *s, void *variable, archive *a) {
 const operator_class total_class = {
     .name = "Total",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(total_state), total_open, total_release, total_persist},
+    .state = {sizeof(total_state), total_open, total_release, .persist = total_persist},
     .fire = total_fire,
     .close = total_close,
 };
@@ -116,6 +116,6 @@ const operator_class total_class = {
 const operator_class distinct_class = {
     .name = "Distinct",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(total_state), total_open, total_release, total_persist},
+    .state = {sizeof(total_state), total_open, total_release, .persist = total_persist},
     .fire = distinct_fire,
 };

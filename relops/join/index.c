@@ -5,11 +5,19 @@
 
 enum { PACKED_AT_ONCE = 4096 };
 
+static void free_order(join_index *x) {
+    arena_free(&x->arena);
+    x->starts = x->order = NULL;
+}
+
+void join_index_clear(join_index *x) {
+    keytable_clear(&x->keys);
+    free_order(x);
+}
+
 void join_index_free(join_index *x) {
     keytable_free(&x->keys);
-    mem_free(x->starts);
-    mem_free(x->order);
-    x->starts = x->order = NULL;
+    free_order(x);
 }
 
 static status number_keys(join_index *x, uint32_t *keys, arena *scratch) {
@@ -30,8 +38,8 @@ static status number_keys(join_index *x, uint32_t *keys, arena *scratch) {
 /* A counting sort. Each key's end is found first, and moves down to its start. */
 static status sort_by_key(join_index *x, const uint32_t *keys) {
     uint32_t *starts = x->starts =
-        mem_zalloc(x->keys.pool.mem, (x->keys.pool.count + 1) * sizeof *x->starts);
-    x->order = mem_alloc(x->keys.pool.mem, x->rows->count * sizeof *x->order);
+        arena_zalloc(&x->arena, (x->keys.pool.count + 1) * sizeof *x->starts);
+    x->order = ARENA_ARRAY(&x->arena, uint32_t, x->rows->count);
     if (!starts || !x->order)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < x->rows->count; i++)
@@ -45,7 +53,7 @@ static status sort_by_key(join_index *x, const uint32_t *keys) {
     return OK;
 }
 
-static status sort_by_bounds(const join_index *x, arena *scratch) {
+static status sort_by_bounds(join_index *x, arena *scratch) {
     sort_key by[MAX_JOIN_BOUNDS];
     sorter s = {x->rows->columns, by, .key_count = x->params->sides[x->side].sorted_by};
     for (int b = 0; b < s.key_count; b++)
@@ -61,11 +69,18 @@ static status sort_by_bounds(const join_index *x, arena *scratch) {
     }
     TRY(sorter_reserve(&s, most, scratch));
     sorter_sort(&s, x->order, marks, count);
+    for (int b = 0; b < s.key_count; b++) {
+        if (b && by[b].column == by[0].column)
+            x->bounded[b] = x->bounded[0];
+        else
+            TRY(vector_gather(&s.columns[by[b].column], x->order, count, &x->arena,
+                              &x->bounded[b]));
+    }
     return OK;
 }
 
 status join_index_build(join_index *x, arena *scratch) {
-    join_index_free(x);
+    join_index_clear(x);
     uint32_t *keys = ARENA_ARRAY(scratch, uint32_t, x->rows->count);
     TRY(keys ? number_keys(x, keys, scratch) : ERR_MEMORY);
     if (x->keys.pool.count < x->rows->count || x->params->bound_count)
@@ -74,17 +89,33 @@ status join_index_build(join_index *x, arena *scratch) {
 }
 
 /* A bound holds for a prefix of a key's rows if theirs is the lesser column, and else a suffix. */
-static void narrow(const join_index *x, const join_bound *b, const batch *item, stretch *s) {
+static void narrow(const join_index *x, int bound, const batch *item, stretch *s) {
+    const join_bound *b = &x->params->bounds[bound];
     value probe = vector_get(&item->columns[b->columns[!x->side]], s->row);
     bool is_prefix = b->lesser == x->side;
     uint32_t low = s->first;
     for (uint32_t high = s->end; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        value own = vector_get(&x->rows->columns[b->columns[x->side]], x->order[middle]);
+        value own = vector_get(&x->bounded[bound], middle);
         if (bound_holds(b, x->side, &own, &probe) == is_prefix)
             low = middle + 1;
         else
             high = middle;
+    }
+    *(is_prefix ? &s->end : &s->first) = low;
+}
+
+/* The same for times and integers, with no branch on a value. */
+static void narrow_integers(const join_index *x, int bound, const batch *item, stretch *s) {
+    const join_bound *b = &x->params->bounds[bound];
+    const int64_t *own = x->bounded[bound].i64;
+    int64_t probe = item->columns[b->columns[!x->side]].i64[s->row];
+    bool is_prefix = b->lesser == x->side, passes_equal = is_prefix != b->strict;
+    uint32_t low = s->first;
+    for (uint32_t left = s->end - low; left; left /= 2) {
+        int64_t middle = own[low + left / 2];
+        low +=
+            (left - left / 2) & -(uint32_t)((middle < probe) | (passes_equal & (middle == probe)));
     }
     *(is_prefix ? &s->end : &s->first) = low;
 }
@@ -104,12 +135,17 @@ status join_index_find(join_index *x, const batch *item, arena *scratch, stretch
     for (stretch *s = out; x->starts && s < end; s++)
         *s = (stretch){s->row, x->starts[s->first], x->starts[s->end]};
     for (int b = 0; b < params->sides[x->side].sorted_by; b++) {
-        const vector *own = &x->rows->columns[params->bounds[b].columns[x->side]];
+        const vector *own = &x->bounded[b];
+        value_type other = item->columns[params->bounds[b].columns[!x->side]].type;
+        bool are_integers =
+            storage_of(own->type) == STORAGE_INTEGER && storage_of(other) == STORAGE_INTEGER;
         for (const stretch *s = out; s < end; s++)
-            if (s->first < s->end)
-                __builtin_prefetch(vector_from(own, x->order[s->first]).data);
+            __builtin_prefetch((const char *)own->data + s->first * type_width(own->type));
         for (stretch *s = out; s < end; s++)
-            narrow(x, &params->bounds[b], item, s);
+            if (are_integers)
+                narrow_integers(x, b, item, s);
+            else
+                narrow(x, b, item, s);
     }
     *count = (uint32_t)(end - out);
     if (!params->bound_count)

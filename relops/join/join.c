@@ -325,6 +325,6 @@ static void join_persist(step *s, void *variable, archive *a) {
 const operator_class hash_join_class = {
     .name = "HashJoin",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(join_state), join_open, join_release, join_persist},
+    .state = {sizeof(join_state), join_open, join_release, .persist = join_persist},
     .merged = join_merged,
 };

@@ -48,6 +48,10 @@ extern const operator_class hash_join_class;
  * only the end is wanted, and gives their join at times and in an order of its own. */
 extern const operator_class table_join_class;
 
+/* Takes snapshots of one clock, whose last columns are their times and their last keys. The right
+ * side `is_fixed`, for each instant. */
+extern const operator_class instant_join_class;
+
 /* Sets keys[i] to NO_ROW if a NULL keeps row i of `side` from matching anything. */
 void join_drop_nulls(const join_params *params, int side, const vector *columns, uint32_t count,
                      uint32_t *keys);

@@ -296,13 +296,45 @@ static status table_close(step *s, int64_t time) {
     return st->matched ? give_all_kept(s, st->index.side) : OK;
 }
 
+/* ---- A table for each instant ---- */
+
+/* Keeps rows [first, end) of the right side, or probes with those of the left. */
+static status take_part(step *s, int side, batch *item, uint32_t first, uint32_t end) {
+    if (first == end)
+        return OK;
+    batch *part = batch_slice(item, first, end - first);
+    TRY(batch_release_with(s->scratch, part));
+    return side ? keep_rows(s, side, part) : probe(s, part, s->scratch);
+}
+
+/* The right rows that are kept are dropped when a later one comes, which is after every left row
+ * of their instants. */
+static status instants_merged(step *s, const merged_rows *rows) {
+    table_state *st = s->state;
+    column_store *kept = &st->rows[1];
+    int64_t latest =
+        kept->count ? kept->columns[kept->source.count - 1].i64[kept->count - 1] : TIME_START;
+    uint32_t old[2];
+    for (int side = 1; side >= 0; side--) {
+        old[side] = rows->inputs[side] ? batch_rows_through(rows->inputs[side], latest) : 0;
+        TRY(take_part(s, side, rows->inputs[side], 0, old[side]));
+    }
+    if (old[1] < merged_count(rows, 1)) {
+        TRY(column_store_retain(kept, NULL, 0));
+        join_index_clear(&st->index);
+    }
+    for (int side = 1; side >= 0; side--)
+        TRY(take_part(s, side, rows->inputs[side], old[side], merged_count(rows, side)));
+    return OK;
+}
+
 /* ---- The variable ---- */
 
 static status table_open(step *s) {
     const join_params *params = s->params;
     table_state *st = s->state;
     st->time = TIME_START;
-    st->index = (join_index){params, .side = EITHER_SIDE};
+    st->index = (join_index){params, .side = EITHER_SIDE, .arena.mem = s->mem};
     if (params->is_fixed)
         choose_side(st, 1);
     for (int side = 0; side < 2; side++) {
@@ -374,7 +406,14 @@ static void table_persist(step *s, void *variable, archive *a) {
 const operator_class table_join_class = {
     .name = "TableJoin",
     .wrapper = WRAP_R2R,
-    .state = {sizeof(table_state), table_open, table_release, table_persist},
+    .state = {sizeof(table_state), table_open, table_release, .persist = table_persist},
     .merged = table_merged,
     .close = table_close,
+};
+
+const operator_class instant_join_class = {
+    .name = "InstantJoin",
+    .wrapper = WRAP_R2R,
+    .state = {sizeof(table_state), table_open, table_release, .persist = table_persist},
+    .merged = instants_merged,
 };

@@ -179,7 +179,7 @@ static void bag_persist(step *s, void *variable, archive *a) {
 const operator_class rstream_class = {
     .name = "Rstream",
     .wrapper = WRAP_R2S,
-    .state = {sizeof(bag_state), bag_open, bag_release, bag_persist},
+    .state = {sizeof(bag_state), bag_open, bag_release, .persist = bag_persist},
     .fire = rstream_fire,
     .tick = rstream_tick,
     .close = rstream_close,
@@ -188,7 +188,7 @@ const operator_class rstream_class = {
 const operator_class final_class = {
     .name = "Final",
     .wrapper = WRAP_R2S,
-    .state = {sizeof(bag_state), bag_open, bag_release, bag_persist},
+    .state = {sizeof(bag_state), bag_open, bag_release, .persist = bag_persist},
     .fire = final_fire,
     .close = final_close,
 };

@@ -72,12 +72,12 @@ class Joins(Case):
                 self.assertTrue(cheap == self.rows(query, *options, *schedule))
 
     def test_final_joins(self) -> None:
-        sides = itertools.cycle(
-            [("long", "short"), ("short", "long"), ("long", "long"), ("t", "long"), ("long", GROUPS)]
-        )
+        lefts = ["long", "short", "long", "t", "long"]
+        sides = itertools.cycle(zip(lefts, ["short", "long", "long", "long", GROUPS], strict=True))
         for join, condition in itertools.product(JOINS, CONDITIONS):
             for left, right in itertools.islice(sides, 2):
-                operator = "HashJoin" if "exists" in join and "y.p and" in condition else "TableJoin"
+                is_general = "exists" in join and "y.p and" in condition
+                operator = "HashJoin" if is_general else "TableJoin"
                 self.check(join.format(left, right, condition), operator, "--emit=final")
 
     def test_fixed_tables(self) -> None:
@@ -97,7 +97,29 @@ class Joins(Case):
         window = "[range 100 slide 100]"
         means = f"(select k, avg(p) as mean from long {window} group by k)"
         query = f"select x.ts from long {window} as x join {means} as y on x.k = y.k and x.p > mean"
-        self.check(query, "HashJoin: inner")
+        self.check(query, "InstantJoin: inner")
+
+    def test_windows_of_one_slide(self) -> None:
+        window = "[range 150 slide 150]"
+        groups = "(select a, min(k) as k, max(ts) as ts, max(n) as n, avg(p) as p from long {}"
+        rights = itertools.cycle([
+            (f"short {window}", "InstantJoin"),
+            (groups.format("[range 300 slide 150] group by a)"), "InstantJoin"),
+            ("short [range 300 slide 150]", "lookup"),
+            (f"long {window}", "InstantJoin"),
+        ])
+        for join, condition in itertools.product([*JOINS[:2], JOINS[3]], CONDITIONS):
+            right, operator = next(rights)
+            self.check(join.format(f"long {window}", right, condition), operator)
+
+    def test_a_total_of_joined_windows_has_a_row_when_they_are_empty(self) -> None:
+        pairs = "long [range 9 slide 9] as x join short [range 9 slide 9] as y using (n)"
+        self.check(f"select count(*), max(y.p) from {pairs}", "of snapshots")
+
+    def test_finished_files_keep_only_the_smaller_side(self) -> None:
+        query = "select x.k, y.p from long as x join short as y on x.a = y.a"
+        self.check(query, "TableJoin")
+        self.assertIn("HashJoin", self.output(f"{DECLARE} explain {query} limit 3"))
 
     def test_a_lookup_goes_on_through_pauses_after_its_left_input_has_ended(self) -> None:
         self.write("once.csv", "ts,k\n1,a\n")
@@ -118,7 +140,8 @@ class Joins(Case):
             self.assertEqual(self.rows(query), self.rows(query, *settings("incremental=off")))
 
     def test_a_side_is_not_kept_once_a_smaller_one_has_ended(self) -> None:
-        self.write("long.csv", "".join(f"{ts},{'k' * 99},1,1,1\n" for ts in range(9000, 200000)), "a")
+        more = "".join(f"{ts},{'k' * 99},1,1,1\n" for ts in range(9000, 200000))
+        self.write("long.csv", more, "a")
         query = "select count(y.k), count(x.k) from short as x left join long as y on x.a = y.a"
         self.assertEqual(len(self.rows(query, "--threads=1", "--memory=8M")), 2)
 

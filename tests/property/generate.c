@@ -18,6 +18,7 @@ typedef struct {
     trial *trial;
     int active[MOST_RULES]; /* How many uses of each rule are being expanded. */
     int names;
+    int common_slide; /* 0 until it is drawn. */
 } generator;
 
 static void expand(generator *g, place at, const char *text);
@@ -90,6 +91,13 @@ static void act_window(generator *g, place at) {
 static void act_boundaries(generator *g, place at) {
     window w = {.rule = BY_SLIDE, .slide = 1 + below(g, 5)};
     w.size = w.slide * (1 + below(g, 3));
+    add_input(g, at, below(g, 2), w);
+}
+
+static void act_common_slide(generator *g, place at) {
+    g->common_slide = g->common_slide ? g->common_slide : 1 + below(g, 5);
+    window w = {.rule = BY_SLIDE, .slide = g->common_slide};
+    w.size = w.slide * (1 + !below(g, 4));
     add_input(g, at, below(g, 2), w);
 }
 
@@ -174,10 +182,19 @@ static const struct {
     const char *name;
     void (*act)(generator *g, place at);
 } ACTIONS[] = {
-    {"window", act_window},         {"now", act_now},           {"unwindowed", act_unwindowed},
-    {"changing", act_changing},     {"fixed", act_fixed},       {"steps", act_steps},
-    {"nested", act_nested},         {"derived", act_derived},   {"view", act_view},
-    {"boundaries", act_boundaries}, {"sessions", act_sessions}, {"duration", act_duration},
+    {"window", act_window},
+    {"now", act_now},
+    {"unwindowed", act_unwindowed},
+    {"changing", act_changing},
+    {"fixed", act_fixed},
+    {"steps", act_steps},
+    {"nested", act_nested},
+    {"derived", act_derived},
+    {"view", act_view},
+    {"boundaries", act_boundaries},
+    {"sessions", act_sessions},
+    {"duration", act_duration},
+    {"common_slide", act_common_slide},
 };
 
 static void expand_rule(generator *g, place at, int index) {

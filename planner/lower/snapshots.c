@@ -1,0 +1,26 @@
+/* snapshots.c: where a relation can be given whole at each boundary, and never retracted. */
+#include "planner/lower/flow.h"
+
+int64_t only_slide(const node *n) {
+    if (n->kind == NODE_WINDOW)
+        return n->window.kind == WINDOW_RANGE ? n->window.slide : 0;
+    if (n->kind == NODE_JOIN) {
+        int64_t left = only_slide(n->left);
+        return n->right->fixed || only_slide(n->right) == left ? left : 0;
+    }
+    bool follows_input = node_is_rowwise(n) || n->kind == NODE_RANK || n->kind == NODE_AGGREGATE;
+    return follows_input ? only_slide(n->left) : 0;
+}
+
+/* A join's left snapshots look their rows up, if the right side stands still between them. */
+static bool keeps_snapshots(const node *n) {
+    if (n->kind == NODE_JOIN)
+        return n->join.kind != MATCH_FULL && !n->join.fused && only_slide(n);
+    return node_is_rowwise(n) || n->kind == NODE_RANK;
+}
+
+const node *snapshot_source(const planner *p, const node *n) {
+    while (keeps_snapshots(n))
+        n = n->left;
+    return p->options->incremental && !p->options->began_in_format1 ? n : NULL;
+}
