@@ -5,7 +5,7 @@
 #define CQL_DEBUG false
 #endif
 
-enum { DEFAULT_BATCH_ROWS = 1024, LARGEST_BATCH_ROWS = 1 << 20 };
+enum { DEFAULT_BATCH_ROWS = 2048, LARGEST_BATCH_ROWS = 1 << 20 };
 
 static void *zeroed(executor *x, int count, size_t size) {
     return arena_zalloc(&x->arena, (size_t)count * size);

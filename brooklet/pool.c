@@ -1,6 +1,11 @@
 #include "brooklet/pool.h"
 
+#include <sched.h>
+
+#include "core/clock.h"
 #include "core/thread.h"
+
+enum { SPIN_NANOSECONDS = 200000, SPINNERS = 2 };
 
 status pool_open(pool *p, int workers, memory *mem) {
     *p = (pool){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -17,12 +22,28 @@ static void wake(pool_thread *t) {
     t->is_idle = false;
 }
 
+/* Waking a thread costs the waker about as much as a small job, so one that has nothing to do first
+ * looks out for a while. It gives the lock up meanwhile. */
+static bool news_comes_soon(pool *p) {
+    unsigned seen = p->news;
+    pthread_mutex_unlock(&p->lock);
+    int64_t used = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    int64_t until = clock_nanoseconds(CLOCK_MONOTONIC) + SPIN_NANOSECONDS;
+    while (p->news == seen && clock_nanoseconds(CLOCK_MONOTONIC) < until)
+        sched_yield();
+    p->nanoseconds_spun += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - used;
+    pthread_mutex_lock(&p->lock);
+    return p->news != seen;
+}
+
 /* Runs a job, or else sleeps. It is called with the lock held, and gives it up meanwhile. */
 static void take_turn(pool_thread *t) {
     pool *p = t->pool;
     job_list *list = t->own.first ? &t->own : &p->shared;
     job *j = list->first;
     if (!j) {
+        if (t < p->threads + SPINNERS && news_comes_soon(p))
+            return;
         t->is_idle = true;
         pthread_cond_wait(&t->wake, &p->lock);
         t->is_idle = false;
@@ -34,6 +55,7 @@ static void take_turn(pool_thread *t) {
     j->run(j);
     pthread_mutex_lock(&p->lock);
     atomic_store_explicit(&j->done, true, memory_order_release);
+    p->news++;
     wake(&p->threads[0]);
 }
 
@@ -83,6 +105,7 @@ void pool_submit(pool *p, job *j) {
     bool was_idle = t && t->is_idle;
     if (was_idle)
         t->is_idle = false;
+    p->news++;
     pthread_mutex_unlock(&p->lock);
     if (was_idle)
         pthread_cond_signal(&t->wake);
@@ -102,6 +125,7 @@ void pool_close(pool *p) {
         return;
     pthread_mutex_lock(&p->lock);
     p->closing = true;
+    p->news++;
     for (int i = 1; i <= p->started; i++)
         wake(&p->threads[i]);
     pthread_mutex_unlock(&p->lock);

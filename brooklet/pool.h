@@ -36,6 +36,8 @@ typedef struct pool {
     pool_thread *threads; /* The owner's, then the workers'. */
     int started, limit;   /* Workers. */
     bool closing;
+    atomic_uint news; /* Counts the jobs that have come, and those that are done. */
+    atomic_int_fast64_t nanoseconds_spun; /* Of CPU time. */
 } pool;
 
 status pool_open(pool *p, int workers, memory *mem);

@@ -52,7 +52,7 @@ static void fault_in(mapping *m, size_t done, size_t size, page_policy *policy) 
     }
     if (done < size)
         (void)madvise(m, size, MADV_NOHUGEPAGE);
-    *m = (mapping){size, done};
+    *m = (mapping){.size = size, .faulted = done};
     m->has_thread =
         done < size && policy->may_use_thread && thread_start(&m->thread, fault_small_pages, m);
 }

@@ -88,6 +88,8 @@ void keytable_free(keytable *t) {
 }
 
 void keytable_clear(keytable *t) {
+    if (!t->pool.used)
+        return;
     /* Clearing must not cost more than filling did. */
     if (t->size > 8 * MAX(t->pool.used, 16)) {
         keytable_free(t);
@@ -262,19 +264,20 @@ static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_key
         __builtin_prefetch(
             ((const text_ref *)(candidate(t, s->ids[long_keys[i]]) + l->text_at[0]))->pointer);
     for (const uint8_t *i = long_keys; i < long_keys + count; i++)
-        found[*i] = s->ids[*i] != NO_ROW &&
-                    long_row_equal(l, s->keys + *i * (size_t)l->words, keytable_key(t, s->ids[*i]));
+        if (s->ids[*i] != NO_ROW)
+            found[*i] =
+                long_row_equal(l, s->keys + *i * (size_t)l->words, keytable_key(t, s->ids[*i]));
 }
 
 /* The two steps. Inlined for each common width. */
-ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words) {
+ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words, bool adds) {
     /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
     const keytable t = *table;
     const uint64_t *const keys = s->keys;
     const size_t count = s->count;
     uint32_t *const ids = s->ids;
     uint8_t long_keys[STRIP];
-    bool found[STRIP];
+    bool found[STRIP]; /* Or known to be missing, if it is not to be added. */
     for (size_t i = 0; i < count; i++)
         s->hashes[i] = short_hash(words_hash(keys + i * (size_t)words, words));
     uint32_t long_count = t.has_long_text ? hash_long_keys(&table->pool.layout, s, long_keys) : 0;
@@ -283,11 +286,12 @@ ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words) {
     for (size_t i = 0; i < count; i++) {
         const key_bucket *b = home_of(&t, s->hashes[i]);
         ids[i] = first_id(b, matching(b, s->hashes[i]));
+        found[i] = !adds & (ids[i] == NO_ROW) & !b->overflows;
         keytable_prefetch(&t, ids[i] == NO_ROW ? 0 : ids[i]);
     }
     for (size_t i = 0; i < count; i++)
-        found[i] = (ids[i] != NO_ROW) &
-                   words_equal(keys + i * (size_t)words, candidate(&t, ids[i]), words);
+        found[i] |= (ids[i] != NO_ROW) &
+                    words_equal(keys + i * (size_t)words, candidate(&t, ids[i]), words);
     if (long_count)
         check_long_keys(table, s, long_keys, long_count, found);
     size_t unsure = 0;
@@ -325,7 +329,7 @@ ALWAYS_INLINE status resolve_strip(const keytable *t, keytable *adding, strip *s
     if (remembers)
         search_recent(t, s, words);
     else
-        search_buckets(t, s, words);
+        search_buckets(t, s, words, adding);
     for (const uint8_t *i = s->unsure, *end = i + s->unsure_count; i < end; i++) {
         const uint64_t *key = s->keys + *i * (size_t)words;
         uint32_t *id = &s->ids[*i];
