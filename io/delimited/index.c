@@ -225,6 +225,22 @@ AVX2 static void filter_bmi2(const separator_index *index, const separator_filte
 
 /* ---- AVX-512 ---- */
 
+AVX512 static inline uint64_t find_avx512(const char *block, char c) {
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(c));
+}
+
+AVX512 static inline block_bits classify_avx512(const char *block, char delimiter) {
+    uint64_t line_ends = find_avx512(block, '\n');
+    return (block_bits){find_avx512(block, delimiter) | line_ends, line_ends,
+                        find_avx512(block, '"'), _mm512_movepi8_mask(_mm512_loadu_si512(block))};
+}
+
+AVX512 __attribute__((flatten)) static void
+index_avx512(const char *text, uint32_t from, uint32_t to, char delimiter, separator_index *out) {
+    static const instructions use = {classify_avx512, find_avx512, parity_avx2};
+    index_with(&use, text, from, to, delimiter, out);
+}
+
 /* One instruction gathers the positions of all the bits. */
 AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks, uint32_t from,
                                     uint32_t *marks) {
@@ -248,7 +264,7 @@ AVX512 static uint32_t *list_avx512(const uint64_t *separators, uint32_t blocks,
 indexer indexer_choose(simd_level simd) {
 #if HAS_X86_CODE
     if (simd == SIMD_AVX512)
-        return (indexer){index_avx2, list_avx512, filter_bmi2};
+        return (indexer){index_avx512, list_avx512, filter_bmi2};
     if (simd == SIMD_AVX2) /* Zen 1 and 2 deposit bits one at a time. */
         return (indexer){index_avx2, list_avx2, __builtin_cpu_is("amdfam17h") ? NULL : filter_bmi2};
 #endif

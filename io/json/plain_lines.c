@@ -267,14 +267,16 @@ ALWAYS_INLINE const char *read_nested(const instructions *use, plain_splitter *s
     return *p == '{' ? read_object(use, s, p, parent, depth) : read_array(use, s, p, depth);
 }
 
+/* A line's end is found apart from its values, so the processor can start on the next line early.
+ */
 ALWAYS_INLINE void read_lines(const instructions *use, plain_splitter *s, line_run *run) {
     for (; run->count < run->most && run->next < run->end; run->count++, s->fields += s->count) {
-        const char *p = skip_spaces(run->next);
+        const char *p = skip_spaces(run->next), *end = rawmemchr(run->next, '\n');
         if (*p != '{' || !(p = read_object(use, s, p, &s->root, 1)) ||
             *(p = skip_spaces(p)) != '\n' ||
             (s->encoding == UTF8_IN_PART && !utf8_is_valid(run->next, (size_t)(p - run->next))))
             return;
-        run->next = p + 1;
+        run->next = end + 1;
     }
 }
 
