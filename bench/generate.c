@@ -68,8 +68,8 @@ static void print_requests_as(generator *g, long rows, spelling how) {
     static const char *const FORMATS[] = {
         [PLAIN] = "%s,web-%03d,u%06d,%d,%d,%d.%02d,%d,%s\n",
         [QUOTED] = "%s,\"web-%03d\",\"u%06d\",%d,%d,%d.%02d,%d,\"%s\"\n",
-        [JSON] = "{\"ts\":\"%s\",\"host\":\"web-%03d\",\"user\":\"u%06d\",\"client\":%d,"
-                 "\"status\":%d,\"ms\":%d.%02d,\"bytes\":%d,\"agent\":\"%s\"}\n"};
+        [JSON] = ("{\"ts\":\"%s\",\"host\":\"web-%03d\",\"user\":\"u%06d\",\"client\":%d,"
+                  "\"status\":%d,\"ms\":%d.%02d,\"bytes\":%d,\"agent\":\"%s\"}\n")};
     if (how != JSON)
         puts("ts,host,user,client,status,ms,bytes,agent");
     while (rows-- > 0) {

@@ -94,7 +94,7 @@ class Ranks(Case):
     def test_ranks_agree_with_sqlite(self) -> None:
         rng = random.Random(2)
         for function in ["row_number", "rank", "dense_rank"]:
-            for partition in ["", "partition by few", "partition by many", "partition by long, few"]:
+            for partition in ["", *(f"partition by {k}" for k in ["few", "many", "long, few"])]:
                 for bound in ["= 1", "<= 3", "> 0"]:
                     order = rng.choice(ORDERS)
                     query = (

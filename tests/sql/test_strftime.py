@@ -18,7 +18,8 @@ class Strftime(unittest.TestCase):
         for _ in range(20000):
             step = r.choice([1, 30, 2000, 50000, 3000000])
             jumps = r.random() < 0.05
-            times.append(r.randrange(-10**10, 10**10) if jumps else times[-1] + r.randint(-step, step))
+            near = times[-1] + r.randint(-step, step)
+            times.append(r.randrange(-10**10, 10**10) if jumps else near)
         items = [f"strftime('{f}', t)" for f in FORMATS] + [f"date_trunc('{u}', t)" for u in UNITS]
         query = f"select {', '.join(items)} from (select to_timestamp(x) as t from stdin)"
         out = subprocess.check_output([CQL, query], text=True,

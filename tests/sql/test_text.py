@@ -46,7 +46,7 @@ class Text(unittest.TestCase):
             out = subprocess.check_output([CQL, script], encoding="utf-8")
         got = list(csv.reader(io.StringIO(out)))[1:]
         self.assertEqual(len(got), len(rows))
-        for row, ours, theirs in zip(rows, got, db.execute(query)):
+        for row, ours, theirs in zip(rows, got, db.execute(query), strict=True):
             for expression, a, b in zip(EXPRESSIONS, ours, theirs, strict=True):
                 a = {"true": "1", "false": "0"}.get(a, a)
                 self.assertEqual(a, "" if b is None else str(b), f"{expression} of {row}")

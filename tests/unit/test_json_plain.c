@@ -18,12 +18,12 @@ typedef struct {
     bool odd; /* The line in hand may be bad, or be left to the general path. */
 } trial;
 
-#define LONG "a_key_that_is_longer_than_one_vector_of_bytes_"
-static const char *const KEYS[] = {"a",         "b",       "ab",     "A",        "a.b",
-                                   "",          "\\u0061", "c:,",    "é",        "\\u00e9",
-                                   "q\\\"\\\\", LONG "1",  LONG "2", "a\\u0000", "B"};
-static const char *const NAMES[] = {"a",  "b",   "ab", "a.b",   "a.b.a",  "b.a",     "a.",
-                                    ".a", "c:,", "é",  "q\"\\", LONG "1", "missing", "a.ab"};
+#define LONG(end) ("a_key_that_is_longer_than_one_vector_of_bytes_" end)
+static const char *const KEYS[] = {"a",         "b",       "ab",      "A",        "a.b",
+                                   "",          "\\u0061", "c:,",     "é",        "\\u00e9",
+                                   "q\\\"\\\\", LONG("1"), LONG("2"), "a\\u0000", "B"};
+static const char *const NAMES[] = {"a",  "b",   "ab", "a.b",   "a.b.a",   "b.a",     "a.",
+                                    ".a", "c:,", "é",  "q\"\\", LONG("1"), "missing", "a.ab"};
 
 static bool one_in(trial *t, int n) {
     return !random_below(&t->seed, n);
@@ -125,7 +125,7 @@ static void write_lines(trial *t, bool odd[LINES]) {
 
 static bool same_field(record_field a, record_field b) {
     return !a.bytes == !b.bytes && a.length == b.length &&
-           (!a.length || !memcmp(a.bytes, b.bytes, a.length));
+           (!a.bytes || !b.bytes || !memcmp(a.bytes, b.bytes, a.length));
 }
 
 /* Returns how many lines the general path found bad. */
