@@ -44,3 +44,8 @@ ALWAYS_INLINE status writer_put_pair(writer *w, const uint64_t *head, int head_w
 ALWAYS_INLINE status writer_put(writer *w, const uint64_t *row, int64_t time, int weight) {
     return writer_put_pair(w, row, 0, row, time, weight);
 }
+
+/* The row that was just written. */
+ALWAYS_INLINE const uint64_t *writer_last(const writer *w) {
+    return w->rows + (size_t)(w->count - 1) * (size_t)w->layout->words;
+}

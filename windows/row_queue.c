@@ -1,9 +1,13 @@
 #include "windows/row_queue.h"
 
+void row_queue_init(row_queue *q, const row_layout *layout, memory *mem) {
+    *q = (row_queue){*layout, (size_t)layout->words + 1, .texts.arena.mem = mem};
+}
+
 status row_queue_open(row_queue *q, schema types, memory *mem, arena *lasting) {
-    q->texts.arena.mem = mem;
-    TRY(layout_make(&q->layout, types, lasting));
-    q->stride = (size_t)q->layout.words + 1;
+    row_layout layout;
+    TRY(layout_make(&layout, types, lasting));
+    row_queue_init(q, &layout, mem);
     return OK;
 }
 

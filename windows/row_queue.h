@@ -12,6 +12,7 @@ typedef struct {
     slabs texts;
 } row_queue;
 
+void row_queue_init(row_queue *q, const row_layout *layout, memory *mem);
 status row_queue_open(row_queue *q, schema types, memory *mem, arena *lasting);
 void row_queue_free(row_queue *q);
 

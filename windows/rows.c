@@ -7,7 +7,7 @@
 #include "core/rows/keytable.h"
 #include "windows/window.h"
 
-enum { PREFETCH_AHEAD = 8 };
+enum { PREFETCH_AHEAD = 12 };
 
 /* Follows the queue, in a window that slides. */
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
 } slide_counts;
 
 typedef struct {
+    split_layout layout;
+    uint64_t *room; /* For a whole row. */
     key_queues queues;
     keytable partitions;
 } rows_state;
@@ -28,11 +30,14 @@ static slide_counts *counts_of(const key_queues *all, key_queue *q) {
 static status prepare(step *s, const batch *item, uint32_t **ids, uint64_t **rows) {
     const window_params *params = s->params;
     rows_state *st = s->state;
-    const row_layout *l = &st->queues.layout;
-    *rows = ARENA_ARRAY(s->scratch, uint64_t, 2 * item->rows * (size_t)l->words);
+    const split_layout *l = &st->layout;
+    const size_t words = (size_t)l->whole.words;
+    *rows = ARENA_ARRAY(s->scratch, uint64_t, 2 * item->rows * words);
     if (!*rows)
         return ERR_MEMORY;
-    rows_pack_into(l, item->columns, NULL, 0, item->rows, *rows, (size_t)l->words);
+    rows_pack_into(&l->rest, item->columns, l->rest_columns.at, 0, item->rows, *rows, words);
+    rows_pack_into(&l->key, item->columns, params->partition.at, 0, item->rows,
+                   *rows + l->rest.words, words);
     return keytable_add_rows(&st->partitions, item, params->partition, 0, item->rows, s->scratch,
                              ids);
 }
@@ -45,19 +50,21 @@ static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *
     const keytable partitions = st->partitions;
     key_queues *all = &st->queues;
     const int64_t size = ((const window_params *)s->params)->size;
-    const size_t words = (size_t)all->layout.words;
+    const size_t words = (size_t)st->layout.whole.words;
     uint32_t *next = picks;
     for (uint32_t i = 0; i < count; *next++ = i++) {
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(
-                key_queue_at(all, keytable_payload(&partitions, ids[i + PREFETCH_AHEAD]), 0));
+        if (i + 2 * PREFETCH_AHEAD < count) {
+            keytable_prefetch(&partitions, ids[i + 2 * PREFETCH_AHEAD]);
+            key_queue_prefetch(all, keytable_payload(&partitions, ids[i + PREFETCH_AHEAD]));
+        }
         key_queue *q = keytable_payload(&partitions, ids[i]);
         if (q->count < size) {
             TRY(key_queue_push(all, q, rows + i * words) ? OK : ERR_MEMORY);
             continue;
         }
         uint64_t *oldest = rows + (count + i) * words;
-        words_copy(oldest, key_queue_at(all, q, 0), (int)words);
+        words_copy(oldest, rows + i * words, (int)words);
+        words_copy(oldest, key_queue_at(all, q, 0), all->layout.words);
         TRY(row_keep(&all->layout, oldest, s->scratch));
         TRY(key_queue_rotate(all, q, rows + i * words) ? OK : ERR_MEMORY);
         *next++ = count + i;
@@ -67,7 +74,7 @@ static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *
 }
 
 static status fill_changes(step *s, const batch *item, batch *out) {
-    const row_layout *l = &((rows_state *)s->state)->queues.layout;
+    const row_layout *l = &((rows_state *)s->state)->layout.whole;
     const uint32_t count = item->rows;
     uint32_t *ids, *picks = ARENA_ARRAY(s->scratch, uint32_t, 2 * count);
     uint64_t *rows;
@@ -102,6 +109,7 @@ static status add_by_slide(step *s, writer *w, key_queue *q, const uint64_t *row
     const window_params *params = s->params;
     key_queues *all = &((rows_state *)s->state)->queues;
     slide_counts *c = counts_of(all, q);
+    const int rest = all->layout.words;
     if (params->slide - ++c->seen < params->size) {
         TRY(key_queue_push(all, q, row) ? OK : ERR_MEMORY);
         c->waiting++;
@@ -109,9 +117,10 @@ static status add_by_slide(step *s, writer *w, key_queue *q, const uint64_t *row
     if (c->seen < params->slide)
         return OK;
     for (; q->count > params->size; key_queue_pop(all, q))
-        TRY(writer_put(w, key_queue_at(all, q, 0), time, -1));
+        TRY(writer_put_pair(w, key_queue_at(all, q, 0), rest, row + rest, time, -1));
     for (c->seen = 0; c->waiting; c->waiting--)
-        TRY(writer_put(w, key_queue_at(all, q, q->count - (uint32_t)c->waiting), time, 1));
+        TRY(writer_put_pair(w, key_queue_at(all, q, q->count - (uint32_t)c->waiting), rest,
+                            row + rest, time, 1));
     return OK;
 }
 
@@ -121,7 +130,7 @@ static status rows_slide_fire(step *s, batch *item, int port) {
     uint32_t *ids;
     uint64_t *row;
     TRY(prepare(s, item, &ids, &row));
-    writer w = writer_for(s, &st->queues.layout);
+    writer w = writer_for(s, &st->layout.whole);
     for (uint32_t i = 0; i < item->rows; i++, row += w.layout->words) {
         w.ordinal = batch_ordinal(item, i);
         TRY(add_by_slide(s, &w, keytable_payload(&st->partitions, ids[i]), row, item->time[i]));
@@ -132,12 +141,12 @@ static status rows_slide_fire(step *s, batch *item, int port) {
 static status rows_open(step *s) {
     const window_params *params = s->params;
     rows_state *st = s->state;
-    row_layout layout;
-    TRY(layout_make(&layout, s->input, s->lasting));
-    key_queues_init(&st->queues, &layout, 0, s->mem);
+    TRY(layout_split(&st->layout, s->input, params->partition, NULL, s->lasting));
+    key_queues_init(&st->queues, &st->layout.rest, 0, s->mem);
     size_t size = key_queue_size(&st->queues) + (params->slide ? sizeof(slide_counts) : 0);
-    return keytable_init_columns(&st->partitions, s->input, params->partition, size, s->mem,
-                                 s->lasting);
+    keytable_init(&st->partitions, &st->layout.key, size, s->mem);
+    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.whole.words);
+    return st->room ? OK : ERR_MEMORY;
 }
 
 static void rows_release(void *variable) {
@@ -154,7 +163,7 @@ static void persist_partition(void *context, uint32_t id, archive *a) {
     const window_params *params = s->params;
     rows_state *st = s->state;
     key_queue *q = keytable_payload(&st->partitions, id);
-    key_queue_persist(&st->queues, q, a);
+    key_queue_persist(&st->queues, q, &st->layout, keytable_key(&st->partitions, id), st->room, a);
     slide_counts *c = params->slide ? counts_of(&st->queues, q) : &(slide_counts){0};
     archive_i64(a, &c->waiting);
     archive_i64(a, &c->seen);

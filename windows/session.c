@@ -10,7 +10,7 @@
 #include "windows/row_queue.h"
 #include "windows/window.h"
 
-enum { PREFETCH_AHEAD = 16 };
+enum { PREFETCH_AHEAD = 32 };
 
 typedef struct {
     int64_t time, ordinal;
@@ -25,6 +25,8 @@ typedef struct {
 } session;
 
 typedef struct {
+    split_layout layout;
+    uint64_t *room; /* For a whole row. */
     key_queues queues;
     keytable sessions;
     ring deadlines;
@@ -40,6 +42,12 @@ static session *session_at(const session_state *st, uint64_t id) {
 
 static deadline *deadline_at(const session_state *st, size_t index) {
     return ring_at(&st->deadlines, DEADLINE_WORDS, index);
+}
+
+/* A session is fetched first, and then its rows. */
+ALWAYS_INLINE void prefetch_sessions(const session_state *st, uint64_t soon, uint64_t later) {
+    keytable_prefetch(&st->sessions, (uint32_t)later);
+    key_queue_prefetch_rows(&session_at(st, soon)->rows);
 }
 
 ALWAYS_INLINE status retract_closed(session_state *st, writer *w, int64_t through) {
@@ -59,11 +67,11 @@ ALWAYS_INLINE status close_session(step *s, writer *w, key_queue *rows, deadline
     TRY(retract_closed(st, w, due.time));
     w->ordinal = due.ordinal;
     for (uint32_t i = 0; i < rows->count; i++) {
-        const uint64_t *row = key_queue_at(&st->queues, rows, i);
-        TRY(writer_put(w, row, due.time, 1));
+        TRY(writer_put_pair(w, key_queue_at(&st->queues, rows, i), st->layout.rest.words,
+                            keytable_key(&st->sessions, (uint32_t)due.session), due.time, 1));
         if (params->snapshots)
             continue;
-        TRY(row_queue_push(&st->closed, row, time_after(due.time, params->unit)));
+        TRY(row_queue_push(&st->closed, writer_last(w), time_after(due.time, params->unit)));
         TRY(ring_push_word(&st->closed_ordinals, (uint64_t)due.ordinal, s->mem));
     }
     key_queue_clear(&st->queues, rows);
@@ -74,7 +82,8 @@ static status close_sessions(step *s, writer *w, int64_t through) {
     session_state *st = s->state;
     for (; st->deadlines.count && deadline_at(st, 0)->time <= through; st->passed++) {
         if (st->deadlines.count > PREFETCH_AHEAD)
-            keytable_prefetch(&st->sessions, (uint32_t)deadline_at(st, PREFETCH_AHEAD)->session);
+            prefetch_sessions(st, deadline_at(st, PREFETCH_AHEAD / 2)->session,
+                              deadline_at(st, PREFETCH_AHEAD)->session);
         deadline due = *deadline_at(st, 0);
         ring_pop(&st->deadlines);
         if (session_at(st, due.session)->last == st->passed)
@@ -115,15 +124,18 @@ static status session_fire(step *s, batch *item, int port) {
         keytable_sweep(&st->sessions, is_closed, st);
     uint32_t *ids;
     TRY(keytable_add_rows(&st->sessions, item, params->partition, 0, item->rows, s->scratch, &ids));
-    const uint64_t *row = rows_pack(l, item->columns, NULL, 0, item->rows, s->scratch);
+    const uint64_t *row =
+        rows_pack(l, item->columns, st->layout.rest_columns.at, 0, item->rows, s->scratch);
     if (!row)
         return ERR_MEMORY;
     int64_t latest = item->time[item->rows - 1];
     uint64_t not_due = first_deadline_after(st, latest, time_after(item->time[0], params->size));
     st->last_closing = time_after(latest, params->size);
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
-    writer w = writer_for(s, l);
+    writer w = writer_for(s, &st->layout.whole);
     for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
+        if (i + PREFETCH_AHEAD < item->rows)
+            prefetch_sessions(st, ids[i + PREFETCH_AHEAD / 2], ids[i + PREFETCH_AHEAD]);
         session *run = session_at(st, ids[i]);
         if (UNLIKELY((run->rows.count > 0) & (run->last < not_due)))
             TRY(close_sessions(s, &w, item->time[i]));
@@ -141,7 +153,7 @@ static status session_close(step *s, int64_t time) {
     if (s->latest > TIME_START)
         st->last_closing = time_after(s->latest, params->size);
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
-    writer w = writer_for(s, &st->queues.layout);
+    writer w = writer_for(s, &st->layout.whole);
     time = MAX(time, progress_is_end(&s->progress) ? s->progress.stop : s->latest);
     TRY(close_sessions(s, &w, time));
     return writer_flush(&w);
@@ -150,12 +162,14 @@ static status session_close(step *s, int64_t time) {
 static status session_open(step *s) {
     const window_params *params = s->params;
     session_state *st = s->state;
-    TRY(row_queue_open(&st->closed, s->input, s->mem, s->lasting));
-    key_queues_init(&st->queues, &st->closed.layout, 0, s->mem);
+    TRY(layout_split(&st->layout, s->input, params->partition, NULL, s->lasting));
+    row_queue_init(&st->closed, &st->layout.whole, s->mem);
+    key_queues_init(&st->queues, &st->layout.rest, 0, s->mem);
     st->last_closing = TIME_START;
-    return keytable_init_columns(&st->sessions, s->input, params->partition,
-                                 offsetof(session, rows) + key_queue_size(&st->queues), s->mem,
-                                 s->lasting);
+    keytable_init(&st->sessions, &st->layout.key,
+                  offsetof(session, rows) + key_queue_size(&st->queues), s->mem);
+    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.whole.words);
+    return st->room ? OK : ERR_MEMORY;
 }
 
 static void session_release(void *variable) {
@@ -172,9 +186,8 @@ static void session_release(void *variable) {
 
 static void persist_closed(step *s, session_state *st, archive *a) {
     const window_params *params = s->params;
-    const row_layout *l = &st->queues.layout;
     row_layout key = {0};
-    archive_check(a, layout_select(&key, l, params->partition, s->scratch));
+    archive_check(a, layout_select(&key, &st->layout.whole, params->partition, s->scratch));
     size_t count = key_list_begin(a, st->closed.rows.count, COUNT_UNSIGNED);
     for (size_t i = 0; i < count && a->status == OK; i++) {
         int64_t ordinal = a->loading ? 0 : (int64_t)ring_word(&st->closed_ordinals, i);
@@ -200,7 +213,8 @@ static void persist_open(step *s, session_state *st, archive *a) {
             break;
         key_list_order(a, &due.ordinal);
         archive_i64(a, &due.time);
-        key_queue_persist(&st->queues, &session_at(st, id)->rows, a);
+        key_queue_persist(&st->queues, &session_at(st, id)->rows, &st->layout,
+                          keytable_key(&st->sessions, id), st->room, a);
         due.session = id;
         if (a->loading)
             archive_check(a, is_closed(st, id) ? ERR_DATA : add_deadline(st, due, s->mem));

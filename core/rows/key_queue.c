@@ -65,9 +65,17 @@ uint64_t *key_queue_persist_row(key_queues *all, key_queue *q, size_t index, arc
     return a->status == OK ? item : NULL;
 }
 
-void key_queue_persist(key_queues *all, key_queue *q, archive *a) {
+void key_queue_persist(key_queues *all, key_queue *q, const split_layout *l, const uint64_t *key,
+                       uint64_t *room, archive *a) {
     size_t count = q->count;
     archive_count(a, &count);
-    for (size_t i = 0; i < count && key_queue_persist_row(all, q, i, a); i++)
+    words_copy(room + l->rest.words, key, l->key.words);
+    for (uint32_t i = 0; i < count && a->status == OK; i++) {
+        if (!a->loading)
+            words_copy(room, key_queue_at(all, q, i), l->rest.words);
+        row_persist(&l->whole, room, a);
         archive_i64(a, &(int64_t){0});
+        if (a->loading && a->status == OK && !key_queue_push(all, q, room))
+            archive_check(a, ERR_MEMORY);
+    }
 }

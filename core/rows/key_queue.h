@@ -81,10 +81,18 @@ ALWAYS_INLINE void key_queue_prefetch(const key_queues *all, key_queue *q) {
     __builtin_prefetch(key_queue_at(all, q, q->count));
 }
 
+/* For a short queue, with no branch on whether it has a block. */
+ALWAYS_INLINE void key_queue_prefetch_rows(const key_queue *q) {
+    const void *choices[] = {q, q->items};
+    __builtin_prefetch(choices[q->count > 1]);
+}
+
 /* Costs in proportion to `index`. */
 void key_queue_remove(key_queues *all, key_queue *q, uint32_t index);
 void key_queue_clear(key_queues *all, key_queue *q);
-/* Saves the rows, or loads them. Each is followed by a 0, so that it takes at least a byte. */
-void key_queue_persist(key_queues *all, key_queue *q, archive *a);
+/* Saves the rows of `l`, each whole and followed by a 0, so that it takes at least a byte; or loads
+ * them. `room` is for one such row. */
+void key_queue_persist(key_queues *all, key_queue *q, const split_layout *l, const uint64_t *key,
+                       uint64_t *room, archive *a);
 /* Saves the row at `index`, or loads a row and adds it. Gives its item, or NULL after any error. */
 uint64_t *key_queue_persist_row(key_queues *all, key_queue *q, size_t index, archive *a);

@@ -82,6 +82,10 @@ status keytable_init_columns(keytable *t, schema types, column_list columns, siz
 
 void keytable_free(keytable *t) {
     row_pool_free(&t->pool);
+    keytable_free_index(t);
+}
+
+void keytable_free_index(keytable *t) {
     mem_free(t->block);
     mem_free(t->recent);
     *t = (keytable){.pool = t->pool};
@@ -252,17 +256,13 @@ static uint32_t hash_long_keys(const row_layout *l, strip *s, uint8_t *long_keys
     return count;
 }
 
-/* Any entry will do for NO_ROW, as the comparison with it does not count. */
-ALWAYS_INLINE const uint64_t *candidate(const keytable *t, uint32_t id) {
-    return keytable_key(t, id == NO_ROW ? 0 : id);
-}
-
 static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_keys, uint32_t count,
                             bool *found) {
     const row_layout *l = &t->pool.layout;
     for (uint32_t i = 0; t->size >= CACHED_BELOW && i < count; i++)
         __builtin_prefetch(
-            ((const text_ref *)(candidate(t, s->ids[long_keys[i]]) + l->text_at[0]))->pointer);
+            ((const text_ref *)(keytable_key_or_first(t, s->ids[long_keys[i]]) + l->text_at[0]))
+                ->pointer);
     for (const uint8_t *i = long_keys; i < long_keys + count; i++)
         if (s->ids[*i] != NO_ROW)
             found[*i] =
@@ -287,11 +287,11 @@ ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words, bo
         const key_bucket *b = home_of(&t, s->hashes[i]);
         ids[i] = first_id(b, matching(b, s->hashes[i]));
         found[i] = !adds & (ids[i] == NO_ROW) & !b->overflows;
-        keytable_prefetch(&t, ids[i] == NO_ROW ? 0 : ids[i]);
+        keytable_prefetch(&t, ids[i]);
     }
     for (size_t i = 0; i < count; i++)
         found[i] |= (ids[i] != NO_ROW) &
-                    words_equal(keys + i * (size_t)words, candidate(&t, ids[i]), words);
+                    words_equal(keys + i * (size_t)words, keytable_key_or_first(&t, ids[i]), words);
     if (long_count)
         check_long_keys(table, s, long_keys, long_count, found);
     size_t unsure = 0;

@@ -30,6 +30,8 @@ status keytable_init_columns(keytable *t, schema types, column_list columns, siz
                              memory *mem, arena *a);
 void keytable_free(keytable *t);
 void keytable_clear(keytable *t);
+/* For a table that will only be read by number from now on. */
+void keytable_free_index(keytable *t);
 
 /* The key's number, or NO_ROW. */
 uint32_t keytable_find(const keytable *t, const uint64_t *key);
@@ -64,12 +66,20 @@ ALWAYS_INLINE void *keytable_payload(const keytable *t, uint32_t id) {
     return row_pool_payload(&t->pool, id);
 }
 
-/* For an entry that will be used soon. */
+/* The first entry stands in for NO_ROW, with no branch. */
+ALWAYS_INLINE const uint64_t *keytable_key_or_first(const keytable *t, uint32_t id) {
+    uint32_t is_missing = id == NO_ROW;
+    __asm__("" : "+r"(is_missing));
+    return keytable_key(t, id + is_missing);
+}
+
+/* For an entry that will be used soon, or NO_ROW. */
 ALWAYS_INLINE void keytable_prefetch(const keytable *t, uint32_t id) {
-    const uint64_t *first = keytable_key(t, id);
+    const uint64_t *first = keytable_key_or_first(t, id), *last = first + t->pool.stride - 1;
     __builtin_prefetch(first);
-    for (const uint64_t *last = first + t->pool.stride - 1; last > first; last -= 8)
-        __builtin_prefetch(last);
+    __builtin_prefetch(last);
+    for (first += 8; UNLIKELY(first < last); first += 8)
+        __builtin_prefetch(first);
 }
 
 /* An operator does not remove a key when it goes idle, which would cost a probe for a key that may
@@ -84,10 +94,9 @@ typedef bool payload_retire(void *context, uint32_t id);
 /* Builds the index afresh. */
 void keytable_reindex(keytable *t);
 
-/* Removes the keys that `retire` gives up, so no number of an idle key may be held. It goes
- * backwards, so that their numbers are reused in the order of their addresses. */
+/* Removes the keys that `retire` gives up, so no number of an idle key may be held. */
 ALWAYS_INLINE void keytable_sweep(keytable *t, payload_retire *retire, void *context) {
-    for (uint32_t id = t->pool.used; id--;)
+    for (uint32_t id = t->pool.next = 0; id < t->pool.used; id++)
         if (t->pool.live[id] && retire(context, id))
             row_pool_remove(&t->pool, id);
     keytable_reindex(t);

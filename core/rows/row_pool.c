@@ -2,7 +2,7 @@
 
 void row_pool_init(row_pool *p, const row_layout *layout, size_t payload_size, memory *mem) {
     size_t stride = (size_t)layout->words + (payload_size + 7) / 8;
-    *p = (row_pool){.layout = *layout, .mem = mem, .stride = MAX(stride, 1), .first_free = NO_ROW};
+    *p = (row_pool){.layout = *layout, .mem = mem, .stride = MAX(stride, 1)};
 }
 
 void row_pool_clear(row_pool *p) {
@@ -11,8 +11,7 @@ void row_pool_clear(row_pool *p) {
             row_disown(&p->layout, row_pool_row(p, id), p->texts);
     if (p->texts)
         slabs_free(p->texts);
-    p->count = p->used = 0;
-    p->first_free = NO_ROW;
+    p->count = p->used = p->next = 0;
 }
 
 void row_pool_free(row_pool *p) {

@@ -13,12 +13,13 @@ typedef struct {
     memory *mem;
     size_t stride; /* Words in an entry: the row, then its payload. */
     char *block;
-    uint64_t *entries; /* A free entry's first word is the next free number. */
+    uint64_t *entries;
     bool *live;
     uint32_t count;
     uint32_t used; /* Every number is below this. */
-    uint32_t capacity, first_free;
-    slabs *texts; /* NULL if the rows have no text. */
+    uint32_t capacity;
+    uint32_t next; /* Where the search for a free number goes on. */
+    slabs *texts;  /* NULL if the rows have no text. */
 } row_pool;
 
 /* A pool of all zeros may be freed without having been set up. */
@@ -37,23 +38,23 @@ ALWAYS_INLINE void *row_pool_payload(const row_pool *p, uint32_t id) {
 }
 
 ALWAYS_INLINE void row_pool_remove(row_pool *p, uint32_t id) {
-    uint64_t *entry = row_pool_row(p, id);
-    row_disown(&p->layout, entry, p->texts);
-    entry[0] = p->first_free;
-    p->first_free = id;
+    row_disown(&p->layout, row_pool_row(p, id), p->texts);
     p->live[id] = false;
     p->count--;
 }
 
-/* Adds an entry that is left for the caller to fill. */
+/* Adds an entry that is left for the caller to fill. Free numbers are sought in turn, and only
+ * while they are common: a list through their entries would cost a cache miss for each. */
 ALWAYS_INLINE status row_pool_take(row_pool *p, uint32_t *id) {
-    uint32_t taken = p->first_free;
-    if (taken != NO_ROW) {
-        p->first_free = (uint32_t)*row_pool_row(p, taken);
+    uint32_t taken = p->used;
+    if (p->used - p->count > p->used / 16) {
+        const bool *unused = memchr(p->live + p->next, false, p->used - p->next);
+        taken = (uint32_t)((unused ? unused : (bool *)memchr(p->live, false, p->next)) - p->live);
+        p->next = taken + 1;
     } else {
         if (UNLIKELY(p->used == p->capacity))
             TRY(row_pool_grow(p));
-        taken = p->used++;
+        p->used++;
     }
     p->live[taken] = true;
     p->count++;

@@ -82,6 +82,28 @@ status layout_select(row_layout *out, const row_layout *from, column_list fields
     return index_texts(out, a);
 }
 
+status layout_split(split_layout *out, schema types, column_list keys, const bool *repeated,
+                    arena *a) {
+    int *rest = ARENA_ARRAY(a, int, types.count), *fields = ARENA_ARRAY(a, int, types.count);
+    if (!rest || !fields)
+        return ERR_MEMORY;
+    memset(fields, -1, (size_t)types.count * sizeof *fields);
+    for (int k = 0; k < keys.count; k++)
+        fields[keys.at[k]] = repeated && repeated[k] ? -1 : k;
+    int count = 0;
+    for (int c = 0; c < types.count; c++)
+        if (fields[c] < 0)
+            rest[count++] = c;
+    for (int c = 0, next = 0; c < types.count; c++)
+        fields[c] = fields[c] < 0 ? next++ : count + fields[c];
+    out->rest_columns = (column_list){count, rest};
+    row_layout both;
+    TRY(layout_of_columns(&out->rest, types, out->rest_columns, a));
+    TRY(layout_of_columns(&out->key, types, keys, a));
+    TRY(layout_concat(&both, &out->rest, &out->key, a));
+    return layout_select(&out->whole, &both, (column_list){types.count, fields}, a);
+}
+
 /* Returns whether any is long. */
 static bool pack_texts(const row_field *f, const vector *v, size_t count, uint64_t *rows,
                        size_t stride) {

@@ -35,6 +35,18 @@ status layout_concat(row_layout *out, const row_layout *first, const row_layout 
 /* The same words, of which only `fields` are looked at. For unpacking, not for comparing. */
 status layout_select(row_layout *out, const row_layout *from, column_list fields, arena *a);
 
+/* Rows packed as the rest of their columns and then a key, so that those that are kept under their
+ * key can leave it out. */
+typedef struct {
+    column_list rest_columns;
+    row_layout rest, key;
+    row_layout whole; /* Its fields are the columns in order. For unpacking and saving. */
+} split_layout;
+
+/* `repeated`, unless it is NULL, says of each column of the key whether the rest has it too. */
+status layout_split(split_layout *out, schema types, column_list keys, const bool *repeated,
+                    arena *a);
+
 /* Packs `count` rows of `columns` (those in `picks`, or all if it is NULL) from row `first` on.
  * The result borrows their text, and lives in `a` or in the columns. NULL on failure. */
 const uint64_t *rows_pack(const row_layout *l, const vector *columns, const int *picks,

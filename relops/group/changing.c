@@ -5,7 +5,7 @@
 #include "core/rows/missing_row.h"
 #include "relops/group/reports.h"
 
-enum { SCRIPT_ROOM = 2 * LOWERED_AT_ONCE };
+enum { SCRIPT_ROOM = LOWERED_AT_ONCE, PREFETCH_AHEAD = 16 };
 
 typedef struct {
     reporting groups;
@@ -93,6 +93,7 @@ static status changing_fire(step *s, batch *item, int port) {
             TRY(lower_dirty(b, st->time));
             st->time = item->time[i];
         }
+        keytable_prefetch(&g->groups, ids[MIN(i + PREFETCH_AHEAD, item->rows - 1)]);
         int weight = batch_weight(item, i);
         if ((reporting_header(&st->groups, ids[i])->members += weight) < 0)
             return fail_missing_row(s->err);

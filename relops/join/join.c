@@ -7,7 +7,7 @@
 #include "core/rows/missing_row.h"
 #include "relops/join/store.h"
 
-enum { PICKS_PADDING = 8, CACHED_KEYS = 1 << 14 };
+enum { PICKS_PADDING = 8, PREFETCH_AHEAD = 8, CACHED_KEYS = 1 << 14 };
 
 typedef struct {
     join_store store;
@@ -233,6 +233,7 @@ ALWAYS_INLINE status apply_row(step *s, writer *w, const input_rows *in, int sid
     size_t words = (size_t)join_layout(&st->store, side)->words;
     change c = {side, in->keys[i], in->rows + i * words, in->item->time[i],
                 batch_weight(in->item, i)};
+    keytable_prefetch(&st->store.keys, in->keys[MIN(i + PREFETCH_AHEAD, in->item->rows - 1)]);
     w->ordinal = batch_ordinal(in->item, i);
     if (UNLIKELY(in->is_near_pause) && c.time != st->kept_time) {
         join_store_forget_left(&st->store);

@@ -9,34 +9,20 @@ static bool is_read(const join_params *params, int side, int column) {
     return found;
 }
 
-static status make_layouts(join_store *st, int side, const row_layout *key, row_layout *row,
-                           arena *a) {
+static status make_layouts(join_store *st, int side, split_layout *l, arena *a) {
     const join_input *in = &st->params->sides[side];
-    int *stored = ARENA_ARRAY(a, int, in->types.count);
-    int *fields = ARENA_ARRAY(a, int, in->types.count);
-    if (!stored || !fields)
-        return ERR_MEMORY;
-    memset(fields, -1, (size_t)in->types.count * sizeof *fields);
-    for (int k = 0; st->sides[side].has_queue && k < in->keys.count; k++)
-        fields[in->keys.at[k]] = is_read(st->params, side, in->keys.at[k]) ? -1 : k;
-    int count = 0;
-    for (int c = 0; c < in->types.count; c++)
-        if (fields[c] < 0)
-            stored[count++] = c;
-    for (int c = 0, next = 0; c < in->types.count; c++)
-        fields[c] = fields[c] < 0 ? next++ : count + fields[c];
-    st->sides[side].stored = (column_list){count, stored};
-    row_layout both;
-    TRY(layout_of_columns(row, in->types, st->sides[side].stored, a));
-    TRY(layout_concat(&both, row, key, a));
-    return layout_select(&st->sides[side].by_column, &both, (column_list){in->types.count, fields},
-                         a);
+    bool *repeated = ARENA_ARRAY(a, bool, in->keys.count);
+    for (int k = 0; repeated && k < in->keys.count; k++)
+        repeated[k] = !st->sides[side].has_queue || is_read(st->params, side, in->keys.at[k]);
+    TRY(repeated ? layout_split(l, in->types, in->keys, repeated, a) : ERR_MEMORY);
+    st->sides[side].stored = l->rest_columns;
+    st->sides[side].by_column = l->whole;
+    return OK;
 }
 
 status join_store_open(join_store *st, step *s) {
     const join_params *params = st->params = s->params;
-    row_layout key, row;
-    TRY(layout_of_columns(&key, params->sides[0].types, params->sides[0].keys, s->lasting));
+    split_layout l;
     size_t sorted = params->bound_count > 0;
     size_t size = params->marks * sizeof(int64_t);
     for (int i = 0; i < 2; i++) {
@@ -45,14 +31,14 @@ status join_store_open(join_store *st, step *s) {
         side->has_queue =
             params->sides[i].in_order && !(i ? params->marks && sorted : params->lookup);
         side->offset = size;
-        TRY(make_layouts(st, i, &key, &row, s->lasting));
-        key_queues_init(&side->queues, &row, params->sides[i].preserved, s->mem);
-        keytable_init(&side->listed, &row, sizeof(listed_row) + sorted * sizeof(sorted_row *),
+        TRY(make_layouts(st, i, &l, s->lasting));
+        key_queues_init(&side->queues, &l.rest, params->sides[i].preserved, s->mem);
+        keytable_init(&side->listed, &l.rest, sizeof(listed_row) + sorted * sizeof(sorted_row *),
                       s->mem);
         size += side->has_queue ? key_queue_size(&side->queues)
                                 : sizeof(row_list) + sorted * sizeof(tree);
     }
-    keytable_init(&st->keys, &key, size, s->mem);
+    keytable_init(&st->keys, &l.key, size, s->mem);
     return OK;
 }
 

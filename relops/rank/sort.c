@@ -91,6 +91,7 @@ static status fill_with_range(sorted_range *rest, batch *out) {
 static status emit_ranges(step *s) {
     sort_state *st = s->state;
     sorted_range rest = {&st->stored, .end = st->stored.rows.count, .time = st->time};
+    keytable_free_index(&st->stored.partitions);
     TRY(stored_sort(&st->stored, RANGE_ROWS, &st->order, &rest.sorted));
     st->time = TIME_NEVER;
     while (rest.at < rest.end) {
