@@ -161,6 +161,7 @@ static flow lower_hash_join(planner *p, const node *n, split_condition c, id_set
     index_list ids = set_members(p, inner ? carried : needed);
     params.output = positions(p, ids, written);
     params.condition = inner ? NULL : by_position(p, rest, pair);
+    params.tested = positions(p, set_members(p, set_read_by(p, rest)), pair);
     const operator_class *class = sides[1].snapshots ? &instant_join_class
                                   : has_table        ? &table_join_class
                                                      : &hash_join_class;
@@ -205,18 +206,25 @@ flow lower_join(planner *p, const node *n, id_set needed, usage above) {
 flow lower_union(planner *p, const node *n, id_set needed, usage above) {
     index_list ids = set_members(p, needed);
     column_list kept = positions(p, ids, n->outputs);
+    bool wants_snapshots = n == above.snapshot_source && only_slide(n);
     flow sides[2];
     for (int side = 0; side < 2; side++) {
+        const node *input = side ? n->right : n->left;
+        above.snapshot_source = wants_snapshots ? snapshot_source(p, input) : NULL;
         index_list own = {0};
         for (int i = 0; i < kept.count; i++)
             PUSH(p, own.at, own.count, n->sides[side].at[kept.at[i]]);
-        sides[side] = lower(p, side ? n->right : n->left, set_of_list(p, own), above);
+        sides[side] = lower(p, input, set_of_list(p, own), above);
         sides[side] = flow_project(p, sides[side], own, (definition_list){0});
     }
+    above.snapshot_source = NULL;
+    if (sides[0].snapshots != sides[1].snapshots)
+        return lower_union(p, n, needed, above);
     stage function = plain_stage(&union_class);
     function.wrap = above.wrap;
     /* An operator's second input comes first within an instant. */
     flow both = {sides[1].op, .append_only = sides[0].append_only && sides[1].append_only,
-                 .starts_empty = sides[0].starts_empty && sides[1].starts_empty};
+                 .starts_empty = sides[0].starts_empty && sides[1].starts_empty,
+                 .snapshots = sides[0].snapshots};
     return flow_then(p, both, &sides[0], function, ids);
 }

@@ -4,9 +4,9 @@
 int64_t only_slide(const node *n) {
     if (n->kind == NODE_WINDOW)
         return n->window.kind == WINDOW_RANGE ? n->window.slide : 0;
-    if (n->kind == NODE_JOIN) {
+    if (n->kind == NODE_JOIN || n->kind == NODE_UNION) {
         int64_t left = only_slide(n->left);
-        return n->right->fixed || only_slide(n->right) == left ? left : 0;
+        return (n->kind == NODE_JOIN && n->right->fixed) || only_slide(n->right) == left ? left : 0;
     }
     bool follows_input = node_is_rowwise(n) || n->kind == NODE_RANK || n->kind == NODE_AGGREGATE;
     return follows_input ? only_slide(n->left) : 0;

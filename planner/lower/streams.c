@@ -71,7 +71,7 @@ static flow add_operators(planner *p, flow in, const node *n, usage below) {
     switch (n->stream) {
     case AS_FINAL: return add_final(p, in, n, below);
     case AS_RSTREAM:
-        in = add_stream_operator(p, in, in.snapshots ? &snapshots_class : &rstream_class, 0);
+        in = add_stream_operator(p, in, in.snapshots ? &istream_class : &rstream_class, 0);
         return flow_order(p, in, n->order);
     case AS_CHANGES: return add_netting(p, in, n, &changes_class);
     case AS_DSTREAM: return add_netting(p, in, n, &dstream_class);

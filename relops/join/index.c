@@ -5,19 +5,15 @@
 
 enum { PACKED_AT_ONCE = 4096 };
 
-static void free_order(join_index *x) {
-    arena_free(&x->arena);
-    x->starts = x->order = NULL;
-}
-
 void join_index_clear(join_index *x) {
     keytable_clear(&x->keys);
-    free_order(x);
+    mem_free(x->starts);
+    x->starts = NULL;
 }
 
 void join_index_free(join_index *x) {
     keytable_free(&x->keys);
-    free_order(x);
+    join_index_clear(x);
 }
 
 static status number_keys(join_index *x, uint32_t *keys, arena *scratch) {
@@ -36,24 +32,21 @@ static status number_keys(join_index *x, uint32_t *keys, arena *scratch) {
 }
 
 /* A counting sort. Each key's end is found first, and moves down to its start. */
-static status sort_by_key(join_index *x, const uint32_t *keys) {
-    uint32_t *starts = x->starts =
-        arena_zalloc(&x->arena, (x->keys.pool.count + 1) * sizeof *x->starts);
-    x->order = ARENA_ARRAY(&x->arena, uint32_t, x->rows->count);
-    if (!starts || !x->order)
+static status sort_by_key(join_index *x, const uint32_t *keys, uint32_t *order) {
+    const uint32_t no_key = x->keys.pool.count;
+    uint32_t *starts = x->starts = mem_zalloc(x->keys.pool.mem, (no_key + 1) * sizeof *starts);
+    if (!starts)
         return ERR_MEMORY;
     for (uint32_t i = 0; i < x->rows->count; i++)
-        if (keys[i] != NO_ROW)
-            starts[keys[i]]++;
-    for (uint32_t key = 0; key < x->keys.pool.count; key++)
+        starts[MIN(keys[i], no_key)]++;
+    for (uint32_t key = 0; key < no_key; key++)
         starts[key + 1] += starts[key];
     for (uint32_t i = x->rows->count; i--;)
-        if (keys[i] != NO_ROW)
-            x->order[--starts[keys[i]]] = i;
+        order[--starts[MIN(keys[i], no_key)]] = i;
     return OK;
 }
 
-static status sort_by_bounds(join_index *x, arena *scratch) {
+static status sort_by_bounds(const join_index *x, uint32_t *order, arena *scratch) {
     sort_key by[MAX_JOIN_BOUNDS];
     sorter s = {x->rows->columns, by, .key_count = x->params->sides[x->side].sorted_by};
     for (int b = 0; b < s.key_count; b++)
@@ -68,24 +61,27 @@ static status sort_by_bounds(join_index *x, arena *scratch) {
         most = MAX(most, at[1] - at[0]);
     }
     TRY(sorter_reserve(&s, most, scratch));
-    sorter_sort(&s, x->order, marks, count);
-    for (int b = 0; b < s.key_count; b++) {
-        if (b && by[b].column == by[0].column)
-            x->bounded[b] = x->bounded[0];
-        else
-            TRY(vector_gather(&s.columns[by[b].column], x->order, count, &x->arena,
-                              &x->bounded[b]));
-    }
+    sorter_sort(&s, order, marks, count);
     return OK;
 }
 
-status join_index_build(join_index *x, arena *scratch) {
-    join_index_clear(x);
+static status sort_rows(join_index *x, arena *scratch) {
     uint32_t *keys = ARENA_ARRAY(scratch, uint32_t, x->rows->count);
     TRY(keys ? number_keys(x, keys, scratch) : ERR_MEMORY);
-    if (x->keys.pool.count < x->rows->count || x->params->bound_count)
-        TRY(sort_by_key(x, keys));
-    return x->params->bound_count ? sort_by_bounds(x, scratch) : OK;
+    if (x->keys.pool.count == x->rows->count && !x->params->bound_count)
+        return OK;
+    uint32_t *order = ARENA_ARRAY(scratch, uint32_t, x->rows->count);
+    TRY(order ? sort_by_key(x, keys, order) : ERR_MEMORY);
+    TRY(x->params->bound_count ? sort_by_bounds(x, order, scratch) : OK);
+    return x->rows->count ? column_store_reorder(x->rows, order) : OK;
+}
+
+status join_index_build(join_index *x) {
+    join_index_clear(x);
+    arena scratch = {.mem = x->keys.pool.mem};
+    status result = sort_rows(x, &scratch);
+    arena_free(&scratch);
+    return result;
 }
 
 /* A bound holds for a prefix of a key's rows if theirs is the lesser column, and else a suffix. */
@@ -96,7 +92,7 @@ static void narrow(const join_index *x, int bound, const batch *item, stretch *s
     uint32_t low = s->first;
     for (uint32_t high = s->end; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        value own = vector_get(&x->bounded[bound], middle);
+        value own = vector_get(&x->rows->columns[b->columns[x->side]], middle);
         if (bound_holds(b, x->side, &own, &probe) == is_prefix)
             low = middle + 1;
         else
@@ -108,7 +104,7 @@ static void narrow(const join_index *x, int bound, const batch *item, stretch *s
 /* The same for times and integers, with no branch on a value. */
 static void narrow_integers(const join_index *x, int bound, const batch *item, stretch *s) {
     const join_bound *b = &x->params->bounds[bound];
-    const int64_t *own = x->bounded[bound].i64;
+    const int64_t *own = x->rows->columns[b->columns[x->side]].i64;
     int64_t probe = item->columns[b->columns[!x->side]].i64[s->row];
     bool is_prefix = b->lesser == x->side, passes_equal = is_prefix != b->strict;
     uint32_t low = s->first;
@@ -135,7 +131,7 @@ status join_index_find(join_index *x, const batch *item, arena *scratch, stretch
     for (stretch *s = out; x->starts && s < end; s++)
         *s = (stretch){s->row, x->starts[s->first], x->starts[s->end]};
     for (int b = 0; b < params->sides[x->side].sorted_by; b++) {
-        const vector *own = &x->bounded[b];
+        const vector *own = &x->rows->columns[params->bounds[b].columns[x->side]];
         value_type other = item->columns[params->bounds[b].columns[!x->side]].type;
         bool are_integers =
             storage_of(own->type) == STORAGE_INTEGER && storage_of(other) == STORAGE_INTEGER;

@@ -1,7 +1,7 @@
 /* index.h: an index on rows that no longer change, which gives each probing row one stretch.
  *
- * Row numbers are sorted by key, then by the bounded columns, then by arrival. So it costs four
- * bytes for a row beside the keys and bounds, and nothing if every row has a key of its own. */
+ * The rows are sorted by key, then by the bounded columns, then by arrival, so that those that a
+ * row meets lie together. Those that can match nothing come last. */
 #pragma once
 
 #include "core/rows/keytable.h"
@@ -11,21 +11,18 @@
 typedef struct {
     const join_params *params;
     int side;
-    const column_store *rows;
+    column_store *rows;
     keytable keys;
-    /* Key k has order[starts[k]] up to order[starts[k + 1]]. If these are NULL, it has row k. */
-    uint32_t *starts, *order;
-    vector bounded[MAX_JOIN_BOUNDS]; /* The columns that it is sorted by, in that order. */
-    arena arena;                     /* For those three. */
+    uint32_t *starts; /* Key k has rows starts[k] up to starts[k + 1]. If this is NULL, row k. */
 } join_index;
 
-/* Places in `order`, of the rows that row `row` of a batch may match. Never empty. */
+/* The indexed rows that row `row` of a batch may match. Never empty. */
 typedef struct {
     uint32_t row, first, end;
 } stretch;
 
 /* Indexes all the rows afresh. */
-status join_index_build(join_index *x, arena *scratch);
+status join_index_build(join_index *x);
 void join_index_clear(join_index *x);
 void join_index_free(join_index *x);
 /* `item` has rows of the other side. `out` has room for one more than those. */

@@ -31,6 +31,7 @@ typedef struct {
     /* What else a pair must satisfy, over the left columns and then the right; or NULL. It must
      * repeat a bound that only one side is sorted by. */
     const expr *condition;
+    column_list tested; /* The columns that it reads. */
     /* Give each left row once, followed not by a right row but by whether it has any match. The
      * left side is then `preserved`. */
     bool marks;

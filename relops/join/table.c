@@ -12,8 +12,9 @@ typedef struct {
     column_store rows[2];
     join_index index; /* Its side is EITHER_SIDE until the rows are let through. */
     bool is_built;
-    bool *matched; /* For each indexed row, if that side is preserved. */
-    int64_t time;  /* Of rows that have waited, were they let through now. */
+    bool *matched;  /* For each indexed row, if that side is preserved. */
+    int64_t time;   /* Of rows that have waited, were they let through now. */
+    int64_t latest; /* In a join by instant: of the kept rows, or TIME_START if it is not known. */
 } table_state;
 
 /* Rows of a batch of `side`, in order, each with a stored row of the other side or NO_ROW. */
@@ -98,31 +99,39 @@ static status emit_pairs(step *s, const pair_list *l) {
 
 /* ---- Probing ---- */
 
+static void add_pair(pair_list *l, uint32_t row, uint32_t partner) {
+    l->rows[l->count] = row;
+    l->partners[l->count++] = partner;
+}
+
 /* Takes pairs from the stretches, up to `room`. Returns the first stretch that is not used up. */
-static stretch *take_pairs(const join_index *x, stretch *at, const stretch *end, uint32_t room,
-                           pair_list *l) {
-    bool one_will_do = x->params->marks && !x->params->condition;
-    uint32_t count = 0;
-    for (; at < end && count < room; count++) {
-        l->rows[count] = at->row;
-        l->partners[count] = at->first++;
-        at += one_will_do || at->first == at->end;
+static stretch *take_pairs(stretch *at, const stretch *end, uint32_t room, pair_list *l) {
+    pair_list pairs = *l;
+    for (pairs.count = 0; at < end && pairs.count < room;) {
+        stretch next = *at;
+        uint32_t taken = MIN(next.end - next.first, room - pairs.count);
+        for (uint32_t i = 0; i < taken; i += PICKS_PADDING) {
+            for (uint32_t k = 0; k < PICKS_PADDING; k++)
+                pairs.rows[pairs.count + i + (size_t)k] = next.row;
+            for (uint32_t k = 0; k < PICKS_PADDING; k++)
+                pairs.partners[pairs.count + i + (size_t)k] = next.first + i + k;
+        }
+        pairs.count += taken;
+        at += (at->first += taken) == next.end;
     }
-    for (uint32_t i = 0; x->order && !one_will_do && i < count; i++)
-        l->partners[i] = x->order[l->partners[i]];
-    l->count = count;
+    l->count = pairs.count;
     return at;
 }
 
-static status test_pairs(step *s, pair_list *l, arena *a) {
+static status select_pairs(step *s, pair_list *l, arena *a) {
     const join_params *params = s->params;
     int count = params->sides[0].types.count + params->sides[1].types.count;
     vector *columns = ARENA_ARRAY(a, vector, count);
     uint32_t *picks = ARENA_ARRAY(a, uint32_t, l->count + PICKS_PADDING);
     if (!columns || !picks)
         return ERR_MEMORY;
-    for (int c = 0; c < count; c++)
-        TRY(gather_column(s, l, c, a, &columns[c]));
+    for (const int *c = params->tested.at; c < params->tested.at + params->tested.count; c++)
+        TRY(gather_column(s, l, *c, a, &columns[*c]));
     TRY(expr_select(params->condition, &(expr_input){columns, l->count, a, s->err}, picks,
                     &l->count));
     for (uint32_t i = 0; i < l->count; i++) {
@@ -132,21 +141,23 @@ static status test_pairs(step *s, pair_list *l, arena *a) {
     return OK;
 }
 
-static void add_pair(pair_list *l, uint32_t row, uint32_t partner) {
-    l->rows[l->count] = row;
-    l->partners[l->count++] = partner;
+/* Leaves the pairs that satisfy the condition. */
+static status test_pairs(step *s, pair_list *l) {
+    arena scratch = {.mem = s->batch_mem};
+    bool has_condition = ((const join_params *)s->params)->condition;
+    status result = has_condition && l->count ? select_pairs(s, l, &scratch) : OK;
+    arena_free(&scratch);
+    return result;
 }
 
 /* Copies the pairs, and puts among them the rows from `*given` up to `end` that have none. */
-static void add_unmatched(const pair_list *l, bool marks, uint32_t *given, uint32_t end,
-                          pair_list *out) {
+static void add_unmatched(const pair_list *l, uint32_t *given, uint32_t end, pair_list *out) {
     uint32_t next = *given;
     out->count = 0;
     for (uint32_t i = 0; i < l->count; i++) {
         while (next < l->rows[i])
             add_pair(out, next++, NO_ROW);
-        if (!marks || next == l->rows[i])
-            add_pair(out, l->rows[i], l->partners[i]);
+        add_pair(out, l->rows[i], l->partners[i]);
         next = l->rows[i] + 1;
     }
     while (next < end)
@@ -154,7 +165,29 @@ static void add_unmatched(const pair_list *l, bool marks, uint32_t *given, uint3
     *given = next;
 }
 
+/* One match will do, so a row tries one candidate, then twice as many, until it has one. */
+static status mark_rows(step *s, stretch *open, uint32_t count, uint32_t room, pair_list *pairs,
+                        pair_list *marked) {
+    for (uint32_t row = 0; row < marked->item->rows; row++)
+        add_pair(marked, row, NO_ROW);
+    for (uint32_t each = 1, left; count; each = MIN(2 * each, room / MAX(left, 1)), count = left) {
+        pairs->count = 0;
+        for (stretch *at = open; at < open + count; at++)
+            for (uint32_t end = MIN(at->first + each, at->end); at->first < end;)
+                add_pair(pairs, at->row, at->first++);
+        TRY(test_pairs(s, pairs));
+        for (uint32_t i = 0; i < pairs->count; i++)
+            marked->partners[pairs->rows[i]] = pairs->partners[i];
+        for (uint32_t i = left = 0; i < count; i++) {
+            open[left] = open[i];
+            left += (open[i].first < open[i].end) & (marked->partners[open[i].row] == NO_ROW);
+        }
+    }
+    return emit_pairs(s, marked);
+}
+
 static status start_pairs(pair_list *l, batch *item, int side, uint32_t room, arena *a) {
+    room += PICKS_PADDING;
     *l = (pair_list){item, side, ARENA_ARRAY(a, uint32_t, room), ARENA_ARRAY(a, uint32_t, room), 0};
     return l->rows && l->partners ? OK : ERR_MEMORY;
 }
@@ -164,7 +197,7 @@ static status probe(step *s, batch *item, arena *scratch) {
     table_state *st = s->state;
     int side = !st->index.side;
     if (!st->is_built)
-        TRY(join_index_build(&st->index, scratch));
+        TRY(join_index_build(&st->index));
     st->is_built = true;
     uint32_t room = MAX(item->rows, s->batch_rows), count, given = 0;
     pair_list pairs, padded;
@@ -172,17 +205,16 @@ static status probe(step *s, batch *item, arena *scratch) {
     TRY(start_pairs(&padded, item, side, room + item->rows, scratch));
     stretch *at = ARENA_ARRAY(scratch, stretch, item->rows + 1);
     TRY(at ? join_index_find(&st->index, item, scratch, at, &count) : ERR_MEMORY);
+    if (params->marks)
+        return mark_rows(s, at, count, room, &pairs, &padded);
     const stretch *end = at + count;
     do {
-        at = take_pairs(&st->index, at, end, room, &pairs);
-        arena tested = {.mem = s->batch_mem};
-        status result = params->condition && pairs.count ? test_pairs(s, &pairs, &tested) : OK;
-        arena_free(&tested);
-        TRY(result);
+        at = take_pairs(at, end, room, &pairs);
+        TRY(test_pairs(s, &pairs));
         for (uint32_t i = 0; st->matched && i < pairs.count; i++)
             st->matched[pairs.partners[i]] = true;
         if (params->sides[side].preserved)
-            add_unmatched(&pairs, params->marks, &given, at < end ? at->row : item->rows, &padded);
+            add_unmatched(&pairs, &given, at < end ? at->row : item->rows, &padded);
         TRY(emit_pairs(s, params->sides[side].preserved ? &padded : &pairs));
     } while (at < end);
     return OK;
@@ -312,16 +344,17 @@ static status take_part(step *s, int side, batch *item, uint32_t first, uint32_t
 static status instants_merged(step *s, const merged_rows *rows) {
     table_state *st = s->state;
     column_store *kept = &st->rows[1];
-    int64_t latest =
-        kept->count ? kept->columns[kept->source.count - 1].i64[kept->count - 1] : TIME_START;
+    for (uint32_t i = st->latest == TIME_START ? kept->count : 0; i--;)
+        st->latest = MAX(st->latest, kept->columns[kept->source.count - 1].i64[i]);
     uint32_t old[2];
     for (int side = 1; side >= 0; side--) {
-        old[side] = rows->inputs[side] ? batch_rows_through(rows->inputs[side], latest) : 0;
+        old[side] = rows->inputs[side] ? batch_rows_through(rows->inputs[side], st->latest) : 0;
         TRY(take_part(s, side, rows->inputs[side], 0, old[side]));
     }
     if (old[1] < merged_count(rows, 1)) {
         TRY(column_store_retain(kept, NULL, 0));
         join_index_clear(&st->index);
+        st->latest = rows->inputs[1]->time[rows->inputs[1]->rows - 1];
     }
     for (int side = 1; side >= 0; side--)
         TRY(take_part(s, side, rows->inputs[side], old[side], merged_count(rows, side)));
@@ -333,8 +366,8 @@ static status instants_merged(step *s, const merged_rows *rows) {
 static status table_open(step *s) {
     const join_params *params = s->params;
     table_state *st = s->state;
-    st->time = TIME_START;
-    st->index = (join_index){params, .side = EITHER_SIDE, .arena.mem = s->mem};
+    st->time = st->latest = TIME_START;
+    st->index = (join_index){params, .side = EITHER_SIDE};
     if (params->is_fixed)
         choose_side(st, 1);
     for (int side = 0; side < 2; side++) {

@@ -86,6 +86,21 @@ status column_store_retain(column_store *c, const uint32_t *picks, uint32_t coun
     return result;
 }
 
+status column_store_reorder(column_store *c, const uint32_t *picks) {
+    status result = OK;
+    for (vector *v = c->columns; v < c->columns + c->source.count && result == OK; v++) {
+        arena scratch = {.mem = c->text.mem};
+        vector moved;
+        result = vector_gather(v, picks, c->count, &scratch, &moved);
+        if (result == OK)
+            memcpy(v->data, moved.data, c->count * type_width(v->type));
+        if (result == OK && moved.valid)
+            memcpy(v->valid, moved.valid, c->count);
+        arena_free(&scratch);
+    }
+    return result;
+}
+
 status column_store_gather(const column_store *c, const uint32_t *picks, batch *out) {
     for (int i = 0; i < c->source.count; i++) {
         vector *to = &out->columns[c->source.at[i]];

@@ -20,5 +20,7 @@ status column_store_put(column_store *c, const vector *columns, const uint32_t *
                         const uint32_t *places, uint32_t count);
 /* Drops all but the rows that `picks` lists, in ascending order. */
 status column_store_retain(column_store *c, const uint32_t *picks, uint32_t count);
+/* Puts the rows in the order of `picks`, which lists them all. */
+status column_store_reorder(column_store *c, const uint32_t *picks);
 /* Copies rows, with their text, to the columns of `out` that they came from. */
 status column_store_gather(const column_store *c, const uint32_t *picks, batch *out);

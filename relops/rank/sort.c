@@ -119,13 +119,8 @@ static status add_to_snapshots(step *s, const batch *item) {
         if (item->time[first] > st->time)
             TRY(emit_snapshot(s));
         st->time = item->time[first];
-        const uint32_t instant_end = batch_rows_through(item, st->time);
-        const int weight = batch_weight(item, first);
-        const int8_t *other =
-            item->weight ? memchr(item->weight + first, -weight, instant_end - first) : NULL;
-        end = other ? (uint32_t)(other - item->weight) : instant_end;
-        if (weight > 0)
-            TRY(stored_add(&st->stored, item, first, end));
+        end = batch_rows_through(item, st->time);
+        TRY(stored_add(&st->stored, item, first, end));
     }
     return OK;
 }

@@ -10,15 +10,11 @@ typedef struct {
     const row_layout *layout;
     const uint64_t *rows; /* The batch, packed. */
     int8_t *net;          /* Each row's weight, or 0 once it is cancelled. */
-    /* For large instants; made when first needed, and reused. */
-    uint32_t *slots, *first_equal;
-    int32_t *balance;
-    arena *scratch;
 } netting;
 
 status netting_start(netting *n, const batch *item, const row_layout *layout, arena *scratch);
 /* Nets the instant that is rows [first, end). */
-status netting_cancel(netting *n, uint32_t first, uint32_t end);
+status netting_cancel(const netting *n, uint32_t first, uint32_t end);
 
 static inline const uint64_t *netting_row(const netting *n, uint32_t row) {
     return n->rows + (size_t)row * (size_t)n->layout->words;

@@ -21,27 +21,33 @@ typedef struct {
     int64_t printed; /* Nothing more is due up to this time, but a second step's additions. */
 } bag_state;
 
-static status change_bag(step *s, const uint64_t *row, int weight) {
-    bag_state *st = s->state;
-    uint32_t id;
-    TRY(keytable_add(&st->rows, row, &id));
-    bag_entry *entry = keytable_payload(&st->rows, id);
-    if (!entry->copies)
-        row_list_append(&st->order, &st->rows.pool, id);
-    entry->copies += weight;
-    if (entry->copies < 0)
-        return fail_missing_row(s->err);
-    if (!entry->copies) {
-        row_list_unlink(&st->order, &st->rows.pool, id);
-        keytable_remove(&st->rows, id);
-    }
-    return OK;
+static bool retire_row(void *rows, uint32_t id) {
+    return !((const bag_entry *)keytable_payload(rows, id))->copies;
 }
 
-static status change_bag_by(step *s, const netting *n, uint32_t first, uint32_t end) {
-    for (uint32_t i = first; i < end; i++)
-        if (n->net[i])
-            TRY(change_bag(s, netting_row(n, i), n->net[i]));
+/* Starts on a batch: finds each row's number in the bag. */
+static status look_up(step *s, const batch *item, netting *n, uint32_t **ids) {
+    bag_state *st = s->state;
+    if (keytable_sweep_is_due(&st->rows))
+        keytable_sweep(&st->rows, retire_row, &st->rows);
+    TRY(netting_start(n, item, &st->rows.pool.layout, s->scratch));
+    *ids = ARENA_ARRAY(s->scratch, uint32_t, item->rows);
+    return *ids ? keytable_add_all(&st->rows, n->rows, item->rows, *ids) : ERR_MEMORY;
+}
+
+static status change_bag(step *s, const netting *n, const uint32_t *ids, uint32_t first,
+                         uint32_t end) {
+    bag_state *st = s->state;
+    for (uint32_t i = first; i < end; i++) {
+        bag_entry *entry = keytable_payload(&st->rows, ids[i]);
+        if (!entry->copies && n->net[i] < 0)
+            return fail_missing_row(s->err);
+        if (!entry->copies && n->net[i])
+            row_list_append(&st->order, &st->rows.pool, ids[i]);
+        entry->copies += n->net[i];
+        if (!entry->copies && n->net[i])
+            row_list_unlink(&st->order, &st->rows.pool, ids[i]);
+    }
     return OK;
 }
 
@@ -73,7 +79,7 @@ static int64_t next_tick(bag_state *st, const progress *p) {
 
 static status print_ticks(step *s, writer *w, int64_t through) {
     bag_state *st = s->state;
-    if (!st->rows.pool.count)
+    if (row_list_first(&st->order) == NO_ROW)
         st->printed = MAX(st->printed, through);
     for (int64_t tick; (tick = next_tick(st, &s->progress)) <= through;)
         TRY(print_bag(st, w, tick));
@@ -86,14 +92,15 @@ static bool any_left(const netting *n, uint32_t first, uint32_t end) {
     return first < end;
 }
 
-static status rstream_instant(step *s, writer *w, netting *n, uint32_t first, uint32_t end) {
+static status rstream_instant(step *s, writer *w, const netting *n, const uint32_t *ids,
+                              uint32_t first, uint32_t end) {
     bag_state *st = s->state;
     int64_t time = n->item->time[first];
     TRY(print_ticks(s, w, time - 1));
     bool is_tick = next_tick(st, &s->progress) == time;
     if (!is_tick)
         TRY(netting_cancel(n, first, end));
-    TRY(change_bag_by(s, n, first, end));
+    TRY(change_bag(s, n, ids, first, end));
     if (time > st->printed)
         return is_tick || any_left(n, first, end) ? print_bag(st, w, time) : OK;
     for (uint32_t i = first; i < end; i++)
@@ -104,13 +111,13 @@ static status rstream_instant(step *s, writer *w, netting *n, uint32_t first, ui
 
 static status rstream_fire(step *s, batch *item, int port) {
     (void)port;
-    bag_state *st = s->state;
     netting n;
-    TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
+    uint32_t *ids;
+    TRY(look_up(s, item, &n, &ids));
     writer w = writer_for(s, n.layout);
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         end = instant_end(item, first);
-        TRY(rstream_instant(s, &w, &n, first, end));
+        TRY(rstream_instant(s, &w, &n, ids, first, end));
     }
     return writer_flush(&w);
 }
@@ -132,10 +139,10 @@ static status rstream_close(step *s, int64_t time) {
 
 static status final_fire(step *s, batch *item, int port) {
     (void)port;
-    bag_state *st = s->state;
     netting n;
-    TRY(netting_start(&n, item, &st->rows.pool.layout, s->scratch));
-    return change_bag_by(s, &n, 0, item->rows);
+    uint32_t *ids;
+    TRY(look_up(s, item, &n, &ids));
+    return change_bag(s, &n, ids, 0, item->rows);
 }
 
 static status final_close(step *s, int64_t time) {
@@ -171,6 +178,7 @@ static void persist_entry(void *context, uint32_t id, archive *a) {
 
 static void bag_persist(step *s, void *variable, archive *a) {
     bag_state *st = variable;
+    keytable_sweep(&st->rows, retire_row, &st->rows);
     archive_i64(a, &st->printed);
     ring_persist_words(&st->ticks, s->mem, a);
     keytable_persist_list(&st->rows, &st->order, a, persist_entry, &st->rows);

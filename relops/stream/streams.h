@@ -1,4 +1,8 @@
-/* streams.h: the relation-to-stream operators, and those that order and cut a result. */
+/* streams.h: the relation-to-stream operators, and those that order and cut a result.
+ *
+ * Under rstream a window may give *snapshots* in place of changes: the rows of an instant are the
+ * whole relation, which is empty at a tick that has none. Nothing is retracted, so their rstream is
+ * what Istream makes of them. */
 #pragma once
 
 #include "brooklet/operator.h"
@@ -11,10 +15,6 @@ extern const operator_class changes_class;
 extern const operator_class net_class;
 /* Needs WRAP_INSTANTS. */
 extern const operator_class rstream_class;
-/* The same for *snapshots*, which a tumbling window can give in place of changes: the insertions of
- * an instant are the whole relation, it is empty at a tick that has none, and deletions mean
- * nothing. Needs WRAP_INSTANTS. */
-extern const operator_class snapshots_class;
 /* The relation as it is when input ends. */
 extern const operator_class final_class;
 

@@ -52,6 +52,8 @@ copy (select k, v from events [partition by k rows 3 slide 2] order by 1, 2) to 
 copy (select k, v from events [range 20 slide 15] order by 1, 2) to 'out.slide.csv';
 copy (rstream(select k, v, rank() over (partition by k order by v) as place from events [range 8]
               order by 1, 2)) to 'out.ranks.csv';
+copy (select count(*), max(b.v) from events [range 20 slide 20] a
+      join events [range 20 slide 20] b using (k)) to 'out.instants.csv';
 
 -- Only the end is wanted.
 copy (select k, v from events order by v, k) to 'out.sorted.csv';

@@ -22,6 +22,10 @@ select k, n from s [partition by k rows 3 slide 2]
 select k, n from s [range 30 slide 20]
 -- slide-with-gaps
 select k, count(*) from s [range 10 slide 25] group by k
+-- slides-joined
+select k, count(*), max(ask) from s [range 20 slide 20] join q [range 20 slide 20] using (k) group by k
+-- slides-totalled
+select max(c) from (select count(*) as c from s [range 40 slide 20] group by k)
 -- session
 select k, n from s [session 5]
 -- session-partitioned

@@ -68,6 +68,7 @@ const grammar_rule GRAMMAR[] = {
            "select l.k, #count:l from #stepping l join #stepping r using (k, a) group by l.k",
            "select k, a from #stepping l where l.x >= (select max(i.x) from #stepping i#where:i)",
            "select k, a from #stepping l where l.k #not in (select i.k from #stepping i#where:i)",
+           "select k, a from #stepping l #combined select k, a from #stepping l",
            "select #count:l, #total:l from #stepping l#where:l"),
     RULE("stepping", 2, 2, "#common_slide", "#common_slide",
          "(select k, #count:l as a, #total:l as x from #stepping l#where:l group by k)",
