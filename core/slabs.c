@@ -42,6 +42,7 @@ void *slabs_take(slabs *s, size_t size) {
     if (!block)
         return cut(s, size);
     memcpy(unused, block, sizeof block);
+    __builtin_prefetch(*unused);
     return block;
 }
 

@@ -96,8 +96,10 @@ void keytable_reindex(keytable *t);
 
 /* Removes the keys that `retire` gives up, so no number of an idle key may be held. */
 ALWAYS_INLINE void keytable_sweep(keytable *t, payload_retire *retire, void *context) {
+    t->swept_count = t->pool.count;
     for (uint32_t id = t->pool.next = 0; id < t->pool.used; id++)
         if (t->pool.live[id] && retire(context, id))
             row_pool_remove(&t->pool, id);
-    keytable_reindex(t);
+    if (t->pool.count < t->swept_count)
+        keytable_reindex(t);
 }

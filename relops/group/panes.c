@@ -15,7 +15,7 @@
 #include "windows/slide.h"
 #include "windows/two_stacks.h"
 
-enum { PREFETCH_AHEAD = 12 };
+enum { PREFETCH_AHEAD = 24 };
 
 /* At a boundary, the groups that lose a pane are reported after those that gain one. */
 #define AFTER_GAINS (INT64_C(1) << 62)
@@ -44,10 +44,15 @@ static bool gives_snapshots(const step *s) {
     return ((const group_params *)s->params)->snapshots;
 }
 
+/* A group is fetched first, and then its queue. */
 ALWAYS_INLINE void prefetch_ahead(const panes_state *st, const ring *list, size_t index) {
-    if (index + PREFETCH_AHEAD < list->count)
-        keytable_prefetch(&st->groups.grouping.groups,
-                          (uint32_t)mention_at(list, index + PREFETCH_AHEAD)->id);
+    if (index + PREFETCH_AHEAD >= list->count)
+        return;
+    keytable_prefetch(&st->groups.grouping.groups,
+                      (uint32_t)mention_at(list, index + PREFETCH_AHEAD)->id);
+    uint32_t soon = (uint32_t)mention_at(list, index + PREFETCH_AHEAD / 2)->id;
+    if (st->has_stacks)
+        key_queue_prefetch_rows(&panes_of(st, soon)->items);
 }
 
 static status close_pane(step *s) {
