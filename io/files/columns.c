@@ -1,5 +1,6 @@
 #include "io/files/columns.h"
 
+#include "io/schema/options.h"
 #include "io/text/format.h"
 
 /* A file has a say in a column's type by its size, up to about that of the first rows. */
@@ -95,6 +96,12 @@ static status merge_members(member_list *all, column_union *u, failure *err) {
             TRY(merge_schema(u, s, m, err));
         TRY(member_close(all, m));
     }
+    record_field *given = NULL; /* If no file has a line, as for one empty file. */
+    int count = 0;
+    if (!s->schema.field_count)
+        TRY(options_names(&s->options, &s->schema.arena, &given, &count));
+    for (int i = 0; i < count; i++)
+        TRY(schema_add_field(&s->schema, given[i], true));
     return OK;
 }
 

@@ -61,6 +61,7 @@ static const char *const QUERIES[] = {
     "select k from s [rows 1] union select k from s [now] except select 'b'",
     "select k, rank() over (order by v) from s [rows 3] order by k, v limit 2",
     "select lag(k) over (order by ts), max(v) over (order by ts rows 1 preceding) from s",
+    "select k, _file from '[rs].*' [rows 2]",
 };
 
 static void queries(void **state) {

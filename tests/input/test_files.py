@@ -66,6 +66,7 @@ class Patterns(FilesCase):
                 out = self.output(f"select _file from '{pattern}'")
                 self.assertEqual(values(out), wanted.split())
         self.assertEqual(self.output("select * from '[x].csv'"), "v\n1\n")
+        self.assertEqual(self.output("--columns", "a,b", "select * from 'd/em*'"), "a,b\n")
         self.assertIn("no file matches x*", self.run_cql(1, "select * from s", "s=x*")[1])
 
     def test_an_output_is_not_among_the_inputs(self):
