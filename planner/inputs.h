@@ -41,7 +41,7 @@ struct plan_input {
 
     /* Filled in by lowering. */
     index_list read;
-    struct operation *reader;
+    struct operation *scan;
 };
 
 plan_input *input_for(planner *p, const catalog_entry *entry, span at);

@@ -31,7 +31,7 @@ static status prepare(step *s, const batch *item, uint32_t **ids, uint64_t **row
     const window_params *params = s->params;
     rows_state *st = s->state;
     const split_layout *l = &st->layout;
-    const size_t words = (size_t)l->whole.words;
+    const size_t words = (size_t)l->by_column.words;
     *rows = ARENA_ARRAY(s->scratch, uint64_t, 2 * item->rows * words);
     if (!*rows)
         return ERR_MEMORY;
@@ -50,7 +50,7 @@ static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *
     const keytable partitions = st->partitions;
     key_queues *all = &st->queues;
     const int64_t size = ((const window_params *)s->params)->size;
-    const size_t words = (size_t)st->layout.whole.words;
+    const size_t words = (size_t)st->layout.by_column.words;
     uint32_t *next = picks;
     for (uint32_t i = 0; i < count; *next++ = i++) {
         if (i + 2 * PREFETCH_AHEAD < count) {
@@ -74,7 +74,7 @@ static status push_rows(step *s, const uint32_t *ids, uint32_t count, uint64_t *
 }
 
 static status fill_changes(step *s, const batch *item, batch *out) {
-    const row_layout *l = &((rows_state *)s->state)->layout.whole;
+    const row_layout *l = &((rows_state *)s->state)->layout.by_column;
     const uint32_t count = item->rows;
     uint32_t *ids, *picks = ARENA_ARRAY(s->scratch, uint32_t, 2 * count);
     uint64_t *rows;
@@ -130,7 +130,7 @@ static status rows_slide_fire(step *s, batch *item, int port) {
     uint32_t *ids;
     uint64_t *row;
     TRY(prepare(s, item, &ids, &row));
-    writer w = writer_for(s, &st->layout.whole);
+    writer w = writer_for(s, &st->layout.by_column);
     for (uint32_t i = 0; i < item->rows; i++, row += w.layout->words) {
         w.ordinal = batch_ordinal(item, i);
         TRY(add_by_slide(s, &w, keytable_payload(&st->partitions, ids[i]), row, item->time[i]));
@@ -145,7 +145,7 @@ static status rows_open(step *s) {
     key_queues_init(&st->queues, &st->layout.rest, 0, s->mem);
     size_t size = key_queue_size(&st->queues) + (params->slide ? sizeof(slide_counts) : 0);
     keytable_init(&st->partitions, &st->layout.key, size, s->mem);
-    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.whole.words);
+    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.by_column.words);
     return st->room ? OK : ERR_MEMORY;
 }
 

@@ -132,7 +132,7 @@ static status session_fire(step *s, batch *item, int port) {
     uint64_t not_due = first_deadline_after(st, latest, time_after(item->time[0], params->size));
     st->last_closing = time_after(latest, params->size);
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
-    writer w = writer_for(s, &st->layout.whole);
+    writer w = writer_for(s, &st->layout.by_column);
     for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
         if (i + PREFETCH_AHEAD < item->rows)
             prefetch_sessions(st, ids[i + PREFETCH_AHEAD / 2], ids[i + PREFETCH_AHEAD]);
@@ -153,7 +153,7 @@ static status session_close(step *s, int64_t time) {
     if (s->latest > TIME_START)
         st->last_closing = time_after(s->latest, params->size);
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
-    writer w = writer_for(s, &st->layout.whole);
+    writer w = writer_for(s, &st->layout.by_column);
     time = MAX(time, progress_is_end(&s->progress) ? s->progress.stop : s->latest);
     TRY(close_sessions(s, &w, time));
     return writer_flush(&w);
@@ -163,12 +163,12 @@ static status session_open(step *s) {
     const window_params *params = s->params;
     session_state *st = s->state;
     TRY(layout_split(&st->layout, s->input, params->partition, NULL, s->lasting));
-    row_queue_init(&st->closed, &st->layout.whole, s->mem);
+    row_queue_init(&st->closed, &st->layout.by_column, s->mem);
     key_queues_init(&st->queues, &st->layout.rest, 0, s->mem);
     st->last_closing = TIME_START;
     keytable_init(&st->sessions, &st->layout.key,
                   offsetof(session, rows) + key_queue_size(&st->queues), s->mem);
-    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.whole.words);
+    st->room = ARENA_ARRAY(s->lasting, uint64_t, st->layout.by_column.words);
     return st->room ? OK : ERR_MEMORY;
 }
 
@@ -187,7 +187,7 @@ static void session_release(void *variable) {
 static void persist_closed(step *s, session_state *st, archive *a) {
     const window_params *params = s->params;
     row_layout key = {0};
-    archive_check(a, layout_select(&key, &st->layout.whole, params->partition, s->scratch));
+    archive_check(a, layout_select(&key, &st->layout.by_column, params->partition, s->scratch));
     size_t count = key_list_begin(a, st->closed.rows.count, COUNT_UNSIGNED);
     for (size_t i = 0; i < count && a->status == OK; i++) {
         int64_t ordinal = a->loading ? 0 : (int64_t)ring_word(&st->closed_ordinals, i);

@@ -73,7 +73,7 @@ void key_queue_persist(key_queues *all, key_queue *q, const split_layout *l, con
     for (uint32_t i = 0; i < count && a->status == OK; i++) {
         if (!a->loading)
             words_copy(room, key_queue_at(all, q, i), l->rest.words);
-        row_persist(&l->whole, room, a);
+        row_persist(&l->by_column, room, a);
         archive_i64(a, &(int64_t){0});
         if (a->loading && a->status == OK && !key_queue_push(all, q, room))
             archive_check(a, ERR_MEMORY);

@@ -101,7 +101,7 @@ status layout_split(split_layout *out, schema types, column_list keys, const boo
     TRY(layout_of_columns(&out->rest, types, out->rest_columns, a));
     TRY(layout_of_columns(&out->key, types, keys, a));
     TRY(layout_concat(&both, &out->rest, &out->key, a));
-    return layout_select(&out->whole, &both, (column_list){types.count, fields}, a);
+    return layout_select(&out->by_column, &both, (column_list){types.count, fields}, a);
 }
 
 /* Returns whether any is long. */

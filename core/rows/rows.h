@@ -40,7 +40,7 @@ status layout_select(row_layout *out, const row_layout *from, column_list fields
 typedef struct {
     column_list rest_columns;
     row_layout rest, key;
-    row_layout whole; /* Its fields are the columns in order. For unpacking and saving. */
+    row_layout by_column; /* Its fields are the columns in order. For unpacking and saving. */
 } split_layout;
 
 /* `repeated`, unless it is NULL, says of each column of the key whether the rest has it too. */

@@ -238,9 +238,9 @@ static flow raise_window(planner *p, flow in, const node *window, call_list call
     words w = words_for(p, in.ids);
     say_calls(&w, calls);
     say_columns(&w, "by ", keys);
-    const char *reader = stage_of(&w, &group_lookup_class, NULL).share_key;
+    const char *lookup = stage_of(&w, &group_lookup_class, NULL).share_key;
     stage function = window_stage(p, window, in.ids, (usage){0});
-    function.share_key = arena_printf(p->arena, "%s for %s", function.share_key, reader);
+    function.share_key = arena_printf(p->arena, "%s for %s", function.share_key, lookup);
     check(p, function.share_key ? OK : ERR_MEMORY);
     both->window = function;
     function.from_format1 = format1_as_window;

@@ -206,11 +206,11 @@ flow lower_join(planner *p, const node *n, id_set needed, usage above) {
 flow lower_union(planner *p, const node *n, id_set needed, usage above) {
     index_list ids = set_members(p, needed);
     column_list kept = positions(p, ids, n->outputs);
-    bool wants_snapshots = n == above.snapshot_source && only_slide(n);
+    bool may_give_snapshots = n == above.snapshot_source && only_slide(n);
     flow sides[2];
     for (int side = 0; side < 2; side++) {
         const node *input = side ? n->right : n->left;
-        above.snapshot_source = wants_snapshots ? snapshot_source(p, input) : NULL;
+        above.snapshot_source = may_give_snapshots ? snapshot_source(p, input) : NULL;
         index_list own = {0};
         for (int i = 0; i < kept.count; i++)
             PUSH(p, own.at, own.count, n->sides[side].at[kept.at[i]]);

@@ -5,15 +5,15 @@
 #include "relops/rowwise.h"
 
 flow input_flow(planner *p, plan_input *in) {
-    if (!in->reader) {
-        operation reader = {.reads = in};
-        in->reader = KEEP(p, reader);
+    if (!in->scan) {
+        operation scan = {.reads = in};
+        in->scan = KEEP(p, scan);
     }
-    return (flow){in->reader, .append_only = !in->info->changing,
+    return (flow){in->scan, .append_only = !in->info->changing,
                   .starts_empty = in->timing != TIMING_FIXED};
 }
 
-/* One reader serves all of a statement's uses of an input, so all see the same rows. Each use
+/* One scan serves all of a statement's uses of an input, so all see the same rows. Each use
  * picks its columns, whose positions stay as they are when a later use adds more. */
 static flow lower_scan(planner *p, const node *n, id_set needed) {
     plan_input *in = n->input;

@@ -7,10 +7,10 @@
 
 /* One operator of the plan that runs. Its expressions read columns by position. */
 typedef struct operation {
-    stage function; /* It has no class for a reader. */
+    stage function; /* It has no class for a scan. */
     const struct operation *inputs[2];
     schema types;
-    plan_input *reads; /* For a reader, whose types are known only when all is lowered. */
+    plan_input *reads; /* For a scan, whose types are known only when all is lowered. */
 } operation;
 
 /* `root` is a stream operator. The result has `columns`, in that order. */

@@ -16,7 +16,7 @@ static status make_layouts(join_store *st, int side, split_layout *l, arena *a) 
         repeated[k] = !st->sides[side].has_queue || is_read(st->params, side, in->keys.at[k]);
     TRY(repeated ? layout_split(l, in->types, in->keys, repeated, a) : ERR_MEMORY);
     st->sides[side].stored = l->rest_columns;
-    st->sides[side].by_column = l->whole;
+    st->sides[side].by_column = l->by_column;
     return OK;
 }
 
