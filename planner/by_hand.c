@@ -1,6 +1,6 @@
-/* by_hand.c: puts a program written by hand between the readers and the sinks.
+/* by_hand.c: puts a program written by hand between the scans and the sinks.
  *
- * `Records` turns a reader's rows into items, and `Rows` an output's items into rows. The inputs
+ * `Records` turns an input's rows into items, and `Rows` an output's items into rows. The inputs
  * of an ordered program must take turns by time, so they go through Merge, Records and Deal. */
 #include "core/time/calendar.h"
 #include "functions/effects.h"
@@ -133,7 +133,7 @@ static status add_queues_and_variables(const by_hand *h, program *p) {
     return OK;
 }
 
-static status add_reader(const by_hand *h, int i, translation *t, int *queue, failure *err) {
+static status add_scan(const by_hand *h, int i, translation *t, int *queue, failure *err) {
     const hand_input *in = &h->inputs[i];
     program_source added = {.source = in->source};
     TRY(program_input(t->program, h->text->inputs[i].name, &added.queue));
@@ -171,9 +171,9 @@ static status add_merged_inputs(const by_hand *h, translation *t, failure *err) 
     program *p = t->program;
     int count = h->text->input_count, rows, items;
     int *queues = arena_zalloc(p->arena, count * sizeof *queues);
-    TRY(queues ? add_reader(h, 0, t, &rows, err) : ERR_MEMORY);
+    TRY(queues ? add_scan(h, 0, t, &rows, err) : ERR_MEMORY);
     for (int i = 1, later; i < count; i++) {
-        TRY(add_reader(h, i, t, &later, err));
+        TRY(add_scan(h, i, t, &later, err));
         TRY(add_merge(h, i, p, later, &rows));
         queues[i] = i;
     }
@@ -187,7 +187,7 @@ static status add_inputs(const by_hand *h, translation *t, failure *err) {
     if (is_merged(h))
         return add_merged_inputs(h, t, err);
     for (int i = 0, rows; i < h->text->input_count; i++) {
-        TRY(add_reader(h, i, t, &rows, err));
+        TRY(add_scan(h, i, t, &rows, err));
         TRY(add_records(h, i, 1, t->program, rows, i));
     }
     return OK;

@@ -1,7 +1,7 @@
 /* explain.c: a plan as an indented tree, each operator above those that feed it. */
 #include "planner/plan.h"
 
-static void print_reader(const plan_input *in, buffer *out) {
+static void print_scan(const plan_input *in, buffer *out) {
     const source_info *info = in->info;
     bool is_table = in->timing == TIMING_FIXED || info->changing;
     buffer_printf(out, "%s %s (", is_table ? "table" : "stream", info->name);
@@ -22,7 +22,7 @@ static void print_operation(const operation *op, int depth, buffer *out) {
     const stage *f = &op->function;
     buffer_printf(out, "%*s", 2 * depth, "");
     if (op->reads)
-        print_reader(op->reads, out);
+        print_scan(op->reads, out);
     else
         buffer_printf(out, "%s %s%s%s", classes[f->class->wrapper], stage_name(f),
                       f->detail && *f->detail ? ": " : "", f->detail ? f->detail : "");

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const planner *planner;
     translation *into;
-    int *reader_queues; /* For each input. */
+    int *scan_queues; /* For each input. */
     tally *tallies;
     int tally_count;
 } translator;
@@ -42,7 +42,7 @@ status translation_input(translation *t, source *s, int *queue) {
     return APPEND(t->program->arena, t->sources, t->source_count, ((program_source){s, *queue}));
 }
 
-static status add_reader(translator *t, const plan_input *in, int *queue, failure *err) {
+static status add_scan(translator *t, const plan_input *in, int *queue, failure *err) {
     value_type *types = ARENA_ARRAY(t->into->program->arena, value_type, in->read.count);
     if (!types)
         return ERR_MEMORY;
@@ -67,7 +67,7 @@ static status add_operation(translator *t, const operation *op, int *queue) {
     program *p = t->into->program;
     op = operation_needed(op);
     for (int i = 0; op->reads; i++) {
-        *queue = t->reader_queues[i];
+        *queue = t->scan_queues[i];
         if (t->planner->inputs[i] == op->reads)
             return OK;
     }
@@ -94,11 +94,11 @@ static status add_operation(translator *t, const operation *op, int *queue) {
 status plan_translate(plan *p, translation *t, int *queue, failure *err) {
     const planner *from = &p->planner;
     translator state = {from, t,
-                        .reader_queues = ARENA_ARRAY(t->program->arena, int, from->input_count)};
-    if (!state.reader_queues)
+                        .scan_queues = ARENA_ARRAY(t->program->arena, int, from->input_count)};
+    if (!state.scan_queues)
         return ERR_MEMORY;
     t->plan_count++;
     for (int i = 0; i < from->input_count; i++)
-        TRY(add_reader(&state, from->inputs[i], &state.reader_queues[i], err));
+        TRY(add_scan(&state, from->inputs[i], &state.scan_queues[i], err));
     return add_operation(&state, p->root, queue);
 }
