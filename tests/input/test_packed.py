@@ -46,6 +46,9 @@ class Packed(Case):
             file.write(data)
         return name
 
+    def await_output(self, text: str) -> None:
+        self.wait_for(lambda: text in self.read("out"))
+
     def test_files_and_pipes(self) -> None:
         for end, data in PACKED.items():
             path = self.put(f"s.csv.{end}", data)
@@ -93,7 +96,7 @@ class Packed(Case):
                 (pack(b"last,2\n"), "last"),
             ):
                 self.put("s", part, "ab")
-                self.wait_for(lambda last=last: last in self.read("out"))
+                self.await_output(last)
             process.terminate()
             self.finish(process)
             self.assertTrue(self.read("out") == f"k,v\nfirst,1\n{TEXT[4:]}last,2\n")

@@ -112,14 +112,11 @@ class Encodings(Case):
         return self.run_cql(status, *options, "select * from s", "s")
 
     def test_any_that_iconv_knows(self) -> None:
-        texts = {"shift_jis": "表ソ", "gb18030": "北京😀", "koi8-r": "Омск", "cp037": "é",
-                 "iso-2022-jp": "大阪", "utf-16be": "東京", "utf-32le": "é", "cp1255": "של"}  # fmt: skip
+        texts = {"shift_jis": "表ソ", "gb18030": "北京😀", "koi8-r": "Омск", "ibm037": "é"}
+        texts |= {"iso-2022-jp": "大阪", "utf-16be": "東京", "utf-32le": "é", "cp1255": "של"}
         for name, word in texts.items():
             text = f"{word},n\n" + "".join(f"{word},{i}\n" for i in range(30_000))
-            iconv_name = name.replace("cp037", "ibm037")
-            self.assertTrue(
-                self.read_bytes(text.encode(name), "--encoding", iconv_name) == (text, "")
-            )
+            self.assertTrue(self.read_bytes(text.encode(name), "--encoding", name) == (text, ""))
 
     def test_an_unknown_one_is_bad_usage(self) -> None:
         self.assertIn("iconv -l", self.read_bytes(b"k\n", "--encoding", "klingon", status=2)[1])
