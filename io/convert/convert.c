@@ -157,7 +157,8 @@ static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, u
     } else if (type_per_second(type) != MICROS_PER_SECOND) {
         *missed = miss_all(f.count, c->misses); /* The kernels read microseconds. */
     } else if (t->schema->time_format || !may_be_iso(field_at(&f, 0))) {
-        *missed = factor > 1 ? miss_all(f.count, c->misses) : read_like_times(f, t, out, c->misses);
+        *missed =
+            factor > 1 ? miss_all(f.count, c->misses) : read_like_times(f, t, simd, out, c->misses);
     } else {
         if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(c->scratch)))
             return ERR_MEMORY;
@@ -275,11 +276,13 @@ status convert_fields(converter *c, const record_field *fields, uint32_t count, 
     for (int i = 0; i < plan->conversion_count; i++) {
         const record_field *field = fields + plan->conversions[i].slot;
         uint32_t *bounds = c->bounds, mark = plan->conversions[i].is_marked;
+        uintptr_t text = (uintptr_t)c->text, bytes = c->bytes;
         for (size_t row = 0, width = c->width; row < count; row++, field += width) {
-            uintptr_t start = (uintptr_t)field->bytes - (uintptr_t)c->text;
-            uint32_t is_inside = 0 - (uint32_t)(start < c->bytes);
+            uintptr_t start = (uintptr_t)field->bytes - text;
+            uint32_t end = (uint32_t)start + field->length;
+            uint32_t is_inside = 0 - (uint32_t)(start < bytes);
             *bounds++ = (((uint32_t)start - mark) & is_inside) - 1;
-            *bounds++ = ((uint32_t)start + field->length) & is_inside;
+            *bounds++ = end & is_inside;
         }
         TRY(convert_column(c, i, (field_list){c->text, c->bounds, 2, count}, is_utf8));
     }

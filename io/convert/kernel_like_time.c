@@ -71,13 +71,37 @@ static void learn_seconds(model *m, const conversion *t) {
         *m = trial;
 }
 
-uint32_t read_like_times(field_list f, const conversion *t, int64_t *micros, uint32_t *misses) {
+#if HAS_X86_CODE
+/* Gives the time of row `i` to the rows after it that have its very text; returns the last. */
+AVX2 static uint32_t repeat_avx2(field_list f, uint32_t i, int64_t *micros) {
+    field_text first = field_at(&f, i);
+    __m256i text = _mm256_loadu_si256((const __m256i *)first.bytes);
+    uint32_t wanted = _bzhi_u32(UINT32_MAX, first.length);
+    int64_t time = micros[i];
+    for (; i + 1 < f.count; micros[++i] = time) {
+        field_text next = field_at(&f, i + 1);
+        __m256i same = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)next.bytes), text);
+        if (next.length != first.length || ~(uint32_t)_mm256_movemask_epi8(same) & wanted)
+            break;
+    }
+    return i;
+}
+#endif
+
+uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int64_t *micros,
+                         uint32_t *misses) {
     model m = {.length = UINT32_MAX};
     uint32_t missed = 0;
+    int64_t last = 0;
     for (uint32_t i = 0; i < f.count; i++) {
         field_text field = field_at(&f, i);
         if (LIKELY(is_like(&m, field))) {
             micros[i] = m.start + micros_in_minute(&m, field.bytes);
+#if HAS_X86_CODE
+            if (simd >= SIMD_AVX2 && micros[i] == last)
+                i = repeat_avx2(f, i, micros);
+#endif
+            last = micros[i];
         } else if (field.length < SHORTEST || field.length > LONGEST ||
                    !convert(t, field.bytes, field.length, &micros[i])) {
             misses[missed++] = i;
@@ -88,5 +112,6 @@ uint32_t read_like_times(field_list f, const conversion *t, int64_t *micros, uin
                 learn_seconds(&m, t);
         }
     }
+    (void)simd;
     return missed;
 }

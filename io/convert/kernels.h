@@ -54,4 +54,5 @@ timestamp_memo *timestamp_memo_new(arena *a);
 uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, int64_t *micros,
                          uint32_t *misses);
 /* The same for any other way of writing them, which `t` reads as microseconds. */
-uint32_t read_like_times(field_list f, const conversion *t, int64_t *micros, uint32_t *misses);
+uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int64_t *micros,
+                         uint32_t *misses);

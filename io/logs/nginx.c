@@ -89,7 +89,7 @@ static status compile(const char *format, arena *a, layout *out) {
         TRY(v.name ? take_literal(&format, a, &v.after) : ERR_MEMORY);
         while (!*format && v.after.length && is_padding(v.after.bytes[v.after.length - 1]))
             v.after.length--;
-        v.is_status = !strcmp(v.name, "status");
+        v.is_status = !strcmp(v.name, "status") && v.after.length <= sizeof(uint64_t);
         if (v.after.length == 1 && *v.after.bytes == ' ') {
             v.spaces = !strcmp(v.name, "request") ? 2 : !strcmp(v.name, "time_local");
             v.has_groups = !strncmp(v.name, "upstream_", strlen("upstream_"));
@@ -288,14 +288,21 @@ static size_t find_last_stops(record_field after, const cursors *c) {
     return c->count;
 }
 
-static size_t count_statuses(const cursors *c) {
-    for (size_t i = 0; i < c->count; i++) {
-        const char *start = start_of(c, i);
-        if (UNLIKELY(c->stops[i] - start != 3 || !is_digit(*start)) &&
-            log_value(start, c->stops[i]).bytes)
+/* A status has three digits, or is a dash, so it takes no search. */
+static size_t find_status_stops(record_field after, cursors c) {
+    uint64_t mask = low_bytes(after.length), literal = word_at(after.bytes);
+    for (size_t i = 0; i < c.count; i++) {
+        const char *start = start_of(&c, i), *stop = start + 3;
+        if (UNLIKELY(has_non_digit((word_at(start) ^ EACH_BYTE('0')) & low_bytes(3)))) {
+            if (*start != '-')
+                return i;
+            stop = start + 1;
+        }
+        if (UNLIKELY(stop + after.length > c.ends[i] || (word_at(stop) & mask) != literal))
             return i;
+        c.stops[i] = stop;
     }
-    return c->count;
+    return c.count;
 }
 
 static void put_values(log_splitter *s, const variable *v, cursors c, record_field *rows) {
@@ -320,11 +327,12 @@ static uint32_t split(log_splitter *s, const record_field *lines, uint32_t count
         if (lines[i].length < c.gap || memcmp(lines[i].bytes, l->before.bytes, c.gap) != 0)
             c.count = i;
     for (const variable *v = l->variables, *last = v + l->count - 1; v <= last && c.count; v++) {
-        if (v < last || !v->part)
-            c.count = v < last ? find_stops(v, s->simd, &c) : find_last_stops(v->after, &c);
-        else
+        if (v < last)
+            c.count = v->is_status ? find_status_stops(v->after, c) : find_stops(v, s->simd, &c);
+        else if (v->part)
             c.stops = ends;
-        c.count = v->is_status ? count_statuses(&c) : c.count;
+        else
+            c.count = find_last_stops(v->after, &c);
         if (v->part)
             v->part(s, c, rows);
         else if (v->slot >= 0)
