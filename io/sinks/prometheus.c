@@ -3,6 +3,7 @@
  * Each measure is a gauge, with a sample for each row; the other columns are its labels. A scraper
  * rejects a whole file for one fault, so a file that would have one is never put in place. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "io/bytes/utf8_check.h"
 #include "io/sinks/columns.h"
@@ -14,6 +15,7 @@ typedef struct {
     output_columns columns;
     /* While it is shown. */
     keytable series; /* Each row's labels, as they are written; the payload is the row's number. */
+    buffer order;    /* The numbers of the series, by their labels, so that no batch size shows. */
     buffer text;
 } metrics;
 
@@ -52,15 +54,26 @@ static status put_labels(const destination *d, uint32_t row, buffer *out) {
     return buffer_status(out);
 }
 
+static const text_ref *labels_of(const keytable *series, uint32_t id) {
+    return (const text_ref *)keytable_key(series, id);
+}
+
+static int compare_series(const void *a, const void *b, void *series) {
+    return text_compare(labels_of(series, *(const uint32_t *)a),
+                        labels_of(series, *(const uint32_t *)b));
+}
+
 static status list_series(destination *d, failure *err) {
     metrics *m = d->state;
     const current_relation *c = &m->current;
     keytable_clear(&m->series);
+    m->order.length = 0;
     for (uint32_t row = 0, id; (row = current_from(c, row)) != NO_ROW; row++) {
         TRY(put_labels(d, row, &m->text));
         uint32_t known = m->series.pool.count;
         TRY(keytable_add(&m->series, text_borrow(m->text.data, m->text.length).words, &id));
         *(uint32_t *)keytable_payload(&m->series, id) = row;
+        buffer_append(&m->order, &id, sizeof id);
         if (known == m->series.pool.count ||
             ((current_row *)keytable_payload(&c->rows, row))->copies > 1)
             return with_hint(err,
@@ -70,13 +83,17 @@ static status list_series(destination *d, failure *err) {
                              "A series has one value. Use group by, or [partition by ... rows 1] "
                              "for the latest. To make a number a label, cast it to text.");
     }
-    return OK;
+    if (m->order.length)
+        qsort_r(m->order.data, m->order.length / sizeof(uint32_t), sizeof(uint32_t), compare_series,
+                &m->series);
+    return buffer_status(&m->order);
 }
 
 static void put_gauge(metrics *m, int column) {
     const char *name = m->columns.at[column].name;
     buffer_printf(&m->text, "# TYPE %s gauge\n", name);
-    for (uint32_t id = 0; id < m->series.pool.count; id++) {
+    for (uint32_t i = 0; i < m->series.pool.count; i++) {
+        uint32_t id = ((const uint32_t *)m->order.data)[i];
         value x = current_value(&m->current, *(uint32_t *)keytable_payload(&m->series, id), column);
         if (x.null)
             continue;
@@ -85,7 +102,7 @@ static void put_gauge(metrics *m, int column) {
         text_ref number = x.type == TYPE_REAL && isinf(x.f64)
                               ? text_borrow(x.f64 < 0 ? "-Inf" : "+Inf", 4)
                               : value_format(&x, room);
-        const text_ref *labels = (const text_ref *)keytable_key(&m->series, id);
+        const text_ref *labels = labels_of(&m->series, id);
         buffer_printf(&m->text, "%s%.*s %.*s\n", name, (int)labels->length, text_data(labels),
                       (int)number.length, text_data(&number));
     }
@@ -119,13 +136,14 @@ static status metrics_open(destination *d, failure *err) {
     row_layout labels;
     TRY(layout_make(&labels, (schema){1, &text}, &d->arena));
     keytable_init(&m->series, &labels, sizeof(uint32_t), d->arena.mem);
-    m->text.mem = d->arena.mem;
+    m->text.mem = m->order.mem = d->arena.mem;
     return current_open(d, show_metrics);
 }
 
 static void metrics_close(destination *d) {
     metrics *m = d->state;
     keytable_free(&m->series);
+    buffer_free(&m->order);
     buffer_free(&m->text);
     current_close(d);
 }

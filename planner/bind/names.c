@@ -70,11 +70,12 @@ static void hint_columns(const select_state *s, const ast_expr *e, failure *err)
             nearest_name_offer(&search, s->query->items[i].alias);
     if (search.best)
         failure_hint(err, "Did you mean \"%s\"?", search.best);
-    else if (e->quoted && !e->table)
-        failure_hint(err, "If it is a string, write it in single quotes: '%s'.", e->name);
     else if (all.length && !all.failed)
-        failure_hint(err, "The columns are: %s%s", all.data,
+        failure_hint(err, "%sThe columns are: %s%s",
+                     e->quoted && !e->table ? "A string stands in single quotes. " : "", all.data,
                      all.length < sizeof err->hint / 2 ? "." : ", ...");
+    else if (e->quoted && !e->table)
+        failure_hint(err, "A string stands in single quotes.");
     buffer_free(&all);
 }
 

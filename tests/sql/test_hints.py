@@ -4,13 +4,13 @@ from program import Case, main
 
 
 class Hints(Case):
-    def check(self, hints):
+    def check(self, hints: dict[str, str]) -> None:
         self.write("t.csv", "ts,ip,p95,status\n1,a,2,3\n")
         for query, hint in hints.items():
             with self.subTest(query):
                 self.assertRegex("".join(self.run_cql(1, query)[1].splitlines()[3:]), hint)
 
-    def test_slips(self):
+    def test_slips(self) -> None:
         meant = {
             "select smu(p95) from t": "sum",
             "select lenght(ip) from t": "length",
@@ -22,7 +22,7 @@ class Hints(Case):
         }
         self.check({query: f'^Did you mean "{name}"' for query, name in meant.items()})
 
-    def test_other_names_get_no_guess(self):
+    def test_other_names_get_no_guess(self) -> None:
         self.check(
             {
                 "select bin(p95) from t": "^$",
@@ -35,7 +35,7 @@ class Hints(Case):
             }
         )
 
-    def test_options(self):
+    def test_options(self) -> None:
         for typed, hint in {"folow": "--follow?", "emti": "--emit?", "header": "--help"}.items():
             self.assertIn(hint, self.run_cql(2, f"--{typed}", "select 1")[1])
 
