@@ -107,7 +107,7 @@ static status fire_stage(executor *x, const operator_run *op, int index, task *t
                .op = op,
                .index = index,
                .task = t};
-    f.call.step.is_copy = t && op->copies->by_key && !t->bundle.is_alone;
+    f.call.step.is_copy = t && op->copies->by_key && t->bundle.copies > 1;
     if (f.call.step.is_copy && t->item->rows)
         f.call.step.latest = t->item->time[t->item->rows - 1];
     if (x->options.verify)
@@ -139,7 +139,7 @@ static void run_task(job *j) {
     int64_t started = t->x->options.timing ? clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
     t->bundle.status = fire_stage(t->x, t->copy, 0, t, t->item, 0);
     drop_item(t);
-    if (t->x->options.timing && !t->bundle.is_alone)
+    if (t->x->options.timing && t->bundle.copies != 1)
         t->x->parallel_nanoseconds += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - started;
 }
 
@@ -156,15 +156,24 @@ static status finish_task(executor *x, copies_run *c) {
 
 /* Enough that the workers stay busy while the calling thread does what only it can. */
 static uint32_t most_in_flight(const copies_run *c) {
-    return (uint32_t)(c->by_key && !c->is_away ? 6 * c->count : 2 * c->count + 4);
+    return (uint32_t)(c->owners ? 6 * c->owners : 2 * c->count + 4);
 }
 
-/* The calling thread has the last share of the keys, and never all of them. */
+/* The calling thread has a share of the keys only if every thread has. */
 static int thread_for(const executor *x, const operator_run *copy) {
     const copies_run *c = copy->copies;
-    if (c->is_away)
-        return 1 + (int)(c - x->fissions) % (c->count - 1);
-    return c->by_key ? (int)(copy - c->first + 1) % c->count : ANY_THREAD;
+    int index = (int)(copy - c->first);
+    if (!c->by_key)
+        return ANY_THREAD;
+    if (c->owners == c->count)
+        return (index + 1) % c->count;
+    return 1 + ((int)(c - x->fissions) * MAX(c->owners, 1) + index) % (c->count - 1);
+}
+
+/* Rows that were never spread only pass through a MergeRows. */
+static bool is_worth_sending(const operator_run *copy, const batch *item) {
+    return copy->copies->by_key || item->payload_kind ||
+           (item->rows >= WORTH_SENDING && copy->decl->stages->class != &merge_rows_class);
 }
 
 static status start_task(executor *x, operator_run *copy, batch *item) {
@@ -176,7 +185,7 @@ static status start_task(executor *x, operator_run *copy, batch *item) {
     if (!t)
         return ERR_MEMORY;
     t->job = (job){run_task, .thread = thread_for(x, copy)};
-    t->bundle.is_alone = c->is_away;
+    t->bundle.copies = c->is_away ? 1 : c->owners;
     t->x = x;
     t->copy = copy;
     t->item = batch_retain(item);
@@ -186,7 +195,7 @@ static status start_task(executor *x, operator_run *copy, batch *item) {
     }
     TRY(batch_queue_push(&c->in_flight, results, x->mem));
     /* Where the order of steps matters, no item may overtake a task. */
-    if (!x->program->ordered && (c->by_key || item->payload_kind || item->rows >= WORTH_SENDING)) {
+    if (!x->program->ordered && is_worth_sending(copy, item)) {
         pool_submit(&x->pool, &t->job);
         return OK;
     }

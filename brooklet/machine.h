@@ -36,6 +36,7 @@ typedef struct {
     struct operator_run *first;
     int count;
     bool by_key;
+    int owners;     /* How many own keys, once those are spread; else 0. */
     bool is_away;   /* The first has all the keys, and yet its steps are handed out. */
     ring in_flight; /* A bundle for each step that has been handed out, oldest first. */
     activity watched;

@@ -27,13 +27,22 @@ static void wake(pool_thread *t) {
 static bool news_comes_soon(pool *p) {
     unsigned seen = p->news;
     pthread_mutex_unlock(&p->lock);
-    int64_t used = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     int64_t until = clock_nanoseconds(CLOCK_MONOTONIC) + SPIN_NANOSECONDS;
     while (p->news == seen && clock_nanoseconds(CLOCK_MONOTONIC) < until)
         sched_yield();
-    p->nanoseconds_spun += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - used;
     pthread_mutex_lock(&p->lock);
     return p->news != seen;
+}
+
+static void await_news(pool_thread *t) {
+    pool *p = t->pool;
+    int64_t used = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    if (t >= p->threads + SPINNERS || !news_comes_soon(p)) {
+        t->is_idle = true;
+        pthread_cond_wait(&t->wake, &p->lock);
+        t->is_idle = false;
+    }
+    p->idle_nanoseconds += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - used;
 }
 
 /* Runs a job, or else sleeps. It is called with the lock held, and gives it up meanwhile. */
@@ -42,11 +51,7 @@ static void take_turn(pool_thread *t) {
     job_list *list = t->own.first ? &t->own : &p->shared;
     job *j = list->first;
     if (!j) {
-        if (t < p->threads + SPINNERS && news_comes_soon(p))
-            return;
-        t->is_idle = true;
-        pthread_cond_wait(&t->wake, &p->lock);
-        t->is_idle = false;
+        await_news(t);
         return;
     }
     list->first = j->next;

@@ -37,7 +37,7 @@ typedef struct pool {
     int started, limit;   /* Workers. */
     bool closing;
     atomic_uint news; /* Counts the jobs that have come, and those that are done. */
-    atomic_int_fast64_t nanoseconds_spun; /* Of CPU time. */
+    atomic_int_fast64_t idle_nanoseconds; /* The CPU time that looking for jobs has taken. */
 } pool;
 
 status pool_open(pool *p, int workers, memory *mem);

@@ -75,7 +75,7 @@ void executor_print_profile(const executor *x, buffer *out) {
                           detail ? "  " : "", detail ? detail : "");
         }
     }
-    int64_t no_work = x->cpu_before + x->pool.nanoseconds_spun;
+    int64_t no_work = x->cpu_before + x->pool.idle_nanoseconds;
     double cpu = (double)MAX(clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - no_work, 1);
     buffer_printf(out, "serial: %d%% of the CPU time\n",
                   (int)(100.5 - 100 * (double)x->parallel_nanoseconds / cpu));

@@ -10,6 +10,7 @@ enum {
     /* In nanoseconds, roughly: reading and exchanging a row, on any thread; and merging one. */
     COST_OF_ROW_IN = 160,
     COST_OF_ROW_OUT = 30,
+    LEAST_SHARE_OF_ROW = 12,
     MOST_ROWS_OUT = 4 /* For each row in. A copy's results wait in memory until its step is over. */
 };
 
@@ -46,7 +47,7 @@ static status deal_state(executor *x, const copies_run *c, const uint8_t *owner)
     status result = save_with_marks(x, keyed_stage(c, 0), &all);
     if (result == OK)
         result = machine_empty(x, keyed_stage(c, 0));
-    for (int copy = 0; copy < c->count && result == OK; copy++) {
+    for (int copy = 0; copy < c->owners && result == OK; copy++) {
         key_marks share = marks_for(x, c);
         result = key_marks_share(&all, owner, copy, &share);
         if (result == OK)
@@ -58,18 +59,18 @@ static status deal_state(executor *x, const copies_run *c, const uint8_t *owner)
 }
 
 void spread_persist(executor *x, const copies_run *c, archive *a) {
-    if (!((const exchange_state *)exchange_of(c)->state)->is_spread) {
+    if (!c->owners) {
         machine_persist(x, keyed_stage(c, 0), a);
         return;
     }
     key_marks shares[KEY_GROUPS];
-    for (int copy = 0; copy < c->count; copy++) {
+    for (int copy = 0; copy < c->owners; copy++) {
         shares[copy] = marks_for(x, c);
         archive_check(a, save_with_marks(x, keyed_stage(c, copy), &shares[copy]));
     }
     if (a->status == OK)
-        key_marks_unite(shares, c->count, a);
-    for (int copy = 0; copy < c->count; copy++)
+        key_marks_unite(shares, c->owners, a);
+    for (int copy = 0; copy < c->owners; copy++)
         key_marks_free(&shares[copy]);
 }
 
@@ -91,7 +92,7 @@ static status assign_groups(executor *x, const copies_run *c, batch *item, uint8
         int busiest = 0, idlest = 0;
         for (int group = 0; group < KEY_GROUPS; group++)
             busiest = rows[group] > rows[busiest] ? group : busiest;
-        for (int copy = 0; copy < c->count; copy++)
+        for (int copy = 0; copy < c->owners; copy++)
             idlest = loads[copy] < loads[idlest] ? copy : idlest;
         *is_even &= 3 * rows[busiest] < 2 * (int64_t)item->rows;
         owner[busiest] = (uint8_t)idlest;
@@ -126,6 +127,13 @@ static bool repays_exchange(const executor *x, const copies_run *c) {
            costs->account.used < x->mem->root->limit / 8;
 }
 
+/* Each copy costs the calling thread a hand-over for every item. */
+static int copies_worth_having(const copies_run *c) {
+    const stage_costs *costs = keyed_stage(c, 0)->costs;
+    int64_t shares = costs->nanoseconds / (MAX(costs->rows_in, 1) * LEAST_SHARE_OF_ROW);
+    return (int)MIN(MAX(shares, 2), c->count);
+}
+
 /* Under a random schedule the load does not count: the seed says when, and which. */
 status spread_if_worthwhile(executor *x, copies_run *c, batch *item) {
     exchange_state *exchange = exchange_of(c)->state;
@@ -137,9 +145,11 @@ status spread_if_worthwhile(executor *x, copies_run *c, batch *item) {
     bool may_spread = !x->options.may_pause || c->first[-1].decl->inputs.count == 1;
     bool is_even = false;
     if (may_spread && (at_random ? x->options.seed % 4 != 3 : repays_exchange(x, c))) {
+        c->owners = at_random ? c->count - (int)(x->options.seed / 4 % (uint64_t)(c->count - 1))
+                              : copies_worth_having(c);
         TRY(assign_groups(x, c, item, exchange->owner, &is_even));
-        exchange->is_spread = is_even || at_random;
     }
-    c->is_away = !exchange->is_spread;
-    return exchange->is_spread ? deal_state(x, c, exchange->owner) : OK;
+    exchange->spread_over = c->owners = is_even || at_random ? c->owners : 0;
+    c->is_away = !c->owners;
+    return c->owners ? deal_state(x, c, exchange->owner) : OK;
 }

@@ -5,8 +5,8 @@
 #include "core/rows/ring.h"
 
 typedef struct {
-    ring results;  /* See batch_queue_push. */
-    bool is_alone; /* No other copy takes this step, as this one has all the keys. */
+    ring results; /* See batch_queue_push. */
+    int copies; /* Of an operator with keys: how many take this step. They are the first so many. */
     status status;
     failure err;
 } bundle;

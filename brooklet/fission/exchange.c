@@ -64,13 +64,12 @@ static status fill_exchanged(exchange_state *st, batch *item, batch *out) {
 }
 
 static status exchange_fire(step *s, batch *item, int port) {
-    const exchange_params *params = s->params;
     exchange_state *st = s->state;
-    if (!st->is_spread)
+    if (!st->spread_over)
         return pass_on(s, item, port);
     batch *out = batch_derive(item, 0);
     status result = out ? fill_exchanged(st, item, out) : ERR_MEMORY;
-    for (int copy = 0; copy < params->copies && result == OK; copy++)
+    for (int copy = 0; copy < st->spread_over && result == OK; copy++)
         result = step_emit(s, copy, batch_retain(out));
     batch_release(out);
     return result;

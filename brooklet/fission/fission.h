@@ -17,7 +17,6 @@ extern const operator_class split_class, join_class;
 extern const operator_class wait_class;
 
 typedef struct {
-    int copies;
     int copy;        /* For a Select. */
     schema types[2]; /* Of the operator's inputs. */
     column_list keys[2];
@@ -25,7 +24,7 @@ typedef struct {
 
 /* The first copy owns every key, until the executor finds that threads would help. */
 typedef struct {
-    bool is_spread;
+    int spread_over; /* How many copies own keys; 0 until then. */
     uint8_t owner[KEY_GROUPS];
     int64_t items;
 } exchange_state;
@@ -33,6 +32,9 @@ typedef struct {
 /* Exchange gives each item to every copy, where Select takes the rows of that copy's key groups.
  * Merge puts the copies' bundles in order of time and ordinal. */
 extern const operator_class exchange_class, select_class, merge_class;
+/* With so many copies, Merge only gathers their bundles, and leaves the rows to copies of this. */
+enum { MANY_COPIES = 4 };
+extern const operator_class merge_rows_class;
 /* The payload of an item that goes to every copy. */
 extern const payload_kind exchanged_payload;
 

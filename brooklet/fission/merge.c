@@ -181,25 +181,56 @@ static status merge_step(step *s, cursor *copies, int count) {
     return OK;
 }
 
+/* One step of all the copies that have keys. */
+typedef struct {
+    int count;
+    cursor copies[];
+} joint_step;
+
+static const payload_kind joint_step_payload = {"a bundle from each copy"};
+
+static status merge_rows_fire(step *s, batch *item, int port) {
+    (void)port;
+    joint_step *all = item->payload_data;
+    return item->payload_kind == &joint_step_payload ? merge_step(s, all->copies, all->count)
+                                                     : step_emit(s, 0, batch_retain(item));
+}
+
+const operator_class merge_rows_class = {.name = "MergeRows", .fire = merge_rows_fire};
+
+static status take_bundles(step *s, int count, batch *out) {
+    bundle_queues *q = s->state;
+    size_t size = sizeof(joint_step) + (size_t)count * sizeof(cursor);
+    joint_step *all = batch_set_payload(out, &joint_step_payload, arena_zalloc(&out->arena, size));
+    for (; all && all->count < count; all->count++) {
+        batch *next = batch_queue_take(&q->inputs[all->count]);
+        TRY(batch_release_with(&out->arena, next));
+        bundle *b = batch_payload(next, &bundle_payload);
+        TRY(bundle_outcome(b, s));
+        all->copies[all->count].batches = &b->results;
+    }
+    return all ? OK : ERR_MEMORY;
+}
+
 static status merge_fire(step *s, batch *item, int port) {
     bundle_queues *q = s->state;
     if (item->payload_kind != &bundle_payload)
         return step_emit(s, 0, batch_retain(item));
-    if (((bundle *)item->payload_data)->is_alone)
+    int count = ((bundle *)item->payload_data)->copies;
+    if (count == 1)
         return bundle_emit(item->payload_data, s);
     TRY(batch_queue_push(&q->inputs[port], batch_retain(item), s->mem));
-    for (int i = 0; i < q->count; i++)
+    for (int i = 0; i < count; i++)
         if (!q->inputs[i].count)
             return OK;
-    cursor *copies = ARENA_ARRAY(s->scratch, cursor, q->count);
-    for (int i = 0; copies && i < q->count; i++) {
-        batch *next = batch_queue_take(&q->inputs[i]);
-        TRY(batch_release_with(s->scratch, next));
-        bundle *b = batch_payload(next, &bundle_payload);
-        TRY(bundle_outcome(b, s));
-        copies[i] = (cursor){&b->results, 0};
-    }
-    return copies ? merge_step(s, copies, q->count) : ERR_MEMORY;
+    batch *all = batch_new(s->batch_mem, 0);
+    status result = all ? take_bundles(s, count, all) : ERR_MEMORY;
+    if (q->count >= MANY_COPIES)
+        return step_emit_filled(s, all, result);
+    if (result == OK)
+        result = merge_rows_fire(s, all, 0);
+    batch_release(all);
+    return result;
 }
 
 const operator_class merge_class = {

@@ -33,14 +33,27 @@ static status add_select(program *p, operator_decl *copy, const exchange_params 
     return OK;
 }
 
+static status add_merge(program *p, const int *count, operator_decl wiring) {
+    const stage merge = {&merge_class, .params = count};
+    if (*count < MANY_COPIES)
+        return program_add(p, &merge, &wiring);
+    index_list outputs = wiring.outputs;
+    TRY(program_queues_like(p, outputs.at[0], 1, &wiring.outputs));
+    TRY(program_add(p, &merge, &wiring));
+    TRY(program_add(p, &(stage){.class = &merge_rows_class},
+                    &(operator_decl){.inputs = wiring.outputs, .outputs = outputs}));
+    operator_decl rows = p->operators[--p->operator_count];
+    return fission_add(p, &rows, *count);
+}
+
 status fission_add(program *p, const operator_decl *op, int copies) {
     const stage *first = op->stages;
     bool by_key = stage_has_state(first);
-    exchange_params params = {by_key ? MIN(copies, KEY_GROUPS) : copies,
-                              .keys = {first->partition[0], first->partition[1]}};
+    copies = by_key ? MIN(copies, KEY_GROUPS) : copies;
+    exchange_params params = {.keys = {first->partition[0], first->partition[1]}};
     for (int i = 0; i < op->inputs.count; i++)
         params.types[i] = p->queues[op->inputs.at[i]].types;
-    const int *count = arena_copy(p->arena, &params.copies, sizeof params.copies);
+    const int *count = arena_copy(p->arena, &copies, sizeof copies);
     operator_decl before = {.inputs = op->inputs, .role = by_key ? ROLE_EXCHANGE : ROLE_SPLIT};
     operator_decl after = {.outputs = op->outputs, .role = ROLE_JOIN};
     TRY(count ? program_queues_like(p, op->inputs.at[0], *count, &before.outputs) : ERR_MEMORY);
@@ -55,5 +68,6 @@ status fission_add(program *p, const operator_decl *op, int copies) {
         TRY(by_key ? add_select(p, &copy, &params) : OK);
         TRY(APPEND(p->arena, p->operators, p->operator_count, copy));
     }
-    return program_add(p, &(stage){by_key ? &merge_class : &join_class, .params = count}, &after);
+    return by_key ? add_merge(p, count, after)
+                  : program_add(p, &(stage){&join_class, .params = count}, &after);
 }
