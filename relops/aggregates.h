@@ -13,6 +13,8 @@ typedef struct {
     bool needs_order;       /* The result depends on arrival order. */
     aggregate_maker *make;
     int variant;
+    /* As in relops/scalar/function.h. An example aggregates all of examples/trades.csv. */
+    const char *help, *example;
 } aggregate_function;
 
 /* Ignores case; NULL if there is none. */

@@ -1,4 +1,12 @@
-/* function.h: what a scalar function is. Each file of them ends with its table. */
+/* function.h: what a scalar function is. Each file of them ends with its table.
+ *
+ * To add one, write its kernel, add a row, and run `make pages`:
+ *
+ *     {"instr", "tt", TYPE_INT, .row = instr_row,
+ *      .help = "(s, part): where `part` first is, or 0", .example = "instr('stream', 'e') => 4"},
+ *
+ * The manual, the shell's help and completion, and the hints all come from the rows, and the tests
+ * run every example. A row with no help is another name for the row above it. */
 #pragma once
 
 #include "core/number/digits.h"
@@ -34,6 +42,9 @@ typedef struct scalar_function {
     status (*row)(const call *c, uint32_t row);
     status (*column)(const call *c);
     double (*real)(double); /* NaN stands for NULL. */
+
+    const char *help;    /* "(PARAMETERS): what it gives", on one line of Markdown. */
+    const char *example; /* "EXPRESSION => what it prints", where NULL prints as NULL. */
 } scalar_function;
 
 /* Each ends with an entry that has no name. */
