@@ -112,6 +112,10 @@ static bool as_duration(const char *text, void *to) {
     return known;
 }
 
+static bool as_long_duration(const char *text, void *to) {
+    return as_duration(text, to) && *(int64_t *)to > 0;
+}
+
 static bool as_lateness(const char *text, void *to) {
     *(int64_t *)to = LATENESS_UNBOUNDED;
     return !strcasecmp(text, "unbounded") || as_duration(text, to);
@@ -245,6 +249,8 @@ static const option options[] = {
      as_text, SETTING(rejects), .expected = "a path"},
     {{"memory", "SIZE", FLAG, .help = "the most to use, such as 512M; the default is 3/4 of RAM"},
      as_size, SETTING(memory_limit), .expected = "a size such as 512M or 4G"},
+    {{"forget", "D", FLAG, .help = "drop the state of a key that has had no row for D"},
+     as_long_duration, SETTING(forget), "a duration above 0, such as 30s, 2m or 1d", .saved = 27},
     {{"state", "FILE", FLAG, .help = "checkpoint to FILE, and resume from it"},
      as_text, SETTING(state), .expected = "a path"},
     {{"keep-open", NULL, FLAG, .help = "with --state, leave windows open where the files end"},

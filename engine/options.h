@@ -25,6 +25,7 @@ typedef struct {
     size_t memory_limit;
     firing_order schedule;
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
+    int64_t forget;              /* In microseconds; 0 for never. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
     bool write_behind, last_script, keep_open, allow_edits;
     bool charts; /* The format is "chart". */

@@ -123,7 +123,7 @@ struct ast_expr {
     bool quoted; /* A column in double quotes, which may be meant as a string. */
     const ast_query *query;
     /* AST_CALL. `star` is f(*), which has no arguments. */
-    bool distinct, star;
+    bool ignores_nulls, distinct, star;
     const ast_expr *filter;
     const ast_over *over;
 };
@@ -161,7 +161,7 @@ struct ast_from {
     /* FROM_JOIN; it has at most one of `natural`, `on` and `using`. */
     ast_join_kind join;
     const ast_from *left, *right;
-    bool natural;
+    bool natural, asof;
     const ast_expr *on;
     ast_names using;
     int depth;

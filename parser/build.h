@@ -95,6 +95,8 @@ ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_typ
 ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast_exprs whens,
                     const ast_expr *otherwise);
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star);
+/* `rule` is the first word of `ignore nulls` or `respect nulls`. */
+ast_expr *node_null_rule(ast_expr *call, const token *rule);
 ast_expr *node_finish_call(builder *b, ast_expr *call, const ast_expr *filter,
                            const ast_over *over);
 
@@ -161,7 +163,7 @@ typedef struct {
 
 typedef struct {
     ast_join_kind kind;
-    bool natural;
+    bool natural, asof;
 } join_operator;
 
 item_list items_add(builder *b, item_list list, select_item item);

@@ -238,11 +238,19 @@ ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct
     return call;
 }
 
+ast_expr *node_null_rule(ast_expr *call, const token *rule) {
+    if (call)
+        call->ignores_nulls = token_is(rule, "ignore");
+    return call;
+}
+
 ast_expr *node_finish_call(builder *b, ast_expr *call, const ast_expr *filter,
                            const ast_over *over) {
     if (!building(b))
         return NULL;
     call->at = build_span(b, call->at);
+    if (call->ignores_nulls && !over)
+        return build_fail(b, call->at, "Add over (order by ...).", "IGNORE NULLS needs OVER");
     call->filter = filter;
     call->over = over;
     return deepen(b, call, MAX(expr_depth(filter), over_depth(over)) + 1);

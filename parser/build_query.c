@@ -234,6 +234,7 @@ ast_from *from_join(builder *b, const ast_from *left, join_operator join, const 
         return NULL;
     from->join = join.kind;
     from->natural = join.natural;
+    from->asof = join.asof;
     from->left = left;
     from->right = right;
     from->on = on;

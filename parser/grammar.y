@@ -286,9 +286,10 @@ joins(A) ::= joins(L) join(J) from_item(R) ON expr(X). {
 joins(A) ::= joins(L) join(J) from_item(R) USING names(N). { A = from_join(b, L, J, R, NULL, N); }
 
 %type join {join_operator}
-join(A) ::= COMMA. { A = (join_operator){JOIN_INNER, false}; }
-join(A) ::= join_kind(K) JOIN. { A = (join_operator){K, false}; }
-join(A) ::= NATURAL join_kind(K) JOIN. { A = (join_operator){K, true}; }
+join(A) ::= COMMA. { A = (join_operator){.kind = JOIN_INNER}; }
+join(A) ::= join_kind(K) JOIN. { A = (join_operator){.kind = K}; }
+join(A) ::= NATURAL join_kind(K) JOIN. { A = (join_operator){K, .natural = true}; }
+join(A) ::= ASOF join_kind(K) JOIN. { A = (join_operator){K, .asof = true}; }
 %type join_kind {ast_join_kind}
 join_kind(A) ::= . { A = JOIN_INNER; }
 join_kind(A) ::= INNER|CROSS. { A = JOIN_INNER; }
@@ -398,6 +399,10 @@ expr(A) ::= call(C) filter(F) over(O). { A = node_finish_call(b, C, F, O); }
 %type call {ast_expr *}
 call(A) ::= name(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X, D, false); }
 call(A) ::= name(N) LP distinct(D) STAR RP. { A = node_call(b, N, (ast_exprs){0}, D, true); }
+call(A) ::= name(N) LP distinct(D) exprs(X) NULL_RULE(T) NULLS RP. {
+    A = node_null_rule(node_call(b, N, X, D, false), T);
+}
+call(A) ::= call(C) OUTER_NULL_RULE(T) NULLS. { A = node_null_rule(C, T); }
 %type filter {ast_expr *}
 filter(A) ::= . { A = NULL; }
 filter(A) ::= FILTER LP WHERE expr(X) RP. { A = X; }

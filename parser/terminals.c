@@ -13,6 +13,7 @@ static const terminal keywords[] = {
     {"and", TK_AND, WORD_RESERVED},
     {"as", TK_AS, WORD_RESERVED},
     {"asc", TK_ASC, WORD_SOFT},
+    {"asof", TK_ASOF, WORD_SOFT},
     {"between", TK_BETWEEN, WORD_RESERVED},
     {"brooklet", TK_BROOKLET, WORD_SOFT},
     {"by", TK_BY, WORD_SOFT},
@@ -46,6 +47,7 @@ static const terminal keywords[] = {
     {"group", TK_GROUP, WORD_OPENER},
     {"having", TK_HAVING, WORD_RESERVED},
     {"if", TK_IF, WORD_SOFT},
+    {"ignore", TK_NULL_RULE, WORD_SOFT},
     {"in", TK_IN, WORD_RESERVED},
     {"index", TK_INDEX, WORD_SOFT},
     {"inner", TK_INNER, WORD_OPENER},
@@ -84,6 +86,7 @@ static const terminal keywords[] = {
     {"register", TK_CREATE, WORD_SOFT},
     {"relation", TK_TABLE, WORD_SOFT},
     {"replace", TK_REPLACE, WORD_SOFT},
+    {"respect", TK_NULL_RULE, WORD_SOFT},
     {"right", TK_RIGHT, WORD_OPENER},
     {"row", TK_ROW, WORD_SOFT},
     {"rows", TK_ROWS, WORD_SOFT},
@@ -200,7 +203,13 @@ static bool acts_as_keyword(const token *t, neighbours n) {
         return could_be_name(n.next) &&
                token_is_any(n.second_next, "primary unique foreign references check");
     case TK_FILTER: return n.before->code == TK_RP && next == TK_LP;
-    case TK_OVER: return n.before->code == TK_RP && (next == TK_LP || could_be_name(n.next));
+    case TK_OVER:
+        return (n.before->code == TK_RP || n.second_before->code == TK_OUTER_NULL_RULE) &&
+               (next == TK_LP || could_be_name(n.next));
+    case TK_NULL_RULE: return next == TK_NULLS && n.second_next->code == TK_RP;
+    case TK_ASOF:
+        return token_is_any(n.next, "join inner left right full") &&
+               !token_is_any(n.before, "from join as , ( = .");
     case TK_WINDOW: return could_be_name(n.next) && n.second_next->code == TK_AS;
     case TK_INTERVAL: return next == TK_STRING || next == TK_NUMBER || next == TK_DURATION;
     case TK_TIME_PREFIX: return next == TK_STRING;
@@ -222,6 +231,8 @@ static int word_code(const token *t, neighbours n) {
         return TK_ID;
     if (n.second_before->code == TK_INTERVAL && lacks_unit(n.before) && could_be_name(t))
         return TK_UNIT;
+    if (t->code == TK_NULL_RULE && n.next->code == TK_NULLS && n.second_next->code == TK_OVER)
+        return TK_OUTER_NULL_RULE;
     if (t->code == TK_STREAM_OP)
         return stream_operator_code(n);
     return acts_as_keyword(t, n) ? t->code : TK_ID;

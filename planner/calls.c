@@ -5,7 +5,14 @@
 static const char *const over_names[] = {[OVER_LAG] = "lag",
                                          [OVER_ROW_NUMBER] = "row_number",
                                          [OVER_RANK] = "rank",
-                                         [OVER_DENSE_RANK] = "dense_rank"};
+                                         [OVER_DENSE_RANK] = "dense_rank",
+                                         [OVER_LEAD] = "lead",
+                                         [OVER_FIRST_VALUE] = "first_value",
+                                         [OVER_LAST_VALUE] = "last_value",
+                                         [OVER_NTH_VALUE] = "nth_value",
+                                         [OVER_NTILE] = "ntile",
+                                         [OVER_PERCENT_RANK] = "percent_rank",
+                                         [OVER_CUME_DIST] = "cume_dist"};
 
 void over_offer_names(nearest_name *search) {
     for (size_t i = 0; i < COUNT_OF(over_names); i++)

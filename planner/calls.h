@@ -27,7 +27,7 @@ typedef struct {
 
 /* The arguments and filters. */
 id_set calls_read(planner *p, call_list calls);
-/* OVER_AGGREGATE if the name is not that of `lag` or a rank. */
+/* OVER_AGGREGATE if the name is not that of a function that needs `over`. */
 over_function over_function_named(const char *name);
 /* The aggregate, in the form that suits how its rows leave. NULL after any error. */
 const aggregate *call_make(planner *p, const call_node *call, leave_order leave);

@@ -91,6 +91,10 @@ static uint64_t with_parameters(const planner *p, uint64_t print, const node *n)
     case NODE_RANK:
         return mix(mix(mix(print, n->bound.function), (uint64_t)n->bound.after),
                    (uint64_t)n->bound.through);
+    case NODE_FRAMES: return mix(print, n->sorted);
+    case NODE_ASOF:
+        print = mix(mix(print, n->asof.kind.direction), (uint64_t)n->asof.delay);
+        return mix(mix(print, n->asof.kind.strict), n->asof.kind.outer);
     case NODE_JOIN: return mix(print, n->join.kind);
     case NODE_STREAM: return fingerprint_columns(p, mix(print, n->stream), n->outputs);
     default: return print;

@@ -1,5 +1,6 @@
 #include "planner/node.h"
 
+#include "core/time/calendar.h"
 #include "planner/fingerprint.h"
 
 /* One way of writing the times of both. */
@@ -14,6 +15,11 @@ static time_scale common_scale(time_scale a, time_scale b) {
     if (common.type == TYPE_INT && common.unit < common.per_number)
         common.type = TYPE_REAL;
     return common;
+}
+
+int64_t forget_after(const planner *p, const node *input, index_list keys) {
+    int64_t finer = input->scale.per_second / MICROS_PER_SECOND;
+    return keys.count && !input->fixed ? p->options->forget * finer : 0;
 }
 
 id_set ordering_columns(planner *p, ordering order) {
@@ -39,7 +45,7 @@ static void derive_columns(planner *p, node *n) {
         offered = set_of_list(p, n->keys);
     else if (n->kind == NODE_UNION || n->kind == NODE_STREAM)
         offered = (id_set){0};
-    else if (n->kind == NODE_JOIN && n->join.kind != MATCH_MARK)
+    else if (n->kind == NODE_ASOF || (n->kind == NODE_JOIN && n->join.kind != MATCH_MARK))
         offered = both;
     n->columns = set_union(p, offered, set_of_list(p, made));
 }
@@ -106,6 +112,14 @@ static void derive_behaviour(planner *p, node *n) {
     case NODE_UNION: derive_union(p, n); break;
     case NODE_AGGREGATE: n->monotonic &= !n->calls.count; break;
     case NODE_RANK: n->monotonic &= !n->order.count; break;
+    case NODE_FRAMES:
+        n->monotonic &= !n->sorted;
+        n->clock = (id_set){0};
+        break;
+    case NODE_ASOF:
+        if (n->asof.kind.direction != ASOF_BACKWARD || n->asof.delay > 0)
+            n->clock = (id_set){0};
+        break;
     case NODE_STREAM:
         if (!n->monotonic || n->stream != AS_ISTREAM)
             n->clock = (id_set){0};

@@ -6,6 +6,7 @@
 
 #include "planner/calls.h"
 #include "planner/inputs.h"
+#include "relops/over/asof.h"
 
 /* The passes recurse, and sharing compares every operator with every other. */
 enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
@@ -22,7 +23,9 @@ typedef enum {
     NODE_AGGREGATE,
     NODE_RANK, /* Also `limit`. */
     NODE_OVER,
-    NODE_STREAM
+    NODE_STREAM,
+    NODE_FRAMES, /* An `over` whose rows wait for their frames. */
+    NODE_ASOF    /* Its `keys` are the left side's, and then as many of the right's. */
 } node_kind;
 
 typedef struct {
@@ -77,6 +80,11 @@ struct node {
             int64_t after, through;
         } bound;
         stream_kind stream;
+        bool sorted; /* Frames of whole partitions in `order`, and not along a stream. */
+        struct {
+            asof_kind kind;
+            int64_t delay; /* Of the left side; or if it is negative, of the right. */
+        } asof;
     };
 
     /* Worked out by node_new. */
@@ -114,6 +122,8 @@ const expr *columns_match(planner *p, index_list a, index_list b);
 /* `e` with each defined column replaced by its definition. */
 const expr *expand(planner *p, const expr *e, definition_list definitions);
 
+/* After how long an idle key of `input` is forgotten, in the clock's units; 0 for never. */
+int64_t forget_after(const planner *p, const node *input, index_list keys);
 id_set ordering_columns(planner *p, ordering order);
 /* The columns that rows are grouped or partitioned by in `n` or below, or that follow from such. */
 id_set node_keys(planner *p, const node *n);

@@ -12,6 +12,7 @@ typedef struct {
     int64_t slide; /* 0 for none. */
     int64_t unit;  /* How long a closed session is held. */
     column_list partition;
+    int64_t forget; /* For rows: a partition's leave after this long with no row; 0 for never. */
     bool snapshots; /* Rows that leave need not be emitted: see relops/stream/streams.h. */
 } window_params;
 

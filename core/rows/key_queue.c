@@ -79,3 +79,12 @@ void key_queue_persist(key_queues *all, key_queue *q, const split_layout *l, con
             archive_check(a, ERR_MEMORY);
     }
 }
+
+void key_queue_persist_rows(key_queues *all, key_queue *q, archive *a) {
+    size_t count = q->count;
+    archive_count(a, &count);
+    uint64_t *item;
+    for (size_t i = 0; i < count && (item = key_queue_persist_row(all, q, i, a)); i++)
+        for (int word = all->layout.words; word < all->words; word++)
+            archive_i64(a, (int64_t *)&item[word]);
+}

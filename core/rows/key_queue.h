@@ -96,3 +96,5 @@ void key_queue_persist(key_queues *all, key_queue *q, const split_layout *l, con
                        uint64_t *room, archive *a);
 /* Saves the row at `index`, or loads a row and adds it. Gives its item, or NULL after any error. */
 uint64_t *key_queue_persist_row(key_queues *all, key_queue *q, size_t index, archive *a);
+/* Saves every item, with its extra words, or loads them into an empty queue. */
+void key_queue_persist_rows(key_queues *all, key_queue *q, archive *a);

@@ -21,6 +21,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .defs = {c->defs, c->def_count},
         .emit = r->plan.settings.emit,
         .use = q->use,
+        .forget = r->plan.settings.forget,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
         .may_resume = r->plan.kind == RUN_CHECKPOINTED || r->plan.kind == RUN_STANDING,

@@ -55,7 +55,8 @@ typedef struct {
     call_node call;
     index_list partition;
     ordering order;
-    ast_over window; /* With what it inherits from named windows. */
+    ast_over window;   /* With what it inherits from named windows. */
+    const expr *share; /* For the count that ntile or the like needs: the value of that call. */
 } over_use;
 
 typedef enum { BEFORE_GROUPING, BEFORE_OVER, AFTER_OVER } phase;
@@ -146,4 +147,16 @@ bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, co
 
 /* over.c */
 term bind_over(select_state *s, const ast_expr *e);
+
+/* frames.c */
 const node *apply_overs(select_state *s, const node *input);
+/* Adds the column `*id`: each row's number in its partition, by arrival. */
+const node *number_rows(planner *p, const node *input, index_list partition, int *id);
+/* Makes the column its input's time, if that has none and no other column of timestamps. */
+void offer_as_time(planner *p, const node *input, int id);
+/* Whether sorting `input` would keep every row of a stream whose end nobody is waiting for. */
+bool would_keep_all(const planner *p, const node *input);
+
+/* asof.c */
+const node *bind_asof(planner *p, const ast_from *from, const node *left, const node *right,
+                      expr_list conditions);

@@ -217,6 +217,11 @@ static from_result bind_join(place at, const ast_from *from) {
     add_conjuncts(p, &j.conditions, bind_condition(&s, from->on));
     layer *on = &s.layers[BEFORE_GROUPING];
     on->condition = conjunction(p, j.conditions);
+    if (from->asof) {
+        attach_to_sides(p, &j, on);
+        j.all.node = bind_asof(p, from, j.sides[0].node, j.sides[1].node, j.conditions);
+        return j.all;
+    }
     if (from->join == JOIN_INNER) {
         j.all.node = apply_layer(p, j.all.node, on);
         return j.all;

@@ -1,8 +1,4 @@
-/* over.c: calls with `over`. Each becomes one of three things:
- *
- *   - a running frame, if it looks back along a stream;
- *   - a rank, which any relation can have in any order;
- *   - a join with a `group by`, for an aggregate of a whole partition. */
+/* over.c: binding a call with `over`. Its form is chosen in frames.c. */
 #include <strings.h>
 
 #include "planner/bind/binder.h"
@@ -32,46 +28,165 @@ static ast_over resolve_window(select_state *s, ast_over window) {
     return window;
 }
 
-static void bind_lag(select_state *s, const ast_expr *e, call_node *call, column_facts *result) {
+/* A whole number that is at least `least`. */
+static int64_t bind_whole(select_state *s, const ast_expr *call, int position, int64_t least) {
+    const expr *n = bind_constant(s->place, call->args[position], "this argument");
+    if (n && (n->type != TYPE_INT || n->constant.null || n->constant.i64 < least))
+        refuse(s->place.planner, call->args[position]->at, NULL, "%s needs a whole number here%s",
+               call->name, least > 0 ? ", of at least 1" : "");
+    return failed(s->place.planner) ? 1 : n->constant.i64;
+}
+
+static bool takes(planner *p, const ast_expr *e, int least, int most, const char *what) {
+    if (e->count < least || e->count > most || e->star)
+        refuse(p, e->at, NULL, "%s takes %s", e->name, what);
+    else if (e->distinct || e->filter)
+        refuse(p, e->at, NULL, "%s takes no %s", e->name, e->filter ? "FILTER" : "DISTINCT");
+    return !failed(p);
+}
+
+/* The first argument is the value, which `ignore nulls` makes a filter of. */
+static void add_value(select_state *s, const ast_expr *e, call_node *call, term x) {
     planner *p = s->place.planner;
-    if (e->count < 1 || e->count > 3) {
-        refuse(p, e->at, NULL, "lag takes a value, then perhaps an offset and a default");
-        return;
+    int id = materialise(s, x, e->at);
+    if (e->ignores_nulls && !call->args.count) {
+        const expr *is_null = expr_unary(&p->maker, EXPR_IS_NULL, column_expr(p, id));
+        call->filter = materialise(s, (term){.e = expr_unary(&p->maker, EXPR_NOT, is_null)}, e->at);
     }
-    const expr *offset = e->count > 1 ? bind_constant(s->place, e->args[1], "lag's offset")
-                                      : expr_integer(&p->maker, 1);
+    PUSH(p, call->args.at, call->args.count, id);
+}
+
+static void bind_neighbour(select_state *s, const ast_expr *e, call_node *call,
+                           column_facts *result) {
+    planner *p = s->place.planner;
+    if (!takes(p, e, 1, 3, "a value, then perhaps an offset and a default"))
+        return;
+    int64_t back = e->count > 1 ? bind_whole(s, e, 1, 1 - OVER_UNBOUNDED) : 1;
+    back = call->function == OVER_LEAD ? -back : back;
+    call->function = back < 0 ? OVER_LEAD : OVER_LAG;
+    call->from = back < 0 ? -back : back;
     term args[2] = {bind_expr(s, e->args[0]), {.e = expr_null(&p->maker, TYPE_NULL)}};
     if (e->count > 2)
         args[1] = bind_expr(s, e->args[2]);
     if (failed(p))
         return;
-    if (offset->type != TYPE_INT || offset->constant.null || offset->constant.i64 < 0)
-        refuse(p, e->at, NULL, "lag's offset must be a whole number, and not negative");
-    call->from = offset->constant.i64;
     *result = (column_facts){.type = type_common(args[0].e->type, args[1].e->type),
                              .lineage = lineage_union(p, args[0].lineage, args[1].lineage)};
-    for (int i = 0; i < 2; i++) {
-        args[i].e = expr_cast(&p->maker, args[i].e, result->type);
-        int id = materialise(s, args[i], e->at);
-        PUSH(p, call->args.at, call->args.count, id);
-    }
+    for (int i = 0; i < 2; i++)
+        add_value(s, e, call,
+                  (term){expr_cast(&p->maker, args[i].e, result->type), args[i].lineage});
+}
+
+/* first_value, last_value and nth_value are aggregates of the frame. */
+static void bind_value(select_state *s, const ast_expr *e, call_node *call, column_facts *result) {
+    static const aggregate_function nth = {"nth_value", 2, 2, .needs_order = true,
+                                           .make = nth_make};
+    planner *p = s->place.planner;
+    bool is_nth = call->function == OVER_NTH_VALUE;
+    if (!takes(p, e, 1 + is_nth, 1 + is_nth, is_nth ? "a value and its place" : "one argument"))
+        return;
+    call->builtin =
+        is_nth ? &nth : aggregate_find(call->function == OVER_FIRST_VALUE ? "first" : "last");
+    call->function = OVER_AGGREGATE;
+    call->parameter = is_nth ? (double)bind_whole(s, e, 1, 1) : 0;
+    term x = bind_expr(s, e->args[0]);
+    add_value(s, e, call, x);
+    *result = (column_facts){.type = x.e ? x.e->type : TYPE_NULL, .lineage = x.lineage};
 }
 
 static void bind_function(select_state *s, const ast_expr *e, call_node *call,
                           column_facts *result) {
     planner *p = s->place.planner;
-    if (bind_aggregate_call(s, e, call, result))
+    if (bind_aggregate_call(s, e, call, result)) {
+        bool picks = call->builtin && call->builtin->gives_argument && call->builtin->needs_order;
+        if (!e->ignores_nulls)
+            return;
+        if (!picks || e->filter)
+            refuse(p, e->at, "Use FILTER (WHERE ...).", "%s takes no IGNORE NULLS", e->name);
+        call->args = (index_list){0};
+        if (!failed(p))
+            add_value(s, e, call, bind_expr(s, e->args[0]));
         return;
+    }
     *call = (call_node){.function = over_function_named(e->name), .filter = -1};
-    if (call->function == OVER_AGGREGATE && !failed(p)) {
-        refuse(p, e->at, "OVER goes with row_number, rank, dense_rank, lag and the aggregates.",
+    switch (call->function) {
+    case OVER_AGGREGATE:
+        if (failed(p))
+            return;
+        refuse(p, e->at, "OVER goes with the ranks, lag, lead, first_value and the aggregates.",
                "%s is not supported with OVER", e->name);
         hint_function(s, e);
+        break;
+    case OVER_LAG:
+    case OVER_LEAD: bind_neighbour(s, e, call, result); break;
+    case OVER_FIRST_VALUE:
+    case OVER_LAST_VALUE:
+    case OVER_NTH_VALUE: bind_value(s, e, call, result); break;
+    case OVER_NTILE: takes(p, e, 1, 1, "the number of groups"); break;
+    default: takes(p, e, 0, 0, "no argument");
     }
-    if (e->distinct || e->filter || (call->function != OVER_LAG && e->count))
-        refuse(p, e->at, NULL, "%s takes no %s", e->name, e->count ? "argument" : "FILTER");
-    else if (call->function == OVER_LAG)
-        bind_lag(s, e, call, result);
+}
+
+static void bind_keys(select_state *s, over_use *use) {
+    planner *p = s->place.planner;
+    for (int i = 0; i < use->window.partition.count; i++) {
+        const ast_expr *key = use->window.partition.items[i];
+        int id = materialise(s, bind_expr(s, key), key->at);
+        PUSH(p, use->partition.at, use->partition.count, id);
+    }
+    for (int i = 0; i < use->window.order.count; i++) {
+        ast_order by = use->window.order.items[i];
+        sort_key key = {materialise(s, bind_for(s, by.expr, USE_ORDER), by.expr->at), by.descending,
+                        by.nulls_first};
+        PUSH(p, use->order.keys, use->order.count, key);
+    }
+}
+
+static term add_use(select_state *s, over_use use, column_facts result) {
+    planner *p = s->place.planner;
+    use.call.id = new_column(p, span_text(p, use.text->at), result.type, result.lineage);
+    PUSH(p, s->overs, s->over_count, use);
+    return column_term(p, use.call.id);
+}
+
+/* Of `count` rows in `groups` groups, the first count % groups have one row more. */
+static const expr *ntile_of(expr_maker *m, const expr *before, const expr *count,
+                            const expr *groups) {
+    const expr *one = expr_integer(m, 1);
+    const expr *size = expr_binary(m, EXPR_DIVIDE, count, groups);
+    const expr *larger = expr_binary(m, EXPR_MODULO, count, groups);
+    const expr *early = expr_binary(m, EXPR_DIVIDE, before, expr_binary(m, EXPR_ADD, size, one));
+    const expr *late =
+        expr_binary(m, EXPR_DIVIDE, expr_binary(m, EXPR_SUBTRACT, before, larger), size);
+    const expr *choice[] = {expr_binary(m, EXPR_LESS, early, larger), early, late};
+    return expr_binary(m, EXPR_ADD, expr_make(m, EXPR_CASE, choice, 3, (span){0}), one);
+}
+
+/* ntile, percent_rank and cume_dist follow from the partition's count, and from how many rows are
+ * before the row; for cume_dist, after it. */
+static const expr *bind_share(select_state *s, over_use use) {
+    planner *p = s->place.planner;
+    expr_maker *m = &p->maker;
+    const over_function function = use.call.function;
+    const column_facts whole = {.type = TYPE_INT};
+    over_use total = {
+        use.text, {.builtin = aggregate_find("count"), .filter = -1}, .partition = use.partition};
+    use.call.function = function == OVER_NTILE ? OVER_ROW_NUMBER : OVER_RANK;
+    for (int i = 0; function == OVER_CUME_DIST && i < use.order.count; i++) {
+        use.order.keys[i].descending ^= true;
+        use.order.keys[i].nulls_first ^= true;
+    }
+    const expr *one = expr_integer(m, 1);
+    const expr *before = expr_binary(m, EXPR_SUBTRACT, add_use(s, use, whole).e, one);
+    const expr *count = add_use(s, total, whole).e;
+    if (function == OVER_NTILE)
+        return ntile_of(m, before, count, expr_integer(m, bind_whole(s, use.text, 0, 1)));
+    before = expr_cast(m, before, TYPE_REAL);
+    if (function == OVER_CUME_DIST)
+        return expr_binary(m, EXPR_DIVIDE, expr_binary(m, EXPR_SUBTRACT, count, before), count);
+    const expr *share =
+        expr_binary(m, EXPR_DIVIDE, before, expr_binary(m, EXPR_SUBTRACT, count, one));
+    return expr_binary(m, EXPR_COALESCE, share, expr_cast(m, expr_integer(m, 0), TYPE_REAL));
 }
 
 term bind_over(select_state *s, const ast_expr *e) {
@@ -81,174 +196,23 @@ term bind_over(select_state *s, const ast_expr *e) {
                "OVER cannot be used in %s", s->clause);
         return (term){0};
     }
-    for (int i = 0; i < s->over_count; i++)
+    for (int i = s->over_count - 1; i >= 0; i--)
         if (s->overs[i].text == e)
-            return column_term(p, s->overs[i].call.id);
+            return s->overs[i].share ? (term){.e = s->overs[i].share}
+                                     : column_term(p, s->overs[i].call.id);
     const char *clause = s->clause;
     s->phase = BEFORE_OVER;
     s->clause = "another call with OVER";
     over_use use = {.text = e, .window = resolve_window(s, *e->over)};
     column_facts result = {.type = TYPE_INT};
     bind_function(s, e, &use.call, &result);
-    for (int i = 0; i < use.window.partition.count; i++) {
-        const ast_expr *key = use.window.partition.items[i];
-        int id = materialise(s, bind_expr(s, key), key->at);
-        PUSH(p, use.partition.at, use.partition.count, id);
-    }
-    for (int i = 0; i < use.window.order.count; i++) {
-        ast_order by = use.window.order.items[i];
-        sort_key key = {materialise(s, bind_for(s, by.expr, USE_ORDER), by.expr->at), by.descending,
-                        by.nulls_first};
-        PUSH(p, use.order.keys, use.order.count, key);
-    }
+    bind_keys(s, &use);
     s->phase = AFTER_OVER;
     s->clause = clause;
-    use.call.id = new_column(p, span_text(p, e->at), result.type, result.lineage);
-    PUSH(p, s->overs, s->over_count, use);
-    return column_term(p, use.call.id);
-}
-
-/* ---- Choosing the form ---- */
-
-static call_list only_call(planner *p, call_node call) {
-    call_list calls = {0};
-    PUSH(p, calls.items, calls.count, call);
-    return calls;
-}
-
-static bool spans_partition(const over_use *use) {
-    const ast_over *w = &use->window;
-    if (w->frame == FRAME_NONE)
-        return !use->order.count;
-    return w->start.kind == BOUND_UNBOUNDED_PRECEDING && w->end.kind == BOUND_UNBOUNDED_FOLLOWING;
-}
-
-static bool is_total(const over_use *use) {
-    return use->call.function == OVER_AGGREGATE && spans_partition(use);
-}
-
-/* The first total of a partition brings all the others with it. They are taken of `rows`, which
- * `input` extends, so that the plan does not double with each partition. */
-static const node *join_with_groups(select_state *s, const node *input, const node *rows,
-                                    const over_use *use) {
-    planner *p = s->place.planner;
-    if (set_has(input->columns, use->call.id))
-        return input;
-    call_list calls = {0};
-    for (const over_use *other = use; other < s->overs + s->over_count; other++)
-        if (is_total(other) && lists_equal(other->partition, use->partition))
-            PUSH(p, calls.items, calls.count, other->call);
-    definition_list copies = {0};
-    index_list keys = define_twins(p, &copies, use->partition);
-    const node *groups = node_group(p, node_map(p, rows, copies), keys, calls);
-    return node_join(p, MATCH_INNER, input, groups, columns_match(p, use->partition, keys));
-}
-
-static bool starts_with_time(const node *input, ordering order) {
-    return order.count && !order.keys[0].descending && set_has(input->clock, order.keys[0].column);
-}
-
-/* Where the time is written in two columns, `order by date, time` is its order. */
-static ordering without_date(const planner *p, const node *input, ordering order) {
-    if (order.count < 2 || order.keys[0].descending ||
-        strcasecmp(p->names[order.keys[0].column], "date") != 0)
-        return order;
-    ordering rest = {order.keys + 1, order.count - 1};
-    bool time_follows =
-        starts_with_time(input, rest) && !strcasecmp(p->names[rest.keys[0].column], "time");
-    return time_follows ? rest : order;
-}
-
-static int64_t bind_bound(planner *p, const over_use *use, ast_bound bound, time_scale scale) {
-    if (bound.kind == BOUND_UNBOUNDED_PRECEDING || bound.kind == BOUND_CURRENT_ROW)
-        return bound.kind == BOUND_CURRENT_ROW ? 0 : OVER_UNBOUNDED;
-    if (bound.kind != BOUND_PRECEDING)
-        refuse(p, use->window.at, "A stream's later rows have not come yet.",
-               "a frame with FOLLOWING is not supported");
-    else if (use->call.by_time)
-        return bound.amount.number ? bind_duration(p, bound.amount, scale) : 0;
-    else if (!bound.amount.is_integer || bound.amount.unit)
-        refuse(p, bound.amount.at, NULL, "a ROWS frame counts whole rows");
-    return bound.amount.integer;
-}
-
-static void bind_frame(planner *p, over_use *use, time_scale scale) {
-    call_node *call = &use->call;
-    const ast_over *w = &use->window;
-    call->by_time = w->frame != FRAME_ROWS;
-    call->from = w->frame == FRAME_NONE ? OVER_UNBOUNDED : bind_bound(p, use, w->start, scale);
-    call->to = w->frame == FRAME_NONE ? 0 : bind_bound(p, use, w->end, scale);
-    if (call->from < call->to || call->to == OVER_UNBOUNDED)
-        refuse(p, w->at, NULL, "the frame ends before it starts");
-    if (call->distinct)
-        refuse(p, use->text->at, "Use a window in FROM, such as [rows 10].",
-               "DISTINCT is not supported over a frame");
-}
-
-/* Keys after the time, or any keys of a fixed table, order the rows of one instant. That will do
- * unless the function depends on which rows tie. */
-static const node *look_back(planner *p, const node *input, over_use use) {
-    if (!input->monotonic)
-        refuse(p, use.text->at, "Use it on the stream itself, or on an istream(...).",
-               "%s with OVER needs rows that never leave, and these can", use.text->name);
-    use.order = without_date(p, input, use.order);
-    bool by_time = starts_with_time(input, use.order);
-    if (use.order.count) {
-        learn(p, &p->timed);
-        seek_times(p, input, false);
-    }
-    if (use.call.function == OVER_AGGREGATE && !input->fixed)
-        bind_frame(p, &use, input->scale);
-    else if (use.call.function == OVER_AGGREGATE)
-        bind_frame(p, &use, (time_scale){TYPE_INT, 1, 1, 1});
-    if (use.call.by_time && input->fixed)
-        need_stream(p, input, use.window.at);
-    ordering rest = {use.order.keys + by_time, use.order.count - by_time};
-    if (use.call.by_time ? !by_time || rest.count : rest.count && !by_time && !input->fixed)
-        refuse(p, use.window.at, "Order it by the time column or _time; --time names the column.",
-               "%s with OVER must be ordered by the stream's time%s", use.text->name,
-               by_time ? " alone" : "");
-    call_list calls = {0};
-    if (input->kind == NODE_OVER && lists_equal(input->keys, use.partition) &&
-        !input->order.count && !rest.count) {
-        for (int i = 0; i < input->calls.count; i++)
-            PUSH(p, calls.items, calls.count, input->calls.items[i]);
-        input = input->left;
-    }
-    PUSH(p, calls.items, calls.count, use.call);
-    return node_new(p,
-                    (node){NODE_OVER, input, .keys = use.partition, .order = rest, .calls = calls});
-}
-
-/* A finished file that is read for no other reason in time order need not be in that order. */
-static bool ranks_as_it_comes(const planner *p, const node *input, const over_use *use) {
-    bool in_time_order = p->timed || inputs_are_live(p) || p->options->emit == EMIT_CHANGES;
-    bool by_time = use->order.count == 1 && starts_with_time(input, use->order) && in_time_order;
-    return input->monotonic && (use->order.count ? by_time : use->call.function == OVER_ROW_NUMBER);
-}
-
-static const node *apply_over(planner *p, const node *input, const over_use *use) {
-    over_function function = use->call.function;
-    if (function == OVER_AGGREGATE || function == OVER_LAG || ranks_as_it_comes(p, input, use))
-        return look_back(p, input, *use);
-    return node_new(p, (node){NODE_RANK, input, .keys = use->partition, .order = use->order,
-                              .calls = only_call(p, use->call),
-                              .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}});
-}
-
-const node *apply_overs(select_state *s, const node *input) {
-    planner *p = s->place.planner;
-    const node *rows = input;
-    /* Running frames go first, while the rows are still known never to leave. */
-    for (int turn = 0; turn < 2; turn++) {
-        for (int i = 0; i < s->over_count && !failed(p); i++) {
-            const over_use *use = &s->overs[i];
-            bool frames = use->call.function == OVER_LAG ||
-                          (use->call.function == OVER_AGGREGATE && !spans_partition(use));
-            if (frames == !turn)
-                input = is_total(use) ? join_with_groups(s, input, rows, use)
-                                      : apply_over(p, input, use);
-        }
-    }
-    return input;
+    if (use.call.function < OVER_NTILE || failed(p))
+        return add_use(s, use, result);
+    const expr *share = bind_share(s, use);
+    if (share)
+        s->overs[s->over_count - 1].share = share;
+    return (term){.e = share};
 }

@@ -184,5 +184,10 @@ relation bind_query(place at, const ast_query *query) {
 }
 
 relation bind_statement(planner *p, const ast_query *query) {
-    return bind_query((place){.planner = p}, query);
+    relation r = bind_query((place){.planner = p}, query);
+    if (p->options->forget) {
+        learn(p, &p->timed);
+        seek_times(p, r.node, true);
+    }
+    return r;
 }

@@ -211,6 +211,13 @@ static void bind_clauses(select_state *s, relation *out) {
 static const node *apply_distinct(planner *p, const relation *r) {
     index_list keys = list_union(p, (index_list){0}, r->columns);
     keys = list_union(p, keys, set_members(p, ordering_columns(p, r->order)));
+    if (forget_after(p, r->node, keys) && r->node->monotonic && !r->order.count) {
+        int number;
+        const node *rows = number_rows(p, r->node, keys, &number);
+        const expr *one = expr_integer(&p->maker, 1);
+        return node_filter(p, rows,
+                           expr_binary(&p->maker, EXPR_EQUAL, column_expr(p, number), one));
+    }
     return (r->order.count ? group_with_twins : node_group)(p, r->node, keys, (call_list){0});
 }
 

@@ -72,6 +72,8 @@ void say_columns(words *w, const char *lead, index_list ids);
 void say_order(words *w, ordering order);
 void say_calls(words *w, call_list calls);
 void say_duration(words *w, int64_t duration, time_scale scale);
+/* Gives forget_after for the keys of `n`. */
+int64_t say_forget(words *w, const node *n);
 /* A stage with those words. */
 stage stage_of(words *w, const operator_class *class, const void *params);
 stage plain_stage(const operator_class *class);
@@ -97,11 +99,14 @@ flow lower_union(planner *p, const node *n, id_set needed, usage above);
 
 /* ranks.c */
 flow lower_rank(planner *p, const node *n, id_set needed, usage above);
-flow lower_over(planner *p, const node *n, id_set needed, usage above);
-/* Sorts the whole of an append-only flow, at its end. */
-flow flow_sort(planner *p, flow in, ordering order);
+/* Sorts the whole of an append-only flow, at its end; each partition by `keys` apart. */
+flow flow_sort(planner *p, flow in, index_list keys, ordering order);
 /* Sorts each instant. */
 flow flow_order(planner *p, flow in, ordering order);
+
+/* frames.c */
+flow lower_over(planner *p, const node *n, id_set needed, usage above);
+flow lower_asof(planner *p, const node *n, id_set needed, usage above);
 
 /* snapshots.c */
 /* The slide at whose boundaries alone `n` changes and ticks, or 0. */

@@ -79,7 +79,9 @@ static flow lower_node(planner *p, const node *n, id_set needed, usage above) {
     case NODE_UNION: return lower_union(p, n, needed, above);
     case NODE_AGGREGATE: return lower_aggregate(p, n, needed, above);
     case NODE_RANK: return lower_rank(p, n, needed, above);
-    case NODE_OVER: return lower_over(p, n, needed, above);
+    case NODE_OVER:
+    case NODE_FRAMES: return lower_over(p, n, needed, above);
+    case NODE_ASOF: return lower_asof(p, n, needed, above);
     default: return lower_stream(p, n, needed, true);
     }
 }

@@ -61,8 +61,9 @@ flow lower_rank(planner *p, const node *n, id_set needed, usage above) {
     return add_rank(p, flow_narrow(p, lower(p, n->left, read, above), read), n, calls, above.final);
 }
 
-flow flow_sort(planner *p, flow in, ordering order) {
-    node everything = {NODE_RANK, .order = order, .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}};
+flow flow_sort(planner *p, flow in, index_list keys, ordering order) {
+    node everything = {NODE_RANK, .keys = keys, .order = order,
+                       .bound = {OVER_ROW_NUMBER, 0, INT64_MAX}};
     return add_rank(p, in, &everything, (call_list){0}, true);
 }
 
@@ -75,34 +76,4 @@ flow flow_order(planner *p, flow in, ordering order) {
     stage function = stage_of(&w, &order_class, KEEP(p, params));
     function.wrap = WRAP_INSTANTS;
     return flow_then(p, in, NULL, function, in.ids);
-}
-
-flow lower_over(planner *p, const node *n, id_set needed, usage above) {
-    call_list calls = calls_needed(p, n->calls, needed);
-    if (!calls.count)
-        return lower(p, n->left, needed, above);
-    id_set read = set_union(p, set_of_list(p, n->keys), ordering_columns(p, n->order));
-    read = set_union(p, set_union(p, read, needed), calls_read(p, calls));
-    above.final = false;
-    flow in = flow_order(p, flow_net(p, lower(p, n->left, read, above)), n->order);
-    over_call *made = NEW_ARRAY(p, over_call, calls.count);
-    for (int i = 0; made && i < calls.count; i++) {
-        const call_node *call = &calls.items[i];
-        leave_order leave = call->from == OVER_UNBOUNDED ? LEAVE_NEVER : LEAVE_IN_ORDER;
-        made[i] = (over_call){call->function,
-                              positions(p, call->args, in.ids),
-                              call->function == OVER_AGGREGATE ? call_make(p, call, leave) : NULL,
-                              call->filter < 0 ? -1 : list_find(in.ids, call->filter),
-                              call->by_time,
-                              call->from,
-                              call->to};
-    }
-    over_params params = {positions(p, n->keys, in.ids), made, calls.count};
-    words w = words_for(p, in.ids);
-    say_calls(&w, calls);
-    say_columns(&w, "partition by ", n->keys);
-    stage function = stage_of(&w, &over_class, KEEP(p, params));
-    function.partition[0] = params.partition;
-    function.wrap = !failed(p) && over_needs_instants(&params) ? WRAP_INSTANTS : 0;
-    return flow_then(p, in, NULL, function, list_append(p, in.ids, calls_results(p, calls)));
 }

@@ -55,7 +55,7 @@ static flow add_final(planner *p, flow in, const node *n, usage below) {
     bool sorted = n->left->kind == NODE_RANK && !n->left->calls.count && is_sorted_at_end(in);
     unsigned wrap = WRAP_AT_ONCE | (below.final ? WRAP_ENDLESS : 0);
     in = add_stream_operator(p, in, in.append_only ? &istream_class : &final_class, wrap);
-    return n->order.count && !sorted ? flow_sort(p, in, n->order) : in;
+    return n->order.count && !sorted ? flow_sort(p, in, (index_list){0}, n->order) : in;
 }
 
 /* Rows are netted by the result's columns alone, and yet sorted by others. So they are netted

@@ -15,6 +15,7 @@ window_params describe_window(const node *n, words *w) {
     if (n->window.kind == WINDOW_ROWS) {
         say(w, params.slide ? "rows %" PRId64 " slide %" PRId64 : "rows %" PRId64, params.size,
             params.slide);
+        params.forget = say_forget(w, n);
         return params;
     }
     say(w, n->window.kind == WINDOW_SESSION ? "session " : "range ");
@@ -71,7 +72,8 @@ stage window_stage(planner *p, const node *n, index_list ids, usage above) {
     function.wrap = window_wrap(p, needs_no_ticks ? (usage){0} : above);
     if (function.class == &rows_slide_class || function.class == &session_class)
         function.wrap |= WRAP_OWN_TICKS;
-    function.partition[0] = params.partition;
+    /* Rows that are forgotten have no place in an exchange's input. */
+    function.partition[0] = params.forget ? (column_list){0} : params.partition;
     return function;
 }
 

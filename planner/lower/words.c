@@ -95,3 +95,12 @@ stage stage_of(words *w, const operator_class *class, const void *params) {
 stage plain_stage(const operator_class *class) {
     return (stage){.class = class, .share_key = ""};
 }
+
+int64_t say_forget(words *w, const node *n) {
+    int64_t forget = forget_after(w->planner, n->left, n->keys);
+    if (forget) {
+        say(w, " forget ");
+        say_duration(w, forget, n->scale);
+    }
+    return forget;
+}

@@ -149,7 +149,7 @@ unnested unnest(const correlation *c, const node *n) {
         unnested all = domain(c);
         return (unnested){unnest_total(c, n, all), all.values};
     }
-    switch (n->kind) {
+    switch (n->kind == NODE_FRAMES && n->sorted ? NODE_RANK : n->kind) {
     case NODE_MAP: return unnest_map(c, n);
     case NODE_JOIN: return unnest_join(c, n);
     case NODE_UNION: return unnest_union(c, n);

@@ -18,7 +18,7 @@ static const node *restack(planner *p, const node *top, const node *bottom, cons
 /* s [partition by k rows 1]   is   select k, last(a), last(b), ... from s group by k */
 static const node *as_aggregate(planner *p, const node *n) {
     if (n->kind != NODE_WINDOW || n->window.kind != WINDOW_ROWS || n->window.size != 1 ||
-        n->window.slide || !n->keys.count)
+        n->window.slide || !n->keys.count || p->options->forget)
         return n;
     index_list others = set_members(p, set_minus(p, n->columns, set_of_list(p, n->keys)));
     call_list calls = {0};

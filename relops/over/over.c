@@ -19,17 +19,19 @@ static status compute_lag(over_column *c, const over_batch *b) {
         uint64_t *to = lagged + i * words;
         if (c->call->from > 1)
             over_prefetch(c, b, i);
+        bool counts = c->call->filter < 0 || b->rows->columns[c->call->filter].i64[i];
         if (q->count == c->call->from) {
             words_copy(to, q->count ? key_queue_at(all, q, 0) : values + i * words, l->words);
             TRY(row_keep(l, to, b->out));
-            TRY(!q->count || key_queue_rotate(all, q, values + i * words) ? OK : ERR_MEMORY);
+            if (q->count && counts && !key_queue_rotate(all, q, values + i * words))
+                return ERR_MEMORY;
             continue;
         }
         if (args->count > 1)
             rows_pack_into(l, b->rows->columns, args->at + 1, i, 1, to, words);
         else
             row_set_nulls(l, to);
-        TRY(key_queue_push(all, q, values + i * words) ? OK : ERR_MEMORY);
+        TRY(!counts || key_queue_push(all, q, values + i * words) ? OK : ERR_MEMORY);
     }
     return rows_unpack(l, lagged, words, count, b->out, b->result);
 }
@@ -89,19 +91,32 @@ bool over_needs_instants(const over_params *params) {
     return false;
 }
 
+static void clear_part(over_column *c, uint32_t key) {
+    const aggregate *function = c->call->aggregate;
+    if (c->method->has_queue)
+        key_queue_clear(&c->recent, over_queue(c, key));
+    if (function && function->release)
+        function->release(function, over_state_of(c, key));
+    memset(over_state_of(c, key), 0, function ? function->size : c->method->size);
+}
+
 static void release_parts(const over_state *st, uint32_t key) {
-    for (over_column *c = st->columns; c < st->columns + st->column_count; c++) {
-        const aggregate *function = c->call->aggregate;
-        if (c->method->has_queue)
-            key_queue_clear(&c->recent, over_queue(c, key));
-        if (function && function->release)
-            function->release(function, over_state_of(c, key));
-    }
+    for (int i = 0; i < st->column_count; i++)
+        clear_part(&st->columns[i], key);
+}
+
+/* The rows of a frame in time leave by themselves, before the key can be forgotten. */
+static void note_row(over_state *st, uint32_t key, int64_t time) {
+    if (st->forget && time >= time_after(*over_last_time(st, key), st->forget))
+        for (int i = 0; i < st->column_count; i++)
+            if (st->columns[i].method != &over_time_frame)
+                clear_part(&st->columns[i], key);
+    *over_last_time(st, key) = st->latest = time;
 }
 
 typedef struct {
     const over_state *state;
-    int64_t oldest; /* Of the rows in any timeline. */
+    int64_t oldest; /* Of the rows that still count. */
 } sweep;
 
 static bool retire_if_idle(void *context, uint32_t key) {
@@ -113,7 +128,8 @@ static bool retire_if_idle(void *context, uint32_t key) {
 }
 
 static void sweep_keys(over_state *st) {
-    sweep keys = {st, TIME_NEVER};
+    sweep keys = {st,
+                  st->forget ? MAX(st->latest, TIME_START + st->forget) - st->forget : TIME_NEVER};
     for (int i = 0; i < st->column_count; i++)
         keys.oldest = MIN(keys.oldest, over_oldest_time(&st->columns[i]));
     keytable_sweep(&st->keys, retire_if_idle, &keys);
@@ -127,7 +143,7 @@ static status add_columns(step *s, const batch *item, batch *out) {
     uint32_t *keys;
     TRY(keytable_add_rows(&st->keys, item, params->partition, 0, item->rows, s->scratch, &keys));
     for (uint32_t i = 0; st->frees_keys && i < item->rows; i++)
-        *over_last_time(st, keys[i]) = item->time[i];
+        note_row(st, keys[i], item->time[i]);
     for (int i = 0; i < st->column_count; i++) {
         over_batch b = {s, item, keys, &out->arena, &out->columns[s->input.count + i]};
         TRY(st->columns[i].method->compute(&st->columns[i], &b));
@@ -135,11 +151,15 @@ static status add_columns(step *s, const batch *item, batch *out) {
     return OK;
 }
 
-/* In slices, so that the keys that one column touches are still in cache for the next. */
+/* In slices, so that the keys that one column touches are still in cache for the next. None is so
+ * long that a key could have a row in it and then be forgotten. */
 static status over_fire(step *s, batch *item, int port) {
     (void)port;
+    const int64_t forget = ((const over_params *)s->params)->forget;
     for (uint32_t first = 0, end; first < item->rows; first = end) {
         end = item->rows - first < 2 * s->batch_rows ? item->rows : first + s->batch_rows;
+        if (forget)
+            end = MIN(end, batch_rows_through(item, time_after(item->time[first], forget - 1)));
         end = over_needs_instants(s->params) ? batch_rows_through(item, item->time[end - 1]) : end;
         batch *rows = batch_slice(item, first, end - first);
         batch *out = rows ? batch_extend(rows, s->output.count) : NULL;
@@ -163,6 +183,9 @@ static status over_open(step *s) {
     st->frees_keys = true;
     for (const over_call *call = params->calls; call < params->calls + params->call_count; call++)
         st->frees_keys &= method_for(call) == &over_time_frame && call->from != OVER_UNBOUNDED;
+    st->forget = params->forget;
+    st->latest = TIME_START;
+    st->frees_keys |= st->forget > 0;
     size_t offset = st->frees_keys * sizeof(int64_t);
     for (; st->column_count < params->call_count; st->column_count++) {
         const over_call *call = &params->calls[st->column_count];
@@ -196,6 +219,8 @@ static void persist_key(void *context, uint32_t key, archive *a) {
     over_state *st = s->state;
     if (a->loading && st->frees_keys)
         *over_last_time(st, key) = TIME_START;
+    if (st->forget)
+        archive_i64(a, over_last_time(st, key));
     for (int i = 0; i < st->column_count && a->status == OK; i++)
         st->columns[i].method->persist(&st->columns[i], key, s, a);
 }

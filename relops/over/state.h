@@ -30,7 +30,9 @@ struct over_state {
     keytable keys;
     over_column *columns;
     int column_count;
-    bool frees_keys; /* Every frame is a bounded time, so a key whose rows have left is as new. */
+    /* Keys are forgotten; or every frame is a bounded time, so one whose rows have left is new. */
+    bool frees_keys;
+    int64_t forget, latest;
 };
 
 /* One batch on its way through a column. */

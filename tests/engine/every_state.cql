@@ -54,8 +54,18 @@ copy (rstream(select k, v, rank() over (partition by k order by v) as place from
               order by 1, 2)) to 'out.ranks.csv';
 copy (select count(*), max(b.v) from events [range 20 slide 20] a
       join events [range 20 slide 20] b using (k)) to 'out.instants.csv';
+copy (select v, lead(k, 2) over (partition by k order by ts), nth_value(k, 2) over near,
+             sum(v) over (order by ts rows between unbounded preceding and 2 following), max(v) over near
+      from events window near as (partition by k order by ts range between 9 preceding and 4 following))
+      to 'out.ahead.csv';
+copy (select k, v, lag(v) over (partition by k order by v) from events [range 12] order by 1, 2, 3)
+      to 'out.partitions.csv';
+copy (select a.v, b.v, c.v from events a asof join events b on a.k = b.k and a.ts > b.ts
+      asof left join events c on a.k = c.k and a.ts + 4 <= c.ts) to 'out.asof.csv';
 
 -- Only the end is wanted.
+copy (select k, v, avg(v) over (order by v range between 3 preceding and 3 following) from events
+      order by 1, 2) to 'out.sorted-frames.csv';
 copy (select k, v from events order by v, k) to 'out.sorted.csv';
 copy (select k, count(*), avg(v), corr(v, ts), arg_max(ts, v) from events group by k order by k)
       to 'out.total.csv';

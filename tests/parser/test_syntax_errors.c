@@ -113,7 +113,6 @@ static void what_is_refused(void **state) {
         {"select @(1, 2) = (1, 2)", "row value"},
         {"@values (1)", "only in insert"},
         {"select 1 @except all select 2", "except all"},
-        {"select * from a @asof join b on p", "asof join"},
         {"create table t (a int @default 5)", "default"},
         {"create table t (a text @collate nocase)", "collate"},
         {"select interval '1' @month", "months"},
