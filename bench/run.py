@@ -130,6 +130,23 @@ def section_pipe(b: Bench) -> None:
     print_table("A pipe against a file", ["workload", "file", "from `cat`", "ratio"], rows())
 
 
+def section_zone(b: Bench) -> None:
+    tumble = WORKLOADS["tumble"].cql
+    cases = {
+        "tumble": tumble,
+        "tumble, by the hour": tumble.replace("1 minute", "1 hour"),
+        "rows by `hour(ts)`": "select hour(ts) as h, count(*) from requests group by h",
+        "printing every time": "select _time from requests",
+    }
+
+    def rows() -> Iterator[list[str]]:
+        for name, text in cases.items():
+            zoned = query(b, text, "--timezone", "Europe/London")
+            yield compared(name, *b.best(query(b, text), zoned))
+
+    print_table("What a time zone costs", ["workload", "UTC", "with `--timezone`", "ratio"], rows())
+
+
 def round_trips(command: Command, count: int = 1000) -> list[float]:
     """Milliseconds from writing a row to reading its result, with a pause after each."""
     times = []
@@ -180,6 +197,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "def": section_def,
     "memory": section_memory,
     "pipe": section_pipe,
+    "zone": section_zone,
     "latency": section_latency,
     "checkpoints": section_checkpoints,
 }

@@ -85,6 +85,10 @@ static bool as_time_bound(const char *text, void *to) {
     return time_bound_is_valid(text) && as_text(text, to);
 }
 
+static bool as_zone(const char *text, void *to) {
+    return zone_find(text, strlen(text), to);
+}
+
 static bool as_delimiter(const char *text, void *to) {
     if (!strcmp(text, "\\t") || !strcasecmp(text, "tab"))
         text = "\t";
@@ -231,6 +235,9 @@ static const option options[] = {
      as_text, SOURCE(time), .reaches = STREAMS, .saved = 1},
     {{"time-format", "FMT", INPUT, .help = "how times are written, in strptime's codes, %f and %L"},
      as_time_format, SOURCE(time_format), .reaches = FILES | STREAMS, .saved = 9},
+    {{"timezone", "ZONE|local", INPUT, .help = "the zone of times that have none, of calendars and of output; the default is UTC"},
+     as_zone, SOURCE(zone), "an IANA name such as Europe/Berlin, or local",
+     .reaches = FILES | STREAMS},
     {{"lateness", "D|unbounded", INPUT, .help = "hold rows for D (500ms, 5s, 2m, 1h) to sort them"},
      as_lateness, SOURCE(lateness), a_duration, STREAMS, .saved = 2},
     {{"heartbeat", "D", INPUT, .help = "move the clock on when an input is silent for D"},
@@ -431,6 +438,7 @@ static void derive_fields(settings *s) {
         if ((fresh.typed[i] = s->typed[i]) && !options[i].reaches)
             apply(&options[i], s->typed[i], &fresh);
     fresh.charts = *s->typed && !strcasecmp(*s->typed, "chart"); /* The first option is format. */
+    fresh.zone = settings_for_input(&fresh, INPUT_STREAM).zone;
     *s = fresh;
     s->mem->limit = s->memory_limit;
 }
@@ -501,4 +509,6 @@ void settings_print(const settings *s, buffer *out) {
         for (int i = 0; i < OPTION_COUNT; i++)
             if (options[i].saved == place && s->typed[i])
                 buffer_printf(out, "%s=%s\n", options[i].about.name, s->typed[i]);
+    if (s->zone) /* What "local" stands for may change. */
+        buffer_printf(out, "timezone=%s\n", zone_name(s->zone, (char[ZONE_NAME_MAX]){0}));
 }

@@ -30,6 +30,7 @@ typedef struct {
     bool write_behind, last_script, keep_open, allow_edits;
     bool charts; /* The format is "chart". */
     const char *rejects, *state;
+    const time_zone *zone;
 } settings;
 
 void settings_init(settings *s, memory *root);

@@ -12,6 +12,7 @@
  * Only source_start waits. */
 #pragma once
 
+#include "core/time/civil.h"
 #include "io/source.h"
 
 #define LATENESS_UNBOUNDED INT64_MAX
@@ -36,6 +37,7 @@ typedef struct {
     /* The user's options, checked. Text is as the user wrote it; NULL means "find out". */
     const char *columns, *time, *input_format, *time_format, *pattern, *table;
     const char *since, *until;
+    const time_zone *zone; /* Of times that are written without one. */
     const char *log_format;
     bool multiline, skip_unmatched;
     const char *encoding, *nulls; /* The spellings of NULL are a line each. */

@@ -1,7 +1,7 @@
 /* result.h: the shape of a query's result, which is all that an output needs to know of it. */
 #pragma once
 
-#include "core/time/clock.h"
+#include "core/time/zone.h"
 #include "io/carried.h"
 
 typedef enum {
@@ -34,6 +34,7 @@ typedef struct {
     bool timed;             /* The batch's times mean something, shown or not. */
     bool live;              /* Some input is live. */
     time_scale scale;
+    const time_zone *zone; /* In which timestamps print. */
     const sort_key *order; /* The leading `order by` keys that are result columns. */
     int order_count;
     const bool *keys; /* For each column: rows are grouped or partitioned by it. May be NULL. */

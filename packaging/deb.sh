@@ -24,7 +24,7 @@ Version: $version
 Architecture: $arch
 Maintainer: the cql authors
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
-Depends: ${depends#shlibs:Depends=}, libarchive13
+Depends: ${depends#shlibs:Depends=}, libarchive13, tzdata
 Section: database
 Priority: optional
 Description: continuous SQL queries over CSV files, logs and pipes

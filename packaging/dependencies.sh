@@ -22,6 +22,7 @@ build libxxhash-dev          <xxhash.h>
 build libedit-dev            <histedit.h>
 build libfast-float-dev      <fast_float/fast_float.h>
 build libdragonbox-dev       <dragonbox-1.1.3/dragonbox/dragonbox.h>
+build tzdata                 /usr/share/zoneinfo/UTC
 test  libcmocka-dev          <cmocka.h>
 test  pkg-config             pkg-config
 test  python3                python3
@@ -35,6 +36,7 @@ present() {
     case $1 in
     '<'*) printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" |
         ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;
+    /*) [ -e "$1" ] ;;
     *) command -v "$1" >/dev/null ;;
     esac
 }

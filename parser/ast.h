@@ -31,6 +31,7 @@ typedef struct {
     bool is_integer; /* Then `integer` is the number, exactly. */
     int64_t integer;
     int64_t unit;
+    int64_t months; /* In all, if it counts those; `unit` is then their mean length. */
     span at;
 } ast_amount;
 
@@ -76,7 +77,7 @@ typedef struct {
  * number is one literal. */
 typedef enum {
     AST_LITERAL,  /* `literal`, of any type but timestamp: timestamp '...' is a cast of text. */
-    AST_INTERVAL, /* `literal.i64` microseconds, perhaps negative. */
+    AST_INTERVAL, /* `literal.i64` microseconds, perhaps negative; but see node_interval. */
     AST_COLUMN,   /* [table.]name */
     AST_NEGATE,
     AST_NOT,
@@ -143,7 +144,7 @@ typedef struct {
     ast_exprs partition; /* Only for rows and session windows. */
     ast_amount size;     /* The range, the rows, or the session's gap. */
     bool has_slide;
-    ast_amount slide;
+    ast_amount slide, offset;
 } ast_window;
 
 typedef enum { FROM_NAME, FROM_PATH, FROM_QUERY, FROM_JOIN } ast_from_kind;

@@ -78,6 +78,8 @@ ast_orders orders_add(builder *b, ast_orders list, ast_order order);
 
 ast_expr *node_null(builder *b);
 ast_expr *node_literal(builder *b, const token *t);
+/* Its `name` is "month" or "nanosecond" if its literal counts those, and "day" if its microseconds
+ * were written as days, which a zone may stretch. */
 ast_expr *node_interval(builder *b, const ast_amount *amount);
 ast_expr *node_column(builder *b, const token *table, const token *name);
 /* The same node, with its span from `first` to the end of the rule. */
@@ -94,6 +96,10 @@ ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const
 ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_type type);
 ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast_exprs whens,
                     const ast_expr *otherwise);
+/* The call of `function` that some syntax stands for. */
+ast_expr *node_syntax_call(builder *b, const char *function, span first, const ast_expr *x,
+                           const ast_expr *y);
+ast_expr *node_word(builder *b, const token *word); /* As a string. */
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star);
 /* `rule` is the first word of `ignore nulls` or `respect nulls`. */
 ast_expr *node_null_rule(ast_expr *call, const token *rule);
@@ -114,6 +120,7 @@ typedef struct {
 
 /* The amount is negative if its text is; only an interval in an expression may stay so. */
 const ast_amount *build_amount(builder *b, const token *size, const token *unit);
+ast_window *window_offset(ast_window *window, const ast_amount *offset);
 ast_window *window_new(builder *b, ast_window_kind kind, const ast_amount *size,
                        const ast_amount *slide);
 ast_window *window_finish(builder *b, const token *open, ast_exprs partition, ast_window *window);

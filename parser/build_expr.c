@@ -1,7 +1,9 @@
 /* build_expr.c: expression nodes. Each knows its depth when it is made, so a chain that is too
  * long is refused at the operator that passes the limit. */
+#include <inttypes.h>
 #include <math.h>
 
+#include "core/time/zone.h"
 #include "parser/build.h"
 #include "parser/terminals.h"
 
@@ -89,9 +91,39 @@ ast_expr *node_interval(builder *b, const ast_amount *amount) {
     int64_t micros = amount->is_integer ? amount->integer * amount->unit
                                         : llround(amount->number * (double)amount->unit);
     ast_expr *x = node_constant(b, amount->at, (value){.type = TYPE_INT, .i64 = micros});
-    if (x)
-        x->kind = AST_INTERVAL;
+    if (!x)
+        return NULL;
+    x->kind = AST_INTERVAL;
+    double nanos = amount->number * 1000;
+    if (amount->months) {
+        x->name = "month";
+        x->literal.i64 = amount->months;
+    } else if (amount->unit == 1 && !amount->is_integer && fabs(nanos) < 0x1p62) {
+        x->name = "nanosecond";
+        x->literal.i64 = llround(nanos);
+    } else if (amount->is_integer && amount->unit % (SECONDS_PER_DAY * MICROS_PER_SECOND) == 0) {
+        x->name = "day";
+    }
     return x;
+}
+
+static ast_expr *node_text(builder *b, span at, const char *text) {
+    return text ? node_constant(b, at, (value){TYPE_TEXT, .text = text_borrow(text, strlen(text))})
+                : NULL;
+}
+
+ast_expr *node_word(builder *b, const token *word) {
+    return node_text(b, word->at, build_text(b, word));
+}
+
+ast_expr *node_syntax_call(builder *b, const char *function, span first, const ast_expr *x,
+                           const ast_expr *y) {
+    ast_expr *call = node_of(b, AST_CALL, x, y, NULL);
+    if (call) {
+        call->name = function;
+        call->at = build_span(b, first);
+    }
+    return call;
 }
 
 ast_expr *node_column(builder *b, const token *table, const token *name) {
@@ -225,10 +257,25 @@ ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast
     return node_new(b, operand ? AST_CASE_OF : AST_CASE, first->at, exprs_add(b, args, otherwise));
 }
 
+/* An interval is no value, so time_bucket is given its text. */
+static void spell_intervals(builder *b, ast_exprs args) {
+    for (int i = 0; i < args.count; i++) {
+        const ast_expr *x = args.items[i];
+        if (x->kind != AST_INTERVAL)
+            continue;
+        const char *unit = x->name && strcmp(x->name, "day") != 0 ? x->name : "microsecond";
+        const char *text = arena_printf(b->arena, "%" PRId64 " %s", x->literal.i64, unit);
+        b->status = text ? b->status : ERR_MEMORY;
+        args.items[i] = node_text(b, x->at, text);
+    }
+}
+
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star) {
     if (distinct && !args.count)
         return build_fail(b, name->at, "Name the column whose distinct values count.",
                           "distinct needs an argument");
+    if (building(b) && token_is(name, "time_bucket"))
+        spell_intervals(b, args);
     ast_expr *call = node_new(b, AST_CALL, name->at, args);
     if (call) {
         call->name = build_text(b, name);

@@ -22,26 +22,31 @@ static void set_number(ast_amount *amount, number n) {
 
 static void fail_unknown_unit(builder *b, const char *name, span at) {
     static const char *const units[] = {"microseconds", "milliseconds", "seconds", "minutes",
-                                        "hours",        "days",         "slide"};
-    if (!strncasecmp(name, "month", strlen("month")) ||
-        !strncasecmp(name, "year", strlen("year"))) {
-        build_fail(b, at, "They vary in length. Count in days.",
-                   "months and years are not supported in a duration");
-        return;
-    }
+                                        "hours",        "days",         "weeks",   "months",
+                                        "years",        "slide",        "offset"};
     nearest_name search = {.word = name};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         nearest_name_offer(&search, units[i]);
-    build_fail(b, at, "Units run from microseconds to days; ms, s and min work too.",
+    build_fail(b, at, "Units run from nanoseconds to years; ms, s and min work too.",
                "\"%.40s\" is not a unit of time", name);
     if (search.best)
         failure_hint(b->err, "Did you mean %s?", search.best);
 }
 
 static void set_unit(builder *b, ast_amount *amount, const char *name, span at) {
-    amount->unit = duration_unit(name, strlen(name)) / NANOS_PER_MICRO;
-    if (!amount->unit)
+    int64_t nanos = duration_unit(name, strlen(name)), months = calendar_unit(name, strlen(name));
+    double all = amount->number * (double)months;
+    amount->unit = months ? months * SECONDS_PER_MEAN_MONTH * MICROS_PER_SECOND
+                          : MAX(nanos / NANOS_PER_MICRO, 1);
+    amount->months = fabs(all) < 0x1p31 ? (int64_t)all : 0;
+    if (!nanos && !months)
         fail_unknown_unit(b, name, at);
+    else if (all != floor(all))
+        build_fail(b, at, "Count in days.", "a number of months must be whole");
+    if (nanos == 1) {
+        amount->number /= NANOS_PER_MICRO;
+        amount->is_integer = false;
+    }
 }
 
 /* Reads `5`, `500ms`, `5 minutes` or `1h30m`, with any sign. */
@@ -113,6 +118,12 @@ ast_window *window_new(builder *b, ast_window_kind kind, const ast_amount *size,
         window->size = window_amount(b, kind, size);
     if (slide)
         window->slide = window_amount(b, kind, slide);
+    return window;
+}
+
+ast_window *window_offset(ast_window *window, const ast_amount *offset) {
+    if (window && offset)
+        window->offset = *offset;
     return window;
 }
 

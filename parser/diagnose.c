@@ -43,7 +43,6 @@ static const struct {
     {"default autoincrement generated", NULL, NULL},
     {"top fetch", NULL, "Use limit."},
     {"any some", NULL, "Use in, exists, or a comparison with min or max."},
-    {"extract", NULL, "Use strftime, date_trunc or epoch."},
     {"try_cast safe_cast convert", NULL, "Use cast(x as TYPE). Text that is no number gives 0."},
     {"xor", NULL, "Compare the two conditions with <>."},
     {"emit", NULL, "Use istream(...) or rstream(...), or the option --emit."},
@@ -125,7 +124,7 @@ static bool refuse_unsupported(const diagnosis *d) {
     }
     if (refuse_token(d, t) || (d->stuck && refuse_token(d, t - 1)))
         return true;
-    /* `any(select`, `extract(year from` */
+    /* `any(select` */
     int called = enclosing_call(d);
     return called >= 0 && refuse_token(d, &d->tokens[called]);
 }

@@ -27,6 +27,7 @@
 
 %token ILLEGAL.
 %fallback ID
+    AT EXTRACT
     ANALYZE ASC BROOKLET BY CAST CHECK CONSTRAINT COPY CREATE CROSS CURRENT DESC DOT DROP END
     ESCAPE EXPLAIN FILTER FIRST FOLLOWING FOREIGN FULL GROUP IF INDEX INNER INSERT INTERVAL INTO
     KEY LAST LEFT LIKE LIMIT NATURAL NOW NULLS OFFSET ORDER OUTER OVER PARTITION PRECEDING PRIMARY
@@ -44,6 +45,7 @@
 %left PLUS MINUS.
 %left STAR SLASH PERCENT.
 %left CONCAT.
+%left AT.
 %right UNARY.
 %left COLONS.
 
@@ -329,6 +331,9 @@ window_body(A) ::= UNBOUNDED. { A = window_new(b, WINDOW_UNBOUNDED, NULL, NULL);
 window_body(A) ::= RANGE UNBOUNDED. { A = window_new(b, WINDOW_UNBOUNDED, NULL, NULL); }
 window_body(A) ::= ROWS UNBOUNDED. { A = window_new(b, WINDOW_UNBOUNDED, NULL, NULL); }
 window_body(A) ::= RANGE amount(T) slide(L). { A = window_new(b, WINDOW_RANGE, T, L); }
+window_body(A) ::= RANGE amount(T) SLIDE amount(L) OFFSET amount(D). {
+    A = window_offset(window_new(b, WINDOW_RANGE, T, L), D);
+}
 window_body(A) ::= ROWS amount(N) slide(M). { A = window_new(b, WINDOW_ROWS, N, M); }
 window_body(A) ::= SESSION amount(G). { A = window_new(b, WINDOW_SESSION, G, NULL); }
 %type slide {const ast_amount *}
@@ -395,6 +400,10 @@ expr(A) ::= EXISTS(T) enclosed(Q). { A = node_widen(b, T, node_subquery(b, AST_E
 expr(A) ::= CAST(T) LP expr(X) AS type(Y) RP. { A = node_cast(b, T, X, Y); }
 expr(A) ::= expr(X) COLONS ID(Y). { A = node_cast(b, NULL, X, build_type(b, Y->at)); }
 
+expr(A) ::= expr(X) AT ID ID expr(Z). { A = X ? node_syntax_call(b, "timezone", X->at, Z, X) : NULL; }
+expr(A) ::= EXTRACT(T) LP ID|STRING(U) FROM expr(X) RP. {
+    A = node_syntax_call(b, "date_part", T->at, node_word(b, U), X);
+}
 expr(A) ::= call(C) filter(F) over(O). { A = node_finish_call(b, C, F, O); }
 %type call {ast_expr *}
 call(A) ::= name(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X, D, false); }

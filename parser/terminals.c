@@ -14,6 +14,7 @@ static const terminal keywords[] = {
     {"as", TK_AS, WORD_RESERVED},
     {"asc", TK_ASC, WORD_SOFT},
     {"asof", TK_ASOF, WORD_SOFT},
+    {"at", TK_AT, WORD_SOFT},
     {"between", TK_BETWEEN, WORD_RESERVED},
     {"brooklet", TK_BROOKLET, WORD_SOFT},
     {"by", TK_BY, WORD_SOFT},
@@ -38,6 +39,7 @@ static const terminal keywords[] = {
     {"except", TK_EXCEPT, WORD_RESERVED},
     {"exists", TK_EXISTS, WORD_RESERVED},
     {"explain", TK_EXPLAIN, WORD_SOFT},
+    {"extract", TK_EXTRACT, WORD_SOFT},
     {"filter", TK_FILTER, WORD_SOFT},
     {"first", TK_FIRST, WORD_SOFT},
     {"following", TK_FOLLOWING, WORD_SOFT},
@@ -198,6 +200,9 @@ static bool acts_as_keyword(const token *t, neighbours n) {
     int next = n.next->code;
     switch (t->code) {
     case TK_CAST: return next == TK_LP;
+    case TK_AT: return token_is(n.next, "time") && token_is(n.second_next, "zone");
+    case TK_EXTRACT:
+        return next == TK_LP && n.second_next->code && n.second_next[1].code == TK_FROM;
     case TK_CHECK: return next == TK_LP;
     case TK_CONSTRAINT:
         return could_be_name(n.next) &&

@@ -86,7 +86,7 @@ static status find_inputs(by_hand *h, const plan_options *options, arena *a, fai
             return ERR_MEMORY;
     }
     for (int i = 0; i < text->output_count; i++)
-        h->outputs[i].shape = (result_shape){.live = live, .scale = untimed};
+        h->outputs[i].shape = (result_shape){.live = live, .scale = untimed, .zone = options->zone};
     return is_merged(h) ? time_inputs(h, err) : OK;
 }
 

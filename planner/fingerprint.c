@@ -86,8 +86,10 @@ static uint64_t of_scan(const planner *p, const node *n) {
 static uint64_t with_parameters(const planner *p, uint64_t print, const node *n) {
     switch (n->kind) {
     case NODE_WINDOW:
-        return mix(mix(mix(print, n->window.kind), (uint64_t)n->window.size),
-                   (uint64_t)n->window.slide);
+        return mix(
+            mix(mix(print, n->window.kind),
+                (uint64_t)(n->window.months ? -n->window.months : n->window.size)),
+            (uint64_t)(n->window.every.step ? cadence_key(&n->window.every) : n->window.slide));
     case NODE_RANK:
         return mix(mix(mix(print, n->bound.function), (uint64_t)n->bound.after),
                    (uint64_t)n->bound.through);

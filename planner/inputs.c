@@ -144,12 +144,17 @@ static const plan_input *model_of_times(const planner *p, const plan_input *in) 
 
 static void choose_scales(planner *p) {
     int64_t per_second = MICROS_PER_SECOND;
+    bool is_fine = false;
     for (int i = 0; i < p->input_count; i++)
-        if (p->inputs[i]->timing == TIMING_COLUMN)
+        if (p->inputs[i]->timing == TIMING_COLUMN) {
             per_second = MAX(per_second, p->inputs[i]->found.scale.per_second);
+            is_fine |= p->inputs[i]->found.scale.type == TYPE_TIME_NS;
+        }
     for (int i = 0; i < p->input_count; i++) {
         plan_input *in = p->inputs[i];
         time_scale scale = scale_at(model_of_times(p, in), per_second);
+        if (is_fine && type_is_timestamp(scale.type)) /* Or [now] would span others' instants. */
+            scale.unit = 1;
         p->unsettled |= scale.type != in->scale.type || scale.per_second != in->scale.per_second ||
                         scale.per_number != in->scale.per_number || scale.unit != in->scale.unit;
         in->scale = scale;

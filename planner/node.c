@@ -7,10 +7,11 @@
 static time_scale common_scale(time_scale a, time_scale b) {
     if (a.type == TYPE_NULL || b.type == TYPE_NULL)
         return a.type == TYPE_NULL ? b : a;
-    time_scale common =
-        type_is_timestamp(a.type) || (!type_is_timestamp(b.type) && a.per_number <= b.per_number)
-            ? a
-            : b;
+    time_scale common = (type_is_timestamp(a.type) || type_is_timestamp(b.type)
+                             ? type_per_second(a.type) >= type_per_second(b.type)
+                             : a.per_number <= b.per_number)
+                            ? a
+                            : b;
     common.unit = MIN(a.unit, b.unit);
     if (common.type == TYPE_INT && common.unit < common.per_number)
         common.type = TYPE_REAL;
@@ -71,7 +72,8 @@ static void derive_window(node *n) {
         n->clock = (id_set){0};
     /* A duration may be finer than the whole numbers that the times are written in. */
     if (n->window.kind != WINDOW_ROWS && n->scale.type == TYPE_INT &&
-        (n->window.size % n->scale.per_number || n->window.slide % n->scale.per_number))
+        (n->window.size % n->scale.per_number || n->window.slide % n->scale.per_number ||
+         n->window.every.offset % n->scale.per_number))
         n->scale.type = TYPE_REAL;
 }
 
@@ -270,4 +272,14 @@ const node *node_driver(const node *n) {
     while (node_is_rowwise(n) || (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
         n = n->left;
     return n;
+}
+
+void node_list_slides(const node *n, slide_list *slides) {
+    if (!n || n->kind == NODE_STREAM)
+        return;
+    if (n->kind == NODE_WINDOW && n->window.every.step && slides->count <= MAX_BEATS &&
+        !slide_list_find(slides, cadence_key(&n->window.every)))
+        slides->items[slides->count++] = n->window.every;
+    node_list_slides(n->left, slides);
+    node_list_slides(n->right, slides);
 }

@@ -4,6 +4,7 @@
  * are used. A subtree may appear twice, provided that the two uses' columns never meet. */
 #pragma once
 
+#include "core/time/cadence.h"
 #include "planner/calls.h"
 #include "planner/inputs.h"
 #include "relops/over/asof.h"
@@ -67,7 +68,9 @@ struct node {
             ast_window_kind kind;
             int64_t size, slide; /* A slide of one row is none, */
             bool slides;         /* though it was written as one. */
-            span at;             /* It has no source if no window was written. */
+            cadence every;       /* These two are as in window_params. */
+            int64_t months;
+            span at; /* It has no source if no window was written. */
         } window;
         struct {
             match_kind kind;
@@ -100,6 +103,8 @@ struct node {
 };
 
 const node *node_new(planner *p, node shape);
+/* Adds the slides of the range windows that give `n`, which may be NULL, its ticks. */
+void node_list_slides(const node *n, slide_list *slides);
 /* The same operation on other inputs. */
 const node *node_over(planner *p, const node *n, const node *left, const node *right);
 /* A rewritten form of `original`, which keeps its fingerprint. */

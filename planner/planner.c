@@ -77,25 +77,13 @@ static relation bind_until_settled(planner *p, const ast_query *query) {
     }
 }
 
-static int count_slides(const node *n, int64_t *steps, int count) {
-    if (!n || n->kind == NODE_STREAM)
-        return count;
-    if (n->kind == NODE_WINDOW && n->window.kind == WINDOW_RANGE && n->window.slide) {
-        int known = 0;
-        while (known < count && steps[known] != n->window.slide)
-            known++;
-        if (known == count && count <= MAX_BEATS)
-            steps[count++] = n->window.slide;
-    }
-    return count_slides(n->right, steps, count_slides(n->left, steps, count));
-}
-
 static void check_slides(planner *p, const node *n) {
     if (!n)
         return;
-    int64_t steps[MAX_BEATS + 1];
-    if (n->kind == NODE_STREAM && n->stream == AS_RSTREAM &&
-        count_slides(n->left, steps, 0) > MAX_BEATS)
+    slide_list slides = {0};
+    if (n->kind == NODE_STREAM && n->stream == AS_RSTREAM)
+        node_list_slides(n->left, &slides);
+    if (slides.count > MAX_BEATS)
         refuse(p, (span){0}, "Put some of them in subqueries of their own, under istream(...).",
                "rstream cannot follow more than %d different slides", MAX_BEATS);
     check_slides(p, n->left);
@@ -129,9 +117,15 @@ static result_shape describe_result(planner *p, relation r) {
                                               : 0;
         keys[i] = set_has(key_ids, r.columns.at[i]);
     }
-    result_shape shape = {
-        kind_of(r.node),        {count, types}, r.names,     carried, .live = inputs_are_live(p),
-        .scale = r.node->scale, .order = order, .keys = keys};
+    result_shape shape = {kind_of(r.node),
+                          {count, types},
+                          r.names,
+                          carried,
+                          .live = inputs_are_live(p),
+                          .scale = r.node->scale,
+                          .zone = p->options->zone,
+                          .order = order,
+                          .keys = keys};
     for (int at; shape.order_count < r.order.count; order[shape.order_count++].column = at) {
         order[shape.order_count] = r.order.keys[shape.order_count];
         if ((at = list_find(r.columns, order[shape.order_count].column)) < 0)
@@ -141,8 +135,9 @@ static result_shape describe_result(planner *p, relation r) {
     shape.timed = p->timed && shape.kind != RESULT_FINAL;
     if (use_is_current(p->options->use))
         return shape;
-    int64_t steps[MAX_BEATS + 1];
-    shape.slide = count_slides(r.node->left, steps, 0) == 1 ? *steps : 0;
+    slide_list slides = {0};
+    node_list_slides(r.node->left, &slides);
+    shape.slide = slides.count == 1 ? slides.items->step : 0;
     shape.windowed = r.node->left->windows & HAS_WINDOW;
     shape.show_op = shape.timed && (emit == EMIT_CHANGES || shape.kind == RESULT_CHANGES);
     shape.show_time = shape.show_op || (shape.timed && p->mentions_time && emit != EMIT_FINAL);
@@ -153,7 +148,10 @@ static status start_planner(plan *out, const plan_options *options, arena *a, fa
     static const node nothing = {NODE_ONE_ROW, .fixed = true, .monotonic = true};
     out->options = *options;
     planner *p = &out->planner;
-    *p = (planner){a, {.arena = a, .err = err}, &out->options, .nothing = &nothing};
+    *p = (planner){a,
+                   {.arena = a, .err = err, .zone = options->zone, .now = options->first_started},
+                   &out->options,
+                   .nothing = &nothing};
     new_column(p, "", TYPE_NULL, (lineage_list){0});
     return p->maker.status;
 }

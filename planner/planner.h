@@ -28,6 +28,8 @@ typedef struct {
     emit_mode emit;
     result_use use;
     int64_t forget; /* After how many microseconds an idle key starts anew; 0 for never. */
+    const time_zone *zone;
+    int64_t first_started; /* What now() gives, which a resumed run keeps. */
     /* Off: `def`s are recomputed, and every operator takes its general form. */
     bool incremental;
     bool began_in_format1; /* Its state may expect retractions, so no form may leave them out. */

@@ -58,7 +58,7 @@ static value_type first_rows_type(lineage_list lineage) {
     value_type common = TYPE_NULL;
     for (int i = 0; i < lineage.count; i++) {
         value_type type = lineage.items[i]->info->type;
-        type = is_number(type) ? TYPE_REAL : type;
+        type = is_number(type) ? TYPE_REAL : type_is_timestamp(type) ? TYPE_TIME : type;
         if (type != TYPE_NULL)
             common = common == TYPE_NULL || common == type ? type : TYPE_TEXT;
     }

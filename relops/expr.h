@@ -10,6 +10,7 @@
 
 #include "core/buffer.h"
 #include "core/failure.h"
+#include "core/time/civil.h"
 #include "core/type/value.h"
 
 typedef enum {
@@ -49,7 +50,8 @@ typedef struct expr {
     int column;                             /* EXPR_COLUMN */
     value constant;                         /* EXPR_CONSTANT */
     const struct scalar_function *function; /* EXPR_CALL */
-    const void *prepared; /* Made once from constant arguments: a pattern, a set. */
+    const void *prepared;  /* Made once from constant arguments: a pattern, a set. */
+    const time_zone *zone; /* Its maker's. */
     span at;
     bool mixed;    /* A real of which some rows are integers, or text of which some are numbers. */
     bool computed; /* A column or a constant that stands for a call or an operator. */
@@ -64,6 +66,8 @@ typedef struct {
     arena *arena;
     failure *err;
     status status;
+    const time_zone *zone; /* Of calendars, and of times as text. */
+    int64_t now;
 } expr_maker;
 
 const expr *expr_column(expr_maker *m, int column, value_type type);
@@ -87,6 +91,8 @@ const expr *expr_call(expr_maker *m, const char *name, const expr *const *args, 
 const expr *expr_substitute(expr_maker *m, const expr *e,
                             const expr *(*replace)(void *context, const expr *part), void *context);
 
+/* The timestamp type that holds all of `e`: its own, or that of the time that it spells. */
+value_type expr_timestamp_type(const expr *e);
 /* The type that can hold both: what `case`, `coalesce` and `union` give. */
 value_type type_common(value_type a, value_type b);
 

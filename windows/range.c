@@ -67,13 +67,28 @@ static status emit_changes(step *s, time_list arrivals, int64_t through) {
     return OK;
 }
 
+/* A row of a day that the later month lacks leaves when that month ends. */
+static status push_for_months(row_queue *q, const batch *item, const window_params *params) {
+    int64_t per_second = params->every.per_second, months = params->months;
+    zone_clock now = zone_clock_for(params->every.zone, per_second), then = now;
+    for (uint32_t i = 0; i < item->rows; i++) {
+        int64_t local = zone_reached(&now, item->time[i]);
+        int64_t leaves = add_months(local, months, per_second);
+        if (add_months(leaves, -months, per_second) < local)
+            leaves = cadence_around(&(cadence){.months = 1, per_second, NULL}, leaves).end;
+        TRY(row_queue_push_all(q, item, i, i + 1, zone_reaching(&then, leaves) - item->time[i]));
+    }
+    return OK;
+}
+
 static status range_fire(step *s, batch *item, int port) {
     (void)port;
     const window_params *params = s->params;
     row_queue *q = s->state;
     if (!item->rows)
         return OK;
-    TRY(row_queue_push_all(q, item, 0, item->rows, params->size));
+    TRY(params->months ? push_for_months(q, item, params)
+                       : row_queue_push_all(q, item, 0, item->rows, params->size));
     return emit_changes(s, (time_list){item->time, item->rows}, item->time[item->rows - 1]);
 }
 

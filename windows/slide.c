@@ -6,35 +6,69 @@
 #include "brooklet/writer.h"
 #include "windows/row_queue.h"
 
-static int64_t boundary_after(int64_t time, int64_t slide) {
-    int64_t into = time % slide;
-    return time_after(time, into < 0 ? -into : slide - into);
+int64_t boundary_after(const window_params *params, int64_t time) {
+    if (!cadence_is_plain(&params->every))
+        return cadence_around(&params->every, time).end;
+    int64_t into = time % params->slide;
+    return time_after(time, into < 0 ? -into : params->slide - into);
+}
+
+/* Whether the range is counted on the calendar, as the slide is. */
+static bool follows_calendar(const window_params *params) {
+    const cadence *c = &params->every;
+    return params->months || (c->zone && cadence_counts_days(c) &&
+                              params->size % (SECONDS_PER_DAY * c->per_second) == 0);
+}
+
+/* A local time, moved by the range: later if `sign` is 1, and earlier if it is -1. */
+static int64_t move_by_range(const window_params *params, int64_t local, int sign) {
+    int64_t offset = params->every.months ? params->every.offset : 0;
+    if (!params->months)
+        return time_clamped((__int128)local + sign * params->size);
+    local = time_clamped((__int128)local - offset);
+    return time_after(add_months(local, sign * params->months, params->every.per_second), offset);
+}
+
+static pane calendar_pane(const window_params *params, int64_t time, int64_t enters) {
+    zone_clock clock = zone_clock_for(params->every.zone, params->every.per_second);
+    cadence every = params->every;
+    every.zone = NULL;
+    int64_t local = zone_reached(&clock, time), leaves = move_by_range(params, local, 1), start;
+    do { /* More than once only at the end of a month that is too short. */
+        leaves = cadence_around(&every, leaves).end;
+        start = move_by_range(params, leaves, -1);
+    } while (start <= local && leaves < TIME_LAST - 1);
+    int64_t end = start > local ? MIN(enters, zone_reaching(&clock, start)) : enters;
+    return (pane){end, enters, zone_reaching(&clock, leaves)};
 }
 
 pane pane_at(const window_params *params, int64_t time) {
-    int64_t later = time_after(time, params->size);
-    pane p = {.enters = boundary_after(time, params->slide),
-              .leaves = boundary_after(later, params->slide)};
-    p.end = p.leaves > later ? MIN(p.enters, time_after(time, p.leaves - later)) : p.enters;
-    return p;
+    int64_t enters = boundary_after(params, time);
+    if (params->size == params->slide) /* Each row is in one window, however long that is. */
+        return (pane){enters, enters, boundary_after(params, enters)};
+    if (follows_calendar(params))
+        return calendar_pane(params, time, enters);
+    int64_t later = time_after(time, params->size), leaves = boundary_after(params, later);
+    return (pane){leaves > later ? MIN(enters, time_after(time, leaves - later)) : enters, enters,
+                  leaves};
 }
 
 static void stamp(const slide_clock *clock, const window_params *params, progress *p) {
     if (!clock->started)
         return;
     p->first_tick = clock->first_boundary;
-    p->beats[0] = (beat){clock->first_boundary, params->slide};
+    p->beats[0] = (beat){clock->first_boundary, cadence_key(&params->every)};
     p->stop = MAX(p->stop, clock->last_holding);
 }
 
 void slide_clock_observe(slide_clock *clock, const window_params *params, const batch *item,
                          step *s) {
     if (item->tick_count && !clock->started)
-        *clock = (slide_clock){true, boundary_after(item->ticks[0], params->slide), TIME_START};
+        *clock = (slide_clock){true, boundary_after(params, item->ticks[0]), TIME_START};
     for (uint32_t i = item->tick_count; i--;) {
         pane p = pane_at(params, item->ticks[i]);
         if (p.leaves > p.enters) {
-            clock->last_holding = MAX(p.enters, p.leaves - params->slide);
+            clock->last_holding = MAX(p.enters, cadence_around(&params->every, p.leaves - 1).start);
             break;
         }
     }

@@ -1,7 +1,7 @@
 /* slide.h: the arithmetic and the clock of [range T slide L].
  *
- * The window changes only at boundaries, the multiples of L. A pane is a stretch of time whose
- * rows all enter at one boundary and leave at one boundary; there are at most two to a slide. */
+ * The window changes only at boundaries, those of its cadence. A pane is a stretch of time whose
+ * rows all enter at one boundary and leave at one boundary. */
 #pragma once
 
 #include "windows/window.h"
@@ -11,6 +11,7 @@ typedef struct {
     int64_t enters, leaves; /* Equal for a pane that falls between two windows. */
 } pane;
 
+int64_t boundary_after(const window_params *params, int64_t time);
 pane pane_at(const window_params *params, int64_t time);
 
 typedef struct {

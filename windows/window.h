@@ -6,6 +6,7 @@
 
 #include "brooklet/operator.h"
 #include "core/rows/rows.h"
+#include "core/time/cadence.h"
 
 typedef struct {
     int64_t size;  /* The range, the rows, or the session's gap. */
@@ -14,6 +15,8 @@ typedef struct {
     column_list partition;
     int64_t forget; /* For rows: a partition's leave after this long with no row; 0 for never. */
     bool snapshots; /* Rows that leave need not be emitted: see relops/stream/streams.h. */
+    cadence every;  /* Of a range: the boundaries, if it slides, and the zone. */
+    int64_t months; /* The range, if it is so many; `size` is then their mean length. */
 } window_params;
 
 /* Passes rows on as they are, so it also serves for a table. */

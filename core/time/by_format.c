@@ -17,7 +17,7 @@ static bool read_epoch(time_fields *r) {
     const char *start = r->p;
     while (r->p - start < 12 && is_digit(peek(r)))
         r->epoch = r->epoch * 10 + (*r->p++ - '0');
-    r->found.has_zone = true;
+    r->found.has_zone = r->found.has_year = true;
     return r->p > start;
 }
 
@@ -26,9 +26,9 @@ static bool read_code(time_fields *r, char code, bool has_fraction) {
     r->found.has_time |= strchr("HkIlMSs", code) != NULL;
     r->has_month |= strchr("mbBh", code) != NULL;
     switch (code) {
-    case 'Y': return r->has_year = read_field(r, 4, &r->date.year);
+    case 'Y': return r->found.has_year = read_field(r, 4, &r->date.year);
     case 'y':
-        if (!(r->has_year = read_field(r, 2, &number)))
+        if (!(r->found.has_year = read_field(r, 2, &number)))
             return false;
         r->date.year = full_year(number);
         return true;
@@ -104,7 +104,7 @@ bool parse_timestamp_as(const char *format, const char *text, size_t length, par
     time_fields r = fields_start(text, length);
     if (!read_format(&r, format, has_fraction_code(format)))
         return false;
-    if (r.has_month && !r.has_year) {
+    if (r.has_month && !r.found.has_year) {
         r.date.year = LEAP_YEAR;
         r.found.yearless = r.date;
     }

@@ -63,17 +63,49 @@ char *format_timestamp(char *out, int64_t micros) {
     return format_timestamp_cached(out, micros, &cache);
 }
 
-char *format_time_count(char *out, int64_t count, int64_t per_second) {
-    int64_t micros;
-    time_rescale(count, per_second, MICROS_PER_SECOND, &micros);
-    if (per_second <= MICROS_PER_SECOND || count % 1000 == 0)
-        return format_timestamp(out, micros);
-    uint32_t nanos = (uint32_t)((count % per_second + per_second) % per_second);
-    out = format_timestamp(out, micros - nanos / 1000);
-    *out++ = '.';
-    *out++ = (char)('0' + nanos / 100000000);
-    store_digits(out, eight_digits(nanos % 100000000));
-    return out + 8;
+char *format_offset(char *out, int64_t seconds) {
+    *out++ = seconds < 0 ? '-' : '+';
+    store_digits(out, clock_digits((uint32_t)(seconds < 0 ? -seconds : seconds)));
+    return out + (seconds % 60 ? 8 : 5);
+}
+
+char *format_time_cached(char *out, int64_t count, zone_clock *clock, day_cache *cache) {
+    bool is_fine = clock->per_second == NANOS_PER_SECOND;
+    int64_t local = clock->zone ? zone_to_local(clock, count) : count;
+    if (is_fine && local % 1000) {
+        int64_t seconds = floor_div(local, NANOS_PER_SECOND);
+        uint32_t nanos = (uint32_t)(local - (__int128)seconds * NANOS_PER_SECOND);
+        out = format_timestamp_cached(out, seconds * MICROS_PER_SECOND, cache);
+        *out++ = '.';
+        *out++ = (char)('0' + nanos / 100000000);
+        store_digits(out, eight_digits(nanos % 100000000));
+        out += 8;
+    } else {
+        out = format_timestamp_cached(out, is_fine ? local / 1000 : local, cache);
+    }
+    int64_t offset = clock->span.offset;
+    return clock->zone ? format_offset(out, is_fine ? offset / NANOS_PER_SECOND
+                                                    : offset / MICROS_PER_SECOND)
+                       : out;
+}
+
+char *format_time_count(char *out, int64_t count, zone_clock clock) {
+    return format_time_cached(out, count, &clock, &(day_cache){0});
+}
+
+bool parsed_time_value(parsed_time time, value_type type, zone_clock *clock, int64_t *out) {
+    if (time.has_zone == type_is_local(type))
+        time.micros = (time.has_zone ? zone_to_local : zone_from_local)(clock, time.micros);
+    return parsed_time_count(&time, type_per_second(type), out);
+}
+
+bool has_fine_fraction(const char *text, size_t length) {
+    for (size_t i = 0, digits = 0; i < length; i++) {
+        digits = is_digit(text[i]) ? digits + 1 : 0;
+        if (digits == 7 && i > 7 && (text[i - 7] == '.' || text[i - 7] == ','))
+            return true;
+    }
+    return false;
 }
 
 /* In the unit of the timestamp type that shows it. */
@@ -83,9 +115,10 @@ static int64_t clock_timestamp(int64_t time, const time_scale *scale) {
 }
 
 /* Exact, where a real might round: per_number is a power of ten. */
-char *format_clock_time(char *out, int64_t time, const time_scale *scale) {
+char *format_clock_time(char *out, int64_t time, const time_scale *scale, const time_zone *zone) {
     if (type_is_timestamp(scale->type))
-        return format_time_count(out, clock_timestamp(time, scale), type_per_second(scale->type));
+        return format_time_count(out, clock_timestamp(time, scale),
+                                 zone_clock_for(zone, type_per_second(scale->type)));
     int64_t integral = time / scale->per_number, rest = time % scale->per_number;
     if (!integral && rest < 0)
         *out++ = '-';
@@ -110,7 +143,7 @@ value clock_time_value(int64_t time, const time_scale *scale) {
         x.f64 = (double)time / (double)scale->per_number;
     } else {
         char text[TIME_TEXT_MAX];
-        parse_real(text, (size_t)(format_clock_time(text, time, scale) - text), &x.f64);
+        parse_real(text, (size_t)(format_clock_time(text, time, scale, NULL) - text), &x.f64);
     }
     return x;
 }
@@ -137,6 +170,13 @@ int64_t duration_unit(const char *name, size_t length) {
             if (spells(name, n ? singular : length, units[u].names[n]))
                 return units[u].nanos;
     return 0;
+}
+
+int calendar_unit(const char *name, size_t length) {
+    length -= length > 2 && (name[length - 1] | 0x20) == 's';
+    if (spells(name, length, "year") || spells(name, length, "yr"))
+        return 12;
+    return spells(name, length, "quarter") ? 3 : spells(name, length, "month");
 }
 
 /* Adds to `*total` so many units, written as digits with at most one point. */

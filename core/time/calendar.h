@@ -4,12 +4,7 @@
  * and return whether all of the text spells what they read. */
 #pragma once
 
-#include "core/time/civil.h"
-#include "core/time/clock.h"
-
-#define MICROS_PER_SECOND INT64_C(1000000)
-#define NANOS_PER_SECOND INT64_C(1000000000)
-#define SECONDS_PER_DAY INT64_C(86400)
+#include "core/time/cadence.h"
 
 enum { LEAP_YEAR = 1972 };
 
@@ -21,6 +16,7 @@ typedef struct {
     int nanos;     /* 0 to 999: the three digits after the microseconds. */
     bool has_time; /* False for a date alone. */
     bool has_zone;
+    bool has_year; /* Set only when it is read by a format. */
     /* The order that this value proves, as 21/01/2010 does; else ORDER_UNKNOWN. */
     date_order proves;
     /* No order was given, and the two give different dates; `micros` then has the month first. */
@@ -44,6 +40,12 @@ static inline bool parsed_time_count(const parsed_time *time, int64_t per_second
     return time_rescale(time->micros, MICROS_PER_SECOND, per_second, out) &&
            !__builtin_add_overflow(*out, time->nanos * per_second / NANOS_PER_SECOND, out);
 }
+
+/* The same as a value of a timestamp type, where a time with no zone is local to `clock`, which
+ * counts microseconds. */
+bool parsed_time_value(parsed_time time, value_type type, zone_clock *clock, int64_t *out);
+/* Whether the text of a time has more than six digits of fraction. */
+bool has_fine_fraction(const char *text, size_t length);
 
 /* Reads ISO 8601 with T or a space and any fraction or zone; 2010/01/21; day-first or month-first
  * with / . or -; month names; AM and PM; RFC 2822; ctime; and 21/Jan/2010:04:30:03 -0500. A bare
@@ -71,6 +73,8 @@ const char *time_format_fault(const char *format);
 /* The nanoseconds in a unit: ns, us, ms, s, m, h, d, w, sec, min, or a full name, singular or
  * plural, in any case. 0 if it is unknown. */
 int64_t duration_unit(const char *name, size_t length);
+/* The months in a month, a quarter or a year, named likewise; else 0. */
+int calendar_unit(const char *name, size_t length);
 /* Reads 500ms, 1.5 s, 2 minutes or 1h30m as nanoseconds; false if negative or past 64 bits. A
  * number alone is read as seconds, and sets `*bare` (which may be NULL). */
 bool parse_duration(const char *text, size_t length, int64_t *nanos, bool *bare);
@@ -80,8 +84,11 @@ bool parse_duration(const char *text, size_t length, int64_t *nanos, bool *bare)
 enum { TIME_TEXT_MAX = 48 };
 /* 2010-01-21T09:30:00, with three or six more digits where they are needed. */
 char *format_timestamp(char *out, int64_t micros);
-/* The same for a count of `per_second`, with nine digits where they are needed. */
-char *format_time_count(char *out, int64_t count, int64_t per_second);
+/* The same for a count of the clock's unit, with nine digits where they are needed. In a zone it is
+ * the local time, and the offset. */
+char *format_time_count(char *out, int64_t count, zone_clock clock);
+/* +01:00, or with seconds if it has any. */
+char *format_offset(char *out, int64_t seconds);
 
 /* The text of the last day formatted, which the next row nearly always shares. Start zeroed. */
 typedef struct {
@@ -91,9 +98,10 @@ typedef struct {
 } day_cache;
 
 char *format_timestamp_cached(char *out, int64_t micros, day_cache *cache);
+char *format_time_cached(char *out, int64_t count, zone_clock *clock, day_cache *cache);
 
 /* A time of the statement's clock as `_time` shows it: a timestamp, or a number in its unit. */
-char *format_clock_time(char *out, int64_t time, const time_scale *scale);
+char *format_clock_time(char *out, int64_t time, const time_scale *scale, const time_zone *zone);
 /* The same as a value of `scale->type`. */
 value clock_time_value(int64_t time, const time_scale *scale);
 /* A duration as parse_duration reads it back, in the largest unit that divides it: 90s, 250ms. */

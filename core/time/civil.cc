@@ -1,6 +1,8 @@
 #include "core/time/civil.h"
 
-#include <cctz/civil_time.h>
+#include <cctz/time_zone.h>
+
+#include <cstdio>
 
 static constexpr cctz::civil_day epoch(1970, 1, 1);
 
@@ -21,4 +23,40 @@ civil_date civil_from_days(int64_t days) {
 bool civil_date_exists(civil_date date) {
     cctz::civil_day day(date.year, date.month, date.day);
     return day.month() == date.month && day.day() == date.day;
+}
+
+/* A cctz::time_zone is one pointer, which is what C holds. */
+static cctz::time_zone unwrap(const time_zone *zone) {
+    return __builtin_bit_cast(cctz::time_zone, zone);
+}
+
+bool zone_load(const char *name, const time_zone **out) {
+    cctz::time_zone zone;
+    bool found = cctz::load_time_zone(name, &zone);
+    *out = __builtin_bit_cast(const time_zone *, zone);
+    return found;
+}
+
+const char *zone_name(const time_zone *zone, char *room) {
+    snprintf(room, ZONE_NAME_MAX, "%s", unwrap(zone).name().c_str());
+    return room;
+}
+
+zone_span zone_span_at(const time_zone *zone, int64_t seconds) {
+    /* cctz knows the offsets after 2300, but may not list the changes. Those of today's rules all
+     * fall on a quarter of an hour. */
+    constexpr int64_t unlisted = 10413792000, quarter = 900;
+    const cctz::time_zone z = unwrap(zone);
+    auto at = [](int64_t s) { return cctz::time_point<cctz::seconds>(cctz::seconds(s)); };
+    auto when = [&](const cctz::time_zone::civil_transition &change) {
+        return z.lookup(change.to).trans.time_since_epoch().count();
+    };
+    cctz::time_zone::civil_transition change;
+    int64_t start = seconds - seconds % quarter, end = start + quarter;
+    if (seconds < unlisted) {
+        start = z.prev_transition(at(seconds + 1), &change) ? when(change) : INT64_MIN;
+        end = z.next_transition(at(seconds), &change) ? std::min(when(change), unlisted) : unlisted;
+    }
+    int offset = z.lookup(at(seconds)).offset;
+    return {start, end, offset, start == INT64_MIN ? offset : z.lookup(at(start - 1)).offset};
 }

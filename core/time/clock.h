@@ -28,7 +28,8 @@ static inline time_scale row_scale(int64_t per_second) {
 
 enum { MAX_BEATS = 4 };
 
-/* The ticks of a slide window: first, first + step, and so on. Unused when step is 0. */
+/* The ticks of a slide window: its boundaries from `first` on. `step` is their cadence_key, and
+ * is 0 if this is unused. */
 typedef struct {
     int64_t first, step;
 } beat;

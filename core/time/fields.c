@@ -81,22 +81,24 @@ void take_fraction(time_fields *r) {
     }
 }
 
-/* +2, +02, +0200 or +02:00 */
+/* +2, +02, +0200, +02:00, or +00:53:28 as zones had before standard time */
 static bool take_offset(time_fields *r) {
     const char *start = r->p;
-    int sign = take(r, '+') ? 1 : -take(r, '-'), hours, minutes = 0;
+    int sign = take(r, '+') ? 1 : -take(r, '-'), hours, minutes = 0, seconds = 0;
     int count = sign ? take_digits(r, 4, &hours) : 0;
     if (count > 2) {
         minutes = hours % 100;
         hours /= 100;
-    } else if (count && take(r, ':') && take_digits(r, 2, &minutes) != 2) {
-        count = 0;
+    } else if (count && take(r, ':')) {
+        count = take_digits(r, 2, &minutes) == 2 ? count : 0;
+        if (r->end - r->p == 3 && is_digit(r->p[1]) && is_digit(r->p[2]) && take(r, ':'))
+            take_digits(r, 2, &seconds);
     }
-    if (!count || hours > 23 || minutes > 59) {
+    if (!count || hours > 23 || minutes > 59 || seconds > 59) {
         r->p = start;
         return false;
     }
-    r->offset = sign * (hours * 3600 + minutes * 60);
+    r->offset = sign * (hours * 3600 + minutes * 60 + seconds);
     return r->found.has_zone = true;
 }
 

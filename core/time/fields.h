@@ -12,8 +12,8 @@
 typedef struct {
     const char *p, *end;
     civil_date date;
-    bool has_month, has_year; /* As codes of a format. */
-    int day_of_year;          /* From 1, in place of the month and the day; else 0. */
+    bool has_month;  /* As a code of a format. */
+    int day_of_year; /* From 1, in place of the month and the day; else 0. */
     int hour, minute, second, nanos;
     int offset; /* Seconds east of UTC. */
     enum { CLOCK_24, CLOCK_AM, CLOCK_PM } half;

@@ -9,8 +9,18 @@
 #include "core/base.h"
 
 /* Saved states hold these numbers: add at the end. TYPE_NULL is the type of the literal NULL. */
-typedef enum { TYPE_NULL, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_TIME, TYPE_TEXT } value_type;
-enum { TYPE_COUNT = TYPE_TEXT + 1 };
+typedef enum {
+    TYPE_NULL,
+    TYPE_BOOL,
+    TYPE_INT,
+    TYPE_REAL,
+    TYPE_TIME,
+    TYPE_TEXT,
+    TYPE_TIME_NS,
+    TYPE_LOCAL_TIME,
+    TYPE_LOCAL_TIME_NS
+} value_type;
+enum { TYPE_COUNT = TYPE_LOCAL_TIME_NS + 1 };
 
 /* An int64_t, a double that is never NaN, or a text_ref. */
 typedef enum { STORAGE_INTEGER, STORAGE_REAL, STORAGE_TEXT } type_storage;
@@ -24,6 +34,7 @@ typedef struct type_descriptor {
     const char *name;
     const char *const *synonyms; /* Other names in declarations, up to a NULL; or NULL. */
     int64_t per_second;          /* A timestamp counts this many to the second; 0 for others. */
+    bool is_local;               /* It is what some clock reads, which no zone changes. */
 
     /* Whether all of `text` spells a value, which is then put in `slot`. Text is borrowed. */
     bool (*parse)(const struct type_descriptor *type, const char *text, size_t length, void *slot);
@@ -74,6 +85,17 @@ static inline int64_t type_per_second(value_type type) {
 
 static inline bool type_is_timestamp(value_type type) {
     return type_per_second(type) != 0;
+}
+
+static inline bool type_is_local(value_type type) {
+    return descriptor_of(type)->is_local;
+}
+
+static inline value_type timestamp_type_of(int64_t per_second, bool is_local) {
+    bool is_fine = per_second == type_per_second(TYPE_TIME_NS);
+    if (is_local)
+        return is_fine ? TYPE_LOCAL_TIME_NS : TYPE_LOCAL_TIME;
+    return is_fine ? TYPE_TIME_NS : TYPE_TIME;
 }
 
 /* Looks up a declared type such as "varchar"; false if it is unknown. */

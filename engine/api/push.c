@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "core/time/calendar.h"
+#include "core/type/timestamp.h"
 #include "engine/api/standing.h"
 
 enum { MAX_LINE_BYTES = 16 << 20 };
@@ -52,20 +52,33 @@ static bool real_is_integer(double x, int64_t *integer) {
     return true;
 }
 
+static bool convert_to_time(const value *x, const time_zone *zone, value *out) {
+    parsed_time time;
+    zone_clock clock = zone_clock_for(zone, MAX(type_per_second(x->type), MICROS_PER_SECOND));
+    if (type_is_timestamp(x->type))
+        return time_rescale(type_is_local(x->type) ? zone_from_local(&clock, x->i64) : x->i64,
+                            clock.per_second, type_per_second(out->type), &out->i64);
+    return type_is_text(x->type) &&
+           parse_timestamp(text_data(&x->text), x->text.length, ORDER_UNKNOWN, &time) &&
+           !time.ambiguous && parsed_time_value(time, out->type, &clock, &out->i64);
+}
+
 /* Converts `x`, which is not NULL, to `out->type`. Text may point into `room`. Unlike a cast, it
  * refuses what it would change: 2.0 and '2' fit an integer column, and 2.5 and '2x' do not. */
-static bool convert(const value *x, char *room, value *out) {
+static bool convert(const value *x, const time_zone *zone, char *room, value *out) {
     if (x->type == out->type) {
         *out = *x;
         return true;
     }
     if (type_is_text(out->type)) {
-        out->text = value_format(x, room);
+        out->text = value_format_in(x, zone, room);
         return true;
     }
+    if (type_is_timestamp(out->type))
+        return convert_to_time(x, zone, out);
     if (type_is_text(x->type))
         return value_parse(out, text_data(&x->text), x->text.length);
-    if (type_is_timestamp(x->type) || type_is_timestamp(out->type))
+    if (type_is_timestamp(x->type))
         return false;
     if (out->type == TYPE_REAL) {
         out->f64 = (double)x->i64;
@@ -77,16 +90,17 @@ static bool convert(const value *x, char *room, value *out) {
     return out->type == TYPE_INT || out->i64 == 0 || out->i64 == 1;
 }
 
-static status store_value(batch *b, const object *o, int c, size_t row, const value *x, span at,
-                          failure *err) {
+static status store_value(cql *db, batch *b, const object *o, int c, size_t row, const value *x,
+                          span at) {
     vector *column = &b->columns[c];
     char room[FORMATTED_MAX];
     value converted = {.type = column->type, .null = x->null, .text = text_borrow("", 0)};
     if (x->null) {
         TRY(vector_allow_nulls(column, b->rows, &b->arena));
-    } else if (!convert(x, room, &converted)) {
+    } else if (!convert(x, db->settings.zone, room, &converted)) {
         text_ref printed = value_format(x, room);
-        return fail_at(err, ERR_DATA, at, "column \"%s\" of \"%s\" is %s, and cannot hold \"%.*s\"",
+        return fail_at(&db->err, ERR_DATA, at,
+                       "column \"%s\" of \"%s\" is %s, and cannot hold \"%.*s\"",
                        o->columns[c].name, o->name, type_name(column->type),
                        (int)MIN(printed.length, 80), text_data(&printed));
     }
@@ -95,14 +109,14 @@ static status store_value(batch *b, const object *o, int c, size_t row, const va
     return OK;
 }
 
-static status fill(batch *b, const object *o, const value *values, span at, failure *err) {
+static status fill(cql *db, batch *b, const object *o, const value *values, span at) {
     b->time = arena_zalloc(&b->arena, b->rows * sizeof *b->time);
     if (!b->time)
         return ERR_MEMORY;
     for (int c = 0; c < o->column_count; c++) {
         TRY(vector_alloc(&b->columns[c], o->columns[c].type, b->rows, &b->arena));
         for (size_t row = 0; row < b->rows; row++)
-            TRY(store_value(b, o, c, row, &values[row * o->column_count + c], at, err));
+            TRY(store_value(db, b, o, c, row, &values[row * o->column_count + c], at));
     }
     return OK;
 }
@@ -115,7 +129,7 @@ status push_rows(cql *db, object *o, const value *values, size_t count, span at)
     batch *rows = batch_new(&db->mem, o->column_count);
     if (rows)
         rows->rows = (uint32_t)count;
-    return add_part(db, o, rows, rows ? fill(rows, o, values, at, &db->err) : ERR_MEMORY);
+    return add_part(db, o, rows, rows ? fill(db, rows, o, values, at) : ERR_MEMORY);
 }
 
 static status import_value(const cql_value *x, value *out, failure *err) {
@@ -189,11 +203,13 @@ cql_status cql_push_csv(cql *db, const char *stream, const char *bytes, size_t s
 }
 
 /* A time column's value, in microseconds. */
-static bool time_of_value(const cql_value *x, const time_scale *scale, int64_t *micros) {
+static bool time_of_value(const cql_value *x, const time_scale *scale, const time_zone *zone,
+                          int64_t *micros) {
     parsed_time parsed;
     if (x->type == CQL_TEXT && parse_timestamp(x->text, x->length, ORDER_UNKNOWN, &parsed)) {
-        *micros = parsed.micros;
-        return type_is_timestamp(scale->type) && !parsed.ambiguous;
+        zone_clock clock = zone_clock_for(zone, MICROS_PER_SECOND);
+        return type_is_timestamp(scale->type) && !parsed.ambiguous &&
+               parsed_time_value(parsed, TYPE_TIME, &clock, micros);
     }
     *micros = x->integer;
     if (x->type == CQL_TIMESTAMP || type_is_timestamp(scale->type))
@@ -208,6 +224,7 @@ static bool time_of_value(const cql_value *x, const time_scale *scale, int64_t *
 
 typedef struct {
     const cql_value *time;
+    const time_zone *zone;
     bool refused;
 } advance;
 
@@ -217,7 +234,7 @@ static status advance_source(source *s, void *context, failure *err) {
     source_time found;
     int64_t micros = 0;
     TRY(source_find_time(s, false, &found, err));
-    if (found.timing == TIMING_COLUMN && time_of_value(a->time, &found.scale, &micros))
+    if (found.timing == TIMING_COLUMN && time_of_value(a->time, &found.scale, a->zone, &micros))
         return source_push_time(s, micros, err);
     a->refused = true;
     return OK;
@@ -225,7 +242,7 @@ static status advance_source(source *s, void *context, failure *err) {
 
 static status advance_stream(cql *db, const char *name, const cql_value *time) {
     object *o = NULL;
-    advance a = {time, false};
+    advance a = {time, db->settings.zone, false};
     TRY(push_find_target(db, name, (span){0}, &o));
     TRY(standing_apply(db, o, advance_source, &a, NULL));
     return a.refused

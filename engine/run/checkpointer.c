@@ -52,6 +52,8 @@ static status transfer_plan_form(transfer *t) {
     archive_bool(&t->archive, &t->c->plan->settings.incremental);
     archive_bool(&t->archive, &t->c->plan->settings.share);
     archive_bool(&t->archive, &t->c->plan->settings.reorder);
+    if (!from_format1)
+        archive_i64(&t->archive, &t->c->plan->first_started);
     return end_part(t);
 }
 

@@ -49,7 +49,7 @@ static void print_clock(const run_plan *p, cql_counters *c) {
     if (!shape->timed || latest == TIME_START ||
         __builtin_mul_overflow(latest, shape->scale.per_second / MICROS_PER_SECOND, &latest))
         return;
-    size_t length = (size_t)(format_clock_time(text, latest, &shape->scale) - text);
+    size_t length = (size_t)(format_clock_time(text, latest, &shape->scale, shape->zone) - text);
     length = MIN(length, sizeof c->clock - 1);
     memcpy(c->clock, text, length);
     c->clock[length] = '\0';

@@ -56,6 +56,7 @@ typedef struct {
     bool deferred;         /* Its result is kept back, since an earlier run's is still open. */
     bool is_explained;     /* It is planned and never run, so it should leave a pipe as it is. */
     bool began_in_format1; /* See plan_options. */
+    int64_t first_started; /* The same. */
 
     /* These grow with each query. */
     program program;

@@ -22,6 +22,8 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .emit = r->plan.settings.emit,
         .use = q->use,
         .forget = r->plan.settings.forget,
+        .zone = r->plan.settings.zone,
+        .first_started = r->plan.first_started,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
         .may_resume = r->plan.kind == RUN_CHECKPOINTED || r->plan.kind == RUN_STANDING,

@@ -1,9 +1,13 @@
 #include "engine/run/result.h"
 
-#include "core/time/calendar.h"
+#include "core/type/timestamp.h"
 
 _Static_assert((int)CQL_TEXT == TYPE_TEXT && (int)CQL_FINAL == RESULT_FINAL,
                "the public enums have the order of the internal ones");
+
+static cql_type public_type(value_type type) {
+    return type_is_timestamp(type) ? CQL_TIMESTAMP : (cql_type)type;
+}
 
 status result_init(cql_result *result, const result_shape *shape, int standing, listener to,
                    arena *a) {
@@ -15,14 +19,15 @@ status result_init(cql_result *result, const result_shape *shape, int standing, 
                   shape->slide ? (double)shape->slide / (double)shape->scale.per_number : 0},
         .columns = ARENA_ARRAY(a, cql_column, count + 1),
         .scale = shape->scale,
+        .zone = shape->zone,
         .printed = arena_alloc(a, (size_t)(count + 1) * FORMATTED_MAX),
     };
     if (!result->columns || !result->printed)
         return ERR_MEMORY;
-    result->columns[0] = (cql_column){.name = "_time", .type = (cql_type)shape->scale.type};
+    result->columns[0] = (cql_column){.name = "_time", .type = public_type(shape->scale.type)};
     for (int c = 0; c < count; c++)
         result->columns[c + 1] = (cql_column){.name = shape->names[c],
-                                              .type = (cql_type)shape->types.types[c],
+                                              .type = public_type(shape->types.types[c]),
                                               .carried = shape->carried && shape->carried[c],
                                               .is_key = shape->keys && shape->keys[c]};
     for (int k = shape->order_count - 1; k >= 0; k--) {
@@ -114,14 +119,14 @@ cql_value cql_row_value(const cql_result *result, int column) {
     const batch *rows = result->rows;
     value x = column == CQL_TIME_COLUMN ? clock_time_value(rows->time[result->row], &result->scale)
                                         : vector_get(&rows->columns[column], result->row);
-    out.type = (cql_type)x.type;
+    out.type = public_type(x.type);
     if (type_is_text(x.type)) {
         out.text = text_data(&rows->columns[column].text[result->row]);
         out.length = x.text.length;
     } else if (x.type == TYPE_REAL) {
         out.real = x.f64;
     } else {
-        out.integer = x.i64;
+        out.integer = floor_div(x.i64, MAX(type_per_second(x.type) / MICROS_PER_SECOND, 1));
         out.real = (double)x.i64 / (double)MAX(type_per_second(x.type), 1);
     }
     return out;
@@ -134,13 +139,19 @@ cql_value cql_row_text(const cql_result *result, int column) {
     char *room = result->printed + (size_t)(column + 1) * FORMATTED_MAX;
     if (column == CQL_TIME_COLUMN) {
         out.text = room;
-        out.length =
-            (size_t)(format_clock_time(room, result->rows->time[result->row], &result->scale) -
-                     room);
+        out.length = (size_t)(format_clock_time(room, result->rows->time[result->row],
+                                                &result->scale, result->zone) -
+                              room);
         return out;
     }
     const vector *v = &result->rows->columns[column];
     const type_descriptor *type = descriptor_of(v->type);
+    if (type->per_second) {
+        zone_clock clock = timestamp_clock(v->type, result->zone);
+        out.text = room;
+        out.length = (size_t)(format_time_count(room, v->i64[result->row], clock) - room);
+        return out;
+    }
     out.text = type->format(type, vector_from(v, result->row).data, room, &out.length);
     return out;
 }

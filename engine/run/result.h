@@ -8,6 +8,7 @@ struct cql_result {
     cql_shape shape;
     cql_column *columns; /* The time's comes first. */
     time_scale scale;
+    const time_zone *zone;
     char *printed; /* Room for the text of each column's value. */
     bool open;     /* Between CQL_BEGIN and CQL_END. */
     /* During an event. */

@@ -1,5 +1,6 @@
 #include "engine/run/run.h"
 
+#include "io/time/silence.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -22,6 +23,7 @@ status run_open(cql *db, script *from, run_kind kind, run **out) {
                     .arena.mem = &db->mem,
                     .script = from,
                     .kind = kind,
+                    .first_started = wall_clock(),
                     .settings = db->settings,
                     .program.arena = &p->arena,
                     .translation.program = &p->program,

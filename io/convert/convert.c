@@ -146,25 +146,21 @@ static uint32_t keep_empty(field_list f, uint32_t *misses, uint32_t missed) {
 static status run_time_kernel(converter *c, int i, field_list f, int64_t *out, uint32_t *missed) {
     const conversion *t = &c->builder->plan->conversions[i];
     simd_level simd = c->builder->plan->simd;
-    value_type type = t->role == AS_CLOCK ? t->scale.type : t->type;
-    int64_t factor = t->role == AS_CLOCK ? t->scale.per_second / MICROS_PER_SECOND : 1;
     if (t->role == AS_CLOCK && t->scale.type == TYPE_REAL) {
         *missed = scale_reals(out, f.count, t->scale.per_number, c->misses,
                               read_reals(f, decimal_mark_of(t), simd, (double *)out, c->misses));
     } else if (t->role == AS_CLOCK && t->scale.type == TYPE_INT) {
         *missed = scale_times(out, f.count, t->scale.per_number, c->misses,
                               read_integers(f, simd, out, c->misses));
-    } else if (type_per_second(type) != MICROS_PER_SECOND) {
-        *missed = miss_all(f.count, c->misses); /* The kernels read microseconds. */
     } else if (t->schema->time_format || !may_be_iso(field_at(&f, 0))) {
-        *missed =
-            factor > 1 ? miss_all(f.count, c->misses) : read_like_times(f, t, simd, out, c->misses);
+        *missed = read_like_times(f, t, simd, out, c->misses);
     } else {
-        if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(c->scratch)))
+        int64_t mark = t->schema->zone ? LOCAL_MARK : 0;
+        if (!c->memos[i] && !(c->memos[i] = timestamp_memo_new(mark, c->scratch)))
             return ERR_MEMORY;
         *missed = read_timestamps(f, c->memos[i], simd, out, c->misses);
-        if (factor > 1)
-            *missed = scale_times(out, f.count, factor, c->misses, *missed);
+        if (conversion_per_second(t) == NANOS_PER_SECOND)
+            *missed = refine_timestamps(f, conversion_is_fine(t), out, c->misses, *missed);
     }
     return OK;
 }

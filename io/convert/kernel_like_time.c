@@ -16,7 +16,9 @@ typedef struct {
     char bytes[LONGEST + 16], slack[LONGEST];
     uint32_t seconds_at;
     uint64_t digit_mask; /* Which of two digits of seconds and six of fraction vary. */
-    int64_t start;       /* The time, if those are all 0. */
+    uint64_t nano_mask;  /* And of the next three. */
+    bool in_nanos;
+    int64_t start; /* The time, if those are all 0. */
 } model;
 
 ALWAYS_INLINE bool is_like(const model *m, field_text f) {
@@ -27,10 +29,13 @@ ALWAYS_INLINE bool is_like(const model *m, field_text f) {
     return f.length == m->length && !(wrong[0] | wrong[1]);
 }
 
-ALWAYS_INLINE int64_t micros_in_minute(const model *m, const char *text) {
+ALWAYS_INLINE int64_t time_in_minute(const model *m, const char *text) {
     const char *p = text + m->seconds_at;
-    return value_of_digits(((word_at(p) & 0xFFFF) | (word_at(p + 1) & ~UINT64_C(0xFFFF))) &
-                           m->digit_mask);
+    int64_t micros = value_of_digits(
+        ((word_at(p) & 0xFFFF) | (word_at(p + 1) & ~UINT64_C(0xFFFF))) & m->digit_mask);
+    return LIKELY(!m->in_nanos)
+               ? micros
+               : micros * 1000 + value_of_digits((word_at(p + 9) & m->nano_mask) << 40);
 }
 
 static bool convert(const conversion *t, const char *text, uint32_t length, int64_t *micros) {
@@ -64,10 +69,13 @@ static void learn_seconds(model *m, const conversion *t) {
     }
     trial.seconds_at = at;
     trial.digit_mask = low_bytes(MIN(digits, 2 + FRACTION_DIGITS)) & EACH_BYTE(0x0F);
-    trial.start -= micros_in_minute(&trial, m->bytes);
+    trial.in_nanos = conversion_per_second(t) == NANOS_PER_SECOND;
+    if (conversion_is_fine(t) && digits > 8)
+        trial.nano_mask = low_bytes(MIN(digits - 8, 3)) & EACH_BYTE(0x0F);
+    trial.start -= time_in_minute(&trial, m->bytes);
     int64_t micros;
     if (convert(t, other, m->length, &micros) &&
-        micros == trial.start + micros_in_minute(&trial, other))
+        micros == trial.start + time_in_minute(&trial, other))
         *m = trial;
 }
 
@@ -96,7 +104,7 @@ uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int
     for (uint32_t i = 0; i < f.count; i++) {
         field_text field = field_at(&f, i);
         if (LIKELY(is_like(&m, field))) {
-            micros[i] = m.start + micros_in_minute(&m, field.bytes);
+            micros[i] = m.start + time_in_minute(&m, field.bytes);
 #if HAS_X86_CODE
             if (simd >= SIMD_AVX2 && micros[i] == last)
                 i = repeat_avx2(f, i, micros);
@@ -106,7 +114,8 @@ uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int
                    !convert(t, field.bytes, field.length, &micros[i])) {
             misses[missed++] = i;
         } else {
-            bool is_busy = (uint64_t)micros[i] - (uint64_t)m.start < 20 * MICROS_PER_SECOND;
+            bool is_busy =
+                (uint64_t)micros[i] - (uint64_t)m.start < 20 * (uint64_t)conversion_per_second(t);
             learn_text(&m, field, micros[i]);
             if (is_busy)
                 learn_seconds(&m, t);

@@ -18,12 +18,13 @@ typedef struct {
     char bytes[LONGEST - MINUTE_BYTES], slack[LONGEST - MINUTE_BYTES];
     uint64_t digit_mask; /* Which of two digits of seconds and six of fraction there are. */
     int64_t zone;        /* What to add. */
+    int64_t mark;
 } ending;
 
 struct timestamp_memo {
     char minute_text[MINUTE_BYTES];
     bool has_day, has_minute;
-    int64_t day, minute;
+    int64_t day, minute, mark;
     ending endings[LONGEST + 1];
     struct {
         uint64_t text; /* Such as 2010-01- */
@@ -31,8 +32,11 @@ struct timestamp_memo {
     } months[MONTHS];
 };
 
-timestamp_memo *timestamp_memo_new(arena *a) {
-    return ARENA_NEW(a, timestamp_memo);
+timestamp_memo *timestamp_memo_new(int64_t mark, arena *a) {
+    timestamp_memo *memo = ARENA_NEW(a, timestamp_memo);
+    if (memo)
+        memo->mark = mark;
+    return memo;
 }
 
 static bool learn_day(timestamp_memo *memo, const char *p) {
@@ -116,6 +120,7 @@ static bool learn_ending(timestamp_memo *memo, field_text f, ending *out) {
                                                               : 9);
     }
     out->zone = time.micros - memo->minute - micros_in_minute(p, out);
+    out->mark = time.has_zone ? 0 : memo->mark;
     return true;
 }
 
@@ -123,7 +128,7 @@ ALWAYS_INLINE bool read_timestamp(timestamp_memo *memo, field_text f, int64_t *m
     if (UNLIKELY(f.length < MINUTE_BYTES || f.length > LONGEST)) {
         if (f.length != DATE_BYTES || !learn_day(memo, f.bytes))
             return false;
-        *micros = memo->day;
+        *micros = memo->day ^ memo->mark;
         return true;
     }
     bool same_minute = memo->has_minute && word_at(f.bytes) == word_at(memo->minute_text) &&
@@ -132,7 +137,7 @@ ALWAYS_INLINE bool read_timestamp(timestamp_memo *memo, field_text f, int64_t *m
     if ((UNLIKELY(!same_minute) && !learn_minute(memo, f.bytes)) ||
         (UNLIKELY(!has_ending(f.bytes, e)) && !learn_ending(memo, f, e)))
         return false;
-    *micros = memo->minute + e->zone + micros_in_minute(f.bytes, e);
+    *micros = (memo->minute + e->zone + micros_in_minute(f.bytes, e)) ^ e->mark;
     return true;
 }
 
@@ -155,7 +160,7 @@ AVX2 static uint32_t same_minute_avx2(field_list f, uint32_t i, const timestamp_
     __m256i slack =
         _mm256_set_m128i(_mm_loadu_si128((const __m128i *)e->slack), _mm_setzero_si128());
     __m256i mask = _mm256_set1_epi64x((int64_t)e->digit_mask);
-    __m256i start = _mm256_set1_epi64x(memo->minute + e->zone);
+    __m256i start = _mm256_set1_epi64x((memo->minute + e->zone) ^ e->mark);
     __m256i pick = _mm256_set1_epi64x(0x0908070605040201);
     for (; i + 4 <= f.count; i += 4) {
         __m256i rows[4];
@@ -205,4 +210,30 @@ uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, in
 #endif
     (void)simd;
     return (uint32_t)(some_timestamps(&f, 0, f.count, memo, micros, misses) - misses);
+}
+
+/* The seventh to the ninth digit of the fraction. */
+ALWAYS_INLINE int64_t nanos_in_micro(field_text f) {
+    const char *p = f.bytes + SECOND_BYTES;
+    if (f.length < SECOND_BYTES + 8 || (*p != '.' && *p != ',') ||
+        has_non_digit((word_at(p) ^ EACH_BYTE('0')) >> 8))
+        return 0;
+    bool has_eight = f.length > SECOND_BYTES + 8 && is_digit(p[8]);
+    bool has_nine = has_eight && f.length > SECOND_BYTES + 9 && is_digit(p[9]);
+    return (p[7] - '0') * 100 + (has_eight ? p[8] - '0' : 0) * 10 + (has_nine ? p[9] - '0' : 0);
+}
+
+uint32_t refine_timestamps(field_list f, bool is_fine, int64_t *times, uint32_t *misses,
+                           uint32_t missed) {
+    const int64_t limit = TIME_RANGE / 1000;
+    while (missed)
+        times[misses[--missed]] = limit;
+    for (uint32_t i = 0; i < f.count; i++) {
+        int64_t micros = without_mark(times[i]), mark = micros ^ times[i];
+        if (LIKELY(micros > -limit && micros < limit))
+            times[i] = (micros * 1000 + (is_fine ? nanos_in_micro(field_at(&f, i)) : 0)) ^ mark;
+        else
+            misses[missed++] = i;
+    }
+    return missed;
 }

@@ -50,9 +50,13 @@ uint32_t read_integers(field_list f, simd_level simd, int64_t *out, uint32_t *mi
 
 /* What read_timestamps has learnt of a column. */
 typedef struct timestamp_memo timestamp_memo;
-timestamp_memo *timestamp_memo_new(arena *a);
+/* Times with no zone get `mark`: LOCAL_MARK or 0. */
+timestamp_memo *timestamp_memo_new(int64_t mark, arena *a);
 uint32_t read_timestamps(field_list f, timestamp_memo *memo, simd_level simd, int64_t *micros,
                          uint32_t *misses);
-/* The same for any other way of writing them, which `t` reads as microseconds. */
+/* Turns what that has read into nanoseconds, with the next three digits if `is_fine`. */
+uint32_t refine_timestamps(field_list f, bool is_fine, int64_t *times, uint32_t *misses,
+                           uint32_t missed);
+/* Timestamps that are written in any other way, as `t` reads them. */
 uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int64_t *micros,
                          uint32_t *misses);

@@ -21,7 +21,8 @@ static void merge_field(input_field *to, const input_field *f, type_votes *votes
     to->carries |= f->carries ? f->carries : CARRIES_UNTYPED;
     if (f->type == TYPE_NULL)
         return;
-    bool fits = to->type == f->type || (to->type == TYPE_INT && f->type == TYPE_REAL);
+    bool fits = to->type == f->type || (to->type == TYPE_INT && f->type == TYPE_REAL) ||
+                (to->type == TYPE_TIME_NS && f->type == TYPE_TIME);
     bool takes_over = to->type == TYPE_NULL || (type_is_text(to->type) && !fits) ||
                       (to->type == TYPE_REAL && f->type == TYPE_INT) ||
                       (type_is_timestamp(f->type) && !fits);

@@ -10,6 +10,7 @@
 #include "io/time/lanes.h"
 #include "io/time/range.h"
 #include "io/time/reorder.h"
+#include "io/time/repeats.h"
 
 enum { RELEASED_ROWS = 1 << 15 };
 
@@ -66,8 +67,10 @@ static void persist_sequence(step *s, void *variable, archive *a) {
     watermark_persist(&q->watermark, a);
     archive_buffer(a, &q->own.unfinished);
     reorder_persist(&q->waiting, a);
-    if (!a->loading || a->version)
+    if (!a->loading || a->version) {
         lanes_persist(&q->lanes, a);
+        archive_i64(a, &q->own.latest_read);
+    }
     if (a->status == OK)
         tell_source(q);
 }
@@ -219,11 +222,15 @@ static bool all_pass_as_they_are(const verdicts *v) {
 /* Goes through rows and rejects in the order of their lines, up to the first that ends the run. */
 static status judge(verdicts *v) {
     batch *b = v->rows;
-    bool lacks_date = v->watermark->plan->lacks_date && v->watermark->plan->timing == TIMING_COLUMN;
+    bool by_column = v->watermark->plan->timing == TIMING_COLUMN;
+    bool lacks_date = v->watermark->plan->lacks_date && by_column;
+    const repeated_times *repeated = &v->scanned->repeated;
+    v->clock = v->scanned->clock;
+    TRY(repeats_settle(v->watermark->plan, repeated, &v->lane->latest_read, b, &v->clock));
     if (lacks_date)
         TRY(watermark_pass_midnights(v->watermark, b));
-    v->clock = v->watermark->plan->timing == TIMING_COLUMN ? b->time : v->scanned->clock;
-    if (lacks_date || !all_pass_as_they_are(v)) {
+    v->clock = by_column ? b->time : v->clock;
+    if (lacks_date || (by_column && repeated->seconds) || !all_pass_as_they_are(v)) {
         v->picks = ARENA_ARRAY(v->step->scratch, uint32_t, b->rows);
         b->time = arena_copy(&b->arena, b->time ? b->time : v->clock, b->rows * sizeof *b->time);
         if (!v->picks || !b->time)

@@ -120,8 +120,9 @@ static fault read_timestamp(const conversion *t, record_field f, value_type type
         (t->field->time_of_day && parse_time_of_day(f.bytes, f.length, &time))) {
         if (time.yearless.month)
             give_year(&time, time_of_writing(l));
-        if (!parsed_time_count(&time, per_second, out))
-            return FAULT_TYPE;
+        if (!parsed_time_count(&time, per_second, out) || is_marked_local(*out))
+            return FAULT_RANGE;
+        *out ^= l->zone && !time.has_zone ? LOCAL_MARK : 0;
         return time.ambiguous ? FAULT_DATE_ORDER : FAULT_NONE;
     }
     if (t->is_date && f.length <= strlen("20100121"))
@@ -132,7 +133,10 @@ static fault read_timestamp(const conversion *t, record_field f, value_type type
 }
 
 static fault timestamp_to_clock(const conversion *t, value_type type, int64_t time, int64_t *out) {
-    return scale_whole(time, t->scale.per_second / type_per_second(type), out);
+    int64_t mark = t->schema->zone ? time ^ without_mark(time) : 0;
+    fault cause = scale_whole(time ^ mark, t->scale.per_second / type_per_second(type), out);
+    *out ^= mark;
+    return cause;
 }
 
 static fault read_clock(const conversion *t, record_field f, int64_t *out) {

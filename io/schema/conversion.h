@@ -6,6 +6,19 @@
 /* Times lie strictly within this of zero, so that the difference of two cannot overflow. */
 #define TIME_RANGE (INT64_C(1) << 62)
 
+/* In an input that has a zone, a time that is written without one is converted to its local time
+ * with this bit flipped, which puts it outside that range. builder_finish makes instants of those,
+ * so the kernels know nothing of zones. */
+#define LOCAL_MARK INT64_MIN
+
+static inline bool is_marked_local(int64_t time) {
+    return time >= TIME_RANGE || time < -TIME_RANGE;
+}
+
+static inline int64_t without_mark(int64_t time) {
+    return is_marked_local(time) ? time ^ LOCAL_MARK : time;
+}
+
 typedef enum {
     AS_VALUE, /* A column of the output. */
     AS_CLOCK, /* The row's time, or its date: on the statement's clock, and never NULL. */
@@ -26,6 +39,15 @@ typedef struct {
     bool is_date;     /* It is the part of a clock to which a time of day is added. */
     time_scale scale; /* For a clock. */
 } conversion;
+
+/* Of one that reads timestamps: the unit of what it gives, and whether it reads nine digits. */
+static inline int64_t conversion_per_second(const conversion *t) {
+    return t->role == AS_CLOCK ? t->scale.per_second : type_per_second(t->type);
+}
+
+static inline bool conversion_is_fine(const conversion *t) {
+    return (t->role == AS_CLOCK ? t->scale.type : t->type) == TYPE_TIME_NS;
+}
 
 typedef enum {
     FAULT_NONE,

@@ -10,6 +10,7 @@ typedef struct evidence {
     int64_t spelt[SPELT_TIME_OF_DAY + 1];
     int64_t points, commas; /* Numbers that prove their decimal mark. */
     bool large, fraction;
+    bool fine, distant; /* Some time needs nanoseconds, or is beyond their range. */
     bool doubtful_point, doubtful_comma, doubtful_date;
     char doubtful_year[9]; /* The first date, if it could have its year first. */
     bool year_is_known;
@@ -100,6 +101,17 @@ static void note_timestamp(inference *v, evidence *e, record_field f) {
     e->doubtful_date |= starts_with_day_or_month(f);
 }
 
+static void note_resolution(evidence *e, record_field f) {
+    int64_t year;
+    e->fine = e->fine || has_fine_fraction(f.bytes, f.length);
+    e->distant |= f.length > 4 && f.bytes[4] == '-' && parse_integer(f.bytes, 4, &year) &&
+                  (year < 1824 || year > 2115);
+}
+
+static value_type type_of_times(const evidence *e) {
+    return e->fine && !e->distant ? TYPE_TIME_NS : TYPE_TIME;
+}
+
 /* 20100121 is a number in any field but the time's, even if the time format fits it. */
 static bool fits_time_format(const inference *v, int field, record_field f, spelling kind) {
     parsed_time time;
@@ -127,6 +139,8 @@ static void note_field(inference *v, int field, record_field f) {
         note_number(v, e, f);
     else if (kind == SPELT_TIMESTAMP)
         note_timestamp(v, e, f);
+    if (kind >= SPELT_TIMESTAMP && v->rows < FIRST_ROWS)
+        note_resolution(e, f);
     e->spelt[kind] += v->rows < FIRST_ROWS;
 }
 
@@ -138,7 +152,7 @@ static value_type type_of(const evidence *e) {
     if (!values)
         return TYPE_NULL;
     if (2 * e->spelt[SPELT_TIMESTAMP] > values)
-        return TYPE_TIME;
+        return type_of_times(e);
     if (10 * e->spelt[SPELT_NUMBER] < 9 * values)
         return TYPE_TEXT;
     return e->large ? TYPE_INT : TYPE_REAL;
@@ -220,7 +234,7 @@ static void conclude_time(input_field *f, const evidence *e) {
         double nanos = e->first_number * (double)f->nanos_per_number;
         f->like_instants = nanos >= 1e18 && nanos < 2e18;
     } else if (times) {
-        f->time_type = TYPE_TIME;
+        f->time_type = type_of_times(e);
         if (!e->year_is_known)
             memcpy(f->doubtful_date, e->doubtful_year, sizeof f->doubtful_date);
     }
@@ -239,7 +253,7 @@ void inference_conclude(const inference *v) {
         if (e->unit && e->commas && !e->points && !v->options->decimal)
             f->style = NUMBER_COMMA;
         f->unit = e->unit;
-        if (f->type == TYPE_NULL)
+        if (f->type == TYPE_NULL || (f->type == TYPE_TIME && type_of(e) == TYPE_TIME_NS))
             f->type = type_of(e);
         int64_t others =
             e->spelt[SPELT_WORD] + e->spelt[SPELT_TIMESTAMP] + e->spelt[SPELT_TIME_OF_DAY];

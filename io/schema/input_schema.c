@@ -53,6 +53,7 @@ static void take_options(input_schema *l, const source_options *o) {
     l->pattern = o->pattern ? o->pattern : o->log_format ? o->log_format : l->pattern;
     l->time_format = o->time_format ? o->time_format : l->time_format;
     l->nulls = o->nulls;
+    l->zone = o->zone;
     l->multiline = o->multiline;
     l->skip_unmatched = o->skip_unmatched;
 }
@@ -131,7 +132,11 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
             continue;
         if (field < 0)
             return missing_column(l, label, declared->name, err);
-        add_column(l, field, (source_column){declared->name, true, declared->type, false, 0});
+        /* Pushed values have their types before any query sees them. */
+        bool is_fine = declared->type == TYPE_TIME && l->fields[field].type == TYPE_TIME_NS &&
+                       (o->path || o->fd >= 0);
+        value_type type = is_fine ? TYPE_TIME_NS : declared->type;
+        add_column(l, field, (source_column){declared->name, true, type, false, 0});
     }
     for (int i = 0; !o->declared_count && i < l->field_count; i++)
         add_column(l, i, undeclared_column(&l->fields[i], i >= l->width));

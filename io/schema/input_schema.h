@@ -19,7 +19,7 @@ typedef struct {
     number_style style; /* NUMBER_PLAIN while no value has shown the decimal mark. */
     /* As amount.h gives it: the first that was met. Only this may be set while a query runs. */
     _Atomic uint64_t unit;
-    /* How the values read as times: TYPE_TIME, TYPE_INT, TYPE_REAL, or TYPE_NULL for none. */
+    /* How the values read as times: timestamps, TYPE_INT, TYPE_REAL, or TYPE_NULL for none. */
     value_type time_type;
     bool time_of_day;
     int64_t nanos_per_number; /* By the size of the first number; 0 if there is none. */
@@ -53,6 +53,7 @@ typedef struct {
     /* What schema_name_columns derives from the above and the options. */
     bool multiline, skip_unmatched;
     const char *nulls;
+    const time_zone *zone;
     source_column *columns;
     int *field_of; /* For each column. */
     int column_count;

@@ -3,6 +3,7 @@
 
 #include "core/failure.h"
 #include "core/rows/batch.h"
+#include "core/type/timestamp.h"
 #include "io/result.h"
 
 enum { COLUMN_TIME = -2, COLUMN_OP = -1 };

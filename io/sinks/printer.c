@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "core/number/number.h"
-#include "core/time/calendar.h"
+#include "core/type/timestamp.h"
 #include "io/json/json_walk.h"
 #include "io/sinks/cells.h"
 #include "io/sinks/columns.h"
@@ -24,6 +24,7 @@ struct printer {
     char delimiter;
     bool portable;
     time_scale scale;
+    const time_zone *zone;
     output_columns columns;
     cell *line; /* The cells of a line, with all but the values filled in. */
     size_t width;
@@ -128,22 +129,32 @@ static void set_cell(cell *c, const char *text, size_t length) {
     cell_end(c, mempcpy(c->bytes, text, length));
 }
 
+/* What a column's last time had, and the next is likely to share. */
+typedef struct {
+    day_cache day;
+    zone_clock clock;
+} time_cache;
+
 static void fill_times(const printer *p, cell_column to, const int64_t *x, const time_scale *scale,
-                       day_cache *day) {
+                       time_cache *cache) {
     bool is_timestamp = type_is_timestamp(scale->type);
     bool quoted = is_timestamp && (p->format->objects || p->delimiter == ':');
-    bool in_micros = is_timestamp && scale->per_second == MICROS_PER_SECOND;
+    bool is_as_shown = is_timestamp && scale->per_second == type_per_second(scale->type);
+    bool is_plain = is_as_shown && scale->per_second == MICROS_PER_SECOND && !p->zone;
+    if (!cache->clock.per_second)
+        cache->clock = timestamp_clock(scale->type, p->zone);
     for (size_t i = 0; i < to.rows; i++, to.at += to.stride) {
         char *out = to.at->bytes;
         *out = '"';
-        out = in_micros ? format_timestamp_cached(out + quoted, x[i], day)
-                        : format_clock_time(out + quoted, x[i], scale);
+        out = is_plain      ? format_timestamp_cached(out + quoted, x[i], &cache->day)
+              : is_as_shown ? format_time_cached(out + quoted, x[i], &cache->clock, &cache->day)
+                            : format_clock_time(out + quoted, x[i], scale, p->zone);
         *out = '"';
         cell_end(to.at, out + quoted);
     }
 }
 
-static void fill_values(const printer *p, cell_column to, const vector *v, day_cache *day) {
+static void fill_values(const printer *p, cell_column to, const vector *v, time_cache *cache) {
     const type_descriptor *type = descriptor_of(v->type);
     if (type_is_text(v->type)) {
         fill_text(p, to, v->text);
@@ -151,7 +162,7 @@ static void fill_values(const printer *p, cell_column to, const vector *v, day_c
         cells_of_reals(to, v->f64, p->portable);
     } else if (type->per_second) {
         time_scale scale = {.type = v->type, .per_second = type->per_second};
-        fill_times(p, to, v->i64, &scale, day);
+        fill_times(p, to, v->i64, &scale, cache);
     } else if (v->type == TYPE_INT) {
         for (size_t i = 0; i < to.rows; i++, to.at += to.stride)
             cell_end(to.at, format_integer(to.at->bytes, v->i64[i]));
@@ -203,10 +214,10 @@ static void fill_carried_json(const printer *p, cell_column to, const text_ref *
 }
 
 static void fill_column(const printer *p, cell_column to, const output_column *column,
-                        const batch *rows, size_t first, day_cache *day) {
+                        const batch *rows, size_t first, time_cache *cache) {
     bool json = p->format->objects;
     if (column->source == COLUMN_TIME) {
-        fill_times(p, to, rows->time + first, &p->scale, day);
+        fill_times(p, to, rows->time + first, &p->scale, cache);
     } else if (column->source == COLUMN_OP) {
         cell signs[2];
         fill_text(p, (cell_column){signs, 1, 2},
@@ -219,7 +230,7 @@ static void fill_column(const printer *p, cell_column to, const output_column *c
         if (json && column->carried & ~CARRIES_STRINGS && type_is_text(v.type))
             fill_carried_json(p, to, v.text, column->carried);
         else
-            fill_values(p, to, &v, day);
+            fill_values(p, to, &v, cache);
         if (json && v.type == TYPE_REAL)
             mend_json_reals(to, v.f64);
         for (size_t i = 0; (v.valid || v.type == TYPE_NULL) && i < to.rows; i++)
@@ -271,8 +282,8 @@ static size_t place_of(const printer *p, int column) {
 status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *out) {
     size_t strip = MIN(MAX(STRIP_CELLS / p->width / 4 * 4, FEWEST_STRIP_ROWS), rows->rows);
     cell *cells = ARENA_ARRAY(scratch, cell, strip * p->width);
-    day_cache *days = arena_zalloc(scratch, (size_t)p->columns.count * sizeof *days);
-    if (!cells || !days)
+    time_cache *caches = arena_zalloc(scratch, (size_t)p->columns.count * sizeof *caches);
+    if (!cells || !caches)
         return ERR_MEMORY;
     for (size_t i = 0; i < strip; i++)
         memcpy(cells + i * p->width, p->line, p->width * sizeof *cells);
@@ -280,7 +291,7 @@ status print_rows(const printer *p, const batch *rows, arena *scratch, buffer *o
         size_t count = MIN(strip, rows->rows - first);
         for (int c = 0; c < p->columns.count; c++)
             fill_column(p, (cell_column){cells + place_of(p, c), p->width, count},
-                        &p->columns.at[c], rows, first, &days[c]);
+                        &p->columns.at[c], rows, first, &caches[c]);
         TRY(join_cells(p, cells, count * p->width, out));
         /* The first strip tells about how much room the others need. */
         size_t likely = (out->length - start) / count * (rows->rows - count) / 8 * 9;
@@ -321,7 +332,7 @@ status printer_new(const result_shape *shape, const text_format *format, char de
     if (!(*out = p))
         return ERR_MEMORY;
     *p = (printer){format, delimiter && !format->objects ? delimiter : format->delimiter, portable,
-                   .scale = shape->scale};
+                   .scale = shape->scale, .zone = shape->zone};
     TRY(output_columns_list(shape, format->objects, a, &p->columns));
     p->width = MAX(place_of(p, p->columns.count), 1);
     if (!(p->line = arena_zalloc(a, p->width * sizeof *p->line)))

@@ -55,9 +55,9 @@ static status each_open(destination *d, failure *err) {
 }
 
 /* NULL is empty. No variable can hold a NUL, so that becomes U+FFFD. */
-static char *make_variable(const char *name, value x, arena *a) {
+static char *make_variable(const char *name, value x, const time_zone *zone, arena *a) {
     char room[FORMATTED_MAX];
-    text_ref text = x.null || x.type == TYPE_NULL ? (text_ref){0} : value_format(&x, room);
+    text_ref text = x.null || x.type == TYPE_NULL ? (text_ref){0} : value_format_in(&x, zone, room);
     char *variable = arena_alloc(a, strlen(name) + 3 * (size_t)text.length + 2);
     if (!variable)
         return NULL;
@@ -80,7 +80,8 @@ static status run_for_row(destination *d, const batch *rows, size_t row, arena *
     for (size_t i = 0; i < count; i++)
         variables[i] = environ[i];
     for (const output_column *c = columns->at; c < columns->at + columns->count; c++)
-        if (!(variables[count++] = make_variable(c->name, output_value(d->shape, rows, row, c), a)))
+        if (!(variables[count++] =
+                  make_variable(c->name, output_value(d->shape, rows, row, c), d->shape->zone, a)))
             return ERR_MEMORY;
     child c;
     TRY(child_start(&c, d, false, variables, err));

@@ -46,7 +46,8 @@ static status put_labels(const destination *d, uint32_t row, buffer *out) {
     for (int i = 0; i < m->columns.count; i++) {
         char room[FORMATTED_MAX];
         value x = current_value(&m->current, row, i);
-        text_ref text = x.null || is_gauge(d->shape, i) ? (text_ref){0} : value_format(&x, room);
+        text_ref text = x.null || is_gauge(d->shape, i) ? (text_ref){0}
+                                                        : value_format_in(&x, d->shape->zone, room);
         if (text.length)
             put_label(out, m->columns.at[i].name, text);
     }

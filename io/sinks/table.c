@@ -12,13 +12,15 @@ enum { FLUSH_WAIT_MS = 100, RETRY_AFTER = MICROS_PER_SECOND };
 static char *list_columns(const output_table *t, const char *format) {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     for (const output_column *c = t->columns.at; c < t->columns.at + t->columns.count; c++) {
+        value_type type = type_is_timestamp(c->type) ? TYPE_TIME : c->type;
         sqlite3_str_appendall(sql, c > t->columns.at ? ", " : "");
-        sqlite3_str_appendf(sql, format, c->name, c->type == TYPE_NULL ? "" : type_name(c->type));
+        sqlite3_str_appendf(sql, format, c->name, c->type == TYPE_NULL ? "" : type_name(type));
     }
     return sqlite3_str_finish(sql);
 }
 
 status output_table_open(output_table *t, destination *d, failure *err) {
+    t->zone = d->shape->zone;
     sink_options *o = &d->options;
     if (o->gzip || o->delimiter || (o->format && output_format_is_text(o->format)))
         return fail(err, ERR_QUERY, "a SQLite table takes no format, delimiter or compression");
@@ -68,7 +70,7 @@ status output_table_replace(const output_table *t, failure *err) {
                         t->name, t->definition);
 }
 
-static int bind_value(sqlite3_stmt *statement, int place, const value *x) {
+static int bind_value(sqlite3_stmt *statement, int place, const value *x, const time_zone *zone) {
     if (x->null || x->type == TYPE_NULL)
         return sqlite3_bind_null(statement, place);
     if (x->type == TYPE_REAL)
@@ -76,12 +78,12 @@ static int bind_value(sqlite3_stmt *statement, int place, const value *x) {
     if (x->type == TYPE_INT || x->type == TYPE_BOOL)
         return sqlite3_bind_int64(statement, place, x->i64);
     char room[FORMATTED_MAX];
-    text_ref text = value_format(x, room);
+    text_ref text = value_format_in(x, zone, room);
     return sqlite3_bind_text64(statement, place, text_data(&text), text.length, SQLITE_TRANSIENT,
                                SQLITE_UTF8);
 }
 
 status output_table_bind(const output_table *t, sqlite3_stmt *statement, int place, value x,
                          failure *err) {
-    return database_check(&t->db, bind_value(statement, place, &x), err);
+    return database_check(&t->db, bind_value(statement, place, &x, t->zone), err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     output_columns columns;
     /* Lists of the columns, for SQL: with their types, without, and as parameters. */
     char *definition, *names, *marks;
+    const time_zone *zone;
     database db;
     bool made_file;
 } output_table;

@@ -45,6 +45,14 @@ typedef struct scan_plan {
     struct scan_plan *next;
 } scan_plan;
 
+/* Whether a column of the output holds the input's times, as timestamps. */
+static inline bool plan_has_time_in(const scan_plan *plan, int column) {
+    const conversion *t = &plan->conversions[column];
+    int clock =
+        plan->clock >= 0 ? plan->conversions[plan->clock].column : plan->schema->time_column;
+    return t->column == clock && type_is_timestamp(plan->types.types[column]) && plan->date < 0;
+}
+
 /* Microseconds on the statement's clock, held within the range of times. */
 static inline int64_t plan_time_of(const scan_plan *plan, int64_t micros) {
     int64_t factor = MAX(plan->scale.per_second / MICROS_PER_SECOND, 1);

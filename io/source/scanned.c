@@ -121,8 +121,14 @@ static status set_times(scan_builder *d, int64_t position) {
     int64_t *clock = r->clock < 0 ? NULL : d->vectors[r->clock].i64;
     if (r->date >= 0 && !(clock = ARENA_ARRAY(&b->arena, int64_t, rows)))
         return ERR_MEMORY;
-    for (uint32_t i = 0; r->date >= 0 && i < rows; i++)
-        clock[i] = d->vectors[r->clock].i64[i] + d->vectors[r->date].i64[i];
+    if (r->date >= 0) {
+        bool date_leads = r->conversions[r->clock].is_date;
+        const int64_t *date = d->vectors[date_leads ? r->clock : r->date].i64;
+        const int64_t *time = d->vectors[date_leads ? r->date : r->clock].i64;
+        for (uint32_t i = 0; i < rows; i++) /* The sum has the mark of the time of day. */
+            clock[i] = (int64_t)((uint64_t)without_mark(date[i]) + (uint64_t)time[i]);
+    }
+    TRY(r->schema->zone ? builder_resolve_times(d, &clock) : OK);
     d->scanned->clock = clock;
     if (r->timing == TIMING_ROW || r->timing == TIMING_ARRIVAL)
         return OK;

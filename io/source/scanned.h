@@ -14,6 +14,13 @@ typedef struct {
     const char *remedy; /* Set if the fault ends the run. */
 } reject;
 
+/* The input's own times, if it has a zone; else zeros. See io/time/repeats.h. */
+typedef struct {
+    const int64_t *times;
+    int64_t per_second, greatest;
+    int32_t *seconds; /* NULL, or for each row: how much later its local time comes again, or 0. */
+} repeated_times;
+
 /* The payload of a plan's batch. Its times are set unless rows are timed by number or arrival. */
 typedef struct {
     const chunk *chunk;
@@ -23,6 +30,7 @@ typedef struct {
     int reject_count;
     bool ordered;         /* Times never go back, or forward by more than the plan's long gap. */
     const int64_t *clock; /* Each row's own time, if the plan reads it. */
+    repeated_times repeated;
     /* What was scanned, then a record that is still open where the text ends. The text is kept
      * only if there is such a record, or the plan asks for it. */
     const char *text;
@@ -61,6 +69,9 @@ status builder_reject_value(scan_builder *d, const conversion *t, fault cause, r
                             record_field text, uint32_t lines);
 /* Accepts or rejects, with no text, a row that has a value for each slot. There must be room. */
 status builder_add_values(scan_builder *d, const value *cells);
+/* For builder_finish: replaces the local times in the columns, and in `*clock` unless that is NULL.
+ */
+status builder_resolve_times(scan_builder *d, int64_t **clock);
 /* Gives the batch its columns, weights and times. */
 status builder_finish(scan_builder *d, int64_t position);
 

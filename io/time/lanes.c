@@ -32,6 +32,7 @@ void lanes_persist(lane_list *all, archive *a) {
         archive_buffer(a, &l->unfinished);
         archive_i64(a, &l->latest);
         archive_i64(a, &l->latest_line);
+        archive_i64(a, &l->latest_read);
     }
 }
 

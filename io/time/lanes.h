@@ -7,6 +7,7 @@ typedef struct {
     int64_t line;      /* How many have been passed. */
     buffer unfinished; /* A record that was still open at the end of the last chunk. */
     int64_t latest, latest_line;
+    int64_t latest_read; /* See repeats.h. */
 } lane;
 
 /* Start from {mem}. */

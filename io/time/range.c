@@ -19,13 +19,16 @@ static bool read_number(const char *text, const time_scale *scale, int64_t *time
     return true;
 }
 
-static bool read_bound(const char *text, const scan_plan *plan, int64_t now, int64_t *time) {
+static bool read_bound(const char *text, const scan_plan *plan, const time_zone *zone, int64_t now,
+                       int64_t *time) {
     size_t length = strlen(text);
     parsed_time stamp;
     int64_t nanos;
     if (read_number(text, &plan->scale, time))
         return true;
     if (parse_timestamp(text, length, ORDER_UNKNOWN, &stamp)) {
+        zone_clock clock = zone_clock_for(stamp.has_zone ? NULL : zone, MICROS_PER_SECOND);
+        stamp.micros = zone_from_local(&clock, stamp.micros);
         if (!parsed_time_count(&stamp, plan->scale.per_second, time))
             *time = plan_time_of(plan, stamp.micros);
         return !stamp.ambiguous;
@@ -39,7 +42,8 @@ static bool read_bound(const char *text, const scan_plan *plan, int64_t now, int
 }
 
 bool time_bound_is_valid(const char *text) {
-    return read_bound(text, &(scan_plan){.scale = timestamp_scale(TYPE_TIME)}, 0, &(int64_t){0});
+    return read_bound(text, &(scan_plan){.scale = timestamp_scale(TYPE_TIME)}, NULL, 0,
+                      &(int64_t){0});
 }
 
 void plan_set_range(scan_plan *plan) {
@@ -47,7 +51,7 @@ void plan_set_range(scan_plan *plan) {
     int64_t *now = &plan->source->report.to->now;
     *now = *now ? *now : wall_clock();
     if (o->since)
-        read_bound(o->since, plan, *now, &plan->since);
+        read_bound(o->since, plan, o->zone, *now, &plan->since);
     if (o->until)
-        read_bound(o->until, plan, *now, &plan->until);
+        read_bound(o->until, plan, o->zone, *now, &plan->until);
 }

@@ -143,10 +143,18 @@ static const expr *bind_list(select_state *s, const ast_expr *e) {
 /* ---- Arithmetic ---- */
 
 static const expr *bind_shift(select_state *s, const ast_expr *e, int interval) {
-    int64_t micros = e->args[interval]->literal.i64;
+    int64_t count = e->args[interval]->literal.i64;
     const expr *time = bind_for(s, e->args[!interval], USE_TIME).e;
-    const expr *by = expr_integer(&s->place.planner->maker, e->kind == AST_ADD ? micros : -micros);
-    return make(s, EXPR_SHIFT, time, by, e->at);
+    expr_maker *m = &s->place.planner->maker;
+    const char *unit = e->args[interval]->name;
+    bool in_days = unit && !strcmp(unit, "day");
+    count = e->kind == AST_ADD ? count : -count;
+    if (!unit || (in_days && !m->zone) || (time && time->type <= TYPE_REAL))
+        return make(s, EXPR_SHIFT, time, expr_integer(m, count), e->at);
+    const expr *args[] = {
+        expr_constant(m, (value){TYPE_TEXT, .text = text_borrow(unit, strlen(unit))}),
+        expr_integer(m, in_days ? count / (SECONDS_PER_DAY * MICROS_PER_SECOND) : count), time};
+    return expr_call(m, "dateadd", args, COUNT_OF(args), e->at);
 }
 
 static const expr *bind_arithmetic(select_state *s, const ast_expr *e, expr_op op) {
@@ -166,7 +174,8 @@ static const expr *bind_cast(select_state *s, const ast_expr *e) {
     else if (!type_is_text(e->type) && !type_is_timestamp(e->type) &&
              lineage_looks_numeric(x.lineage))
         demand(p, x.lineage, DEMAND_NUMBER);
-    const expr *cast = expr_cast(&p->maker, x.e, e->type);
+    const expr *cast =
+        expr_cast(&p->maker, x.e, x.e && e->type == TYPE_TIME ? expr_timestamp_type(x.e) : e->type);
     if (!e->to_date)
         return cast;
     value day = {.type = TYPE_TEXT, .text = text_borrow("day", strlen("day"))};

@@ -7,13 +7,12 @@
 static const struct {
     const char *names, *hint;
 } foreign[] = {
-    {"now current_timestamp getdate", "A row's time is _time. For the latest rows, use a window."},
+    {"current_timestamp getdate", "now() is when the run started. A row's time is _time."},
     {"date", "Use date_trunc('day', x), or strftime('%Y-%m-%d', x)."},
-    {"year month day hour minute second dayofweek date_part datepart date_format to_char",
+    {"date_format to_char",
      "Use strftime, as in strftime('%H', x); or to group by it, date_trunc('hour', x)."},
-    {"time_bucket tumble hop", "Use a window, as in from t [range 1 minute slide 1 minute]."},
-    {"strptime to_date", "Use cast(x as timestamp), or the option --time-format."},
-    {"datediff date_diff", "One timestamp minus another gives seconds."},
+    {"tumble hop", "Use a window, as in from t [range 1 minute slide 1 minute]."},
+    {"to_date", "Use strptime, or cast(x as timestamp)."},
     {"quantile quantile_cont percentile_cont approx_quantile approx_percentile",
      "Use percentile(x, p), with p from 0 to 1."},
     {"count_if countif sum_if sumif", "Use a filter, as in count(*) filter (where ...)."},

@@ -1,4 +1,6 @@
 /* window.c: the window of a FROM item, and what it asks of the inputs beneath it. */
+#include <inttypes.h>
+
 #include "core/time/calendar.h"
 #include "planner/bind/binder.h"
 
@@ -36,6 +38,9 @@ void seek_times(planner *p, const node *n, bool needs_durations) {
 }
 
 int64_t bind_duration(planner *p, ast_amount amount, time_scale scale) {
+    if (amount.months)
+        refuse(p, amount.at, "Count in days.",
+               "months and years vary in length, so they cannot be used here");
     int64_t each =
         amount.unit ? amount.unit * (scale.per_second / MICROS_PER_SECOND) : scale.per_number;
     double rounded = amount.number * (double)each + 0.5;
@@ -46,6 +51,43 @@ int64_t bind_duration(planner *p, ast_amount amount, time_scale scale) {
     if (failed(p))
         return 1;
     return amount.is_integer ? amount.integer * each : (int64_t)rounded;
+}
+
+/* Months have their mean length. */
+static int64_t bind_length(planner *p, ast_amount amount, time_scale scale) {
+    amount.months = 0;
+    return bind_duration(p, amount, scale);
+}
+
+static void bind_offset(planner *p, ast_amount offset, time_scale scale, cadence *every) {
+    int sign = offset.number < 0 ? -1 : 1;
+    offset.number *= sign;
+    offset.integer *= sign;
+    if (offset.months && every->months)
+        every->month_offset = offset.months % every->months;
+    else if (offset.number)
+        every->offset = sign * bind_duration(p, offset, scale);
+    if (!every->months)
+        every->offset = (every->offset % every->step + every->step) % every->step;
+}
+
+static void bind_range(planner *p, const ast_window *w, node *shape) {
+    time_scale scale = shape->left->scale;
+    cadence *every = &shape->window.every;
+    shape->window.size = bind_length(p, w->size, scale);
+    shape->window.months = w->size.months;
+    *every = (cadence){.months = w->slide.months, .per_second = MAX(scale.per_second, 1)};
+    if (w->has_slide) {
+        shape->window.slide = every->step = bind_length(p, w->slide, scale);
+        bind_offset(p, w->offset, scale, every);
+    }
+    if (w->size.months && !cadence_counts_days(every))
+        refuse(p, w->slide.at, "Give the range in days.",
+               "a range of months slides by whole days or months");
+    /* Zones differ by quarters of an hour, and a bare number may count anything. */
+    bool has_calendar = type_is_timestamp(scale.type) || w->size.unit || w->slide.unit;
+    if (has_calendar && (w->size.months || (every->step && 900 * every->per_second % every->step)))
+        every->zone = p->options->zone;
 }
 
 static void note_step(planner *p, int64_t step) {
@@ -67,9 +109,12 @@ static void bind_sizes(planner *p, const ast_window *w, node *shape) {
         shape->window.size = stream->scale.unit;
     } else if (w->kind != WINDOW_UNBOUNDED) {
         seek_times(p, stream, w->size.unit || (w->has_slide && w->slide.unit));
-        shape->window.size = bind_duration(p, w->size, stream->scale);
-        shape->window.slide = w->has_slide ? bind_duration(p, w->slide, stream->scale) : 0;
+        if (w->kind == WINDOW_RANGE)
+            bind_range(p, w, shape);
+        else
+            shape->window.size = bind_duration(p, w->size, stream->scale);
     }
+    note_step(p, imaxabs(shape->window.every.offset));
     note_step(p, shape->window.size);
     note_step(p, shape->window.slide);
 }

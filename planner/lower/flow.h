@@ -109,8 +109,8 @@ flow lower_over(planner *p, const node *n, id_set needed, usage above);
 flow lower_asof(planner *p, const node *n, id_set needed, usage above);
 
 /* snapshots.c */
-/* The slide at whose boundaries alone `n` changes and ticks, or 0. */
-int64_t only_slide(const node *n);
+/* The slide at whose boundaries alone `n` changes and ticks, or NULL. */
+const cadence *only_slide(const node *n);
 /* The node beneath `n` whose snapshots would make those of `n`; NULL if there are to be none. */
 const node *snapshot_source(const planner *p, const node *n);
 

@@ -164,7 +164,8 @@ static flow add_groups(planner *p, flow in, const node *n, call_list calls, stag
 static flow panes_of_snapshots(planner *p, flow in, const node *n, call_list calls) {
     words w = words_for(p, in.ids);
     group_params params = make_params(n, calls, (flow){.ids = in.ids, .append_only = true}, &w);
-    params.window.size = params.window.slide = only_slide(n);
+    params.window.every = *only_slide(n);
+    params.window.size = params.window.slide = params.window.every.step;
     params.of_snapshots = true;
     say(&w, "%sof snapshots", w.detail.length ? " " : "");
     stage function = stage_of(&w, &panes_class, KEEP(p, params));

@@ -1,15 +1,17 @@
 /* snapshots.c: where a relation can be given whole at each boundary, and never retracted. */
 #include "planner/lower/flow.h"
 
-int64_t only_slide(const node *n) {
+const cadence *only_slide(const node *n) {
     if (n->kind == NODE_WINDOW)
-        return n->window.kind == WINDOW_RANGE ? n->window.slide : 0;
+        return n->window.every.step ? &n->window.every : NULL;
     if (n->kind == NODE_JOIN || n->kind == NODE_UNION) {
-        int64_t left = only_slide(n->left);
-        return (n->kind == NODE_JOIN && n->right->fixed) || only_slide(n->right) == left ? left : 0;
+        const cadence *left = only_slide(n->left);
+        const cadence *right =
+            n->kind == NODE_JOIN && n->right->fixed ? left : only_slide(n->right);
+        return left && right && cadence_key(left) == cadence_key(right) ? left : NULL;
     }
     bool follows_input = node_is_rowwise(n) || n->kind == NODE_RANK || n->kind == NODE_AGGREGATE;
-    return follows_input ? only_slide(n->left) : 0;
+    return follows_input ? only_slide(n->left) : NULL;
 }
 
 /* A join's left snapshots look their rows up, if the right side stands still between them. */

@@ -33,8 +33,10 @@ static usage usage_of(const planner *p, const node *n) {
                    .snapshot_source = n->stream == AS_RSTREAM ? snapshot_source(p, n->left) : NULL};
 }
 
-static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap) {
+static flow add_stream_operator(planner *p, flow in, const operator_class *class, unsigned wrap,
+                                const void *params) {
     stage function = plain_stage(class);
+    function.params = params;
     function.wrap = wrap | (in.starts_empty || !p->timed ? WRAP_AT_ONCE : 0);
     if (class == &rstream_class || (!in.append_only && class != &final_class))
         function.wrap |= WRAP_INSTANTS;
@@ -54,7 +56,7 @@ static bool is_sorted_at_end(flow in) {
 static flow add_final(planner *p, flow in, const node *n, usage below) {
     bool sorted = n->left->kind == NODE_RANK && !n->left->calls.count && is_sorted_at_end(in);
     unsigned wrap = WRAP_AT_ONCE | (below.final ? WRAP_ENDLESS : 0);
-    in = add_stream_operator(p, in, in.append_only ? &istream_class : &final_class, wrap);
+    in = add_stream_operator(p, in, in.append_only ? &istream_class : &final_class, wrap, NULL);
     return n->order.count && !sorted ? flow_sort(p, in, (index_list){0}, n->order) : in;
 }
 
@@ -62,17 +64,23 @@ static flow add_final(planner *p, flow in, const node *n, usage below) {
  * whole, sorted, and netted again without those. */
 static flow add_netting(planner *p, flow in, const node *n, const operator_class *class) {
     if (in.append_only || set_within(ordering_columns(p, n->order), n->columns))
-        return flow_order(p, add_stream_operator(p, in, class, 0), n->order);
-    in = flow_order(p, add_stream_operator(p, in, &changes_class, 0), n->order);
-    return add_stream_operator(p, flow_narrow(p, in, n->columns), class, 0);
+        return flow_order(p, add_stream_operator(p, in, class, 0, NULL), n->order);
+    in = flow_order(p, add_stream_operator(p, in, &changes_class, 0, NULL), n->order);
+    return add_stream_operator(p, flow_narrow(p, in, n->columns), class, 0, NULL);
+}
+
+static flow add_rstream(planner *p, flow in, const node *n) {
+    slide_list slides = {0};
+    node_list_slides(n->left, &slides);
+    in = add_stream_operator(p, in, in.snapshots ? &istream_class : &rstream_class, 0,
+                             KEEP(p, slides));
+    return flow_order(p, in, n->order);
 }
 
 static flow add_operators(planner *p, flow in, const node *n, usage below) {
     switch (n->stream) {
     case AS_FINAL: return add_final(p, in, n, below);
-    case AS_RSTREAM:
-        in = add_stream_operator(p, in, in.snapshots ? &istream_class : &rstream_class, 0);
-        return flow_order(p, in, n->order);
+    case AS_RSTREAM: return add_rstream(p, in, n);
     case AS_CHANGES: return add_netting(p, in, n, &changes_class);
     case AS_DSTREAM: return add_netting(p, in, n, &dstream_class);
     default: return add_netting(p, in, n, &istream_class);

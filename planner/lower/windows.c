@@ -7,9 +7,18 @@ unsigned window_wrap(const planner *p, usage above) {
     return above.wrap | (inputs_streaming(p) > 1 || p->has_boundaries ? WRAP_DRAIN : 0);
 }
 
+static void say_length(words *w, int64_t months, int64_t duration, time_scale scale) {
+    if (months)
+        say(w, "%" PRId64 " month%s", months, months == 1 ? "" : "s");
+    else
+        say_duration(w, duration, scale);
+}
+
 window_params describe_window(const node *n, words *w) {
-    window_params params = {n->window.size, n->window.slide, n->left->scale.unit,
-                            .partition = positions(w->planner, n->keys, w->ids)};
+    window_params params = {
+        n->window.size,           n->window.slide,
+        n->left->scale.unit,      .partition = positions(w->planner, n->keys, w->ids),
+        .every = n->window.every, .months = n->window.months};
     say_columns(w, "partition by ", n->keys);
     say(w, "%s", w->detail.length ? " " : "");
     if (n->window.kind == WINDOW_ROWS) {
@@ -19,12 +28,18 @@ window_params describe_window(const node *n, words *w) {
         return params;
     }
     say(w, n->window.kind == WINDOW_SESSION ? "session " : "range ");
-    say_duration(w, params.size, n->scale);
+    say_length(w, params.months, params.size, n->scale);
     if (params.slide) {
         int64_t *shortest = &w->planner->shortest_slide;
         *shortest = *shortest ? MIN(*shortest, params.slide) : params.slide;
         say(w, " slide ");
-        say_duration(w, params.slide, n->scale);
+        say_length(w, params.every.months, params.slide, n->scale);
+        if (params.every.offset || params.every.month_offset) {
+            say(w, " offset ");
+            say_length(w, params.every.month_offset, params.every.offset, n->scale);
+        }
+        if (params.every.zone)
+            say(w, " in %s", zone_name(params.every.zone, (char[ZONE_NAME_MAX]){0}));
     }
     return params;
 }

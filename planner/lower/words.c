@@ -75,7 +75,7 @@ void say_duration(words *w, int64_t duration, time_scale scale) {
     char text[TIME_TEXT_MAX];
     int64_t nanos;
     if (!type_is_timestamp(scale.type))
-        *format_clock_time(text, duration, &scale) = '\0';
+        *format_clock_time(text, duration, &scale, NULL) = '\0';
     else if (__builtin_mul_overflow(duration, NANOS_PER_SECOND / scale.per_second, &nanos))
         snprintf(text, sizeof text, "%" PRId64 "s", duration / scale.per_second);
     else

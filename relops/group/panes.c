@@ -201,7 +201,7 @@ static status pass_hopping_snapshot(step *s, int64_t boundary) {
     }
     TRY(give_snapshot(s, &st->groups.dirty, boundary));
     reporting_sweep(&st->groups);
-    int64_t next = time_after(boundary, params->window.slide);
+    int64_t next = boundary_after(&params->window, boundary);
     st->due = boundary < next && next < st->open.leaves ? next : TIME_NEVER;
     return OK;
 }

@@ -4,6 +4,7 @@
  * that it prints as. A timestamp and a number convert through seconds since 1970. */
 #include <math.h>
 
+#include "core/type/timestamp.h"
 #include "relops/scalar/kernel.h"
 
 static void widen(operand from, uint32_t rows, double *restrict out) {
@@ -59,11 +60,12 @@ static bool text_to_boolean(const text_ref *text) {
     return parse_boolean(start, length, &truth) ? truth : parse_real_prefix(start, length) != 0;
 }
 
-static status cast_to_text(const frame *f, const operand *from, uint32_t row, text_ref *out) {
+static status cast_to_text(const expr *e, const frame *f, const operand *from, uint32_t row,
+                           text_ref *out) {
     char room[FORMATTED_MAX];
     value x = {from->v.type == TYPE_BOOL ? TYPE_INT : from->v.type,
                .i64 = operand_integer(from, row)};
-    *out = value_format(&x, room);
+    *out = value_format_in(&x, e->zone, room);
     return text_keep(out, f->arena);
 }
 
@@ -79,7 +81,8 @@ static status cast_text_to_time(const expr *e, const frame *f, const text_ref *t
                                  quoted_length(text), text_data(text)),
                          "Declare the column as a timestamp, and give --time-format.");
     }
-    return parsed_time_count(&time, type_per_second(e->type), &out->v.i64[row])
+    zone_clock clock = zone_clock_for(e->zone, MICROS_PER_SECOND);
+    return parsed_time_value(time, e->type, &clock, &out->v.i64[row])
                ? OK
                : result_set_null(f, out, row);
 }
@@ -116,18 +119,25 @@ static status cast_to_time(const expr *e, const frame *f, double x, int64_t *out
     return OK;
 }
 
+static status cast_between_times(const expr *e, const frame *f, value_type from, int64_t time,
+                                 int64_t *out) {
+    zone_clock clock = zone_clock_for(e->zone, type_per_second(from));
+    if (type_is_local(from) != type_is_local(e->type))
+        time = (type_is_local(from) ? zone_from_local : zone_to_local)(&clock, time);
+    return time_rescale(time, clock.per_second, type_per_second(e->type), out)
+               ? OK
+               : fail_at(f->err, ERR_DATA, e->at, "the timestamp is out of range");
+}
+
 static status cast_row(const expr *e, const frame *f, const operand *from, uint32_t row,
                        operand *out) {
     if (type_is_text(from->v.type))
         return cast_text(e, f, operand_text(from, row), row, out);
     if (type_is_text(e->type))
-        return cast_to_text(f, from, row, &out->v.text[row]);
+        return cast_to_text(e, f, from, row, &out->v.text[row]);
     int64_t per_second = type_per_second(from->v.type);
     if (per_second && type_is_timestamp(e->type))
-        return time_rescale(operand_integer(from, row), per_second, type_per_second(e->type),
-                            &out->v.i64[row])
-                   ? OK
-                   : fail_at(f->err, ERR_DATA, e->at, "the timestamp is out of range");
+        return cast_between_times(e, f, from->v.type, operand_integer(from, row), &out->v.i64[row]);
     double x =
         from->v.type == TYPE_REAL ? operand_real(from, row) : (double)operand_integer(from, row);
     if (type_is_timestamp(e->type))

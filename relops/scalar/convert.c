@@ -10,8 +10,10 @@
 #include "relops/scalar/node.h"
 
 value_type timestamp_type_for(value_type a, value_type b) {
-    value_type finer = type_per_second(a) > type_per_second(b) ? a : b;
-    return type_is_timestamp(finer) ? finer : TYPE_TIME;
+    if (!type_is_timestamp(a) || !type_is_timestamp(b))
+        return type_is_timestamp(a) ? a : type_is_timestamp(b) ? b : TYPE_TIME;
+    return timestamp_type_of(MAX(type_per_second(a), type_per_second(b)),
+                             type_is_local(a) && type_is_local(b));
 }
 
 value_type type_common(value_type a, value_type b) {
@@ -28,12 +30,26 @@ static bool spells_timestamp(const expr *e, parsed_time *time) {
     return is_constant(e) && type_is_text(e->type) && text_to_time(&e->constant.text, time);
 }
 
+static bool is_beyond_nanos(const expr *e) {
+    parsed_time time = {.micros = e->type == TYPE_TIME ? e->constant.i64 : 0};
+    spells_timestamp(e, &time);
+    return time.micros >= TIMESTAMP_LIMIT / 1000 || time.micros <= -TIMESTAMP_LIMIT / 1000;
+}
+
+value_type expr_timestamp_type(const expr *e) {
+    const text_ref *text = &e->constant.text;
+    bool is_fine = is_constant(e) && type_is_text(e->type) &&
+                   has_fine_fraction(text_data(text), text->length) && !is_beyond_nanos(e);
+    return is_fine ? TYPE_TIME_NS : timestamp_type_for(e->type, TYPE_NULL);
+}
+
 /* A literal that is no timestamp is a slip in the query, so it does not become NULL. */
 static const expr *timestamp_literal(expr_maker *m, const expr *e, value_type type, span at) {
     parsed_time time;
     value x = {.type = type};
+    zone_clock clock = zone_clock_for(m->zone, MICROS_PER_SECOND);
     bool parsed = spells_timestamp(e, &time);
-    if (parsed && !time.ambiguous && parsed_time_count(&time, type_per_second(type), &x.i64))
+    if (parsed && !time.ambiguous && parsed_time_value(time, type, &clock, &x.i64))
         return expr_constant(m, x);
     const text_ref *text = &e->constant.text;
     return maker_refuse(m, at, "Write it like '2010-01-21' or '2010-01-21 09:30:00'.",
@@ -138,8 +154,11 @@ status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool li
         maker_refuse(m, at, "Convert one of them, with epoch() or to_timestamp().",
                      "a timestamp cannot be compared with a number");
     } else if (has_time) {
-        *a = convert_to(m, *a, timestamp_type_for(left, right), at);
-        *b = convert_to(m, *b, timestamp_type_for(left, right), at);
+        value_type time = timestamp_type_for(left, right);
+        if (is_beyond_nanos(*a) || is_beyond_nanos(*b)) /* As '9999-12-31' is. */
+            time = timestamp_type_of(MICROS_PER_SECOND, type_is_local(time));
+        *a = convert_to(m, *a, time, at);
+        *b = convert_to(m, *b, time, at);
     } else if (type_is_text(left)) {
         align_text_and_number(m, a, a_affinity, b, b_affinity);
     } else if (type_is_text(right)) {

@@ -8,8 +8,9 @@
 #include "relops/scalar/node.h"
 
 static const scalar_function *function_at(int index) {
-    static const scalar_function *const tables[] = {
-        choice_functions, number_functions, text_functions, pattern_functions, time_functions};
+    static const scalar_function *const tables[] = {choice_functions, number_functions,
+                                                    text_functions,   pattern_functions,
+                                                    time_functions,   calendar_functions};
     for (size_t t = 0; t < COUNT_OF(tables); t++)
         for (const scalar_function *function = tables[t]; function->name; function++)
             if (!index--)
@@ -67,7 +68,7 @@ static const expr *refuse_unknown(expr_maker *m, const char *name, span at) {
 
 static status check_count(expr_maker *m, const scalar_function *function, int count, span at) {
     int least = (int)strcspn(function->parameters, "|+");
-    if (count >= least && parameter(function, count - 1))
+    if (count >= least && (!count || parameter(function, count - 1)))
         return OK;
     const char *rest = function->parameters + least;
     char more[24] = "";
@@ -85,7 +86,7 @@ static const expr *convert_argument(expr_maker *m, const expr *e, char letter, s
     case 't': return convert_to(m, e, TYPE_TEXT, at);
     case 'i': return convert_to(m, e, TYPE_INT, at);
     case 'r': return convert_to(m, e, TYPE_REAL, at);
-    case 'T': return convert_to(m, e, timestamp_type_for(e->type, TYPE_NULL), at);
+    case 'T': return convert_to(m, e, expr_timestamp_type(e), at);
     case 'n': return convert_to_number(m, e, &number_or_null, at);
     default: return e;
     }

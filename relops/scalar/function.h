@@ -49,7 +49,7 @@ typedef struct scalar_function {
 
 /* Each ends with an entry that has no name. */
 extern const scalar_function choice_functions[], number_functions[], text_functions[],
-    pattern_functions[], time_functions[];
+    pattern_functions[], time_functions[], calendar_functions[];
 
 /* The ways to read text as a mixed real. They differ on text that is not just a number: it gives
  * the number that it starts with, or NULL, or infinity. */

@@ -77,6 +77,7 @@ static const expr *node_new(expr_maker *m, expr shape) {
         return NULL;
     if (shape.count && !(shape.args = maker_copy_args(m, shape.args, shape.count)))
         return NULL;
+    shape.zone = shape.zone ? shape.zone : m->zone;
     shape.size = 1;
     shape.costly = is_costly_itself(&shape);
     shape.can_fail = fails_itself(&shape);

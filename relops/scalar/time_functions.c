@@ -1,24 +1,11 @@
-/* time_functions.c: formatting, truncating and converting timestamps, all in UTC. */
+/* time_functions.c: timestamps to and from text and numbers. */
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "core/type/timestamp.h"
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
-
-/* The times from `start` up to `end`, in the unit of the timestamps at hand. Rows come nearly in
- * order of time, so a result is computed once for all those in one period. */
-typedef struct {
-    int64_t start, end;
-} period;
-
-static bool period_holds(period p, int64_t time) {
-    return time >= p.start && time < p.end;
-}
-
-static period period_around(int64_t time, int64_t length, int64_t offset) {
-    int64_t start = floor_div(time - offset, length) * length + offset;
-    return (period){start, time_after(start, length)};
-}
 
 /* The seconds through which a code's text stays the same: 0 for none, -1 for an unknown code. */
 static int64_t code_resolution(char code) {
@@ -26,7 +13,7 @@ static int64_t code_resolution(char code) {
         const char *codes;
         int64_t seconds;
     } groups[] = {
-        {"YmdejFwuUWVGg%", SECONDS_PER_DAY}, {"HkIlpP", 3600}, {"MR", 60}, {"STs", 1}, {"fJ", 0}};
+        {"YmdejFwuUWVGgz%", SECONDS_PER_DAY}, {"HkIlpP", 3600}, {"MR", 60}, {"STs", 1}, {"fJ", 0}};
     for (size_t i = 0; code && i < COUNT_OF(groups); i++)
         if (strchr(groups[i].codes, code))
             return groups[i].seconds;
@@ -47,7 +34,7 @@ static int64_t format_resolution(slice format) {
 enum { CODE_TEXT_MAX = 26 }; /* What one code can give: the longest real. */
 
 typedef struct {
-    int64_t count, per_second, days;
+    int64_t count, per_second, offset, days; /* The last is local, as the rest are. */
     civil_date date;
     int second; /* Of the day. */
 } moment;
@@ -97,7 +84,8 @@ static char *put_code(char *out, char code, const moment *t) {
     case 'R': return put_codes(out, "HM", ':', t);
     case 'p': return stpcpy(out, t->second < SECONDS_PER_DAY / 2 ? "AM" : "PM");
     case 'P': return stpcpy(out, t->second < SECONDS_PER_DAY / 2 ? "am" : "pm");
-    case 's': return format_integer(out, t->days * SECONDS_PER_DAY + t->second);
+    case 's': return format_integer(out, floor_div(t->count, t->per_second));
+    case 'z': return format_offset(out, t->offset);
     case 'J':
         return format_real(out, 2440587.5 +
                                     (double)t->count / (double)(SECONDS_PER_DAY * t->per_second));
@@ -113,9 +101,15 @@ static char *put_code(char *out, char code, const moment *t) {
     }
 }
 
-static status format_moment(buffer *out, slice format, int64_t count, int64_t per_second) {
-    int64_t seconds = floor_div(count, per_second), days = floor_div(seconds, SECONDS_PER_DAY);
-    moment t = {count, per_second, days, civil_from_days(days),
+static status format_moment(buffer *out, slice format, int64_t count, zone_clock *clock) {
+    int64_t per_second = clock->per_second, offset = zone_offset(clock, count) / per_second;
+    int64_t seconds = floor_div(count, per_second) + offset,
+            days = floor_div(seconds, SECONDS_PER_DAY);
+    moment t = {count,
+                per_second,
+                offset,
+                days,
+                civil_from_days(days),
                 (int)(seconds - days * SECONDS_PER_DAY)};
     out->length = 0;
     char *at = buffer_reserve(out, format.length * CODE_TEXT_MAX / 2 + FORMATTED_MAX);
@@ -129,8 +123,9 @@ static status format_moment(buffer *out, slice format, int64_t count, int64_t pe
     return OK;
 }
 
+/* Rows come nearly in order of time, so one text serves for all those in a period. */
 static status strftime_rows(const call *c, buffer *text) {
-    int64_t per_second = type_per_second(c->args[1].v.type);
+    zone_clock clock = timestamp_clock(c->args[1].v.type, c->e->zone);
     period same = {0, 0};
     int64_t resolution = 0;
     text_ref result = {0};
@@ -144,11 +139,14 @@ static status strftime_rows(const call *c, buffer *text) {
                 TRY(result_set_null(c->f, c->out, row));
                 continue;
             }
-            TRY(format_moment(text, format, time, per_second));
+            TRY(format_moment(text, format, time, &clock));
             result = text_borrow(text->data, text->length);
             TRY(text_keep(&result, c->f->arena));
-            if (resolution && !c->args[0].mask)
-                same = period_around(time, resolution * per_second, 0);
+            if (resolution && !c->args[0].mask) {
+                cadence every = {resolution * clock.per_second, .offset = -clock.span.offset};
+                same = cadence_around(&every, time);
+                same = (period){MAX(same.start, clock.span.start), MIN(same.end, clock.span.end)};
+            }
         }
         c->out->v.text[row] = result;
     }
@@ -177,100 +175,164 @@ static status check_strftime(expr *e, arena *a, failure *err) {
     return with_hint(err,
                      fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
                              quoted_length(format), text_data(format)),
-                     "The codes are Y m d e j F H k I l p P M S f T R s J w u U W V G g and %%.");
+                     "The codes are Y m d e j F H k I l p P M S f T R s J w u U W V G g z and %%.");
 }
 
-#define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
-
-/* A unit is a number of nanoseconds or of months. Weeks start on a Monday, as 1970-01-05 was. */
-typedef struct {
-    const char *name, *plural;
-    int64_t nanos, offset;
-    int months;
-} time_unit;
-
-static const time_unit *unit_find(slice name) {
-    static const time_unit units[] = {
-        {"microsecond", "microseconds", .nanos = 1000},
-        {"millisecond", "milliseconds", .nanos = 1000000},
-        {"second", "seconds", .nanos = NANOS_PER_SECOND},
-        {"minute", "minutes", .nanos = 60 * NANOS_PER_SECOND},
-        {"hour", "hours", .nanos = 3600 * NANOS_PER_SECOND},
-        {"day", "days", .nanos = NANOS_PER_DAY},
-        {"week", "weeks", .nanos = 7 * NANOS_PER_DAY, .offset = 4 * NANOS_PER_DAY},
-        {"month", "months", .months = 1},
-        {"quarter", "quarters", .months = 3},
-        {"year", "years", .months = 12},
-        {"decade", "decades", .months = 120},
-        {"century", "centuries", .months = 1200},
-        {"millennium", "millennia", .months = 12000},
-    };
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (spells(name.bytes, name.length, units[i].name) ||
-            spells(name.bytes, name.length, units[i].plural))
-            return &units[i];
-    return NULL;
+/* DuckDB's codes for milliseconds and nanoseconds are read as any fraction. */
+static status prepare_strptime(expr *e, arena *a, failure *err) {
+    const text_ref *given = constant_text(e, 1);
+    if (!given)
+        return fail_at(err, ERR_QUERY, e->at, "the format of %s() must be a constant",
+                       e->function->name);
+    char *format = arena_strndup(a, text_data(given), given->length);
+    if (!(e->prepared = format))
+        return ERR_MEMORY;
+    for (char *code = format; (code = strchr(code, '%')) && *++code; code++)
+        *code = strchr("gn", *code) ? 'f' : *code;
+    const char *fault = time_format_fault(format);
+    if (!fault)
+        return OK;
+    return with_hint(
+        err, fail_at(err, ERR_QUERY, e->at, "%s() has no code \"%.2s\"", e->function->name, fault),
+        "The usual codes are Y y m b B d j a A H I p M S f z and s.");
 }
 
-static status refuse_unit(const expr *e, const text_ref *name, status code, failure *err) {
-    return with_hint(err,
-                     fail_at(err, code, e->at, "date_trunc() has no unit '%.*s'",
-                             quoted_length(name), text_data(name)),
-                     "Try second, minute, hour, day, week, month, quarter or year.");
-}
-
-static status prepare_date_trunc(expr *e, arena *a, failure *err) {
-    (void)a;
-    const text_ref *name = constant_text(e, 0);
-    if (name && !(e->prepared = unit_find(slice_of(name))))
-        return refuse_unit(e, name, ERR_QUERY, err);
-    return OK;
-}
-
-static period unit_around(int64_t time, int64_t per_second, const time_unit *unit) {
-    int64_t step = NANOS_PER_SECOND / per_second, day = SECONDS_PER_DAY * per_second;
-    if (unit->nanos)
-        return period_around(time, MAX(unit->nanos / step, 1), unit->offset / step);
-    civil_date date = civil_from_days(floor_div(time, day));
-    int64_t month = floor_div(date.year * 12 + date.month - 1, unit->months) * unit->months;
-    civil_date first = {(int)floor_div(month, 12), 0, 1};
-    first.month = (int)(month - first.year * 12) + 1;
-    int64_t start = days_from_civil(first);
-    first.month += unit->months;
-    return (period){start * day, time_after(start * day, (days_from_civil(first) - start) * day)};
-}
-
-static status date_trunc_column(const call *c) {
-    int64_t per_second = type_per_second(c->e->type);
-    const time_unit *fixed = c->e->prepared;
-    period same = {0, 0};
+/* A time that has no year is in 1900. */
+static status strptime_column(const call *c) {
+    zone_clock clock = zone_clock_for(c->e->zone, MICROS_PER_SECOND);
     for (uint32_t row = 0; row < c->f->rows; row++) {
-        int64_t time = operand_integer(&c->args[1], row);
-        if ((!fixed || !period_holds(same, time)) && !vector_is_null(&c->out->v, row)) {
-            const time_unit *unit = fixed ? fixed : unit_find(call_text(c, 0, row));
-            if (!unit)
-                return refuse_unit(c->e, operand_text(c->args, row), ERR_DATA, c->f->err);
-            same = unit_around(time, per_second, unit);
+        const text_ref *text = operand_text(c->args, row);
+        parsed_time time;
+        if (vector_is_null(&c->out->v, row) ||
+            !parse_timestamp_as(c->e->prepared, text_data(text), text->length, &time)) {
+            if (c->e->function->can_fail && !vector_is_null(&c->out->v, row))
+                return with_hint(c->f->err,
+                                 fail_at(c->f->err, ERR_DATA, c->e->at,
+                                         "'%.*s' does not fit the format", quoted_length(text),
+                                         text_data(text)),
+                                 "try_strptime() gives NULL for such text.");
+            TRY(result_set_null(c->f, c->out, row));
+            continue;
         }
-        c->out->v.i64[row] = same.start;
+        if (!time.has_year)
+            time.micros =
+                add_months(time.micros, (1900 - (time.yearless.month ? LEAP_YEAR : 1970)) * 12,
+                           MICROS_PER_SECOND);
+        c->out->v.i64[row] = time.has_zone ? time.micros : zone_from_local(&clock, time.micros);
     }
     return OK;
 }
 
-static const expr *make_date_trunc(expr_maker *m, expr shape) {
-    shape.type = shape.args[1]->type;
+static status refuse_numbers(const call *c) {
+    return fail_at(c->f->err, ERR_DATA, c->e->at, "%s() was given a time that is out of range",
+                   c->e->function->name);
+}
+
+/* A timestamp as a count of the unit that ends the function's name, or such a count as one. */
+static status epoch_count_column(const call *c) {
+    int64_t unit = NANOS_PER_SECOND / duration_unit(c->e->function->name + strlen("epoch_"), 2);
+    int64_t from = type_per_second(c->args->v.type), to = type_per_second(c->e->type);
+    for (uint32_t row = 0; row < c->f->rows; row++) {
+        int64_t *out = &c->out->v.i64[row];
+        bool fits =
+            time_rescale(operand_integer(c->args, row), from ? from : unit, to ? to : unit, out);
+        if (!(fits && *out<TIMESTAMP_LIMIT && * out> - TIMESTAMP_LIMIT) &&
+            !vector_is_null(&c->out->v, row))
+            return refuse_numbers(c);
+    }
+    return OK;
+}
+
+static const expr *make_epoch_ms(expr_maker *m, expr shape) {
+    const expr *x = shape.args[0];
+    bool is_time = type_is_timestamp(x->type) || (is_constant(x) && type_is_text(x->type));
+    shape.type = is_time ? TYPE_INT : TYPE_TIME;
+    if (!is_time)
+        x = convert_to_number(m, x, &number_or_null, shape.at);
+    shape.args[0] = convert_to(m, x, is_time ? expr_timestamp_type(x) : TYPE_INT, shape.at);
     return node_make_strict(m, shape);
+}
+
+static status make_timestamp_column(const call *c) {
+    static const double most[] = {99999, 12, 31, 23, 59, 60};
+    zone_clock clock = zone_clock_for(c->e->zone, MICROS_PER_SECOND);
+    for (uint32_t row = 0; row < c->f->rows; row++) {
+        double x[COUNT_OF(most)] = {0};
+        bool fits = true;
+        c->out->v.i64[row] = 0;
+        if (vector_is_null(&c->out->v, row))
+            continue;
+        for (int i = 0; i < c->e->count; i++) {
+            x[i] = operand_real(&c->args[i], row);
+            fits &= x[i] >= 0 && x[i] <= most[i] && (i == 5 || x[i] == floor(x[i]));
+        }
+        civil_date date = fits ? (civil_date){(int)x[0], (int)x[1], (int)x[2]} : (civil_date){0};
+        if (!civil_date_exists(date))
+            return refuse_numbers(c);
+        int64_t minutes = (days_from_civil(date) * 24 + (int)x[3]) * 60 + (int)x[4];
+        c->out->v.i64[row] =
+            zone_from_local(&clock, minutes * 60 * MICROS_PER_SECOND + llround(x[5] * 1e6));
+    }
+    return OK;
+}
+
+/* One argument is microseconds since 1970. */
+static const expr *make_from_parts(expr_maker *m, expr shape) {
+    if (shape.count == 1) {
+        const expr *args[] = {expr_constant(m, (value){TYPE_TEXT, .text = text_borrow("us", 2)}),
+                              shape.args[0], expr_constant(m, (value){.type = TYPE_TIME})};
+        return expr_call(m, "dateadd", args, COUNT_OF(args), shape.at);
+    }
+    if (shape.count != 6)
+        return maker_refuse(m, shape.at, "Give year, month, day, hour, minute and seconds.",
+                            "make_timestamp() takes 1 or 6 arguments, not %d", shape.count);
+    return node_make_strict(m, shape);
+}
+
+static const expr *make_now(expr_maker *m, expr shape) {
+    return expr_constant(m, (value){shape.type, .i64 = m->now});
 }
 
 static const expr *make_cast(expr_maker *m, expr shape) {
     return convert_to(m, shape.args[0], shape.type, shape.at);
 }
 
+#define EPOCH_COUNT .cheap = true, .can_fail = true, .column = epoch_count_column
+
 const scalar_function time_functions[] = {
-    {"strftime", "tT|t", TYPE_TEXT, .prepare = check_strftime, .column = strftime_column},
-    {"date_trunc", "tT", .make = make_date_trunc, .cheap = true, .can_fail = true,
-     .prepare = prepare_date_trunc, .column = date_trunc_column},
-    {"epoch", "T", TYPE_REAL, .make = make_cast},
-    {"to_timestamp", "n", TYPE_TIME, .make = make_cast},
+    {"now", "", TYPE_TIME, .make = make_now,
+     .help = "(): when the run first started; the moving time is `_time`",
+     .example = "now() > '2020-01-01' => true"},
+    {"strftime", "tT|t", TYPE_TEXT, .prepare = check_strftime, .column = strftime_column,
+     .help = "(format, t): `t` as text, by SQLite's codes and `%z`",
+     .example = "strftime('%H:%M', '2024-02-29 17:45:30') => 17:45"},
+    {"strptime", "tt", TYPE_TIME, .can_fail = true, .prepare = prepare_strptime,
+     .column = strptime_column,
+     .help = "(s, format): the time that `s` spells, by the codes of `--time-format`; an error if "
+             "it does not fit",
+     .example = "strptime('29 Feb 24', '%d %b %y') => 2024-02-29T00:00:00"},
+    {"try_strptime", "tt", TYPE_TIME, .prepare = prepare_strptime, .column = strptime_column,
+     .help = "(s, format): the same, but NULL if it does not fit",
+     .example = "try_strptime('soon', '%d %b %y') => NULL"},
+    {"epoch", "T", TYPE_REAL, .make = make_cast, .help = "(t): seconds since 1970",
+     .example = "epoch('1970-01-01 00:01:00.5') => 60.5"},
+    {"epoch_ms", "N", TYPE_INT, .make = make_epoch_ms, EPOCH_COUNT,
+     .help = "(x): a timestamp as milliseconds since 1970, or such a number as a timestamp",
+     .example = "epoch_ms(60500) => 1970-01-01T00:01:00.500"},
+    {"epoch_us", "T", TYPE_INT, EPOCH_COUNT, .help = "(t): microseconds since 1970",
+     .example = "epoch_us('1970-01-01 00:00:01') => 1000000"},
+    {"epoch_ns", "T", TYPE_INT, EPOCH_COUNT, .help = "(t): nanoseconds since 1970",
+     .example = "epoch_ns('1970-01-01 00:00:01.000000002') => 1000000002"},
+    {"to_timestamp", "n", TYPE_TIME, .make = make_cast,
+     .help = "(x): the time `x` seconds after 1970; a large number counts as in a time column",
+     .example = "to_timestamp(60.5) => 1970-01-01T00:01:00.500"},
+    {"make_timestamp", "r+", TYPE_TIME, .make = make_from_parts, .can_fail = true,
+     .column = make_timestamp_column,
+     .help = "(year, month, day, hour, minute, seconds): that time; one argument is microseconds "
+             "since 1970",
+     .example = "make_timestamp(2024, 2, 29, 17, 45, 30.5) => 2024-02-29T17:45:30.500"},
+    {"make_date", "rrr", TYPE_TIME, .can_fail = true, .column = make_timestamp_column,
+     .help = "(year, month, day): the start of that day",
+     .example = "make_date(2024, 2, 29) => 2024-02-29T00:00:00"},
     {0},
 };

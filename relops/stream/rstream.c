@@ -62,15 +62,24 @@ static status print_bag(bag_state *st, writer *w, int64_t time) {
     return OK;
 }
 
+static int64_t beat_after(const beat *b, const slide_list *slides, int64_t time) {
+    if (time < b->first)
+        return b->first;
+    if (b->step > 0)
+        return time_after(floor_div(time, b->step) * b->step, b->step);
+    const cadence *every = slide_list_find(slides, b->step);
+    return every ? cadence_around(every, time).end : TIME_NEVER;
+}
+
 /* The first tick after what was printed. */
-static int64_t next_tick(bag_state *st, const progress *p) {
+static int64_t next_tick(const step *s) {
+    bag_state *st = s->state;
+    const progress *p = &s->progress;
     while (st->ticks.count && (int64_t)ring_word(&st->ticks, 0) <= st->printed)
         ring_pop(&st->ticks);
     int64_t next = st->ticks.count ? (int64_t)ring_word(&st->ticks, 0) : TIME_NEVER;
     for (const beat *b = p->beats; b < p->beats + MAX_BEATS && b->step; b++) {
-        int64_t at = st->printed < b->first
-                         ? b->first
-                         : time_after(floor_div(st->printed, b->step) * b->step, b->step);
+        int64_t at = beat_after(b, s->params, st->printed);
         if (at > st->printed)
             next = MIN(next, at);
     }
@@ -81,7 +90,7 @@ static status print_ticks(step *s, writer *w, int64_t through) {
     bag_state *st = s->state;
     if (row_list_first(&st->order) == NO_ROW)
         st->printed = MAX(st->printed, through);
-    for (int64_t tick; (tick = next_tick(st, &s->progress)) <= through;)
+    for (int64_t tick; (tick = next_tick(s)) <= through;)
         TRY(print_bag(st, w, tick));
     return OK;
 }
@@ -97,7 +106,7 @@ static status rstream_instant(step *s, writer *w, const netting *n, const uint32
     bag_state *st = s->state;
     int64_t time = n->item->time[first];
     TRY(print_ticks(s, w, time - 1));
-    bool is_tick = next_tick(st, &s->progress) == time;
+    bool is_tick = next_tick(s) == time;
     if (!is_tick)
         TRY(netting_cancel(n, first, end));
     TRY(change_bag(s, n, ids, first, end));

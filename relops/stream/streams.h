@@ -6,6 +6,7 @@
 #pragma once
 
 #include "brooklet/operator.h"
+#include "core/time/cadence.h"
 
 /* These need WRAP_INSTANTS, unless their input is append-only. `Changes` gives each instant's net
  * deletions and then its net insertions; `Net` does the same within a relation. */
@@ -13,7 +14,7 @@ extern const operator_class istream_class;
 extern const operator_class dstream_class;
 extern const operator_class changes_class;
 extern const operator_class net_class;
-/* Needs WRAP_INSTANTS. */
+/* Needs WRAP_INSTANTS. Its parameter is the slide_list of what it reads. */
 extern const operator_class rstream_class;
 /* The relation as it is when input ends. */
 extern const operator_class final_class;

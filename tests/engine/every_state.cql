@@ -72,3 +72,5 @@ copy (select k, count(*), avg(v), corr(v, ts), arg_max(ts, v) from events group 
 copy (select v from events where v not in (select v + 1 from events where v > 0)) to 'out.final.csv';
 copy (select v from events where v not in (select v + 1 from events where v > 0) limit 9)
       to 'out.limited.csv';
+copy (rstream(select count(*) from events [range 30 slide 10 offset 3] a, events [range 1 month] b
+              where a.ts = b.ts)) to 'out.offset.csv';

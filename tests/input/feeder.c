@@ -33,7 +33,8 @@ static status collect(step *s, batch *item, int port) {
         assert_true(item->time[row] >= reached);
         if (f->timing > TIMING_FIXED)
             buffer_printf(&f->rows, "%.*s@",
-                          (int)(format_clock_time(text, item->time[row], &f->scale) - text), text);
+                          (int)(format_clock_time(text, item->time[row], &f->scale, NULL) - text),
+                          text);
         buffer_puts(&f->rows, batch_weight(item, row) < 0 ? "-" : "");
         for (int c = 0; c < item->column_count; c++) {
             buffer_puts(&f->rows, c ? "|" : "");

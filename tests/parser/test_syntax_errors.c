@@ -108,14 +108,13 @@ static void what_is_refused(void **state) {
         {"select a @& b", "bitwise"},
         {"select 1 where a = @any (select 1)", "any is not"},
         {"select 1 where a > @all (select 1)", "with all"},
-        {"select @extract(year from ts)", "extract"},
         {"select @x'00'", "blob"},
         {"select @(1, 2) = (1, 2)", "row value"},
         {"@values (1)", "only in insert"},
         {"select 1 @except all select 2", "except all"},
         {"create table t (a int @default 5)", "default"},
         {"create table t (a text @collate nocase)", "collate"},
-        {"select interval '1' @month", "months"},
+        {"select interval '1.5' @month", "months"},
         {0},
     };
     check(faults);

@@ -180,9 +180,9 @@ static void clock_times_print_in_their_unit(void **state) {
     char out[TIME_TEXT_MAX];
     time_scale millis = {TYPE_INT, 1000000, 1000, 1000};
     time_scale seconds = {TYPE_REAL, 1000000000, 1000000000, 1};
-    *format_clock_time(out, 1264066260000000, &millis) = '\0';
+    *format_clock_time(out, 1264066260000000, &millis, NULL) = '\0';
     assert_string_equal(out, "1264066260000");
-    *format_clock_time(out, -250000000, &seconds) = '\0';
+    *format_clock_time(out, -250000000, &seconds, NULL) = '\0';
     assert_string_equal(out, "-0.25");
     assert_true(clock_time_value(1264066260100000000, &seconds).f64 == 1264066260.1);
 }
