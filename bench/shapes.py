@@ -291,6 +291,27 @@ FRAMES = {
         "lag over a million keys",
         "select client, bytes - lag(bytes) over (partition by client order by ts) from requests",
     ),
+    "lead-keys": plain(
+        "lead over a million keys",
+        "select client, bytes - lead(bytes) over (partition by client order by ts) from requests",
+    ),
+    "lead-hosts": plain(
+        "lead, where the workload jumps has lag",
+        """select host, ms from requests
+           qualify ms - lead(ms) over (partition by host order by ts) > 40.005""",
+    ),
+    "centred": plain(
+        "a mean of the rows on both sides",
+        """select host, avg(ms) over near from requests
+           window near as (partition by host order by ts
+                           rows between 5 preceding and 5 following)""",
+    ),
+    "asof-join": plain(
+        "the workload asof, written as an as-of join",
+        """select r.ts, r.host, r.ms, l.cpu
+           from requests as r asof join loads as l on r.host = l.host and r.ts >= l.ts
+           where l.cpu > 95""",
+    ),
     "lag-text": plain(
         "lag of long text, with one hot key",
         """select tenant, url from visits

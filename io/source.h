@@ -52,6 +52,7 @@ typedef struct {
     timing timing;
     int column;       /* For TIMING_COLUMN. */
     time_scale scale; /* At the resolution that this input needs; per_second is 1e6 or 1e9. */
+    bool is_unsorted; /* The first rows are out of time order, and no lateness is allowed for. */
 } source_time;
 
 /* Finds the time column. With `needs_durations` it falls back on the only column of timestamps,

@@ -17,6 +17,8 @@ typedef struct evidence {
     bool used; /* The query may convert it. */
     double first_number;
     uint64_t unit;
+    double latest; /* The last value, if it may be a time. */
+    bool steps_back;
 } evidence;
 
 spelling spelling_of(record_field f) {
@@ -120,6 +122,17 @@ static bool fits_time_format(const inference *v, int field, record_field f, spel
            parse_timestamp_as(format, f.bytes, f.length, &time);
 }
 
+static void note_order(evidence *e, record_field f, spelling kind) {
+    parsed_time time;
+    double x;
+    if (kind == SPELT_TIMESTAMP && parse_timestamp(f.bytes, f.length, ORDER_UNKNOWN, &time))
+        x = (double)time.micros;
+    else if (kind != SPELT_NUMBER || !parse_real(f.bytes, f.length, &x))
+        return;
+    e->steps_back |= e->spelt[kind] && x < e->latest;
+    e->latest = x;
+}
+
 static void note_field(inference *v, int field, record_field f) {
     evidence *e = &v->evidence[field];
     if (is_given_null(v->options->nulls, f))
@@ -141,6 +154,8 @@ static void note_field(inference *v, int field, record_field f) {
         note_timestamp(v, e, f);
     if (kind >= SPELT_TIMESTAMP && v->rows < FIRST_ROWS)
         note_resolution(e, f);
+    if (v->rows < FIRST_ROWS && (field == v->time_field || v->time_field < 0))
+        note_order(e, f, kind);
     e->spelt[kind] += v->rows < FIRST_ROWS;
 }
 
@@ -223,6 +238,7 @@ int64_t nanos_by_size(double first) {
 
 static void conclude_time(input_field *f, const evidence *e) {
     int64_t times = e->spelt[SPELT_TIMESTAMP] + e->spelt[SPELT_TIME_OF_DAY];
+    f->steps_back = e->steps_back;
     f->time_of_day = e->spelt[SPELT_TIME_OF_DAY] > e->spelt[SPELT_TIMESTAMP];
     if (e->spelt[SPELT_NUMBER] > times) {
         f->time_type = e->fraction ? TYPE_REAL : TYPE_INT;

@@ -69,12 +69,13 @@ status source_find_time(source *s, bool needs_durations, source_time *out, failu
     if (column < 0 && option.timing == TIMING_NONE && needs_durations)
         TRY(find_only_timestamps(s, &column, err));
     if (column >= 0)
-        *out = (source_time){TIMING_COLUMN, column, scale_of(l, column)};
+        *out = (source_time){TIMING_COLUMN, column, scale_of(l, column),
+                             field_of_column(l, column)->steps_back && s->options.lateness <= 0};
     else if (option.timing == TIMING_ARRIVAL)
-        *out = (source_time){TIMING_ARRIVAL, -1, timestamp_scale(TYPE_TIME)};
+        *out = (source_time){TIMING_ARRIVAL, -1, .scale = timestamp_scale(TYPE_TIME)};
     else
         *out = (source_time){option.timing == TIMING_ROW ? TIMING_ROW : TIMING_NONE, -1,
-                             row_scale(MICROS_PER_SECOND)};
+                             .scale = row_scale(MICROS_PER_SECOND)};
     return OK;
 }
 

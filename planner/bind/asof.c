@@ -37,7 +37,7 @@ static bool is_moved_time(planner *p, const asof_binding *j, int side, int64_t *
         return false;
     *offset = llround(sum);
     offer_as_time(p, n, e->column);
-    return set_has(n->clock, e->column);
+    return set_has(n->clock, e->column) && !is_better_sorted(p, n);
 }
 
 static bool count_alike(time_scale a, time_scale b) {

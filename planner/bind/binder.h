@@ -154,6 +154,8 @@ const node *apply_overs(select_state *s, const node *input);
 const node *number_rows(planner *p, const node *input, index_list partition, int *id);
 /* Makes the column its input's time, if that has none and no other column of timestamps. */
 void offer_as_time(planner *p, const node *input, int id);
+/* Whether `n` reads a finished file that is known to be out of time order, and may be sorted. */
+bool is_better_sorted(const planner *p, const node *n);
 /* Whether sorting `input` would keep every row of a stream whose end nobody is waiting for. */
 bool would_keep_all(const planner *p, const node *input);
 

@@ -66,6 +66,21 @@ void offer_as_time(planner *p, const node *input, int id) {
         seek_times(p, input, false);
 }
 
+/* A finished file that is read for no other reason in time order need not be in that order. */
+static bool is_in_time_order(const planner *p) {
+    return p->timed || inputs_are_live(p) || p->options->emit == EMIT_CHANGES;
+}
+
+/* A resumed run does not look at the first rows again, and must have the same plan. */
+bool is_better_sorted(const planner *p, const node *n) {
+    enum { LARGEST_SORTED = 1 << 30 };
+    if (!n || n->fixed || is_in_time_order(p) || p->options->may_resume)
+        return false;
+    return n->kind == NODE_SCAN
+               ? n->input->found.is_unsorted && n->input->info->size < LARGEST_SORTED
+               : is_better_sorted(p, n->left) || is_better_sorted(p, n->right);
+}
+
 bool would_keep_all(const planner *p, const node *input) {
     return input->monotonic && !input->fixed && inputs_are_live(p) &&
            p->options->emit != EMIT_FINAL;
@@ -161,6 +176,10 @@ static over_form form_by_itself(planner *p, const node *input, const over_use *u
     const bool by_time = starts_with_time(input, without_date(p, input, use->order));
     const bool ahead =
         is_aggregate ? use->window.end.kind > BOUND_CURRENT_ROW : use->call.function == OVER_LEAD;
+    if (input->fixed && needs_clock(p, use))
+        need_stream(p, input, use->window.at);
+    if (!set_is_empty(input->free))
+        return FORM_SORTED;
     if (input->fixed)
         return has_peers || ahead ? FORM_SORTED : FORM_BACK;
     bool follows_stream = has_peers ? by_time && !within_instant(p, input, use->order).count
@@ -175,11 +194,6 @@ static over_form form_by_itself(planner *p, const node *input, const over_use *u
     return ahead || outlasts_key ? FORM_AHEAD : FORM_BACK;
 }
 
-/* A finished file that is read for no other reason in time order need not be in that order. */
-static bool is_in_time_order(const planner *p) {
-    return p->timed || inputs_are_live(p) || p->options->emit == EMIT_CHANGES;
-}
-
 static bool ranks_as_it_comes(const planner *p, const node *input, const over_use *use) {
     over_function function = use->call.function;
     bool by_time =
@@ -188,10 +202,10 @@ static bool ranks_as_it_comes(const planner *p, const node *input, const over_us
            (use->order.count ? by_time : function == OVER_ROW_NUMBER);
 }
 
-/* If any result waits for the end of a finished file, none needs it to be in time order. */
+/* If a finished file is to be sorted anyway, no call needs it to be in time order. */
 static void choose_forms(select_state *s, const node *input, over_form *forms) {
     planner *p = s->place.planner;
-    bool waits = false, reorders = false;
+    bool waits = is_better_sorted(p, input), reorders = false;
     for (int i = 0; i < s->over_count; i++) {
         forms[i] = form_by_itself(p, input, &s->overs[i]);
         waits |= forms[i] == FORM_SORTED || (forms[i] == FORM_AHEAD && waits_for_end(&s->overs[i]));

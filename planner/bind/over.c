@@ -40,6 +40,8 @@ static int64_t bind_whole(select_state *s, const ast_expr *call, int position, i
 static bool takes(planner *p, const ast_expr *e, int least, int most, const char *what) {
     if (e->count < least || e->count > most || e->star)
         refuse(p, e->at, NULL, "%s takes %s", e->name, what);
+    else if (e->ignores_nulls && (!most || !strcasecmp(e->name, "ntile")))
+        refuse(p, e->at, NULL, "%s takes no IGNORE NULLS", e->name);
     else if (e->distinct || e->filter)
         refuse(p, e->at, NULL, "%s takes no %s", e->name, e->filter ? "FILTER" : "DISTINCT");
     return !failed(p);

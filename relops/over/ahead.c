@@ -53,12 +53,16 @@ ALWAYS_INLINE status add_row(ahead_state *st, uint32_t key, const uint64_t *row,
     return ahead_settle(st, key, st->horizon > 0 ? MAX(st->closed, time - 1) : time - 1, time);
 }
 
-static status add_in_time(ahead_state *st, uint32_t key, const uint64_t *row, int64_t time) {
+ALWAYS_INLINE status add_in_time(ahead_state *st, uint32_t key, const uint64_t *row, int64_t time) {
     if (st->horizon >= 0 || st->keys.forget)
         TRY(pass_time(st, time, time - 1));
     if (st->horizon >= 0)
         TRY(add_timer(st, time_after(time, st->horizon), key));
-    return add_row(st, key, row, time, time);
+    key_queue *q = ahead_queue(st, ahead_partition_of(st, key));
+    if (q->count != st->longest_lead)
+        return add_row(st, key, row, time, time);
+    idle_keys_touch(&st->keys, key, time);
+    return ahead_rotate(st, q, row, time);
 }
 
 /* Only one run is open, so all have the same key. */
@@ -127,9 +131,12 @@ static status ahead_open(step *s) {
     for (int i = 0; i < params->partition.count; i++)
         st->run_keys[i] = (sort_key){.column = params->partition.at[i]};
     st->horizon = -1;
+    bool only_leads = !params->sorted;
     size_t size = 0;
     for (int i = 0; i < params->call_count; i++) {
         const over_call *call = &params->calls[i];
+        only_leads &= call->function == OVER_LEAD && call->filter < 0;
+        st->longest_lead = only_leads ? MAX(st->longest_lead, call->from) : -1;
         st->scripts[i].offset = size;
         size += call->aggregate ? call->aggregate->size : 0;
         TRY(layout_select(&st->scripts[i].args, &whole, call->args, s->lasting));

@@ -65,6 +65,9 @@ status ahead_flush(ahead_state *st) {
     if (!out)
         return OK;
     st->out = NULL;
+    for (vector *v = out->columns + l->count; v < out->columns + out->column_count; v++)
+        if (v->valid && !memchr(v->valid, 0, out->rows))
+            v->valid = NULL;
     if (!memchr(out->weight, -1, out->rows))
         out->weight = NULL;
     return step_emit_filled(
@@ -75,6 +78,36 @@ status ahead_flush(ahead_state *st) {
 static status restart_batch(ahead_state *st) {
     TRY(ahead_flush(st));
     return start_batch(st);
+}
+
+ALWAYS_INLINE status make_room(ahead_state *st) {
+    return st->out && st->out->rows < st->step->batch_rows ? OK : restart_batch(st);
+}
+
+ALWAYS_INLINE status put_result(ahead_state *st, int call, const uint64_t *row, int field) {
+    const row_layout *l = &st->queues.layout;
+    const row_field *f = &l->fields[field];
+    vector *result = &st->out->columns[l->count + call];
+    if (!type_is_text(f->type)) {
+        result->i64[st->out->rows] = (int64_t)row[f->at];
+        result->valid[st->out->rows] = !(row[f->mask_at] & f->mask);
+        return OK;
+    }
+    value x = row_get(l, row, field);
+    TRY(value_keep(&x, &st->out->arena));
+    vector_set(result, st->out->rows, &x);
+    return OK;
+}
+
+/* After its results. */
+ALWAYS_INLINE status put_row(ahead_state *st, const uint64_t *row, int64_t time) {
+    const row_layout *l = &st->queues.layout;
+    batch *out = st->out;
+    uint64_t *copy = st->out_rows + (size_t)out->rows * (size_t)l->words;
+    words_copy(copy, row, l->words);
+    out->time[out->rows] = time;
+    out->weight[out->rows++] = (int8_t)st->weight;
+    return row_keep(l, copy, &out->arena);
 }
 
 status ahead_take_slot(ahead_state *st, ahead_partition *part) {
@@ -186,13 +219,10 @@ static status move_frame(ahead_state *st, int i, ahead_partition *part) {
 /* Gives the result of lag or lead, and moves its cursor on to the next row. */
 ALWAYS_INLINE status give_neighbour(ahead_state *st, int i, ahead_partition *part) {
     const over_call *call = &st->params->calls[i];
-    const row_layout *l = &st->queues.layout;
     frame_cursor *c = &part->cursors[i];
     bool found = c->found == call->from, is_lead = call->function == OVER_LEAD;
     uint32_t index = !found ? part->next : is_lead ? c->entered - 1 : c->left;
-    value x = row_get(l, ahead_row(st, part, index), call->args.at[!found]);
-    TRY(value_keep(&x, &st->out->arena));
-    vector_set(&st->out->columns[l->count + i], st->out->rows, &x);
+    TRY(put_result(st, i, ahead_row(st, part, index), call->args.at[!found]));
     if (is_lead) {
         c->left = part->next + 1;
         c->found -= c->left < c->entered && passes(st, call, part, c->left);
@@ -206,9 +236,7 @@ ALWAYS_INLINE status give_neighbour(ahead_state *st, int i, ahead_partition *par
 
 static status give_row(ahead_state *st, ahead_partition *part, int64_t time) {
     const over_params *params = st->params;
-    const row_layout *l = &st->queues.layout;
-    if (!st->out || st->out->rows == st->step->batch_rows)
-        TRY(restart_batch(st));
+    TRY(make_room(st));
     for (int i = 0; i < params->call_count; i++)
         if (params->calls[i].aggregate)
             TRY(move_frame(st, i, part));
@@ -218,12 +246,24 @@ static status give_row(ahead_state *st, ahead_partition *part, int64_t time) {
         else
             TRY(give_neighbour(st, i, part));
     }
-    batch *out = st->out;
-    uint64_t *row = st->out_rows + (size_t)out->rows * (size_t)l->words;
-    words_copy(row, ahead_row(st, part, part->next++), l->words);
-    out->time[out->rows] = time;
-    out->weight[out->rows++] = (int8_t)st->weight;
-    return row_keep(l, row, &out->arena);
+    return put_row(st, ahead_row(st, part, part->next++), time);
+}
+
+/* The cursors stay as they are. */
+status ahead_rotate(ahead_state *st, key_queue *q, const uint64_t *row, int64_t time) {
+    const over_call *calls = st->params->calls;
+    TRY(make_room(st));
+    for (int i = 0; i < st->params->call_count; i++) {
+        uint32_t index = (uint32_t)calls[i].from;
+        TRY(put_result(st, i, index < q->count ? key_queue_at(&st->queues, q, index) : row,
+                       calls[i].args.at[0]));
+    }
+    TRY(put_row(st, key_queue_at(&st->queues, q, 0), time));
+    uint64_t *item = key_queue_rotate(&st->queues, q, row);
+    if (!item)
+        return ERR_MEMORY;
+    item[st->queues.layout.words] = (uint64_t)time;
+    return OK;
 }
 
 /* A sorted run keeps its last row, which the next is compared with. */

@@ -141,6 +141,60 @@ class Frames(Case):
             pairs.append(("select distinct 1, k from s", f"select 1, k from {runs} where starts"))
             self.agree(pairs, "--forget", "5s")
 
+    def test_a_file_that_is_out_of_order_is_sorted(self):
+        self.write("late.csv", "ts,v\n3,c\n1,a\n2,b\n")
+        query = "select v, lead(v) over (order by ts) as next from late"
+        self.assertEqual(self.output(query), "v,next\na,b\nb,c\nc,\n")
+        query = "select a.v, b.v as next from late a asof join late b on a.ts < b.ts order by 1"
+        self.assertEqual(self.output(query), "v,next\na,b\nb,c\n")
+
+    def test_what_would_keep_a_whole_pipe_must_be_asked_for(self):
+        rows = "ts,v\n1,7\n2,5\n"
+        for item, values in {
+            "lead(v) over (order by v)": ["", "7"],
+            "ntile(2) over (order by ts)": ["1", "2"],
+            "sum(v) over (order by ts rows between 1 following and unbounded following)": ["5", ""],
+        }.items():
+            query = f"select {item} as x, ts from stdin order by ts"
+            self.assertIn("--emit final", self.run_cql(1, query, stdin=rows)[1])
+            output = self.output("--emit", "final", query, stdin=rows)
+            self.assertEqual([row[0] for row in printed(output)], values)
+
+    def test_forgotten_keys_leave_windows_and_joins(self):
+        self.write("a.csv", "ts,k\n1,x\n2,y\n3,x\n6,y\n9,x\n")
+        self.write("b.csv", "ts,k\n4,x\n5,y\n8,y\n")
+        join = "istream(select a.ts, b.ts from a asof left join b on a.k = b.k and a.ts {} b.ts)"
+        for query, rows in {
+            "dstream(select ts from a [partition by k rows 2])": "5,2 6,1 6,3 9,6",
+            join.format(">="): "1,1, 2,2, 3,3, 6,6,5 9,9,",
+            join.format("<"): "4,1,4 4,3,4 5,2, 8,6,8 9,9,",
+        }.items():
+            for variant in VARIANTS:
+                output = self.output("--forget", "3s", *variant, query)
+                self.assertEqual(output.split()[1:], rows.split(), query)
+
+    def test_a_run_in_pieces_gives_the_same_rows(self):
+        rng = self.fill(SEED)
+        queries = self.selects(rng, "s", by_time=True)[:12] + [
+            "select distinct k, w from s",
+            "select id from s [partition by k rows 3] order by 1",
+            "select s.id, o.id from s asof left join s o on s.k = o.w and s.ts > o.ts",
+            "select s.id, o.id from s asof left join s o on s.k = o.w and s.ts + 2 <= o.ts",
+        ]
+        script = DECLARED + ";".join(f"copy ({q}) to '{i}.csv'" for i, q in enumerate(queries))
+        lines = self.read("s.csv").splitlines(keepends=True)
+
+        def results(*options):
+            self.output("--forget", "7s", *options, script)
+            return [self.read(f"{i}.csv") for i in range(len(queries))]
+
+        whole = results()
+        for end in (20, 41, 67):
+            self.write("s.csv", "".join(lines[:end]))
+            results("--state", "state", "--keep-open")
+        self.write("s.csv", "".join(lines))
+        self.assertEqual(results("--state", "state"), whole)
+
     def test_as_of_joins(self):
         def pair(kind, keys, left, test, right):
             on = f"{keys} {left} {test} {right}"
