@@ -59,8 +59,9 @@ typedef struct {
     int64_t reached;
     /* From below. */
     bool feeds_new;   /* One of the nearest variables starts empty. */
-    bool needs_all;   /* One that starts empty must get the insertion of each deletion, */
-    bool needs_start; /* and must get it from the start of time. */
+    bool needs_all;   /* One that starts empty must get the insertion of each deletion. */
+    bool needs_start; /* One has a row from the start, which a kept window would date from its own.
+                       */
 } edge;
 
 typedef struct {
@@ -157,12 +158,14 @@ static void pass_down(judging *j, const operator_decl *op) {
 static edge pass_stage_up(judging *j, const stage *s, edge below) {
     verdict *v = is_record(s) ? NULL : verdict_of(j, s);
     below.needs_all &= !s->only_adds;
-    below.needs_start &= below.needs_all;
+    below.needs_start &= s->class->wrapper != WRAP_R2S;
     if (!v)
         return below;
     bool holds_rows = s->class->state.size && !s->class->reached;
     bool can_restate = s->class->restate && !below.needs_start;
-    if ((holds_rows && below.needs_all && !can_restate) || (below.feeds_new && !below.is_open))
+    bool is_too_old = below.needs_start && s->class->wrapper == WRAP_S2R;
+    if ((holds_rows && ((below.needs_all && !can_restate) || is_too_old)) ||
+        (below.feeds_new && !below.is_open))
         empty(j, v);
     raise_flag(j, &v->restates, v->part && holds_rows && below.needs_all);
     below.feeds_new = !v->part;

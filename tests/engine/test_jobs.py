@@ -82,6 +82,8 @@ class Edits(Case):
             ("sum(v) from s [range 30]", "min(v) from s [range 30]", "Range"),
             ("sum(v) from s [range 30]", "sum(v) from s [range 20]", "Aggregate"),
             ("sum(v) from s [range 30]", "max(k), sum(v) from s [range 30]", "Sequence"),
+            ("max(n) from (select count(*) n from s [range 9 slide 3] group by k)",
+             "min(n) from (select count(*) n from s [range 9 slide 3] group by k)", "Panes"),
             ("v from s [range 9]", "v, name from s [range 9] join names using (k)", "Range"),
             ("v, name from s [range 9] join names using (k) where v > 1",
              "v, name from s [range 8] join names using (k)", "Range"),
