@@ -153,6 +153,18 @@ static void persist_first_sight(source *s, archive *a) {
     }
 }
 
+/* A member is saved while other threads scan by its schema, and saving rewrites what it saves. */
+static void persist_schema(source *s, archive *a) {
+    arena scratch = {.mem = s->mem};
+    input_schema copy = s->schema;
+    if (!a->loading)
+        copy.fields =
+            arena_copy(&scratch, copy.fields, (size_t)copy.field_count * sizeof *copy.fields);
+    if (archive_check(a, a->loading || copy.fields ? OK : ERR_MEMORY))
+        schema_persist(a->loading ? &s->schema : &copy, a);
+    arena_free(&scratch);
+}
+
 bool source_is_fixed(const source *s) {
     for (const scan_plan *r = s->plans; r; r = r->next)
         if (r->timing != TIMING_FIXED)
@@ -185,7 +197,7 @@ void source_pass_over(source *s) {
 status source_persist(source *s, archive *a, failure *err) {
     archive_bool(a, &s->ended);
     persist_first_sight(s, a);
-    schema_persist(&s->schema, a);
+    persist_schema(s, a);
     if (!archive_check(a, s->schema.format < input_format_count ? OK : ERR_DATA))
         s->schema.format = FORMAT_DEFAULT;
     archive_i64(a, &s->position);

@@ -107,9 +107,11 @@ static status load_edited_program(checkpointer *c) {
                 &p->arena, edit.inputs, edit.input_count,
                 ((edited_input){p->inputs[i]->queue, .has_ended = p->inputs[i]->had_ended})));
     status outcome = edits_load(p->executor, &edit, p->err);
-    for (int i = 0, n = 0; outcome == OK && i < p->input_count; i++)
-        if (p->inputs[i]->queue >= 0 && !edit.inputs[n++].starts_again && p->inputs[i]->had_ended)
-            source_pass_over(p->inputs[i]->source);
+    for (int n = 0; outcome == OK && n < edit.input_count; n++)
+        for (int i = 0; i < p->input_count; i++)
+            if (p->inputs[i]->queue == edit.inputs[n].queue && edit.inputs[n].has_ended &&
+                !edit.inputs[n].starts_again)
+                source_pass_over(p->inputs[i]->source);
     if (outcome == OK && emptied.length)
         handle_notice(p->db, "the statements have changed, so these parts start empty: %s",
                       emptied.data);

@@ -5,25 +5,26 @@ import os
 import random
 import resource
 import time
+from subprocess import Popen
 
 from program import Case, main, settings
 
 EVERY_ROW = "rstream(select v from s [now])"
 
 
-def values(out):
+def values(out: str) -> list[str]:
     return [line.split(",")[-1] for line in out.splitlines()[1:]]
 
 
 class FilesCase(Case):
-    def files(self, **texts):
+    def files(self, **texts: str) -> None:
         for name, text in texts.items():
             self.write(name.replace("_", "."), text)
 
-    def rename(self, old, new):
+    def rename(self, old: str, new: str) -> None:
         (self.folder / old).rename(self.folder / new)
 
-    def pack(self, name):
+    def pack(self, name: str) -> None:
         """As gzip does, which keeps the file's time."""
         path = self.folder / name
         packed = self.folder / f"{name}.gz"
@@ -31,22 +32,22 @@ class FilesCase(Case):
         os.utime(packed, ns=(0, path.stat().st_mtime_ns))
         path.unlink()
 
-    def follow(self, *arguments):
+    def follow(self, *arguments: str) -> "Popen[str]":
         out = (self.folder / ".out").open("w")
         self.addCleanup(out.close)
         return self.start("--follow", *arguments, stdout=out)
 
-    def expect(self, *wanted):
+    def expect(self, *wanted: str) -> None:
         self.wait_for(lambda: len(values(self.read(".out"))) >= len(wanted))
         self.assertEqual(values(self.read(".out")), list(wanted))
 
-    def stop(self, process):
+    def stop(self, process: "Popen[str]") -> None:
         process.terminate()
         self.assertEqual(self.finish(process)[1], "")
 
 
 class Patterns(FilesCase):
-    def test_what_a_pattern_names(self):
+    def test_what_a_pattern_names(self) -> None:
         for name in ["d/a.csv", "d/b.txt", "d/.c.csv", "d/e/f.csv", "d/e/g/h.csv", "d/.i/j.csv"]:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             self.write(name, "v\n1\n")
@@ -69,20 +70,20 @@ class Patterns(FilesCase):
         self.assertEqual(self.output("--columns", "a,b", "select * from 'd/em*'"), "a,b\n")
         self.assertIn("no file matches x*", self.run_cql(1, "select * from s", "s=x*")[1])
 
-    def test_an_output_is_not_among_the_inputs(self):
+    def test_an_output_is_not_among_the_inputs(self) -> None:
         self.files(a_csv="v\n1\n")
         err = self.run_cql(1, "copy (select v from '*.csv') to './b.csv'")[1]
         self.assertIn("this run reads it", err)
         self.output("copy (select v from '*.csv') to 'b.tsv'")
 
-    def test_columns_match_by_name_in_any_format(self):
+    def test_columns_match_by_name_in_any_format(self) -> None:
         self.files(p_1="a,b\n1,2\n", p_2="b;c\n3,5;x\n", p_10='{"c":"y","a":4}\n')
-        self.assertEqual(self.output("select * from 'p.*'"), "a,b,c\n1,2,\n,\"3,5\",x\n4,,y\n")
+        self.assertEqual(self.output("select * from 'p.*'"), 'a,b,c\n1,2,\n,"3,5",x\n4,,y\n')
         self.assertEqual(self.output("select sum(a), sum(b) from 'p.*'").split()[1], "5,5.5")
         declared = "create stream s (a integer, b real) from 'p.*'; select a, _file from s"
         self.assertEqual(self.output(declared), "a,_file\n1,p.1\n,p.2\n4,p.10\n")
 
-    def test_files_settle_one_anothers_doubts(self):
+    def test_files_settle_one_anothers_doubts(self) -> None:
         self.files(d_1="ts,v\n01/02/2010,b\n", d_2="ts,v\n21/01/2010,a\n")
         self.assertEqual(values(self.output(EVERY_ROW, "s=d.*")), ["a", "b"])
         self.files(u_1="ts,v\n1264066201,b\n", u_2="ts,v\n1264066200500,a\n1264066201500,c\n")
@@ -90,7 +91,7 @@ class Patterns(FilesCase):
         self.files(k_1='{"a":1}\n', k_2='{"a":1}\n' * 1200 + '{"late":7}\n')
         self.assertEqual(values(self.output("select max(late) from 'k.*'")), ["7"])
 
-    def test_messages_name_the_file_and_its_line(self):
+    def test_messages_name_the_file_and_its_line(self) -> None:
         self.files(s_1='ts,v\n1,"a\nb"\n5,c\n3,d\n', s_2="ts,v\n2,e\nx,f\n")
         err = self.run_cql(3, EVERY_ROW, "s=s.*")[1]
         self.assertIn("s.2:3:", err)
@@ -100,7 +101,7 @@ class Patterns(FilesCase):
 
 
 class Merging(FilesCase):
-    def test_by_time_and_then_by_file_however_few_descriptors(self):
+    def test_by_time_and_then_by_file_however_few_descriptors(self) -> None:
         rng = random.Random(1)
         files = []
         for n in range(40):
@@ -111,14 +112,14 @@ class Merging(FilesCase):
             files.append([(t, times[0], n, i) for i, t in enumerate(times)])
         wanted = [f"{n}:{i}" for _, _, n, i in sorted(row for file in files for row in file)]
 
-        def few():
+        def few() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
 
         for options in (["--threads", "1"], ["--threads", "3", "--lateness", "5s"]):
             process = self.start(*options, "select _time, v from s", "s=s.*", preexec_fn=few)
             self.assertEqual(values(self.finish(process)[0]), wanted)
 
-    def test_a_run_that_is_killed_goes_on(self):
+    def test_a_run_that_is_killed_goes_on(self) -> None:
         for n in range(3):
             self.write(f"s.{n}", "ts,v\n" + "".join(f"{t * (n + 1)},{n}\n" for t in range(30000)))
         job = ["copy (select _time, v from s) to 'out.csv'", "s=s.*"]
@@ -135,7 +136,7 @@ class Merging(FilesCase):
 
 
 class Following(FilesCase):
-    def test_each_row_once_through_every_kind_of_rotation(self):
+    def test_each_row_once_through_every_kind_of_rotation(self) -> None:
         for pattern in ["a.log*", "*.log"]:
             self.folder = self.new_folder()
             process = self.follow("select v from s", f"s={pattern}")
@@ -155,7 +156,7 @@ class Following(FilesCase):
             self.expect("1", "22", "3", "4", "5")
             self.stop(process)
 
-    def test_a_truncated_file_is_finished_from_its_copy(self):
+    def test_a_truncated_file_is_finished_from_its_copy(self) -> None:
         self.write("a.log", "v\n1\n")
         process = self.follow("select v from a", "a.log")
         self.expect("1")
@@ -163,7 +164,7 @@ class Following(FilesCase):
         self.expect(*"123")
         self.stop(process)
 
-    def test_a_file_that_has_gone_quiet_holds_none_back(self):
+    def test_a_file_that_has_gone_quiet_holds_none_back(self) -> None:
         self.files(s_1="ts,v\n1,a\n3,c\n", s_2="ts,v\n2,b\n4,d\n")
         process = self.follow(EVERY_ROW, "s=s.*")
         self.expect(*"abcd")
@@ -171,13 +172,13 @@ class Following(FilesCase):
         self.expect(*"abcde")
         self.stop(process)
 
-    def test_a_pause_closes_a_record_of_several_lines(self):
+    def test_a_pause_closes_a_record_of_several_lines(self) -> None:
         self.write("s.log", "2010-01-21 09:30:01 a\n b\n2010-01-21 09:30:02 cc\n d\n")
         process = self.follow("--multiline", "select length(line) from s", "s=s.*")
         self.expect("24", "25")
         self.stop(process)
 
-    def test_from_the_end(self):
+    def test_from_the_end(self) -> None:
         for path in ["s.csv", "s.*"]:
             self.write("s.csv", "v\n1\n2")
             job = ["--state", f"state{len(path)}", "--keep-open", "--from-end", f"s={path}"]
@@ -188,14 +189,14 @@ class Following(FilesCase):
             self.assertIn("s.csv:+2:", err)
         self.assertIn("--follow", self.run_cql(2, "--from-end", "select v from s", "s.csv")[1])
 
-    def test_nul_bytes_at_the_start_of_a_line(self):
+    def test_nul_bytes_at_the_start_of_a_line(self) -> None:
         with (self.folder / "s.csv").open("wb") as file:
             file.write(b"\0\0v\n1\n\0" + b"2\n" * 40000)
             file.seek(20 << 20, os.SEEK_CUR)
             file.write(b"4\n\0\0\0")
         self.assertEqual(values(self.output("select sum(v) from s", "s.csv")), ["80005"])
 
-    def test_a_long_quiet_input_holds_no_other_back(self):
+    def test_a_long_quiet_input_holds_no_other_back(self) -> None:
         self.files(a_csv="ts,v\n5,1\n", b_csv="ts,v\n9003,2\n9017,4\n")
         both = "(select * from a union all select * from b)"
         query = f"select sum(v) from {both} [range 10 slide 10] having sum(v) > 0"
@@ -205,15 +206,17 @@ class Following(FilesCase):
 
 
 class BetweenRuns(FilesCase):
-    def job(self, path, status=0):
+    def job(self, path: str, status: int = 0) -> str:
         """Time passes before and after it, for file systems whose clocks are coarse."""
         time.sleep(0.012)
-        out, err = self.run_cql(status, "--state", "st", "--keep-open", "select v from s", f"s={path}")
+        out, err = self.run_cql(
+            status, "--state", "st", "--keep-open", "select v from s", f"s={path}"
+        )
         time.sleep(0.012)
         self.assertEqual("missing" in err, status == 3)
         return " ".join(values(out))
 
-    def test_rotations_are_read_in_order(self):
+    def test_rotations_are_read_in_order(self) -> None:
         for path in ["a.log", "*.log", "a.log*"]:
             with self.subTest(path):
                 self.folder = self.new_folder()
@@ -231,7 +234,7 @@ class BetweenRuns(FilesCase):
                 self.write("a.log", "v\n6\n")
                 self.assertEqual(self.job(path), "5 6")
 
-    def test_a_log_that_was_empty_or_had_one_line(self):
+    def test_a_log_that_was_empty_or_had_one_line(self) -> None:
         for path in ["a.log", "*.log", "a.log*"]:
             self.folder = self.new_folder()
             self.write("a.log", '{"v":1}\n')
@@ -243,7 +246,7 @@ class BetweenRuns(FilesCase):
                 self.write("a.log", "")
                 self.assertEqual(self.job(path), "2" if rows else "")
 
-    def test_rows_that_cannot_be_found(self):
+    def test_rows_that_cannot_be_found(self) -> None:
         for path in ["a.log", "*.log"]:
             self.folder = self.new_folder()
             self.write("a.log", "v\n1\n")
@@ -252,7 +255,7 @@ class BetweenRuns(FilesCase):
             self.assertEqual(self.job(path, 3), "3 4")
             self.assertEqual(self.job(path), "")
 
-    def test_files_that_come_and_go(self):
+    def test_files_that_come_and_go(self) -> None:
         self.files(d_1="v\n1\n", d_2="v\n1\n")
         self.assertEqual(self.job("d.*"), "1 1")
         (self.folder / "d.1").unlink()
@@ -263,7 +266,7 @@ class BetweenRuns(FilesCase):
 
 
 class Ranges(FilesCase):
-    def test_bounds(self):
+    def test_bounds(self) -> None:
         now = time.strftime("%FT%T", time.gmtime())
         self.write("s.csv", f"ts,v\n2010-01-03,c\n2010-01-01,a\n2010-01-02,b\n{now},d\n")
         for options, wanted in {
@@ -278,7 +281,7 @@ class Ranges(FilesCase):
         self.write("t.csv", "v\n1\n")
         self.assertIn("--time", self.run_cql(1, "--since", "1h", "select v from t")[1])
 
-    def test_bisection_agrees_with_reading_all(self):
+    def test_bisection_agrees_with_reading_all(self) -> None:
         count, pad = 200000, "x" * 90
         query = ["--since", "150000", "--until", "151000", "select count(*), sum(ts) from s"]
         for name, times in {
@@ -293,7 +296,7 @@ class Ranges(FilesCase):
                 self.assertEqual(out.split()[1], f"{len(kept)},{sum(kept)}")
                 self.assertEqual("in time order" in err, name == "jittered")
 
-    def test_a_gap_of_a_million_windows(self):
+    def test_a_gap_of_a_million_windows(self) -> None:
         self.files(s_1="ts,v\n2025-01-01,1\n", s_2="ts,v\n2125-01-01,2\n")
         self.write("t.csv", self.read("s.1") + "2125-01-01,2\n")
         query = "rstream(select v from s [range 1 second slide 1 second])"
@@ -303,11 +306,11 @@ class Ranges(FilesCase):
 
 
 class Explaining(Case):
-    def test_a_pipe_is_left_for_the_next_statement(self):
+    def test_a_pipe_is_left_for_the_next_statement(self) -> None:
         out = self.output("explain select v from s; select v from s", stdin="v\n1\n2\n")
         self.assertTrue(out.endswith("v\n1\n2\n"))
 
-    def test_declared_columns_need_no_writer(self):
+    def test_declared_columns_need_no_writer(self) -> None:
         os.mkfifo(self.folder / "fifo")
         script = "create stream s (ts timestamp, v real) from 'fifo'; explain select v from s"
         self.assertIn("R2S", self.output(script))
