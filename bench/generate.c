@@ -91,6 +91,18 @@ static void print_json(generator *g, long rows) {
     print_requests_as(g, rows, JSON);
 }
 
+/* A web server's log, in the combined format. */
+static void print_access(generator *g, long rows) {
+    while (rows-- > 0) {
+        next_time(g);
+        int client = below(g, 1 << 16), page = zipf(g, PAGES), size = 200 + skewed(g, 90000);
+        int status = below(g, 8) ? 200 : 404;
+        printf("10.0.%d.%d - - [%.2s/Mar/2024:%s +0000] \"GET /page/%d HTTP/1.1\" %d %d \"-\" "
+               "\"Mozilla/5.0 (X11; Linux)\"\n",
+               client / 256, client % 256, g->second + 8, g->second + 11, page, status, size);
+    }
+}
+
 /* Each host's reports of itself. */
 static void print_loads(generator *g, long rows) {
     g->now++;
@@ -156,7 +168,8 @@ static const struct {
 } FILES[] = {{"requests.csv", print_requests, 1}, {"quoted.csv", print_quoted, 1},
              {"requests.jsonl", print_json, 1},   {"loads.csv", print_loads, 2},
              {"visits.csv", print_visits, 3},     {"wide.csv", print_wide, 4},
-             {"clients.csv", print_clients, 5},   {"hosts.csv", print_hosts, 6}};
+             {"clients.csv", print_clients, 5},   {"hosts.csv", print_hosts, 6},
+             {"access.log", print_access, 7}};
 
 int main(int argc, char **argv) {
     long rows = argc == 3 ? strtol(argv[2], NULL, 10) : 0;

@@ -31,7 +31,8 @@ def duckdb_view(file: Path) -> str:
     arguments = f"'{file}', columns = {columns_of(name)}"
     if file.suffix == ".jsonl":
         return f"create view {name} as from read_ndjson({arguments});"
-    dialect = """auto_detect = false, header = true, quote = '"', escape = '"'"""
+    dialect = """auto_detect = false, quote = '"', escape = '"', """
+    dialect += "header = false, delim = ' '" if file.suffix == ".log" else "header = true"
     return f"create view {name} as from read_csv({arguments}, {dialect});"
 
 

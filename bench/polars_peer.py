@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 from shapes import WORKLOADS
-from workloads import columns_of
+from workloads import LOG_TIME, columns_of
 
 ms, size = pl.col("ms"), pl.col("bytes")
 MINUTE_END = (pl.col("ts").dt.truncate("1m") + pl.duration(minutes=1)).alias("edge")
@@ -34,6 +34,11 @@ def tumble(requests: pl.LazyFrame) -> pl.LazyFrame:
     return requests.group_by(MINUTE_END, "host").agg(
         n=pl.len(), best=ms.min(), worst=ms.max(), size=size.mean()
     )
+
+
+def weblog(access: pl.LazyFrame) -> pl.LazyFrame:
+    timed = access.with_columns(ts=pl.col("stamp").str.to_datetime(LOG_TIME))
+    return timed.group_by(MINUTE_END, "status").agg(pl.len(), size.sum())
 
 
 def hop(requests: pl.LazyFrame) -> pl.LazyFrame:
@@ -143,13 +148,15 @@ QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {
     "json": by_agent,
     "gzip": by_agent,
     **{f.__name__: f for f in (total, groups, quoted, tumble, hop, moving, spikes, asof, uniques)},
-    **{f.__name__: f for f in (p99, median, jumps, bursts, sessions, top, firsts, pairs)},
+    **{f.__name__: f for f in (p99, median, jumps, bursts, sessions, top, firsts, pairs, weblog)},
 }
 TYPES = {"timestamp": pl.Datetime, "text": pl.String, "bigint": pl.Int64, "double": pl.Float64}
 
 
 def scan(name: str, path: str) -> pl.LazyFrame:
     schema = {column: TYPES[kind]() for column, kind in columns_of(name).items()}
+    if path.endswith(".log"):
+        return pl.scan_csv(path, schema=schema, has_header=False, separator=" ")
     return (pl.scan_ndjson if path.endswith(".jsonl") else pl.scan_csv)(path, schema=schema)
 
 

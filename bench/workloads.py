@@ -18,9 +18,13 @@ COLUMNS = {
     "visits": "ts timestamp, url text, tenant text, seconds bigint",
     "wide": f"ts timestamp, host text, {METRICS}",
     "clients": "client bigint, country text, plan text, credit bigint",
+    "access": "ip text, ident text, user text, stamp text, zone text, request text, status bigint, "
+    "bytes bigint, referer text, agent text",
     "hosts": "host text, region text, cores bigint",
 }
 MINUTE_END = "date_trunc('minute', ts) + interval 1 minute"
+
+LOG_TIME = "[%d/%b/%Y:%H:%M:%S"  # The peers split a log at its spaces, which is their fastest way.
 
 
 class Workload(NamedTuple):
@@ -112,6 +116,13 @@ STANDARD = {
     ),
     "json": plain("groups, over JSON Lines", BY_AGENT, ".jsonl"),
     "gzip": plain("groups, over gzip", BY_AGENT, ".csv.gz"),
+    "weblog": Workload(
+        "one-minute windows by status, over a web log",
+        "select status, count(*), sum(bytes) from access [range 1 minute slide 1 minute] group by 1",
+        f"""select {MINUTE_END} as edge, status, count(*), sum(bytes)
+            from (select *, strptime(stamp, '{LOG_TIME}') as ts from access) group by all""",
+        ".log",
+    ),
     "uniques": Workload(
         "distinct clients of the last ten minutes, every minute",
         "select count(distinct client) from requests [range 10 minutes slide 1 minute]",

@@ -25,7 +25,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-#define CQL_VERSION "1.0.0"
+#define CQL_VERSION "1.1.0"
 
 /* The version of the library in use, as against the header's. */
 const char *cql_version(void);

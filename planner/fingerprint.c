@@ -112,9 +112,11 @@ static uint64_t of_rows(const planner *p, const node *n) {
     if (is_inner || node_is_rowwise(n) || n->kind == NODE_STAMP)
         return left + right;
     uint64_t print = fingerprint_columns(p, mix(mix(n->kind, left), right), n->keys);
-    for (const sort_key *key = n->order.keys; key < n->order.keys + n->order.count; key++)
-        print = mix(mix(print, p->columns[key->column].fingerprint),
-                    (uint64_t)key->descending << 1 | key->nulls_first);
+    for (int i = 0; i < n->order.count; i++) {
+        sort_key key = n->order.keys[i];
+        print = mix(mix(print, p->columns[key.column].fingerprint),
+                    (uint64_t)key.descending << 1 | key.nulls_first);
+    }
     return with_parameters(p, print, n);
 }
 

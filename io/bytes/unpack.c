@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <locale.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,6 +16,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #undef archive
+
+#include "core/thread.h"
 
 #define LIBRARY "libarchive.so.13"
 /* clang-format off */
@@ -165,13 +166,8 @@ static void *unpack_ahead(void *state) {
 
 /* ---- The caller ---- */
 
-/* Signals are the host's, so the thread blocks them. */
 static status start_thread(unpacker *u) {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    u->has_thread = pthread_create(&u->thread, NULL, unpack_ahead, u) == 0;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    u->has_thread = thread_start(&u->thread, unpack_ahead, u);
     return u->has_thread ? OK : ERR_MEMORY;
 }
 
