@@ -8,5 +8,5 @@
 
 /* The shape of the result. Faults go to `s`. */
 const shape *def_check(checker *s, const def_function *f, const shape *const *arguments);
-/* Whether `x` is known to be none of `kinds`, in a strict survey that has not yet failed. */
+/* Whether `x` is known to be none of `kinds`, in a strict check that has not yet failed. */
 bool checker_rules_out(const checker *s, const shape *x, unsigned kinds);

@@ -40,12 +40,12 @@ static void merge_field(input_field *to, const input_field *f, type_votes *votes
     to->time_type = known.time_type == TYPE_REAL ? TYPE_REAL : f->time_type;
 }
 
-static status merge_schema(column_union *u, source *whole, const member *m, failure *err) {
+static status merge_schema(column_union *u, source *parent, const member *m, failure *err) {
     const input_schema *own = &m->open->schema;
     input_schema *l = u->schema;
     int known = l->field_count, shared = 0;
     if (!known) {
-        schema_reset(l, own->format, &whole->options);
+        schema_reset(l, own->format, &parent->options);
         u->first = m->path;
     }
     for (int i = 0; i < own->field_count; i++) {
@@ -75,7 +75,7 @@ static status merge_schema(column_union *u, source *whole, const member *m, fail
 /* A file that is being written may not make sense yet. It is looked at again when it has changed.
  */
 static status describe(member_list *all, member *m, bool from_end, failure *err) {
-    const source_options *o = &all->whole->options;
+    const source_options *o = &all->parent->options;
     status outcome = member_describe(all, m, from_end, err);
     bool is_unfinished = (o->follow || o->kept_open) && file_age(&m->id.facts) < SETTLING_MICROS;
     if (!is_unfinished || (outcome != ERR_DATA && outcome != ERR_IO))
@@ -87,7 +87,7 @@ static status describe(member_list *all, member *m, bool from_end, failure *err)
 }
 
 static status merge_members(member_list *all, column_union *u, failure *err) {
-    source *s = all->whole;
+    source *s = all->parent;
     schema_reset(&s->schema, FORMAT_DEFAULT, &s->options);
     for (int i = 0; i < all->count; i++) {
         member *m = all->items[i];
@@ -107,8 +107,8 @@ static status merge_members(member_list *all, column_union *u, failure *err) {
 }
 
 status columns_find(member_list *all, failure *err) {
-    input_schema *l = &all->whole->schema;
-    column_union u = {l, .votes = mem_zalloc(all->whole->mem, MAX_COLUMNS * sizeof *u.votes)};
+    input_schema *l = &all->parent->schema;
+    column_union u = {l, .votes = mem_zalloc(all->parent->mem, MAX_COLUMNS * sizeof *u.votes)};
     status outcome = u.votes ? merge_members(all, &u, err) : ERR_MEMORY;
     /* As in one file, a column is of numbers or times if nine in ten of its values are. */
     for (int f = 0; outcome == OK && f < l->field_count; f++)
@@ -125,8 +125,8 @@ status columns_admit(member_list *all, member *m, failure *err) {
     TRY(describe(all, m, false, err));
     const input_schema *own = m->open ? &m->open->schema : NULL;
     for (int f = 0; own && f < own->field_count; f++) {
-        if (own->fields[f].type == TYPE_NULL || all->whole->options.declared_count ||
-            schema_field(&all->whole->schema, own->fields[f].name) >= 0)
+        if (own->fields[f].type == TYPE_NULL || all->parent->options.declared_count ||
+            schema_field(&all->parent->schema, own->fields[f].name) >= 0)
             continue;
         report_say(
             &m->open->report, REPORT_NOTICE,
@@ -154,10 +154,10 @@ static status search_member(source *s, field_search *k, input_field *wanted, fai
 }
 
 status columns_search(member_list *all, field_search *k, failure *err) {
-    const text_format *format = text_format_of(&all->whole->schema);
+    const text_format *format = text_format_of(&all->parent->schema);
     if (k->is_new && !(format && format->has_keys))
         return OK;
-    k->may_yet_come = all->whole->info.live;
+    k->may_yet_come = all->parent->info.live;
     int64_t searched = 0;
     for (int i = 0; i < all->count && !k->found && searched <= k->reach; i++) {
         member *m = all->items[i];

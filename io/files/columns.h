@@ -3,7 +3,7 @@
 
 #include "io/files/members.h"
 
-/* Describes every member, and gives the whole its fields. */
+/* Describes every member, and gives the parent its fields. */
 status columns_find(member_list *all, failure *err);
 /* Describes a member that has come since. */
 status columns_admit(member_list *all, member *m, failure *err);

@@ -6,11 +6,11 @@ enum { LISTED_NOTICES = 3 };
 static void relay(void *context, report_level level, const char *text) {
     member_list *all = context;
     if (level == REPORT_WARNING || all->notices++ < LISTED_NOTICES)
-        report_say(&all->whole->report, level, "%s", text);
+        report_say(&all->parent->report, level, "%s", text);
 }
 
-void members_init(member_list *all, source *whole) {
-    *all = (member_list){whole, .reporter = {.say = relay, .context = all}};
+void members_init(member_list *all, source *parent) {
+    *all = (member_list){parent, .reporter = {.say = relay, .context = all}};
 }
 
 void member_forget(member *m) {
@@ -30,14 +30,14 @@ void members_free(member_list *all) {
 }
 
 static bool is_passed(const member_list *all, int64_t position) {
-    for (const scan_plan *plan = all->whole->plans; plan; plan = plan->next)
+    for (const scan_plan *plan = all->parent->plans; plan; plan = plan->next)
         if (plan->progress->running && plan->progress->position < position)
             return false;
     return true;
 }
 
 static status add_lane(member_list *all, member **out) {
-    arena *a = &all->whole->arena;
+    arena *a = &all->parent->arena;
     if (!(*out = ARENA_NEW(a, member)))
         return ERR_MEMORY;
     **out = (member){.lane = all->count, .parked.mem = a->mem};
@@ -45,7 +45,7 @@ static status add_lane(member_list *all, member **out) {
 }
 
 status member_rename(member_list *all, member *m, const char *path) {
-    char *copy = mem_strdup(all->whole->mem, path);
+    char *copy = mem_strdup(all->parent->mem, path);
     if (!copy)
         return ERR_MEMORY;
     mem_free(m->path);
@@ -72,12 +72,12 @@ status members_add(member_list *all, const char *path, const file_identity *id, 
 enum { THREADED_MEMBERS = 4 };
 
 static status open_source(member_list *all, member *m, bool follow, failure *err) {
-    source_options options = all->whole->options;
+    source_options options = all->parent->options;
     options.path = m->path;
     options.is_member = true;
     options.follow = follow;
     options.parallel &= all->open_count < THREADED_MEMBERS;
-    TRY(source_open(&options, &all->reporter, all->whole->mem, &m->open, err));
+    TRY(source_open(&options, &all->reporter, all->parent->mem, &m->open, err));
     all->open_count++;
     return OK;
 }
@@ -90,7 +90,7 @@ status member_describe(member_list *all, member *m, bool from_end, failure *err)
     m->due = !from_end || m->open->options.from_end;
     TRY(source_start(m->open, err));
     file_match match;
-    TRY(identity_compare(&m->id, m->path, -1, all->whole->mem, &match));
+    TRY(identity_compare(&m->id, m->path, -1, all->parent->mem, &match));
     if (!match)
         return fail(err, ERR_IO, "%s changed while it was being read", m->path);
     m->has_read = m->open->position > 0;
@@ -118,7 +118,7 @@ status member_save(member *m, failure *err) {
 status member_close(member_list *all, member *m) {
     if (!m->open)
         return OK;
-    TRY(RESERVE(all->whole->mem, all->retired, all->retired_capacity, all->retired_count + 1));
+    TRY(RESERVE(all->parent->mem, all->retired, all->retired_capacity, all->retired_count + 1));
     all->retired[all->retired_count++] = (retired_source){m->open, m->last_chunk};
     all->open_count--;
     m->open = NULL;

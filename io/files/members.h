@@ -25,7 +25,7 @@ typedef struct {
     int64_t reached;    /* As lane_tag has it; TIME_START while its first time is not known. */
     int64_t last_chunk; /* Its position in the input. */
     bool has_read;      /* Some of its rows have been given or passed over. */
-    bool is_found;      /* The survey in hand has found it. */
+    bool is_found;      /* The listing in hand has found it. */
     bool has_lane;      /* The Sequences know it. */
     bool due;           /* It may have more to give, */
     bool queued;        /* and is waiting for its turn. */
@@ -40,7 +40,7 @@ typedef struct {
 } retired_source;
 
 typedef struct {
-    source *whole;
+    source *parent;
     source_reporter reporter; /* The members'. */
     int notices;
     member **items; /* By lane. */
@@ -52,7 +52,7 @@ typedef struct {
     int open_count;  /* Without the retired. */
 } member_list;
 
-void members_init(member_list *all, source *whole);
+void members_init(member_list *all, source *parent);
 void members_free(member_list *all);
 /* It has yet to be described, and is due unless it is empty. */
 status members_add(member_list *all, const char *path, const file_identity *id, member **out);

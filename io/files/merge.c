@@ -33,7 +33,7 @@ static const scan_plan *timed_plan(const source *s) {
 
 static status open_for_reading(member_list *all, member *m, bool follow, failure *err) {
     TRY(member_open(all, m, follow, err));
-    return member_match_fields(all->whole, m->open, &m->fields);
+    return member_match_fields(all->parent, m->open, &m->fields);
 }
 
 static status scan_for_time(member *m, const scan_plan *plan, const chunk *c, failure *err) {
@@ -65,11 +65,11 @@ static status learn_first_time(member_list *all, member *m, const scan_plan *pla
 
 /* ---- The queue ---- */
 
-/* A followed file may be rotated at any moment. The next survey finds out where it went. */
+/* A followed file may be rotated at any moment. The next listing finds out where it went. */
 static status excuse_if_moved(member_list *all, member *m, status outcome, failure *err) {
     file_match match = MATCH_INODE;
-    if (outcome == ERR_IO && all->whole->info.live)
-        TRY(identity_compare(&m->id, m->path, -1, all->whole->mem, &match));
+    if (outcome == ERR_IO && all->parent->info.live)
+        TRY(identity_compare(&m->id, m->path, -1, all->parent->mem, &match));
     if (match == MATCH_INODE)
         return outcome;
     *err = (failure){0};
@@ -78,7 +78,7 @@ static status excuse_if_moved(member_list *all, member *m, status outcome, failu
 }
 
 static status prepare(member_list *all, member *m, failure *err) {
-    const scan_plan *plan = timed_plan(all->whole);
+    const scan_plan *plan = timed_plan(all->parent);
     if (!m->parked.length)
         TRY(columns_admit(all, m, err));
     if (m->due && plan && m->reached == TIME_START)
@@ -96,14 +96,14 @@ static int latest_first(const void *first, const void *second) {
 
 /* A writer that has buffered its output stops after a whole block, in the middle of a line. */
 static bool is_complete(const member_list *all, const member *m) {
-    const source_options *o = &all->whole->options;
+    const source_options *o = &all->parent->options;
     return (!o->follow && !o->kept_open) || member_is_packed(m) ||
            (file_age(&m->id.facts) >= SETTLING_MICROS && m->id.facts.size % WRITTEN_BLOCK);
 }
 
 status merge_refill(member_merge *g, failure *err) {
     member_list *all = g->all;
-    TRY(RESERVE(all->whole->mem, g->queue, g->capacity, all->count + 1));
+    TRY(RESERVE(all->parent->mem, g->queue, g->capacity, all->count + 1));
     g->count = (size_t)(g->overlapping = 0);
     g->in_hand = NULL;
     for (int i = 0; i < all->count; i++) {
@@ -159,7 +159,7 @@ static int open_limit(const member *m) {
 
 static status start_stint(member_merge *g, member *m, failure *err) {
     member_list *all = g->all;
-    source *s = all->whole;
+    source *s = all->parent;
     g->overlapping += !m->has_lane;
     TRY(open_for_reading(all, m, s->options.follow && !member_is_packed(m), err));
     m->stays_open = all->open_count <= open_limit(m);
@@ -184,7 +184,7 @@ static status cut_member(member_list *all, member *m, batch **item, failure *err
 }
 
 static status tag_chunk(member_merge *g, member *m, batch *item, bool rests) {
-    source *s = g->all->whole;
+    source *s = g->all->parent;
     chunk *c = batch_payload(item, &chunk_payload);
     lane_tag tag = {m->open,
                     m->fields,
@@ -212,7 +212,7 @@ static status take_turn(member_merge *g, member *m, batch **item, failure *err) 
     int64_t bytes = all->reporter.bytes, before = m->open->position;
     m->open->chunk_limit = MAX(WAITING_BYTES / (size_t)MAX(g->overlapping, 1), LEAST_CHUNK);
     TRY(cut_member(all, m, item, err));
-    all->whole->report.to->bytes += all->reporter.bytes - bytes;
+    all->parent->report.to->bytes += all->reporter.bytes - bytes;
     bool rests = !*item || m->open->ended;
     if (!*item) {
         chunk *c;
@@ -249,6 +249,6 @@ bool merge_at_end(const member_merge *g) {
     if (merge_is_empty(g))
         return true;
     const member *last = g->in_hand ? g->in_hand : g->queue->member;
-    return g->count == !g->in_hand && last->open && !g->all->whole->options.kept_open &&
+    return g->count == !g->in_hand && last->open && !g->all->parent->options.kept_open &&
            source_at_end(last->open);
 }

@@ -9,11 +9,11 @@
 
 #include "io/files/columns.h"
 #include "io/files/merge.h"
-#include "io/files/survey.h"
+#include "io/files/relist.h"
 
-/* Followed files are surveyed when the kernel tells of a change, and at least this often. But
- * surveys take at most a tenth of the time. */
-enum { SURVEY_MICROS = 500000, SURVEY_SPACING = 10 };
+/* Followed files are listed again when the kernel tells of a change, and at least this often. But
+ * listings take at most a tenth of the time. */
+enum { LISTING_MICROS = 500000, LISTING_SPACING = 10 };
 /* A rotation is several renamings, and is best seen when all are done. */
 enum { RENAMING_MICROS = 20000 };
 
@@ -21,17 +21,17 @@ typedef struct {
     member_list all;
     member_merge merge;
     int notify;
-    int delays;                             /* How often the next survey has been put off. */
-    bool is_queued;                         /* The merge knows of the last survey. */
-    int64_t earliest_survey, latest_survey; /* When the next may be, and when it must. */
+    int delays;                               /* How often the next listing has been put off. */
+    bool is_queued;                           /* The merge knows of the last listing. */
+    int64_t earliest_listing, latest_listing; /* When the next may be, and when it must. */
 } many_files;
 
-static status survey(source *s, bool was_down, failure *err) {
+static status relist(source *s, bool was_down, failure *err) {
     many_files *f = s->state;
     int64_t began = source_clock();
-    TRY(members_survey(&f->all, f->notify, was_down, err));
-    f->earliest_survey = began + SURVEY_SPACING * (source_clock() - began);
-    f->latest_survey = MAX(began + SURVEY_MICROS, f->earliest_survey);
+    TRY(members_relist(&f->all, f->notify, was_down, err));
+    f->earliest_listing = began + LISTING_SPACING * (source_clock() - began);
+    f->latest_listing = MAX(began + LISTING_MICROS, f->earliest_listing);
     f->is_queued = false;
     if (f->all.count || s->options.follow || was_down)
         return OK;
@@ -46,7 +46,7 @@ static status open_files(source *s, failure *err) {
     f->merge.all = &f->all;
     f->notify = s->options.follow ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
     s->info.live = s->options.follow;
-    TRY(survey(s, false, err));
+    TRY(relist(s, false, err));
     for (int i = 0; i < f->all.count; i++)
         s->size += f->all.items[i]->id.facts.size;
     return OK;
@@ -65,8 +65,8 @@ static source_wakeup wakeup(const source *s) {
     int64_t now = source_clock();
     if (!s->options.follow)
         return (source_wakeup){.fd = -1};
-    return now < f->earliest_survey ? (source_wakeup){-1, f->earliest_survey - now}
-                                    : (source_wakeup){f->notify, MAX(f->latest_survey - now, 1)};
+    return now < f->earliest_listing ? (source_wakeup){-1, f->earliest_listing - now}
+                                     : (source_wakeup){f->notify, MAX(f->latest_listing - now, 1)};
 }
 
 /* Gives the kinds of change that the kernel has told of. */
@@ -81,19 +81,19 @@ static uint32_t take_events(int notify) {
     return kinds;
 }
 
-static status survey_if_due(source *s, failure *err) {
+static status relist_if_due(source *s, failure *err) {
     many_files *f = s->state;
     int64_t now = source_clock();
-    bool is_due = now >= f->latest_survey;
-    if (!s->options.follow || now < f->earliest_survey || (!merge_is_empty(&f->merge) && !is_due))
+    bool is_due = now >= f->latest_listing;
+    if (!s->options.follow || now < f->earliest_listing || (!merge_is_empty(&f->merge) && !is_due))
         return OK;
     uint32_t events = take_events(f->notify);
-    if (events & IN_MOVED_TO && f->delays++ < SURVEY_MICROS / RENAMING_MICROS) {
-        f->earliest_survey = f->latest_survey = now + RENAMING_MICROS;
+    if (events & IN_MOVED_TO && f->delays++ < LISTING_MICROS / RENAMING_MICROS) {
+        f->earliest_listing = f->latest_listing = now + RENAMING_MICROS;
         return OK;
     }
     f->delays = 0;
-    return is_due || events ? survey(s, false, err) : OK;
+    return is_due || events ? relist(s, false, err) : OK;
 }
 
 /* ---- Columns ---- */
@@ -116,7 +116,7 @@ static status await_change(source *s, failure *err) {
         s->silence.noticed = true;
         report_say(&s->report, REPORT_NOTICE, "waiting for the first row of %s", s->report.label);
     }
-    return fds[0].revents ? ERR_STOPPED : survey_if_due(s, err);
+    return fds[0].revents ? ERR_STOPPED : relist_if_due(s, err);
 }
 
 static status describe(source *s, failure *err) {
@@ -147,7 +147,7 @@ static status cut(source *s, batch **item, failure *err) {
     member_merge *g = &f->merge;
     bool ends = at_end(s) && (s->stopped || merge_is_empty(g));
     if (!ends) {
-        TRY(survey_if_due(s, err));
+        TRY(relist_if_due(s, err));
         TRY(f->is_queued ? OK : merge_refill(g, err));
         f->is_queued = true;
         TRY(merge_cut(g, item, err));
@@ -170,7 +170,7 @@ static status persist(source *s, archive *a, failure *err) {
     members_init(&f->all, s);
     TRY(members_persist(&f->all, a, err));
     f->merge.may_hold = true;
-    return a->status == OK ? survey(s, true, err) : OK;
+    return a->status == OK ? relist(s, true, err) : OK;
 }
 
 const source_class files_source = {.size = sizeof(many_files),
