@@ -1,6 +1,7 @@
 """Every state that a release saved resumes to what that release printed in an unbroken run.
 
-CASES='lookup top-' chooses cases by parts of their names. record_states.py makes the recordings.
+CASES='lookup top-' chooses cases by parts of their names. ONE_IN=5 takes every fifth.
+record_states.py makes the recordings.
 """
 
 import os
@@ -41,7 +42,7 @@ class RecordedStates(Case):
         cases = [saved for path in RECORDINGS for saved in load_recording(path)]
         cases = [saved for saved in cases if any(word in saved.name for word in CHOSEN)]
         self.assertTrue(cases)
-        for saved in cases:
+        for saved in cases[:: int(os.environ.get("ONE_IN", "1"))]:
             with self.subTest(saved.name):
                 self.assert_resumes(saved)
 
