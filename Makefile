@@ -16,7 +16,7 @@ WARNINGS = -Wall -Wextra
 # position-independent code is inlined and called just as a program's own code is.
 BASE_FLAGS = -I. -I$(BUILD) -D_GNU_SOURCE -pthread -fno-strict-aliasing -fno-math-errno \
 	-ffp-contract=off -fPIC -fno-semantic-interposition -MMD -MP $(CPPFLAGS)
-LIBS = -lcsv -lsqlite3 -lpcre2-8 -lz -lisal -lsimdjson -lcctz -lstdc++ -lm -pthread
+LIBS = -lcsv -lsqlite3 -lpcre2-8 -lz -lisal -lsimdjson -lcctz -lutf8proc -lmd -lstdc++ -lm -pthread
 
 VERSION := $(shell sed -n 's/^.define CQL_VERSION "\(.*\)".*/\1/p' engine/cql.h)
 SONAME = libcql.so.0

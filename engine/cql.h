@@ -270,6 +270,18 @@ void cql_on_progress(cql *db, void (*report)(void *context), void *context);
 /* The keyword or built-in function at `index` (from 0), in lower case; NULL past the last. */
 const char *cql_keyword(int index);
 
+typedef struct {
+    const char *name;      /* An operator's is its symbol. */
+    const char *main_name; /* It differs if `name` is another name for that function. */
+    const char *group;     /* Such as "Text" or "Aggregates". */
+    const char *help;      /* "(PARAMETERS): what it gives", in Markdown. */
+    const char *example;   /* "EXPRESSION => RESULT" */
+    char types[96];        /* Such as "text, integer → text"; empty for an aggregate. */
+} cql_function;
+
+/* Describes the built-in function at `index` (from 0); returns 0 past the last. */
+int cql_function_at(int index, cql_function *out);
+
 /* The declared or bound name at `index` (from 0); NULL past the last. `kind`, unless it is NULL,
  * gets "stream", "table", "view" or "input". */
 const char *cql_name(const cql *db, int index, const char **kind);

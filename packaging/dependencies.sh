@@ -19,6 +19,8 @@ build zlib1g-dev             <zlib.h>
 build libisal-dev            <isa-l/igzip_lib.h>
 build libarchive-dev         <archive.h>
 build libxxhash-dev          <xxhash.h>
+build libutf8proc-dev        <utf8proc.h>
+build libmd-dev              <md5.h>
 build libedit-dev            <histedit.h>
 build libfast-float-dev      <fast_float/fast_float.h>
 build libdragonbox-dev       <dragonbox-1.1.3/dragonbox/dragonbox.h>

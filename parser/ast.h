@@ -107,7 +107,7 @@ typedef enum {
     AST_SUBQUERY, /* `query`, as a scalar. */
     AST_CASE,     /* condition, result, ..., else: an odd count; a missing else is a NULL. */
     AST_CASE_OF,  /* operand, value, result, ..., else: an even count. */
-    AST_CAST,     /* args[0] as `type` */
+    AST_CAST,     /* args[0] as `type`; with a `name`, it is try_cast. */
     AST_CALL      /* name(args) */
 } ast_expr_kind;
 

@@ -93,6 +93,9 @@ ast_expr *node_not(builder *b, bool negated, ast_expr *x);
 ast_expr *node_is(builder *b, const ast_expr *x, const ast_expr *y);
 ast_expr *node_in(builder *b, const ast_expr *x, ast_exprs list);
 ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const ast_query *query);
+/* An operator that is a call of the function `name`. */
+ast_expr *node_operator(builder *b, const char *name, const ast_expr *x, const ast_expr *y,
+                        const ast_expr *z);
 ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_type type);
 ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast_exprs whens,
                     const ast_expr *otherwise);

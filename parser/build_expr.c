@@ -177,6 +177,14 @@ ast_expr *node_binary(builder *b, const token *symbol, const ast_expr *x, const 
     return node_of(b, binary_kind(symbol), x, y, NULL);
 }
 
+ast_expr *node_operator(builder *b, const char *name, const ast_expr *x, const ast_expr *y,
+                        const ast_expr *z) {
+    ast_expr *call = node_of(b, AST_CALL, x, y, z);
+    if (call)
+        call->name = name;
+    return call;
+}
+
 /* The digits of the least integer fit only with their sign. */
 static bool negates_least_integer(const token *minus, const ast_expr *x) {
     const token *digits = minus + 1;
@@ -247,6 +255,7 @@ ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_typ
         return NULL;
     const token *last = b->next - 1;
     cast->type = type;
+    cast->name = first && first->code == TK_TRY_CAST ? "try_cast" : NULL;
     cast->to_date = token_is(last->code == TK_RP ? last - 1 : last, "date");
     return cast;
 }

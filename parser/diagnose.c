@@ -35,7 +35,7 @@ static const struct {
      NULL},
     {"recursive", "with recursive", NULL},
     {"collate", NULL, "Text compares by its bytes. To ignore case, compare lower(x)."},
-    {"glob match ilike similar rlike", NULL, "Use like or regexp."},
+    {"glob match similar rlike", NULL, "Use like, ilike or regexp."},
     {"lateral unnest pivot unpivot tablesample indexed match_recognize", NULL, NULL},
     {"grouping rollup cube", NULL, "Join one query for each grouping with union all."},
     {"groups exclude", NULL, "A frame is rows or range."},
@@ -43,12 +43,10 @@ static const struct {
     {"default autoincrement generated", NULL, NULL},
     {"top fetch", NULL, "Use limit."},
     {"any some", NULL, "Use in, exists, or a comparison with min or max."},
-    {"try_cast safe_cast convert", NULL, "Use cast(x as TYPE). Text that is no number gives 0."},
+    {"safe_cast convert", NULL, "Use cast(x as TYPE) or try_cast(x as TYPE)."},
     {"xor", NULL, "Compare the two conditions with <>."},
     {"emit", NULL, "Use istream(...) or rstream(...), or the option --emit."},
-    {"& | ~ << >>", "bitwise arithmetic", "For logic, write and, or and not."},
     {"^", "the operator ^", "Use pow(x, y)."},
-    {"->", "the operator ->", "A nested JSON key is a column, such as \"user.name\"."},
     {"? @ $", "a parameter", "Write the value into the statement."},
 };
 

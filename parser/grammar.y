@@ -33,21 +33,23 @@
     KEY LAST LEFT LIKE LIMIT NATURAL NOW NULLS OFFSET ORDER OUTER OVER PARTITION PRECEDING PRIMARY
     QUALIFY RANGE REFERENCES REGEXP REPLACE RIGHT ROW ROWS SESSION SLIDE STREAM STREAM_OP TABLE
     TEMPORARY TIME_PREFIX TO UNBOUNDED UNIQUE VALUES VIEW WINDOW WITH.
+%fallback ID ILIKE TRY_CAST.
 // `((select 1))` is one subquery in two pairs of parentheses.
 %nonassoc SUBQUERY.
 %nonassoc RP.
 %left OR.
 %left AND.
 %right NOT.
-%left IS LIKE REGEXP BETWEEN IN ISNULL NOTNULL NE EQ.
+%left IS LIKE ILIKE TILDE NOT_TILDE REGEXP BETWEEN IN ISNULL NOTNULL NE EQ.
 %left GT LE LT GE.
 %right ESCAPE.
+%left AMPERSAND BAR SHIFT_LEFT SHIFT_RIGHT.
 %left PLUS MINUS.
 %left STAR SLASH PERCENT.
 %left CONCAT.
 %left AT.
 %right UNARY.
-%left COLONS.
+%left COLONS ARROW LONG_ARROW.
 
 // ---- Statements ----
 
@@ -398,7 +400,8 @@ expr(A) ::= LP(T) expr COMMA exprs RP. { A = NULL; build_refuse(b, T->at, "a row
 expr(A) ::= enclosed(Q). [SUBQUERY] { A = node_subquery(b, AST_SUBQUERY, NULL, Q); }
 expr(A) ::= EXISTS(T) enclosed(Q). { A = node_widen(b, T, node_subquery(b, AST_EXISTS, NULL, Q)); }
 expr(A) ::= CAST(T) LP expr(X) AS type(Y) RP. { A = node_cast(b, T, X, Y); }
-expr(A) ::= expr(X) COLONS ID(Y). { A = node_cast(b, NULL, X, build_type(b, Y->at)); }
+expr(A) ::= TRY_CAST(T) LP distinct expr(X) AS type(Y) RP. { A = node_cast(b, T, X, Y); }
+expr(A) ::= expr(X) COLONS ID(Y) type_size. { A = node_cast(b, NULL, X, build_type(b, Y->at)); }
 
 expr(A) ::= expr(X) AT ID ID expr(Z). { A = X ? node_syntax_call(b, "timezone", X->at, Z, X) : NULL; }
 expr(A) ::= EXTRACT(T) LP ID|STRING(U) FROM expr(X) RP. {
@@ -412,6 +415,8 @@ call(A) ::= name(N) LP distinct(D) exprs(X) NULL_RULE(T) NULLS RP. {
     A = node_null_rule(node_call(b, N, X, D, false), T);
 }
 call(A) ::= call(C) OUTER_NULL_RULE(T) NULLS. { A = node_null_rule(C, T); }
+// A def may have this name.
+call(A) ::= TRY_CAST(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X, D, false); }
 %type filter {ast_expr *}
 filter(A) ::= . { A = NULL; }
 filter(A) ::= FILTER LP WHERE expr(X) RP. { A = X; }
@@ -426,6 +431,20 @@ expr(A) ::= expr(X) LT|LE|GT|GE(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) EQ|NE(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) AND(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) OR(T) expr(Y). { A = node_binary(b, T, X, Y); }
+expr(A) ::= expr(X) AMPERSAND|BAR|SHIFT_LEFT|SHIFT_RIGHT(T) expr(Y). {
+    A = node_operator(b, build_text(b, T), X, Y, NULL);
+}
+expr(A) ::= expr(X) TILDE expr(Y). { A = node_operator(b, "~", X, Y, NULL); }
+expr(A) ::= expr(X) NOT_TILDE expr(Y). { A = node_not(b, true, node_operator(b, "~", X, Y, NULL)); }
+
+// A path is no whole expression, so that `j->-1->>'a'::int` reads from left to right.
+expr(A) ::= expr(X) ARROW|LONG_ARROW(T) path(Y). { A = node_operator(b, build_text(b, T), X, Y, NULL); }
+%type path {ast_expr *}
+path(A) ::= NUMBER|STRING|NULL(T). { A = node_literal(b, T); }
+path(A) ::= MINUS(M) NUMBER(T). { A = node_negate(b, M, node_literal(b, T)); }
+path(A) ::= name(N). { A = node_column(b, NULL, N); }
+path(A) ::= name(T) PERIOD name(N). { A = node_column(b, T, N); }
+path(A) ::= LP expr(X) RP. { A = X; }
 
 expr(A) ::= expr(X) IS expr(Y). { A = node_is(b, X, Y); }
 expr(A) ::= expr(X) IS NOT expr(Y). { A = node_not(b, true, node_is(b, X, Y)); }
@@ -439,6 +458,9 @@ expr(A) ::= expr(X) NOT NULL. { A = node_not(b, true, node_is(b, X, node_null(b)
 %type like {bool}
 like(A) ::= LIKE. { A = false; }
 like(A) ::= NOT LIKE. { A = true; }
+%type ilike {bool}
+ilike(A) ::= ILIKE. { A = false; }
+ilike(A) ::= NOT ILIKE. { A = true; }
 %type regexp {bool}
 regexp(A) ::= REGEXP. { A = false; }
 regexp(A) ::= NOT REGEXP. { A = true; }
@@ -452,6 +474,10 @@ in(A) ::= NOT IN. { A = true; }
 expr(A) ::= expr(X) like(N) expr(Y). [LIKE] { A = node_not(b, N, node_of(b, AST_LIKE, X, Y, NULL)); }
 expr(A) ::= expr(X) like(N) expr(Y) ESCAPE expr(Z). [LIKE] {
     A = node_not(b, N, node_of(b, AST_LIKE, X, Y, Z));
+}
+expr(A) ::= expr(X) ilike(N) expr(Y). [LIKE] { A = node_not(b, N, node_operator(b, "ilike", X, Y, NULL)); }
+expr(A) ::= expr(X) ilike(N) expr(Y) ESCAPE expr(Z). [LIKE] {
+    A = node_not(b, N, node_operator(b, "ilike", X, Y, Z));
 }
 expr(A) ::= expr(X) regexp(N) expr(Y). [REGEXP] {
     A = node_not(b, N, node_of(b, AST_REGEXP, X, Y, NULL));

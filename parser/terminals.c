@@ -50,6 +50,7 @@ static const terminal keywords[] = {
     {"having", TK_HAVING, WORD_RESERVED},
     {"if", TK_IF, WORD_SOFT},
     {"ignore", TK_NULL_RULE, WORD_SOFT},
+    {"ilike", TK_ILIKE, WORD_OPENER},
     {"in", TK_IN, WORD_RESERVED},
     {"index", TK_INDEX, WORD_SOFT},
     {"inner", TK_INNER, WORD_OPENER},
@@ -103,6 +104,7 @@ static const terminal keywords[] = {
     {"then", TK_THEN, WORD_RESERVED},
     {"timestamp", TK_TIME_PREFIX, WORD_SOFT},
     {"to", TK_TO, WORD_SOFT},
+    {"try_cast", TK_TRY_CAST, WORD_SOFT},
     {"unbounded", TK_UNBOUNDED, WORD_SOFT},
     {"union", TK_UNION, WORD_RESERVED},
     {"unique", TK_UNIQUE, WORD_SOFT},
@@ -116,17 +118,21 @@ static const terminal keywords[] = {
 };
 
 static const terminal symbols[] = {
-    {"(", TK_LP, WORD_RESERVED},      {")", TK_RP, WORD_RESERVED},
-    {"[", TK_LB, WORD_RESERVED},      {"]", TK_RB, WORD_RESERVED},
-    {",", TK_COMMA, WORD_RESERVED},   {".", TK_PERIOD, WORD_RESERVED},
-    {":", TK_COLON, WORD_RESERVED},   {"::", TK_COLONS, WORD_RESERVED},
-    {"+", TK_PLUS, WORD_RESERVED},    {"-", TK_MINUS, WORD_RESERVED},
-    {"*", TK_STAR, WORD_RESERVED},    {"/", TK_SLASH, WORD_RESERVED},
-    {"%", TK_PERCENT, WORD_RESERVED}, {"||", TK_CONCAT, WORD_RESERVED},
-    {"=", TK_EQ, WORD_RESERVED},      {"==", TK_EQ, WORD_RESERVED},
-    {"<>", TK_NE, WORD_RESERVED},     {"!=", TK_NE, WORD_RESERVED},
-    {"<", TK_LT, WORD_RESERVED},      {"<=", TK_LE, WORD_RESERVED},
-    {">", TK_GT, WORD_RESERVED},      {">=", TK_GE, WORD_RESERVED},
+    {"(", TK_LP, WORD_RESERVED},          {")", TK_RP, WORD_RESERVED},
+    {"[", TK_LB, WORD_RESERVED},          {"]", TK_RB, WORD_RESERVED},
+    {",", TK_COMMA, WORD_RESERVED},       {".", TK_PERIOD, WORD_RESERVED},
+    {":", TK_COLON, WORD_RESERVED},       {"::", TK_COLONS, WORD_RESERVED},
+    {"+", TK_PLUS, WORD_RESERVED},        {"-", TK_MINUS, WORD_RESERVED},
+    {"*", TK_STAR, WORD_RESERVED},        {"/", TK_SLASH, WORD_RESERVED},
+    {"%", TK_PERCENT, WORD_RESERVED},     {"||", TK_CONCAT, WORD_RESERVED},
+    {"=", TK_EQ, WORD_RESERVED},          {"==", TK_EQ, WORD_RESERVED},
+    {"<>", TK_NE, WORD_RESERVED},         {"!=", TK_NE, WORD_RESERVED},
+    {"<", TK_LT, WORD_RESERVED},          {"<=", TK_LE, WORD_RESERVED},
+    {">", TK_GT, WORD_RESERVED},          {">=", TK_GE, WORD_RESERVED},
+    {"&", TK_AMPERSAND, WORD_RESERVED},   {"|", TK_BAR, WORD_RESERVED},
+    {"<<", TK_SHIFT_LEFT, WORD_RESERVED}, {">>", TK_SHIFT_RIGHT, WORD_RESERVED},
+    {"~", TK_TILDE, WORD_RESERVED},       {"!~", TK_NOT_TILDE, WORD_RESERVED},
+    {"->", TK_ARROW, WORD_RESERVED},      {"->>", TK_LONG_ARROW, WORD_RESERVED},
 };
 
 const char *keyword_at(int index) {
@@ -199,7 +205,11 @@ static int stream_operator_code(neighbours n) {
 static bool acts_as_keyword(const token *t, neighbours n) {
     int next = n.next->code;
     switch (t->code) {
-    case TK_CAST: return next == TK_LP;
+    case TK_CAST:
+    case TK_TRY_CAST: return next == TK_LP;
+    case TK_ILIKE:
+        return next == TK_STRING || next == TK_NUMBER || next == TK_NULL || next == TK_LP ||
+               next == TK_CASE || (could_be_name(n.next) && !token_is_any(n.next, "limit order"));
     case TK_AT: return token_is(n.next, "time") && token_is(n.second_next, "zone");
     case TK_EXTRACT:
         return next == TK_LP && n.second_next->code && n.second_next[1].code == TK_FROM;

@@ -19,4 +19,6 @@ typedef struct {
 
 /* Ignores case; NULL if there is none. */
 const aggregate_function *aggregate_find(const char *name);
+/* From 0; NULL past the last. */
+const aggregate_function *aggregate_at(int index);
 void aggregate_offer_names(nearest_name *search);

@@ -1,5 +1,5 @@
 /* float_text.h: the general conversions between reals and decimals, from fast_float and
- * Dragonbox. Both are C++ headers, and need no C++ library at run time. */
+ * Dragonbox. Those with a given precision are the C++ library's, which knows no locale. */
 #pragma once
 
 #include <stdint.h>
@@ -19,6 +19,11 @@ typedef struct {
 const char *real_from_prefix(const char *text, const char *end, double *out);
 /* The shortest decimal that reads back as `x`, which is positive and finite. */
 decimal shortest_decimal(double x);
+
+/* As printf's %.*f, %.*e or %.*g, by `style`. `out` has room for REAL_DIGITS_MAX + precision
+ * bytes. Returns the end of the text. */
+enum { REAL_DIGITS_MAX = 320 };
+char *format_real_as(char *out, double x, char style, int precision);
 
 #ifdef __cplusplus
 }

@@ -95,7 +95,7 @@ const type_descriptor real_type = {
 const type_descriptor text_type = {
     .name = "text",
     .synonyms = (const char *const[]){"char", "character", "character varying", "varchar",
-                                      "nvarchar", "string", "clob", "byte", NULL},
+                                      "nvarchar", "string", "clob", "byte", "json", NULL},
     .parse = text_parse,
     .format = text_format,
     STORED_AS_TEXT};

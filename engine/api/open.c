@@ -70,10 +70,6 @@ const char *cql_name(const cql *db, int index, const char **kind) {
     return NULL;
 }
 
-const char *cql_keyword(int index) {
-    return index < 0 ? NULL : keyword_at(index);
-}
-
 int cql_complete(const char *text) {
     return text_is_blank(text) || statement_is_complete(text);
 }

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "planner/bind/binder.h"
+#include "relops/scalar/function.h"
 
 static const def_aggregate *find_def(planner *p, const ast_expr *e) {
     for (int i = 0; i < p->def_count; i++)
@@ -194,13 +195,6 @@ static term bind_aggregate(select_state *s, const ast_expr *e) {
     return column_term(p, call.id);
 }
 
-static bool is_scalar_function(const char *name) {
-    for (int i = 0; function_name(i); i++)
-        if (!strcasecmp(function_name(i), name))
-            return true;
-    return false;
-}
-
 static term bind_scalar(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     if (e->distinct || e->filter || e->star)
@@ -232,7 +226,7 @@ term bind_call(select_state *s, const ast_expr *e) {
         return bind_over(s, e);
     if (find_def(p, e) || find_builtin(e))
         return bind_aggregate(s, e);
-    if (is_scalar_function(e->name))
+    if (function_find(e->name))
         return bind_scalar(s, e);
     if (over_function_named(e->name) != OVER_AGGREGATE)
         refuse(p, e->at, "Add over (order by ...).", "%s needs an OVER clause", e->name);

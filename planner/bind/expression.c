@@ -166,7 +166,14 @@ static const expr *bind_arithmetic(select_state *s, const ast_expr *e, expr_op o
     return make(s, op, left, bind_for(s, e->args[1], USE_NUMBER).e, e->at);
 }
 
-static const expr *bind_cast(select_state *s, const ast_expr *e) {
+/* It demands nothing of a column, whose bad values would be rejected before it saw them. */
+static const expr *bind_try_cast(select_state *s, const ast_expr *e) {
+    expr_maker *m = &s->place.planner->maker;
+    const expr *args[] = {bind_expr(s, e->args[0]).e, expr_null(m, e->type)};
+    return args[0] && args[1] ? expr_call(m, e->name, args, COUNT_OF(args), e->at) : NULL;
+}
+
+static const expr *bind_plain_cast(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     term x = bind_for(s, e->args[0], type_is_timestamp(e->type) ? USE_TIME : USE_CARRY);
     if (e->type == TYPE_BOOL)
@@ -174,8 +181,13 @@ static const expr *bind_cast(select_state *s, const ast_expr *e) {
     else if (!type_is_text(e->type) && !type_is_timestamp(e->type) &&
              lineage_looks_numeric(x.lineage))
         demand(p, x.lineage, DEMAND_NUMBER);
-    const expr *cast =
-        expr_cast(&p->maker, x.e, x.e && e->type == TYPE_TIME ? expr_timestamp_type(x.e) : e->type);
+    return expr_cast(&p->maker, x.e,
+                     x.e && e->type == TYPE_TIME ? expr_timestamp_type(x.e) : e->type);
+}
+
+static const expr *bind_cast(select_state *s, const ast_expr *e) {
+    planner *p = s->place.planner;
+    const expr *cast = e->name ? bind_try_cast(s, e) : bind_plain_cast(s, e);
     if (!e->to_date)
         return cast;
     value day = {.type = TYPE_TEXT, .text = text_borrow("day", strlen("day"))};

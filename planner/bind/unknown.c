@@ -20,13 +20,10 @@ static const struct {
     {"max_by min_by", "Use arg_max or arg_min."},
     {"mean average", "Use avg."},
     {"len char_length", "Use length."},
-    {"left right", "Use substr."},
-    {"position strpos contains", "Use instr, or like."},
-    {"concat", "Use the operator ||."},
+    {"position strpos", "Use instr, or contains."},
     {"mod", "Use the operator %."},
     {"log", "Use ln, log10 or log2."},
     {"nvl", "Use coalesce."},
-    {"sin cos tan", "There are no trigonometric functions."},
 };
 
 static void offer_functions(const select_state *s, const ast_expr *e, nearest_name *search) {

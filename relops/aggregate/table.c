@@ -37,6 +37,10 @@ const aggregate_function *aggregate_find(const char *name) {
     return NULL;
 }
 
+const aggregate_function *aggregate_at(int index) {
+    return (size_t)index < COUNT_OF(functions) ? &functions[index] : NULL;
+}
+
 void aggregate_offer_names(nearest_name *search) {
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         nearest_name_offer(search, functions[i].name);

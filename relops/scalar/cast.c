@@ -29,7 +29,7 @@ static bool is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-static const char *trimmed(const text_ref *text, size_t *length) {
+const char *text_trimmed(const text_ref *text, size_t *length) {
     const char *start = text_data(text);
     const char *end = start + text->length;
     while (start < end && is_space(*start))
@@ -42,20 +42,20 @@ static const char *trimmed(const text_ref *text, size_t *length) {
 
 number text_to_number(const text_ref *text) {
     size_t length;
-    const char *start = trimmed(text, &length);
+    const char *start = text_trimmed(text, &length);
     bool is_word = length && start[length - 1] > '9'; /* SQLite does not read "inf". */
     return is_word ? (number){.kind = NUMBER_NONE} : number_parse(start, length, NUMBER_PLAIN);
 }
 
 bool text_to_time(const text_ref *text, parsed_time *time) {
     size_t length;
-    const char *start = trimmed(text, &length);
+    const char *start = text_trimmed(text, &length);
     return parse_timestamp(start, length, ORDER_UNKNOWN, time);
 }
 
 static bool text_to_boolean(const text_ref *text) {
     size_t length;
-    const char *start = trimmed(text, &length);
+    const char *start = text_trimmed(text, &length);
     bool truth;
     return parse_boolean(start, length, &truth) ? truth : parse_real_prefix(start, length) != 0;
 }

@@ -7,28 +7,36 @@
 
 #include "relops/scalar/node.h"
 
-static const scalar_function *function_at(int index) {
-    static const scalar_function *const tables[] = {choice_functions, number_functions,
-                                                    text_functions,   pattern_functions,
-                                                    time_functions,   calendar_functions};
-    for (size_t t = 0; t < COUNT_OF(tables); t++)
-        for (const scalar_function *function = tables[t]; function->name; function++)
-            if (!index--)
-                return function;
+const function_group function_groups[] = {
+    {"Casts", cast_functions},
+    {"Choosing", choice_functions},
+    {"Numbers", number_functions},
+    {"Text", text_functions},
+    {"Text", unicode_functions},
+    {"Text", format_functions},
+    {"Patterns", like_functions},
+    {"Patterns", regex_functions},
+    {"JSON", json_functions},
+    {"Logs", log_functions},
+    {"Time", time_functions},
+    {"Time", calendar_functions},
+    {0},
+};
+
+const char *function_name(int index) {
+    for (const function_group *group = function_groups; group->title; group++)
+        for (const scalar_function *function = group->functions; function->name; function++)
+            if (*function->name >= 'a' && *function->name <= 'z' && !index--)
+                return function->name;
     return NULL;
 }
 
-const char *function_name(int index) {
-    const scalar_function *function = function_at(index);
-    return function ? function->name : NULL;
-}
-
-static const scalar_function *function_find(const char *name) {
-    const scalar_function *function;
-    for (int i = 0; (function = function_at(i)); i++)
-        if (!strcasecmp(function->name, name))
-            break;
-    return function;
+const scalar_function *function_find(const char *name) {
+    for (const function_group *group = function_groups; group->title; group++)
+        for (const scalar_function *function = group->functions; function->name; function++)
+            if (*function->name == ascii_lower(*name) && !strcasecmp(function->name, name))
+                return function;
+    return NULL;
 }
 
 /* The letter of a parameter; 0 if there is none at that position. */
@@ -56,26 +64,23 @@ argument_use function_argument_use(const char *name, int position) {
     }
 }
 
-static const expr *refuse_unknown(expr_maker *m, const char *name, span at) {
-    nearest_name search = {.word = name};
-    for (int i = 0; function_name(i); i++)
-        nearest_name_offer(&search, function_name(i));
-    char hint[80];
-    if (search.best)
-        snprintf(hint, sizeof hint, "Did you mean \"%s\"?", search.best);
-    return maker_refuse(m, at, search.best ? hint : NULL, "there is no function \"%s\"", name);
-}
-
 static status check_count(expr_maker *m, const scalar_function *function, int count, span at) {
     int least = (int)strcspn(function->parameters, "|+");
     if (count >= least && (!count || parameter(function, count - 1)))
         return OK;
     const char *rest = function->parameters + least;
-    char more[24] = "";
-    if (*rest)
-        snprintf(more, sizeof more, *rest == '+' ? " or more" : " or %d", least + 1);
-    maker_refuse(m, at, NULL, "%s() takes %d%s argument%s, not %d", function->name, least, more,
-                 least > 1 || *rest ? "s" : "", count);
+    int most = (int)strlen(function->parameters) - 1;
+    char more[24] = "", hint[200] = "";
+    if (strchr(rest, '+'))
+        strcpy(more, " or more");
+    else if (*rest)
+        snprintf(more, sizeof more, " %s %d", most > least + 1 ? "to" : "or", most);
+    if (function->help)
+        snprintf(hint, sizeof hint, "Write %s%.*s, as in %.*s.", function->name,
+                 (int)strcspn(function->help, ":"), function->help,
+                 (int)(strstr(function->example, " => ") - function->example), function->example);
+    maker_refuse(m, at, *hint ? hint : NULL, "%s() takes %d%s argument%s, not %d", function->name,
+                 least, more, least != 1 || *rest ? "s" : "", count);
     return m->status;
 }
 
@@ -96,7 +101,7 @@ const expr *expr_call(expr_maker *m, const char *name, const expr *const *args, 
                       span at) {
     const scalar_function *function = function_find(name);
     if (!function)
-        return refuse_unknown(m, name, at);
+        return maker_refuse(m, at, NULL, "there is no function \"%s\"", name);
     expr e = {
         .op = EXPR_CALL, .type = function->result, .function = function, .count = count, .at = at};
     if (check_count(m, function, count, at) != OK || !(e.args = maker_copy_args(m, args, count)))
@@ -169,8 +174,8 @@ static uint32_t list_texts(const text_ref *text, uint32_t rows, uint32_t *firsts
  * constants, runs once for each value. */
 status function_run(const expr *e, const frame *f, const operand *args, operand *out) {
     bool of_one_text = f->rows > SAMPLE_ROWS && !e->function->cheap && !e->mixed &&
-                       !(args->v.valid && e->function->can_fail) && e->count <= FEW_ARGUMENTS &&
-                       args->mask && type_is_text(args->v.type);
+                       !(args->v.valid && (e->function->can_fail || e->function->takes_nulls)) &&
+                       e->count <= FEW_ARGUMENTS && args->mask && type_is_text(args->v.type);
     for (int a = 1; a < e->count; a++)
         of_one_text &= !args[a].mask;
     if (!of_one_text)

@@ -26,6 +26,7 @@ typedef struct scalar_function {
      *   t  text      i  integer      r  real      T  timestamp
      *   n  an integer or a real; text that spells no number is NULL
      *   N  a number, which `make` converts
+     *   x  any type, as it is
      *   o  any type, compared with the others
      *   a  any type, which may be the result */
     const char *parameters;
@@ -49,7 +50,18 @@ typedef struct scalar_function {
 
 /* Each ends with an entry that has no name. */
 extern const scalar_function choice_functions[], number_functions[], text_functions[],
-    pattern_functions[], time_functions[], calendar_functions[];
+    unicode_functions[], format_functions[], like_functions[], regex_functions[], json_functions[],
+    log_functions[], cast_functions[], time_functions[], calendar_functions[];
+
+/* The tables, under their headings in the manual. The last has no title. */
+typedef struct {
+    const char *title;
+    const scalar_function *functions;
+} function_group;
+extern const function_group function_groups[];
+
+/* Ignores case; NULL if there is none. An operator's name is its symbol. */
+const scalar_function *function_find(const char *name);
 
 /* The ways to read text as a mixed real. They differ on text that is not just a number: it gives
  * the number that it starts with, or NULL, or infinity. */
@@ -76,6 +88,42 @@ static inline status call_return_text(const call *c, uint32_t row, const char *b
     return OK;
 }
 
+enum { MAX_TEXT_BYTES = 1000000000 };
+status text_check_length(const frame *f, size_t length);
+
+/* Gives `*bytes`, where the caller writes `length` bytes of `out` and then calls text_finish. */
+static inline status text_start(const frame *f, size_t length, text_ref *out, char **bytes) {
+    *out = (text_ref){.words = {0, 0}};
+    *bytes = out->bytes;
+    if (length > TEXT_INLINE) {
+        TRY(text_check_length(f, length));
+        out->pointer = *bytes = arena_alloc(f->arena, length);
+    }
+    out->length = (uint32_t)length;
+    return *bytes ? OK : ERR_MEMORY;
+}
+
+static inline status text_finish(text_ref *out) {
+    if (out->length > TEXT_INLINE)
+        memcpy(out->bytes, out->pointer, 4);
+    return OK;
+}
+
+/* Copies the text. */
+status call_return_buffer(const call *c, uint32_t row, const buffer *text);
+
+static inline status call_return_null(const call *c, uint32_t row) {
+    return result_set_null(c->f, c->out, row);
+}
+
+/* For a `column` kernel with something to keep from row to row, or to free after the last. */
+static inline status call_each_row(const call *c, void *state,
+                                   status compute(const call *c, uint32_t row, void *state)) {
+    for (uint32_t i = 0; i < c->f->rows; i++)
+        TRY(vector_is_null(&c->out->v, i) ? call_return_null(c, i) : compute(c, i, state));
+    return OK;
+}
+
 /* The bytes in the UTF-8 character that starts at `at`, which is before `end`. */
 static inline size_t character_width(const char *at, const char *end) {
     size_t width = 1;
@@ -86,6 +134,15 @@ static inline size_t character_width(const char *at, const char *end) {
 }
 
 #define EACH_BYTE(x) (UINT64_C(0x0101010101010101) * (uint8_t)(x))
+
+static inline bool is_ascii(slice text) {
+    uint64_t all = text.length >= 8 ? load_bytes(text.bytes + text.length - 8, 8) : 0;
+    for (size_t i = 0; text.length < 8 && i < text.length; i++)
+        all |= (uint8_t)text.bytes[i];
+    for (size_t i = 0; i + 8 < text.length; i += 8)
+        all |= load_bytes(text.bytes + i, 8);
+    return !(all & EACH_BYTE(0x80));
+}
 
 /* Flips the case of those of eight bytes that are among the 26 letters from `first`. */
 static inline uint64_t flip_letters(uint64_t word, char first) {
@@ -113,4 +170,9 @@ const char *text_find(const char *at, const char *end, slice wanted, bool any_ca
 static inline const text_ref *constant_text(const expr *e, int argument) {
     const expr *arg = e->args[argument];
     return arg->op == EXPR_CONSTANT && !arg->constant.null ? &arg->constant.text : NULL;
+}
+
+/* A bad argument is a fault of the query if it is a constant, and else of the data. */
+static inline status argument_fault(const expr *e, int argument) {
+    return e->args[argument]->op == EXPR_CONSTANT ? ERR_QUERY : ERR_DATA;
 }

@@ -8,7 +8,7 @@
 #include "core/time/calendar.h"
 #include "relops/expr.h"
 
-enum { FEW_ARGUMENTS = 3 };
+enum { FEW_ARGUMENTS = 4 };
 
 typedef struct {
     const vector *columns;
@@ -87,7 +87,8 @@ status set_prepare(expr *e, arena *a);
 
 /* Integers as reals; a real is left alone. */
 status operand_widen(const frame *f, operand *x);
-/* Spaces around the text do not count. */
+/* For these three, spaces around the text do not count. */
+const char *text_trimmed(const text_ref *text, size_t *length);
 number text_to_number(const text_ref *text);
 bool text_to_time(const text_ref *text, parsed_time *time);
 
