@@ -59,10 +59,13 @@ typedef struct aggregate {
 typedef struct {
     schema args;
     leave_order leave;
-    double parameter; /* percentile's p. */
+    double parameter; /* A quantile's p, ema's alpha, or how many of a time make a second. */
     /* For a function of arrival order under LEAVE_ANY: one more argument, an integer, gives each
      * row's place in that order, and so says which of several equal rows is leaving. */
     bool numbered;
+    const sort_key *order; /* Of an `order by` within the call. Its columns are arguments. */
+    int order_count;
+    text_ref separator;
 } aggregate_request;
 
 /* Picks the form that suits the request. `variant` tells apart the functions that share a maker. */

@@ -34,6 +34,14 @@ static inline status script_give_null(const script_context *c, uint32_t at) {
     return OK;
 }
 
+/* Text is copied. */
+static inline status script_give(const script_context *c, uint32_t at, value x) {
+    vector result = c->result;
+    TRY(value_keep(&x, c->run->out));
+    vector_set(&result, at, &x);
+    return OK;
+}
+
 /* NaN gives NULL. */
 static inline status script_give_real(const script_context *c, uint32_t at, double x) {
     if (UNLIKELY(x != x))

@@ -125,6 +125,7 @@ struct ast_expr {
     const ast_query *query;
     /* AST_CALL. `star` is f(*), which has no arguments. */
     bool ignores_nulls, distinct, star;
+    ast_orders order;
     const ast_expr *filter;
     const ast_over *over;
 };

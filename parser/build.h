@@ -106,6 +106,7 @@ ast_expr *node_word(builder *b, const token *word); /* As a string. */
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star);
 /* `rule` is the first word of `ignore nulls` or `respect nulls`. */
 ast_expr *node_null_rule(ast_expr *call, const token *rule);
+ast_expr *node_order_call(builder *b, ast_expr *call, ast_orders order);
 ast_expr *node_finish_call(builder *b, ast_expr *call, const ast_expr *filter,
                            const ast_over *over);
 

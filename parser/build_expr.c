@@ -300,6 +300,13 @@ ast_expr *node_null_rule(ast_expr *call, const token *rule) {
     return call;
 }
 
+ast_expr *node_order_call(builder *b, ast_expr *call, ast_orders order) {
+    if (!building(b))
+        return NULL;
+    call->order = order;
+    return deepen(b, call, orders_depth(order) + 1);
+}
+
 ast_expr *node_finish_call(builder *b, ast_expr *call, const ast_expr *filter,
                            const ast_over *over) {
     if (!building(b))

@@ -410,6 +410,9 @@ expr(A) ::= EXTRACT(T) LP ID|STRING(U) FROM expr(X) RP. {
 expr(A) ::= call(C) filter(F) over(O). { A = node_finish_call(b, C, F, O); }
 %type call {ast_expr *}
 call(A) ::= name(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X, D, false); }
+call(A) ::= name(N) LP distinct(D) exprs(X) ORDER BY orders(O) RP. {
+    A = node_order_call(b, node_call(b, N, X, D, false), O);
+}
 call(A) ::= name(N) LP distinct(D) STAR RP. { A = node_call(b, N, (ast_exprs){0}, D, true); }
 call(A) ::= name(N) LP distinct(D) exprs(X) NULL_RULE(T) NULLS RP. {
     A = node_null_rule(node_call(b, N, X, D, false), T);

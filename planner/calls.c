@@ -20,6 +20,16 @@ void over_offer_names(nearest_name *search) {
             nearest_name_offer(search, over_names[i]);
 }
 
+bool calls_equal(const call_node *a, const call_node *b) {
+    bool equal = a->builtin == b->builtin && a->def == b->def && lists_equal(a->args, b->args) &&
+                 a->filter == b->filter && a->distinct == b->distinct &&
+                 a->parameter == b->parameter && text_equal(&a->separator, &b->separator);
+    for (int i = 0; equal && i < a->order_count; i++)
+        equal = a->order[i].descending == b->order[i].descending &&
+                a->order[i].nulls_first == b->order[i].nulls_first;
+    return equal;
+}
+
 id_set calls_read(planner *p, call_list calls) {
     index_list ids = {0};
     for (int i = 0; i < calls.count; i++) {
@@ -44,7 +54,9 @@ const aggregate *call_make(planner *p, const call_node *call, leave_order leave)
         return NULL;
     for (int i = 0; i < call->args.count; i++)
         types[i] = p->columns[call->args.at[i]].type;
-    aggregate_request request = {{call->args.count, types}, leave, call->parameter, call->numbered};
+    aggregate_request request = {
+        {call->args.count, types}, leave,          call->parameter, call->numbered, call->order,
+        call->order_count,         call->separator};
     const aggregate *made = NULL;
     status result = call->def ? def_aggregate_make(call->def, &request, p->arena, &made)
                               : call->builtin->make(call->builtin->name, call->builtin->variant,
@@ -59,17 +71,34 @@ static void print_column(int id, const char *const *names, index_list ids, buffe
         buffer_printf(out, "#%d", list_find(ids, id));
 }
 
+static void print_constant(const call_node *call, bool exactly, buffer *out) {
+    if (call->builtin->constant != CONSTANT_SEPARATOR) {
+        buffer_printf(out, exactly ? ", %a" : ", %g", call->parameter);
+        return;
+    }
+    buffer_puts(out, ", ");
+    value text = {TYPE_TEXT, .text = call->separator};
+    expr_print(&(expr){EXPR_CONSTANT, TYPE_TEXT, .constant = text}, NULL, out);
+}
+
 void call_print(const call_node *call, const char *const *names, index_list ids, buffer *out) {
     const char *name = call->def       ? call->def->name
                        : call->builtin ? call->builtin->name
                                        : over_names[call->function];
     buffer_printf(out, "%s(%s", name, call->distinct ? "distinct " : "");
+    int first_key = call->order_count ? call->order->column : call->args.count;
     for (int i = 0; i < call->args.count; i++) {
-        buffer_puts(out, i ? ", " : "");
+        buffer_puts(out, i == first_key ? " order by " : i ? ", " : "");
         print_column(call->args.at[i], names, ids, out);
+        if (!i && call->builtin && call->builtin->constant)
+            print_constant(call, !names, out);
+        if (i < first_key || i >= first_key + call->order_count)
+            continue;
+        sort_key key = call->order[i - first_key];
+        buffer_puts(out, key.descending ? " desc" : "");
+        if (key.nulls_first == key.descending)
+            buffer_puts(out, key.nulls_first ? " nulls first" : " nulls last");
     }
-    if (call->builtin && call->args.count < call->builtin->min_args)
-        buffer_printf(out, names ? ", %g" : ", %a", call->parameter);
     buffer_puts(out, call->builtin && !call->args.count ? "*)" : ")");
     /* Two statements may mean different functions by one name. */
     if (call->def && !names)

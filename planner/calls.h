@@ -13,6 +13,9 @@ typedef struct {
     int filter; /* A column, or -1. */
     bool distinct;
     double parameter;
+    text_ref separator;
+    sort_key *order; /* Within the call. Its columns are places in `args`. */
+    int order_count;
     bool numbered; /* Set by lowering: see aggregate_request. */
     /* Under `over`. */
     over_function function;
@@ -25,6 +28,8 @@ typedef struct {
     int count;
 } call_list;
 
+/* Of two calls without `over`. */
+bool calls_equal(const call_node *a, const call_node *b);
 /* The arguments and filters. */
 id_set calls_read(planner *p, call_list calls);
 /* OVER_AGGREGATE if the name is not that of a function that needs `over`. */

@@ -51,6 +51,10 @@ static uint64_t of_call(const planner *p, uint64_t rows, const call_node *call) 
                              call->by_time,  call->from,     call->to};
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         print = mix(print, (uint64_t)facts[i]);
+    for (int i = 0; i < call->order_count; i++)
+        print = mix(print, (uint64_t)call->order[i].descending << 1 | call->order[i].nulls_first);
+    if (call->separator.length)
+        print = XXH64(text_data(&call->separator), call->separator.length, print);
     return mix(print, call->filter < 0 ? 0 : p->columns[call->filter].fingerprint);
 }
 

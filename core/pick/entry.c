@@ -1,6 +1,6 @@
 #include "core/pick/entry.h"
 
-static void cell_persist(cell *c, value_type type, archive *a) {
+void cell_persist(cell *c, value_type type, archive *a) {
     if (type == TYPE_NULL)
         return;
     value x = cell_value(c, type);

@@ -92,8 +92,8 @@ static inline void entry_disown(entry *e) {
     }
 }
 
-/* Saves the key and the value as plain values, leaving out one of TYPE_NULL. A loaded entry
- * borrows its text. */
+/* These save cells as plain values, leaving out one of TYPE_NULL. Loaded text is borrowed. */
+void cell_persist(cell *c, value_type type, archive *a);
 void entry_persist(entry *e, const entry_order *order, archive *a);
 /* Saves a rank as the number that it stands for. */
 void entry_rank_persist(uint64_t *rank, value_type type, archive *a);

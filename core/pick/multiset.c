@@ -184,6 +184,14 @@ status multiset_add(multiset *s, uint64_t rank, memory *mem) {
     return OK;
 }
 
+bool multiset_has(const multiset *s, uint64_t rank) {
+    block b = s->capacity == MULTISET_IN_BLOCKS
+                  ? s->list->blocks[block_for(s->list, rank)]
+                  : (block){0, s->capacity ? s->array : (uint64_t *)s->few, s->count};
+    size_t at = search(b.ranks, 1, b.count, rank);
+    return at < b.count && b.ranks[at] == rank;
+}
+
 bool multiset_remove(multiset *s, uint64_t rank) {
     bool found = s->capacity == MULTISET_IN_BLOCKS
                      ? list_remove(s->list, block_for(s->list, rank), rank)
@@ -209,4 +217,15 @@ void multiset_clear(multiset *s) {
         mem_free(s->array);
     }
     *s = (multiset){0};
+}
+
+void multiset_persist(multiset *s, memory *mem, archive *a) {
+    size_t count = s->count;
+    archive_count(a, &count);
+    for (size_t i = 0; i < count && a->status == OK; i++) {
+        uint64_t rank = a->loading ? 0 : multiset_at(s, (uint32_t)i);
+        archive_i64(a, (int64_t *)&rank);
+        if (a->loading)
+            archive_check(a, multiset_add(s, rank, mem));
+    }
 }

@@ -6,7 +6,7 @@
  * miss and a wrong branch at every level. */
 #pragma once
 
-#include "core/memory.h"
+#include "core/archive.h"
 
 enum { MULTISET_INLINE = 2, MULTISET_BLOCK = 256 };
 
@@ -24,6 +24,7 @@ typedef struct {
 #define MULTISET_IN_BLOCKS UINT32_MAX
 
 status multiset_add(multiset *s, uint64_t rank, memory *mem);
+bool multiset_has(const multiset *s, uint64_t rank);
 /* Returns whether it was there. */
 bool multiset_remove(multiset *s, uint64_t rank);
 /* A removal and an addition in one, which moves only the ranks between the two. Gives ERR_DATA,
@@ -31,6 +32,7 @@ bool multiset_remove(multiset *s, uint64_t rank);
 status multiset_replace(multiset *s, uint64_t old, uint64_t rank, memory *mem);
 uint64_t multiset_block_at(struct block_list *list, uint32_t index);
 void multiset_clear(multiset *s);
+void multiset_persist(multiset *s, memory *mem, archive *a);
 
 ALWAYS_INLINE void prefetch_ranks(const uint64_t *ranks, uint32_t count) {
     for (uint32_t i = 0; i < count; i += 8)

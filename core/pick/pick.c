@@ -36,11 +36,8 @@ ALWAYS_INLINE entry entry_at(const script_context *c, uint32_t row, int64_t turn
 static inline status give_entry(const script_context *c, uint32_t at, const entry *e) {
     if (!e)
         return script_give_null(c, at);
-    vector result = c->result;
-    value x = cell_value(picker_of(c->self)->keyed ? &e->value : &e->key, result.type);
-    TRY(value_keep(&x, c->run->out));
-    vector_set(&result, at, &x);
-    return OK;
+    const cell *x = picker_of(c->self)->keyed ? &e->value : &e->key;
+    return script_give(c, at, cell_value(x, c->result.type));
 }
 
 /* Rows never leave. */

@@ -79,6 +79,7 @@ static status walk_expr(walker *w, const ast_expr *e, const scope *in) {
     if (e->kind == AST_COLUMN)
         return note_column(w, e->table, e->name, in);
     TRY(walk_list(w, e->args, e->count, in));
+    TRY(walk_orders(w, e->order, in));
     TRY(walk_expr(w, e->filter, in));
     if (e->over)
         TRY(walk_over(w, e->over, in));

@@ -145,6 +145,15 @@ term bind_call(select_state *s, const ast_expr *e);
 /* Binds the arguments, if `e` is an aggregate. `result` gets its type and origins. */
 bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, column_facts *result);
 
+bool has_arguments(planner *p, const ast_expr *call, int least, int most);
+/* As the `wanted` type; for TYPE_NULL, as an integer or a real. */
+term as_number(planner *p, term x, value_type wanted, const ast_expr *call);
+void add_argument(select_state *s, call_node *call, term value, span at);
+
+/* builtin.c */
+void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
+                            column_facts *result);
+
 /* over.c */
 term bind_over(select_state *s, const ast_expr *e);
 

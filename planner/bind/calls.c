@@ -21,10 +21,10 @@ static const def_aggregate *find_def(planner *p, const ast_expr *e) {
 /* min and max of several arguments are scalar functions. */
 static const aggregate_function *find_builtin(const ast_expr *e) {
     const aggregate_function *f = aggregate_find(e->name);
-    return f && e->count > 1 && f->uses[0] == USE_ORDER ? NULL : f;
+    return f && e->count > 1 && f->max_args == 1 && f->uses[0] == USE_ORDER ? NULL : f;
 }
 
-static void add_argument(select_state *s, call_node *call, term value, span at) {
+void add_argument(select_state *s, call_node *call, term value, span at) {
     planner *p = s->place.planner;
     id_set reads = set_read_by(p, value.e);
     index_list ids = set_members(p, reads);
@@ -35,7 +35,7 @@ static void add_argument(select_state *s, call_node *call, term value, span at) 
     PUSH(p, call->args.at, call->args.count, id);
 }
 
-static term as_number(planner *p, term x, value_type wanted, const ast_expr *call) {
+term as_number(planner *p, term x, value_type wanted, const ast_expr *call) {
     demand(p, x.lineage, DEMAND_NUMBER);
     if (!x.e)
         return x;
@@ -47,42 +47,14 @@ static term as_number(planner *p, term x, value_type wanted, const ast_expr *cal
     return (term){.e = expr_cast(&p->maker, x.e, wanted)};
 }
 
-static bool has_arguments(planner *p, const ast_expr *e, int least, int most) {
+bool has_arguments(planner *p, const ast_expr *e, int least, int most) {
     if (e->count < least || e->count > most)
         refuse(p, e->at, NULL, "%s takes %s, not %s", e->name,
-               most == 1 ? "one argument" : "two arguments",
+               most == 1    ? "one argument"
+               : least == 1 ? "one or two arguments"
+                            : "two arguments",
                e->star ? "*" : (const char *[]){"none", "one", "two", "more"}[MIN(e->count, 3)]);
     return !failed(p);
-}
-
-static void bind_fraction(select_state *s, const ast_expr *e, call_node *call) {
-    planner *p = s->place.planner;
-    const expr *fraction =
-        expr_cast(&p->maker, bind_constant(s->place, e, "a percentile's fraction"), TYPE_REAL);
-    if (!fraction)
-        return;
-    call->parameter = fraction->constant.f64;
-    if (fraction->constant.null || call->parameter < 0 || call->parameter > 1)
-        refuse(p, e->at, "For the 95th percentile, write 0.95.",
-               "a percentile's fraction must be from 0 to 1");
-}
-
-static void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
-                                   column_facts *result) {
-    planner *p = s->place.planner;
-    const aggregate_function *f = call->builtin;
-    if (!has_arguments(p, e, f->min_args, f->max_args))
-        return;
-    int columns = f == aggregate_find("percentile") ? 1 : e->count;
-    if (columns < e->count)
-        bind_fraction(s, e->args[1], call);
-    for (int i = 0; i < columns; i++) {
-        term x = bind_for(s, e->args[i], f->uses[i]);
-        if (!i && f->gives_argument)
-            result->lineage = x.lineage;
-        add_argument(s, call, f->uses[i] == USE_NUMBER ? as_number(p, x, TYPE_NULL, e) : x,
-                     e->args[i]->at);
-    }
 }
 
 static bool holds_timestamps(term x) {
@@ -166,11 +138,6 @@ bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call,
     return true;
 }
 
-static bool calls_equal(const call_node *a, const call_node *b) {
-    return a->builtin == b->builtin && a->def == b->def && lists_equal(a->args, b->args) &&
-           a->filter == b->filter && a->distinct == b->distinct && a->parameter == b->parameter;
-}
-
 static term bind_aggregate(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     if (s->phase == BEFORE_GROUPING)
@@ -222,6 +189,8 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
 
 term bind_call(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
+    if (e->order.count && (find_def(p, e) || !find_builtin(e)))
+        refuse(p, e->at, "Only built-in aggregates do.", "%s takes no ORDER BY", e->name);
     if (e->over)
         return bind_over(s, e);
     if (find_def(p, e) || find_builtin(e))

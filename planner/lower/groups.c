@@ -88,6 +88,13 @@ static bool all_combine(planner *p, call_list calls) {
     return calls.count > 0;
 }
 
+static bool any_folds_one_way(call_list calls) {
+    for (int i = 0; i < calls.count; i++)
+        if (calls.items[i].builtin && calls.items[i].builtin->folds_one_way)
+            return true;
+    return false;
+}
+
 /* The slide window whose rows reach `n` each by itself, if there is one that panes can serve. */
 static const node *slide_beneath(const node *n, bool combines) {
     const node *driver = node_driver(n->left);
@@ -200,7 +207,8 @@ flow lower_aggregate(planner *p, const node *n, id_set needed, usage above) {
     stage function = stage_of(&w, class, kept);
     if (slide)
         function.wrap = window_wrap(p, (usage){0});
-    if (combines && p->options->pre_aggregate && class != &aggregate_class)
+    if (combines && p->options->pre_aggregate && class != &aggregate_class &&
+        !any_folds_one_way(calls))
         in = pre_aggregate(p, in, &function, kept);
     return add_groups(p, in, n, calls, function);
 }

@@ -125,7 +125,7 @@ const node *unnest_total(const correlation *c, const node *aggregate, unnested e
     definition_list counts = {0};
     for (int i = 0; i < aggregate->calls.count; i++) {
         call_node call = aggregate->calls.items[i];
-        if (call.builtin == aggregate_find("count")) {
+        if (call.builtin && call.builtin->counts) {
             definition count = {.id = call.id};
             call.id = twin_column(p, call.id);
             count.e = expr_binary(&p->maker, EXPR_COALESCE, column_expr(p, call.id),

@@ -1,9 +1,7 @@
-/* quantile.c: median and percentile, exact and interpolated.
+/* quantile.c: exact quantiles of numbers, interpolated or discrete.
  *
  * If rows leave, the values are kept sorted. If not, they wait unsorted, and a first result is
  * selected from them in O(n); only a second one makes the two heaps that keep it in O(log n). */
-#include <math.h>
-
 #include "core/pick/entry.h"
 #include "core/pick/multiset.h"
 #include "core/rows/ring.h"
@@ -14,7 +12,7 @@ typedef struct {
     aggregate base;
     double p;
     value_type argument;
-    bool in_order;
+    bool in_order, discrete;
 } quantile;
 
 static const quantile *quantile_of(const aggregate *self) {
@@ -27,7 +25,8 @@ static inline uint64_t rank_at(const script_context *c, uint32_t row) {
 
 /* Where the result lies among `count` sorted values, from 0. */
 static double position_in(const script_context *c, int64_t count) {
-    return quantile_of(c->self)->p * (double)(count - 1);
+    const quantile *q = quantile_of(c->self);
+    return q->discrete ? (double)discrete_position(q->p, count) : q->p * (double)(count - 1);
 }
 
 static inline double number_of(const script_context *c, uint64_t rank) {
@@ -39,6 +38,10 @@ static inline double number_of(const script_context *c, uint64_t rank) {
 /* `below` and `above` are the ranks at floor(position) and after it. */
 static inline status give_between(const script_context *c, uint32_t at, double position,
                                   uint64_t below, uint64_t above) {
+    if (quantile_of(c->self)->discrete) {
+        c->result.i64[at] = rank_bits(below, c->result.type == TYPE_REAL);
+        return OK;
+    }
     double part = position - (double)(int64_t)position, low = number_of(c, below);
     if (part == 0 || below == above)
         return script_give_real(c, at, low);
@@ -417,6 +420,7 @@ status quantile_make(const char *name, int variant, const aggregate_request *req
                            .persist = moving_persist},
                   .p = variant == QUANTILE_MEDIAN ? 0.5 : request->parameter,
                   .in_order = request->leave == LEAVE_IN_ORDER,
+                  .discrete = variant == QUANTILE_DISCRETE,
                   .argument = request->args.types[0]};
     if (request->leave == LEAVE_NEVER)
         q.base = (aggregate){.size = sizeof(halves),
@@ -424,6 +428,6 @@ status quantile_make(const char *name, int variant, const aggregate_request *req
                              .release = halves_release,
                              .persist = halves_persist};
     q.base.name = name;
-    q.base.type = TYPE_REAL;
+    q.base.type = q.discrete ? q.argument : TYPE_REAL;
     return aggregate_copy(&q, sizeof q, a, out);
 }

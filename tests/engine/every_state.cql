@@ -74,3 +74,10 @@ copy (select v from events where v not in (select v + 1 from events where v > 0)
       to 'out.limited.csv';
 copy (rstream(select count(*) from events [range 30 slide 10 offset 3] a, events [range 1 month] b
               where a.ts = b.ts)) to 'out.offset.csv';
+copy (select k, string_agg(v, ' '), string_agg(ts order by v), mode(v), ema(v, 0.3), rate(v),
+             kurtosis(v), quantile_disc(v, 0.5), approx_count_distinct(v)
+      from events [range 12] group by k order by k) to 'out.series.csv';
+copy (select mode(k), ema(v, 0.3), time_weighted_avg(v) from events [partition by k rows 2])
+      to 'out.unordered.csv';
+copy (select approx_quantile(v, 0.9), approx_count_distinct(v), increase(v), regr_slope(v, ts)
+      from events [range 300 slide 10]) to 'out.sketches.csv';

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "relops/aggregates.h"
@@ -148,6 +149,13 @@ static void check_quantile(const aggregate_trial *t, const uint32_t *rows, int c
     double xs[1000];
     int n = numbers(t, 0, rows, count, xs);
     qsort(xs, n, sizeof *xs, compare_doubles);
+    if (named(t, "disc")) {
+        int at = 0;
+        while (at + 1 < n && 10 * (at + 1) < lround(10 * *(const double *)t->context) * n)
+            at++;
+        expect_number(got, n ? xs[at] : NAN, 0);
+        return;
+    }
     double at = (named(t, "median") ? 0.5 : *(const double *)t->context) * (n - 1);
     double low = n ? xs[(int)at] : NAN, high = n ? xs[(int)ceil(at)] : NAN, part = at - floor(at);
     expect_number(got, low == high ? low : low * (1 - part) + high * part, 0);
@@ -175,6 +183,50 @@ static void check_arrival(const aggregate_trial *t, const uint32_t *rows, int co
                 count ? cell(t, 0, rows[named(t, "last") ? count - 1 : 0]) : (value){.null = true});
 }
 
+static void check_line(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    double ys[1000], xs[1000];
+    int n = numbers(t, 0, rows, count, ys);
+    numbers(t, 1, rows, count, xs);
+    double xy = comoment(xs, ys, n), xx = comoment(xs, xs, n), yy = comoment(ys, ys, n);
+    double steepest = sqrt(yy / xx), x = exact_total(xs, n) / n, y = exact_total(ys, n) / n;
+    if (named(t, "slope"))
+        expect_number(got, xy / xx, 1e-12 * steepest);
+    else if (named(t, "r2"))
+        expect_number(got, !yy && xx > 0 ? 1 : xy / xx * xy / yy, 1e-12);
+    else
+        expect_number(got, y - xy / xx * x, 1e-12 * (fabs(y) + steepest * fabs(x)));
+}
+
+static void check_shape(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    double xs[1000], n = numbers(t, 0, rows, count, xs), mean = 0, m[5] = {0};
+    for (int i = 0; i < n; i++)
+        mean += (xs[i] - xs[0]) / n;
+    for (int i = 0; i < n; i++)
+        for (int k = 2; k <= 4; k++)
+            m[k] += pow(xs[i] - xs[0] - mean, k) / n;
+    double skewness = m[3] / pow(m[2], 1.5) * sqrt(n * (n - 1)) / (n - 2);
+    double kurtosis = ((n + 1) * (m[4] / m[2] / m[2] - 3) + 6) * (n - 1) / (n - 2) / (n - 3);
+    expect_number(got, named(t, "skew") ? (n < 3 ? NAN : skewness) : n < 4 ? NAN : kurtosis, 1e-9);
+}
+
+static void check_tally(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    uint32_t kept[1000];
+    value best = {.null = true};
+    int most = 0, different = 0, n = complete_rows(t, rows, count, kept);
+    for (int i = 0; i < n; i++) {
+        value x = cell(t, 0, kept[i]);
+        int copies = 0;
+        for (int j = i; j < n; j++) {
+            value y = cell(t, 0, kept[j]);
+            copies += !trial_compare(&x, &y);
+        }
+        different += copies == 1;
+        if (copies > most)
+            most = copies, best = x;
+    }
+    expect_same(got, named(t, "mode") ? best : (value){TYPE_INT, .i64 = different});
+}
+
 static const aggregate *make(fixture *f, const char *name, aggregate_request request) {
     const aggregate *made;
     const aggregate_function *function = aggregate_find(name);
@@ -197,6 +249,10 @@ static void agrees_with_recomputation(void **state) {
         {"median", 1, check_quantile},   {"percentile", 1, check_quantile},
         {"min", 1, check_extreme},       {"max", 1, check_extreme},
         {"arg_min", 2, check_extreme},   {"arg_max", 2, check_extreme},
+        {"regr_slope", 2, check_line},   {"regr_intercept", 2, check_line},
+        {"regr_r2", 2, check_line},      {"skewness", 1, check_shape},
+        {"kurtosis", 1, check_shape},    {"quantile_disc", 1, check_quantile},
+        {"mode", 1, check_tally},        {"approx_count_distinct", 1, check_tally},
         {"first", 1, check_arrival},     {"last", 1, check_arrival},
     };
     static const value_type kinds[] = {TYPE_REAL, TYPE_INT, TYPE_REAL, TYPE_TEXT};
@@ -206,15 +262,100 @@ static void agrees_with_recomputation(void **state) {
         aggregate_trial t = {
             .leave = i % 3, .arg_count = cases[c].args, .check = cases[c].check, .random = i};
         double p = (double)trial_random(&t.random, 11) / 10;
+        bool takes_text =
+            aggregate_find(cases[c].name)->gives_argument && cases[c].check != check_quantile;
         value_type types[2];
         for (int arg = 0; arg < t.arg_count; arg++) {
-            types[arg] = kinds[trial_random(&t.random,
-                                            aggregate_find(cases[c].name)->gives_argument ? 4 : 3)];
+            types[arg] = kinds[trial_random(&t.random, takes_text ? 4 : 3)];
             t.args[arg] = random_column(types[arg], &t.random, &f->arena);
         }
         t.context = &p;
         t.subject = make(f, cases[c].name,
                          (aggregate_request){{t.arg_count, types}, t.leave, .parameter = p});
+        trial_run(&t);
+        arena_free(&f->arena);
+    }
+}
+
+/* The rows that count, sorted by their second argument if the request has an order. */
+static int in_order(const aggregate_trial *t, const uint32_t *rows, int count, uint32_t *out) {
+    const aggregate_request *request = t->context;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (cell(t, 0, rows[i]).null && !named(t, "first") && !named(t, "last"))
+            continue;
+        int at = kept++;
+        for (; at && request->order_count; out[at] = out[at - 1], at--) {
+            value x = cell(t, 1, rows[i]), y = cell(t, 1, out[at - 1]);
+            int order = x.null || y.null
+                            ? (x.null - y.null) * (request->order->nulls_first ? -1 : 1)
+                            : trial_compare(&x, &y) * (request->order->descending ? -1 : 1);
+            if (order >= 0)
+                break;
+        }
+        out[at] = rows[i];
+    }
+    return kept;
+}
+
+static void check_text(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    static char text[32000];
+    uint32_t kept[1000];
+    int n = in_order(t, rows, count, kept), length = 0;
+    if (!named(t, "agg")) {
+        check_arrival(t, kept, n, got);
+        return;
+    }
+    for (int i = 0; i < n; i++) {
+        text_ref x = cell(t, 0, kept[i]).text;
+        length += sprintf(text + length, "%s%.*s", i ? "; " : "", (int)x.length, text_data(&x));
+    }
+    expect_same(got, (value){TYPE_TEXT, !n, .text = text_borrow(text, length)});
+}
+
+static void check_series(const aggregate_trial *t, const uint32_t *rows, int count, value got) {
+    uint32_t kept[1000];
+    double xs[1000] = {0}, grown = 0, size = 0;
+    int n = in_order(t, rows, count, kept);
+    for (int i = 0; i < n; i++)
+        xs[i] = cell(t, 0, kept[i]).f64;
+    double level = n ? xs[0] : NAN;
+    for (int i = 0; i < n; i++) {
+        size += fabs(xs[i]);
+        level += 0.25 * (xs[i] - level);
+        grown += !i ? 0 : xs[i] < xs[i - 1] ? xs[i] : xs[i] - xs[i - 1];
+    }
+    if (isinf(size))
+        return;
+    expect_number(got, named(t, "ema") ? level : n ? grown : NAN, 1e-13 * size);
+}
+
+static void sequences_agree_with_recomputation(void **state) {
+    static const char *const names[] = {"string_agg", "first", "last", "ema", "increase"};
+    fixture *f = *state;
+    for (size_t i = 0; i < COUNT_OF(names) * 3 * SEEDS; i++) {
+        size_t c = i / 3 / SEEDS;
+        bool text = c < 3, sorted = i % 3 == LEAVE_ANY || i / 3 % 2;
+        aggregate_trial t = {
+            .leave = i % 3, .arg_count = 2, .check = text ? check_text : check_series, .random = i};
+        value_type types[] = {text ? TYPE_TEXT : TYPE_REAL, i / 6 % 2 ? TYPE_INT : TYPE_TEXT};
+        for (int arg = 0; arg < 2; arg++)
+            t.args[arg] = random_column(types[arg], &t.random, &f->arena);
+        if (t.leave == LEAVE_ANY) { /* Then a key says which row leaves. */
+            t.args[1] = random_column(types[1] = TYPE_INT, &t.random, &f->arena);
+            t.args[1].valid = NULL;
+            for (int row = 0; row < TRIAL_ROWS; row++)
+                t.args[1].i64[row] = row * 7 % TRIAL_ROWS;
+        }
+        sort_key key = {1, trial_random(&t.random, 2), trial_random(&t.random, 2)};
+        aggregate_request request = {{2, types},
+                                     t.leave,
+                                     0.25,
+                                     .order = &key,
+                                     .order_count = sorted,
+                                     .separator = text_borrow("; ", 2)};
+        t.context = &request;
+        t.subject = make(f, names[c], request);
         trial_run(&t);
         arena_free(&f->arena);
     }
@@ -258,7 +399,8 @@ static void the_ends_of_the_ranges(void **state) {
 }
 
 static void removing_a_missing_row_is_an_error(void **state) {
-    static const char *const names[] = {"max", "first", "median"};
+    static const char *const names[] = {
+        "max", "first", "median", "mode", "ema", "increase", "approx_count_distinct"};
     fixture *f = *state;
     vector column = {.type = TYPE_REAL, .f64 = (double[]){1}};
     for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
@@ -334,6 +476,7 @@ static int tear_down(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_recomputation),
+        cmocka_unit_test(sequences_agree_with_recomputation),
         cmocka_unit_test(integer_sum_overflows_only_when_lowered),
         cmocka_unit_test(median_of_bursts_agrees_with_the_general_form),
         cmocka_unit_test(the_ends_of_the_ranges),
