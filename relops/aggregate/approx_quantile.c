@@ -154,7 +154,7 @@ status approx_quantile_make(const char *name, int variant, const aggregate_reque
     (void)variant;
     value_type type = request->args.types[0];
     if (request->leave != LEAVE_NEVER || type_is_text(type))
-        return nth_make(name, NTH_FRACTION, request, a, out);
+        return place_make(name, PLACE_FRACTION, request, a, out);
     summariser s = {{name, type, sizeof(summary), run_script, combine, release, persist},
                     request->parameter};
     return aggregate_copy(&s, sizeof s, a, out);

@@ -10,10 +10,10 @@ enum { MOMENTS_SAMPLE = 1, MOMENTS_ROOT = 2 };
 enum { MOMENTS_CORRELATION = 4, MOMENTS_R2, MOMENTS_SLOPE, MOMENTS_INTERCEPT };
 enum { MOMENTS_SKEWNESS = 8, MOMENTS_KURTOSIS };
 enum { QUANTILE_MEDIAN = 1, QUANTILE_DISCRETE };
-enum { NTH_FIRST, NTH_LAST, NTH_FRACTION };
+enum { PLACE_FIRST, PLACE_LAST, PLACE_FRACTION };
 enum { SERIES_AVERAGE, SERIES_INCREASE, SERIES_RATE };
 
-aggregate_maker count_make, sum_make, moments_make, quantile_make, nth_make, mode_make;
+aggregate_maker count_make, sum_make, moments_make, quantile_make, place_make, mode_make;
 aggregate_maker concat_make, ema_make, series_make, approx_distinct_make, approx_quantile_make;
 
 /* The first of `count` sorted values, from 0, by which the fraction `p` of them have come. */
