@@ -279,12 +279,24 @@ static void spell_intervals(builder *b, ast_exprs args) {
     }
 }
 
+/* DuckDB's strftime takes its format last. Its %f and %g mean other things than SQLite's. */
+static bool has_format_last(const token *name, ast_exprs args) {
+    const value *x = args.count == 2 ? &args.items[1]->literal : NULL;
+    if (!token_is(name, "strftime") || !x || x->type != TYPE_TEXT)
+        return false;
+    const char *text = text_data(&x->text);
+    return memchr(text, '%', x->text.length) && !memmem(text, x->text.length, "%f", 2) &&
+           !memmem(text, x->text.length, "%g", 2);
+}
+
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star) {
     if (distinct && !args.count)
         return build_fail(b, name->at, "Name the column whose distinct values count.",
                           "distinct needs an argument");
     if (building(b) && token_is(name, "time_bucket"))
         spell_intervals(b, args);
+    if (building(b) && has_format_last(name, args))
+        args = exprs_add(b, exprs_add(b, (ast_exprs){0}, args.items[1]), args.items[0]);
     ast_expr *call = node_new(b, AST_CALL, name->at, args);
     if (call) {
         call->name = build_text(b, name);

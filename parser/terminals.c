@@ -103,6 +103,7 @@ static const terminal keywords[] = {
     {"temporary", TK_TEMPORARY, WORD_SOFT},
     {"then", TK_THEN, WORD_RESERVED},
     {"timestamp", TK_TIME_PREFIX, WORD_SOFT},
+    {"timestamptz", TK_TIME_PREFIX, WORD_SOFT},
     {"to", TK_TO, WORD_SOFT},
     {"try_cast", TK_TRY_CAST, WORD_SOFT},
     {"unbounded", TK_UNBOUNDED, WORD_SOFT},

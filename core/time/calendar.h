@@ -8,6 +8,9 @@
 
 enum { LEAP_YEAR = 1972 };
 
+/* In lower case. The days start with Sunday. */
+extern const char *const month_names[12], *const day_names[7];
+
 /* How to read 01/02/2010. */
 typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } date_order;
 

@@ -201,6 +201,10 @@ fault convert_value(const conversion *t, const value *x, char *room, value *out)
     if (t->role == AS_CLOCK && is_number && !type_is_timestamp(t->scale.type))
         return x->type == TYPE_REAL ? scale_real(x->f64, t->scale.per_number, &out->i64)
                                     : scale_whole(x->i64, t->scale.per_number, &out->i64);
+    if (is_number && type_is_timestamp(x->type) && type_is_timestamp(t->type))
+        return time_rescale(x->i64, type_per_second(x->type), type_per_second(t->type), &out->i64)
+                   ? FAULT_NONE
+                   : FAULT_RANGE;
     if (is_number && x->type == TYPE_INT && t->type == TYPE_REAL && fabs((double)x->i64) < 0x1p53) {
         out->f64 = (double)x->i64;
         return FAULT_NONE;

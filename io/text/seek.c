@@ -126,6 +126,15 @@ static status bisect(const scan_plan *clock, int64_t *outside, int64_t inside, i
     return OK;
 }
 
+/* Rows of the hour that repeats are told apart by those before them, which a sample lacks. So a
+ * range that ends near a change of the clocks is widened by this much. */
+static int64_t doubt_near(const scan_plan *clock, int64_t time) {
+    zone_clock zone = zone_clock_for(clock->schema->zone, clock->scale.per_second);
+    int64_t reach = 3 * 3600 * zone.per_second;
+    int64_t before = zone_offset(&zone, time_clamped((__int128)time - reach));
+    return zone_offset(&zone, time_after(time, reach)) < before ? 2 * reach : 0;
+}
+
 /* Narrows the offsets from `*from` to `*to`. */
 static status find_range(const scan_plan *clock, int64_t *from, int64_t *to, failure *err) {
     time_sample samples[SAMPLES];
@@ -140,6 +149,7 @@ static status find_range(const scan_plan *clock, int64_t *from, int64_t *to, fai
     }
     int64_t margin = MAX(MIN(disorder, TIME_RANGE / CAUTION / 2) * CAUTION,
                          plan_time_of(clock, MAX(clock->source->options.lateness, 0)));
+    margin = MAX(margin, MAX(doubt_near(clock, clock->since), doubt_near(clock, clock->until)));
     int64_t since = MAX(clock->since, -TIME_RANGE) - MIN(margin, TIME_RANGE - 1);
     int64_t until = time_after(clock->until, margin);
     int first = 0, last = SAMPLES - 1;

@@ -22,7 +22,7 @@ static bool is_moved_time(planner *p, const asof_binding *j, int side, int64_t *
         expand(p, column_expr(p, j->split.bounds[0].columns[side]), j->split.computed[side]);
     double sum = 0;
     for (; e && e->op != EXPR_COLUMN; e = e->args[0]) {
-        if (e->op == EXPR_CAST && type_is_timestamp(e->type) && type_is_timestamp(e->args[0]->type))
+        if (e->count == 1 && type_is_timestamp(e->type) && type_is_timestamp(e->args[0]->type))
             continue;
         if ((e->op != EXPR_ADD && e->op != EXPR_SUBTRACT && e->op != EXPR_SHIFT) ||
             e->args[1]->op != EXPR_CONSTANT || e->args[1]->constant.null)

@@ -3,6 +3,7 @@
  * SQLite decides these for each value, by affinity. Here the same rules are applied once, to the
  * types, so that a kernel meets only the types that it was written for. But computed text, which
  * SQLite holds greater than any number, is read as one. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "core/time/calendar.h"
@@ -30,16 +31,10 @@ static bool spells_timestamp(const expr *e, parsed_time *time) {
     return is_constant(e) && type_is_text(e->type) && text_to_time(&e->constant.text, time);
 }
 
-static bool is_beyond_nanos(const expr *e) {
-    parsed_time time = {.micros = e->type == TYPE_TIME ? e->constant.i64 : 0};
-    spells_timestamp(e, &time);
-    return time.micros >= TIMESTAMP_LIMIT / 1000 || time.micros <= -TIMESTAMP_LIMIT / 1000;
-}
-
 value_type expr_timestamp_type(const expr *e) {
-    const text_ref *text = &e->constant.text;
-    bool is_fine = is_constant(e) && type_is_text(e->type) &&
-                   has_fine_fraction(text_data(text), text->length) && !is_beyond_nanos(e);
+    parsed_time time;
+    bool is_fine = spells_timestamp(e, &time) && imaxabs(time.micros) < TIMESTAMP_LIMIT / 1000 &&
+                   has_fine_fraction(text_data(&e->constant.text), e->constant.text.length);
     return is_fine ? TYPE_TIME_NS : timestamp_type_for(e->type, TYPE_NULL);
 }
 
@@ -138,6 +133,24 @@ static const expr *align_number(expr_maker *m, const expr *e, value_type other) 
     return fabs(x) < 0x1p53 && x == trunc(x) ? expr_cast(m, e, other) : e;
 }
 
+static status nearest_nanos_column(const call *c) {
+    for (uint32_t row = 0; row < c->f->rows; row++)
+        c->out->v.i64[row] = time_clamped((__int128)operand_integer(c->args, row) * 1000);
+    return OK;
+}
+
+/* A time that nanoseconds cannot hold, such as '9999-12-31', can still be compared with them. */
+static const expr *compared_as(expr_maker *m, const expr *e, value_type type, span at) {
+    static const scalar_function nearest = {"nearest_nanos", "T", .cheap = true,
+                                            .column = nearest_nanos_column};
+    if (type_per_second(type) != NANOS_PER_SECOND ||
+        type_per_second(expr_timestamp_type(e)) == NANOS_PER_SECOND ||
+        (!is_constant(e) && type_is_text(e->type)))
+        return convert_to(m, e, type, at);
+    e = convert_to(m, e, timestamp_type_of(MICROS_PER_SECOND, type_is_local(type)), at);
+    return node_make_strict(m, (expr){EXPR_CALL, type, 1, &e, .function = &nearest, .at = at});
+}
+
 status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool listed, span at) {
     value_type left = (*a)->type;
     value_type right = (*b)->type;
@@ -154,11 +167,8 @@ status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool li
         maker_refuse(m, at, "Convert one of them, with epoch() or to_timestamp().",
                      "a timestamp cannot be compared with a number");
     } else if (has_time) {
-        value_type time = timestamp_type_for(left, right);
-        if (is_beyond_nanos(*a) || is_beyond_nanos(*b)) /* As '9999-12-31' is. */
-            time = timestamp_type_of(MICROS_PER_SECOND, type_is_local(time));
-        *a = convert_to(m, *a, time, at);
-        *b = convert_to(m, *b, time, at);
+        *a = compared_as(m, *a, timestamp_type_for(left, right), at);
+        *b = compared_as(m, *b, timestamp_type_for(left, right), at);
     } else if (type_is_text(left)) {
         align_text_and_number(m, a, a_affinity, b, b_affinity);
     } else if (type_is_text(right)) {

@@ -12,8 +12,11 @@ static int64_t code_resolution(char code) {
     static const struct {
         const char *codes;
         int64_t seconds;
-    } groups[] = {
-        {"YmdejFwuUWVGgz%", SECONDS_PER_DAY}, {"HkIlpP", 3600}, {"MR", 60}, {"STs", 1}, {"fJ", 0}};
+    } groups[] = {{"YymbBdeaAjFwuUWVGgz%", SECONDS_PER_DAY},
+                  {"HkIlpP", 3600},
+                  {"MR", 60},
+                  {"STs", 1},
+                  {"fJ", 0}};
     for (size_t i = 0; code && i < COUNT_OF(groups); i++)
         if (strchr(groups[i].codes, code))
             return groups[i].seconds;
@@ -62,6 +65,12 @@ static char *put_by_strftime(char *out, char code, const moment *t) {
     return code == 'G' ? put_digits(out, year, 4) : put_digits(out, year % 100, 2);
 }
 
+static char *put_name(char *out, const char *name, bool is_short) {
+    char *end = mempcpy(out, name, is_short ? 3 : strlen(name));
+    *out -= 'a' - 'A';
+    return end;
+}
+
 static char *put_code(char *out, char code, const moment *t);
 
 static char *put_codes(char *out, const char *codes, char separator, const moment *t) {
@@ -75,6 +84,11 @@ static char *put_code(char *out, char code, const moment *t) {
     switch (code) {
     case 'Y': return put_digits(out, t->date.year, 4);
     case 'm': return put_digits(out, t->date.month, 2);
+    case 'y': return put_digits(out, abs(t->date.year % 100), 2);
+    case 'b':
+    case 'B': return put_name(out, month_names[t->date.month - 1], code == 'b');
+    case 'a':
+    case 'A': return put_name(out, day_names[(t->days % 7 + 11) % 7], code == 'a');
     case 'd': return put_digits(out, t->date.day, 2);
     case 'H': return put_digits(out, t->second / 3600, 2);
     case 'M': return put_digits(out, t->second / 60 % 60, 2);
@@ -172,10 +186,11 @@ static status check_strftime(expr *e, arena *a, failure *err) {
     const text_ref *format = constant_text(e, 0);
     if (!format || format_resolution(slice_of(format)) >= 0)
         return OK;
-    return with_hint(err,
-                     fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
-                             quoted_length(format), text_data(format)),
-                     "The codes are Y m d e j F H k I l p P M S f T R s J w u U W V G g z and %%.");
+    return with_hint(
+        err,
+        fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
+                quoted_length(format), text_data(format)),
+        "The codes are Y y m b B d e a A j F H k I l p P M S f T R s J w u U W V G g z and %%.");
 }
 
 /* DuckDB's codes for milliseconds and nanoseconds are read as any fraction. */
@@ -304,7 +319,7 @@ const scalar_function time_functions[] = {
      .help = "(): when the run first started; the moving time is `_time`",
      .example = "now() > '2020-01-01' => true"},
     {"strftime", "tT|t", TYPE_TEXT, .prepare = check_strftime, .column = strftime_column,
-     .help = "(format, t): `t` as text, by SQLite's codes and `%z`",
+     .help = "(format, t): `t` as text, by the codes below",
      .example = "strftime('%H:%M', '2024-02-29 17:45:30') => 17:45"},
     {"strptime", "tt", TYPE_TIME, .can_fail = true, .prepare = prepare_strptime,
      .column = strptime_column,

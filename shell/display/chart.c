@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "shell/display/axis.h"
 #include "shell/display/grid.h"
@@ -29,8 +30,9 @@ typedef struct {
     int group_column_count;
 
     int64_t rows;
-    view *bars; /* If set, it is shown instead. */
-    plot plot;  /* But for its lines, which each panel has. */
+    long utc_offset; /* Of the latest time, as it prints. The whole axis has it. */
+    view *bars;      /* If set, it is shown instead. */
+    plot plot;       /* But for its lines, which each panel has. */
     text groups[PLOT_LINES];
     bool more_groups;
     text scratch;
@@ -109,6 +111,15 @@ static int find_group(chart *c) {
     return c->plot.count++;
 }
 
+static long printed_offset(const cql_result *result, int column) {
+    cql_value printed = cql_row_text(result, column);
+    char end[sizeof "+00:00"] = "";
+    struct tm fields = {0};
+    if (cql_row_value(result, column).type == CQL_TIMESTAMP)
+        memcpy(end, printed.text + printed.length - (sizeof end - 1), sizeof end - 1);
+    return strptime(end, "%z", &fields) ? fields.tm_gmtoff : 0;
+}
+
 static void add_points(chart *c) {
     const cql_result *result = c->view.result;
     point p = {.x = (double)c->rows};
@@ -116,6 +127,8 @@ static void add_points(chart *c) {
         c->x_column == ROW_NUMBER || read_finite(result, c->x_column, &p.x) ? find_group(c) : -1;
     if (line < 0)
         return;
+    if (p.x > c->plot.right)
+        c->utc_offset = printed_offset(result, c->x_column);
     c->plot.left = fmin(c->plot.left, p.x);
     c->plot.right = fmax(c->plot.right, p.x);
     bool leaves = cql_row_op(result) < 0;
@@ -211,7 +224,10 @@ static void chart_draw(view *v, extent room, text *out) {
     for (int i = 0; i < visible; i++)
         draw_panel(c, &c->panels[i], (extent){room.width, height / visible},
                    i == visible - 1 ? c->measure_count - visible : 0, out);
-    axis_draw(&c->plot, units_per_second(c), room.width, out);
+    plot local = c->plot;
+    local.left += (double)c->utc_offset;
+    local.right += (double)c->utc_offset;
+    axis_draw(&local, units_per_second(c), room.width, out);
     if (legend)
         draw_legend(c, room.width, out);
 }

@@ -6,7 +6,8 @@ import unittest
 
 from program import CQL
 
-FORMATS = ["%Y %m %d %e %j", "%F %w %u %U %W %V %G %g", "%H %k %I %l %p %P", "%R %M", "%T %S %%"]
+FORMATS = ["%Y %m %d %e %j", "%F %w %u %U %W %V %G %g", "%H %k %I %l %p %P", "%R %M", "%T %S %%",
+           "%y %b %B %a %A"]
 UNITS = {"minute": "%FT%R:00", "day": "%FT00:00:00", "month": "%Y-%m-01T00:00:00",
          "year": "%Y-01-01T00:00:00"}
 
