@@ -246,12 +246,13 @@ static status refuse_numbers(const call *c) {
 /* A timestamp as a count of the unit that ends the function's name, or such a count as one. */
 static status epoch_count_column(const call *c) {
     int64_t unit = NANOS_PER_SECOND / duration_unit(c->e->function->name + strlen("epoch_"), 2);
-    int64_t from = type_per_second(c->args->v.type), to = type_per_second(c->e->type);
+    int64_t own = type_per_second(c->args->v.type), from = own ? own : unit;
+    int64_t to = own ? unit : MICROS_PER_SECOND, times = MAX(to / from, 1),
+            over = MAX(from / to, 1);
     for (uint32_t row = 0; row < c->f->rows; row++) {
-        int64_t *out = &c->out->v.i64[row];
-        bool fits =
-            time_rescale(operand_integer(c->args, row), from ? from : unit, to ? to : unit, out);
-        if (!(fits && *out<TIMESTAMP_LIMIT && * out> - TIMESTAMP_LIMIT) &&
+        __int128 count = (__int128)(operand_integer(c->args, row) / over) * times;
+        c->out->v.i64[row] = (int64_t)count;
+        if ((count > TIMESTAMP_LIMIT || count < -TIMESTAMP_LIMIT) &&
             !vector_is_null(&c->out->v, row))
             return refuse_numbers(c);
     }
