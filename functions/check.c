@@ -216,6 +216,40 @@ static const shape *check_call(const frame *f, const code *c) {
     return def_check(f->checker, c->callee, arguments);
 }
 
+/* What may be an integer or a real is tried as each. */
+static const shape *check_sql(const frame *f, const code *c) {
+    checker *s = f->checker;
+    const sql_library *sql = c->site->library;
+    datum_kind *kinds = room_for(s, 2 * c->count, sizeof *kinds);
+    const shape *alike = &shape_nothing;
+    bool known = true;
+    for (int i = 0; kinds && i < c->count; i++) {
+        const shape *x = check(f, c->args[i]);
+        datum_kind wanted = sql->wants(c->source->name, i);
+        if (wanted)
+            checker_use(s, x, wanted == KIND_TEXT ? USED_AS_TEXT : USED_AS_NUMBER);
+        else
+            alike = shape_join(s, alike, x);
+        if (checker_rules_out(s, x, KIND_BIT(KIND_LIST) - 1))
+            s->status = code_fail_kind(c->args[i], "a plain value", shape_some_kind(s, x),
+                                       ERR_QUERY, s->err);
+        unsigned possible = shape_kinds(s, x) & (KIND_BIT(KIND_LIST) - 1);
+        known &= possible || !x->column;
+        kinds[i] = possible ? __builtin_ctz(possible) : KIND_NULL;
+        kinds[c->count + i] = possible ? 31 - __builtin_clz(possible) : KIND_NULL;
+    }
+    unsigned results = 0;
+    for (int turn = 0; turn < 2 && known && s->status == OK; turn++) {
+        failure ignored;
+        datum_kind result = KIND_NULL;
+        status prepared =
+            sql->prepare(c, kinds + turn * c->count, &result, s->strict ? s->err : &ignored);
+        s->status = s->strict || prepared == ERR_MEMORY ? prepared : OK;
+        results |= KIND_BIT(result);
+    }
+    return known ? shape_of_kinds(s, results) : alike;
+}
+
 static const shape *check(const frame *f, const code *c) {
     checker *s = f->checker;
     const shape *x = &shape_nothing;
@@ -228,6 +262,7 @@ static const shape *check(const frame *f, const code *c) {
     case CODE_ITEMS: return check_items(f, c);
     case CODE_FIELD: return check_field(f, c);
     case CODE_CALL: return check_call(f, c);
+    case CODE_SQL: return check_sql(f, c);
     case CODE_IF: return check_if(f, c);
     case CODE_BLOCK:
         for (int i = 0; i < c->count; i++)

@@ -20,8 +20,30 @@ typedef enum {
     CODE_BIND, /* Sets the pattern to args[0]. */
     CODE_ASSIGN,
     /* For each element of args[0]: sets the pattern, and runs args[1]. */
-    CODE_FOR
+    CODE_FOR,
+    CODE_SQL /* A call of the SQL function that `source` names. */
 } code_kind;
+
+struct code;
+
+/* SQL's functions. They are a layer above, which fills this in. */
+typedef struct sql_library {
+    bool (*has)(const char *name);
+    /* KIND_REAL or KIND_TEXT, for what is wanted there; KIND_NULL if anything will do. */
+    datum_kind (*wants)(const char *name, int position);
+    /* Readies the call for arguments of those kinds, and tells the kind of its result. */
+    status (*prepare)(const struct code *call, const datum_kind *kinds, datum_kind *result,
+                      failure *err);
+    /* It takes arguments of any kinds, but is slow on those that it was not readied for. */
+    status (*run)(const struct code *call, const datum *args, arena *a, datum *out, failure *err);
+} sql_library;
+
+/* What `prepare` keeps for one call, in `arena`. */
+typedef struct {
+    const sql_library *library;
+    arena *arena;
+    const struct sql_form *forms;
+} sql_site;
 
 /* `fold` and `foldMap` have become blocks with a variable and a loop. */
 typedef struct code {
@@ -36,6 +58,7 @@ typedef struct code {
     int width;                     /* A pattern's slots from `slot`; several take a tuple apart. */
     const struct code *definition; /* Of a local that is a plain `val`. */
     const struct def_function *callee;
+    sql_site *site;
 } code;
 
 /* The parameters are the first slots. */

@@ -81,6 +81,18 @@ __attribute__((noinline)) static status run_call(const frame *f, const code *c, 
     return s;
 }
 
+static status run_sql(const frame *f, const code *c, datum *out) {
+    datum *args = ARENA_ARRAY(f->arena, datum, c->count);
+    if (!args)
+        return ERR_MEMORY;
+    for (int i = 0; i < c->count; i++) {
+        TRY(run(f, c->args[i], &args[i]));
+        if (args[i].kind >= KIND_LIST)
+            return code_fail_kind(c->args[i], "a plain value", args[i].kind, ERR_DATA, f->err);
+    }
+    return c->site->library->run(c, args, f->arena, out, f->err);
+}
+
 static status run_if(const frame *f, const code *c, datum *out) {
     datum condition;
     TRY(run(f, c->args[0], &condition));
@@ -122,6 +134,7 @@ static status run(const frame *f, const code *c, datum *out) {
     case CODE_ITEMS: return run_items(f, c, out);
     case CODE_FIELD: return run_field(f, c, out);
     case CODE_CALL: return run_call(f, c, out);
+    case CODE_SQL: return run_sql(f, c, out);
     case CODE_IF: return run_if(f, c, out);
     case CODE_BLOCK:
         *out = (datum){0};

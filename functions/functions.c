@@ -19,24 +19,35 @@ static bool type_is(const char *written, const char *name) {
     return written && !strcasecmp(written, name);
 }
 
-/* TYPE_NULL if no type was written. */
-static status declared_type(const def_type *written, value_type *type, failure *err) {
+value_type def_plain_type(const def_type *written) {
     static const struct {
         const char *name;
         value_type type;
     } types[] = {{"f64", TYPE_REAL},  {"f32", TYPE_REAL}, {"i64", TYPE_INT},    {"i32", TYPE_INT},
                  {"bool", TYPE_BOOL}, {"str", TYPE_TEXT}, {"string", TYPE_TEXT}};
-    *type = TYPE_NULL;
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (type_is(written->name, types[i].name))
-            *type = types[i].type;
-    if (!written->name || *type != TYPE_NULL ||
-        (type_from_name(written->name, type) && !type_is_timestamp(*type)))
+            return types[i].type;
+    value_type type;
+    return written->name && type_from_name(written->name, &type) ? type : TYPE_NULL;
+}
+
+static bool is_aggregate(const ast_def *def) {
+    return def->parameter_count == 1 && type_is(def->parameters->type.name, "Vec") &&
+           def->parameters->type.element;
+}
+
+/* TYPE_NULL if no type was written. */
+static status declared_type(const ast_def *def, value_type *type, failure *err) {
+    const def_type *written = &def->result;
+    *type = def_plain_type(written);
+    if (!written->name || (*type != TYPE_NULL && !(type_is_timestamp(*type) && is_aggregate(def))))
         return OK;
-    return with_hint(
-        err,
-        fail_at(err, ERR_QUERY, written->at, "an aggregate cannot give the type %s", written->name),
-        "It gives one value: f64, i64, bool or text.");
+    return with_hint(err,
+                     fail_at(err, ERR_QUERY, written->at, "%s cannot give the type %s",
+                             is_aggregate(def) ? "an aggregate" : "a function in a query",
+                             written->name),
+                     "It gives one value: f64, i64, bool or text.");
 }
 
 static value_type type_if_open(const preparation *p, const text_ref *key) {
@@ -65,20 +76,19 @@ static const shape *row_shape(preparation *p) {
     return shape_of_parts(s, KIND_RECORD, (shape_parts){parts, m->field_count});
 }
 
-static status check_result(preparation *p, const shape *element) {
+static status check_result(preparation *p, const shape *const *arguments) {
     checker *s = &p->checker;
     const def_function *f = p->form->function;
     value_type declared = TYPE_NULL;
-    TRY(p->module.partial ? OK : declared_type(&f->def->result, &declared, s->err));
+    TRY(p->module.partial ? OK : declared_type(f->def, &declared, s->err));
     bool numeric = declared == TYPE_INT || declared == TYPE_REAL;
     unsigned kinds = numeric ? NUMBER_KINDS : KIND_BIT(declared);
-    const shape *rows = shape_of_list(s, element);
     do {
         s->changed = false;
-        checker_meet(s, def_check(s, f, &rows), shape_of_kinds(s, kinds));
+        checker_meet(s, def_check(s, f, arguments), shape_of_kinds(s, kinds));
     } while (s->changed && s->status == OK);
     s->settled = s->strict = true;
-    const shape *result = p->result = def_check(s, f, &rows);
+    const shape *result = p->result = def_check(s, f, arguments);
     /* Until a query calls it, it may be a helper, which can give anything. */
     if (s->status != OK || p->module.partial)
         return s->status;
@@ -120,6 +130,10 @@ static status list_fields(preparation *p, arena *a) {
     return OK;
 }
 
+static status check_rows(preparation *p, const shape *element) {
+    return check_result(p, &(const shape *){shape_of_list(&p->checker, element)});
+}
+
 static status check_aggregate(preparation *p, arena *a) {
     const def_parameter *parameter = p->form->function->def->parameters;
     const char *element = parameter->type.element;
@@ -127,13 +141,13 @@ static status check_aggregate(preparation *p, arena *a) {
     if (p->def->takes_rows && p->module.partial)
         return OK; /* A helper's elements need not be rows. */
     if (p->def->takes_rows) {
-        TRY(check_result(p, row_shape(p)));
+        TRY(check_rows(p, row_shape(p)));
         return list_fields(p, a);
     }
     def_field field = {.at = parameter->at, type_is(element, "f64") ? TYPE_REAL : TYPE_INT};
     p->def->fields = arena_copy(a, &field, sizeof field);
     p->def->field_count = 1;
-    return p->def->fields ? check_result(p, shape_of_kinds(&p->checker, KIND_BIT(field.type)))
+    return p->def->fields ? check_rows(p, shape_of_kinds(&p->checker, KIND_BIT(field.type)))
                           : ERR_MEMORY;
 }
 
@@ -150,11 +164,6 @@ static status choose_form(preparation *p, bool incremental, arena *a) {
     p->def->explanation = arena_strndup(a, text.data, text.length);
     buffer_free(&text);
     return p->def->explanation ? chosen : ERR_MEMORY;
-}
-
-static bool is_aggregate(const ast_def *def) {
-    return def->parameter_count == 1 && type_is(def->parameters->type.name, "Vec") &&
-           def->parameters->type.element;
 }
 
 /* `p` has its module, and what it is adapted from. */
@@ -179,7 +188,7 @@ static status check_def(preparation *p, const ast_def *source, failure *err) {
 
 status def_check_alone(const ast_def *def, memory *mem, failure *err) {
     arena scratch = {.mem = mem};
-    preparation p = {.module = {{&def, 1}, &scratch, .partial = true}};
+    preparation p = {.module = {{&def, 1, NULL}, &scratch, .partial = true}};
     status checked = check_def(&p, def, err);
     arena_free(&scratch);
     return checked;
@@ -189,12 +198,12 @@ status def_aggregate_prepare(def_list defs, const char *name, span at, bool incr
                              const def_aggregate **out, failure *err) {
     const ast_def *source = def_list_find(defs, name);
     *out = NULL;
-    if (!source)
+    if (!source || def_scalar_find(defs, name))
         return OK;
     if (!is_aggregate(source)) {
         return with_hint(
             err, fail_at(err, ERR_QUERY, at, "the def \"%s\" is not an aggregate", source->name),
-            "A query can call a def that has one parameter, such as xs: Vec[f64].");
+            "A query can call a def of one Vec, such as xs: Vec[f64], or of plain values.");
     }
     preparation p = {.module = {defs, .arena = a}};
     TRY(check_def(&p, source, err));
@@ -222,4 +231,25 @@ status def_aggregate_make(const def_aggregate *def, const aggregate_request *req
                           const aggregate **out) {
     return def->incremental ? incremental_make(def, request->leave, a, out)
                             : recomputed_make(def, request, a, out);
+}
+
+const ast_def *def_scalar_find(def_list defs, const char *name) {
+    const ast_def *def = def_list_find(defs, name);
+    for (int i = 0; def && i < def->parameter_count; i++)
+        if (def->parameters[i].type.name && def_plain_type(&def->parameters[i].type) == TYPE_NULL)
+            return NULL;
+    return def;
+}
+
+status def_scalar_prepare(def_list defs, const ast_def *def, const value_type *types, arena *a,
+                          const def_function **out, value_type *result, failure *err) {
+    preparation p = {.module = {defs, .arena = a}, .checker = {.arena = a, .err = err}};
+    const shape **arguments = ARENA_ARRAY(a, const shape *, def->parameter_count);
+    TRY(arguments ? check_def(&p, def, err) : ERR_MEMORY);
+    for (int i = 0; i < def->parameter_count; i++)
+        arguments[i] = shape_of_kinds(&p.checker, KIND_BIT(types[i]));
+    TRY(check_result(&p, arguments));
+    *out = p.form->function;
+    *result = p.def->type;
+    return OK;
 }

@@ -1,4 +1,4 @@
-/* functions.h: a `def` as an aggregate, for the planner. */
+/* functions.h: a `def` as an aggregate or a scalar function, for the planner. */
 #pragma once
 
 #include "core/aggregate.h"
@@ -8,6 +8,7 @@
 typedef struct {
     const ast_def *const *defs;
     int count;
+    const struct sql_library *sql; /* What else they may call (code.h); may be NULL. */
 } def_list;
 
 /* A column that a `def` reads. */
@@ -36,7 +37,8 @@ typedef struct {
  */
 status def_check_alone(const ast_def *def, memory *mem, failure *err);
 
-/* Sets `*out` to NULL if no `def` has that name; fails if one has, and is no aggregate. */
+/* Sets `*out` to NULL if no `def` has that name, or a scalar one has; fails for any other that is
+ * no aggregate. */
 status def_aggregate_prepare(def_list defs, const char *name, span at, bool incremental, arena *a,
                              const def_aggregate **out, failure *err);
 /* The same `def`, with each open field text or real as `is_text` says; `def` if it is so already.
@@ -46,3 +48,12 @@ status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena 
 /* The arguments are the fields, in order. */
 status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
                           const aggregate **out);
+
+/* The `def` of that name, if its parameters are all plain values; else NULL. */
+const ast_def *def_scalar_find(def_list defs, const char *name);
+/* TYPE_NULL unless a plain type is written. */
+value_type def_plain_type(const def_type *written);
+struct def_function;
+/* Checks a scalar `def` on arguments of those types, and gives its code and its result's type. */
+status def_scalar_prepare(def_list defs, const ast_def *def, const value_type *types, arena *a,
+                          const struct def_function **out, value_type *result, failure *err);

@@ -155,12 +155,21 @@ static status add_store(resolver *r, code *block, code_kind kind, int slot, cons
     return add_code(r, block, store);
 }
 
+static bool names_sql_function(const def_module *m, const char *name) {
+    return !def_list_find(m->defs, name) && m->defs.sql && m->defs.sql->has(name);
+}
+
 static status link_call(resolver *r, code *c) {
     def_module *m = r->module;
     if (m->partial && !def_list_find(m->defs, c->source->name)) {
         m->calls_unknown = true;
         c->kind = CODE_CONSTANT;
         return OK;
+    }
+    if (names_sql_function(m, c->source->name)) {
+        c->kind = CODE_SQL;
+        c->site = arena_copy(m->arena, &(sql_site){m->defs.sql, m->arena, NULL}, sizeof *c->site);
+        return c->site ? OK : ERR_MEMORY;
     }
     c->kind = CODE_CALL;
     TRY(resolve_function(r->module, (def_name){c->source->name, c->source->name_at}, c->count,

@@ -15,6 +15,7 @@ typedef enum {
 typedef enum {
     USE_ROWS,    /* It takes them as --emit says. */
     USE_CHART,   /* The same, and undeclared columns of timestamps are timestamps. */
+    USE_TABLE,   /* The same, and undeclared columns have the types of their first rows. */
     USE_JSON,    /* The same, and prints them as JSON. */
     USE_CURRENT, /* It shows the relation as it now is, and so takes changes, or a final value. */
     USE_MEASURES /* The same, and undeclared columns of numbers that are no keys are numbers. */

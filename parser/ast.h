@@ -102,13 +102,16 @@ typedef enum {
     AST_LIKE,     /* text, pattern[, escape] */
     AST_REGEXP,   /* text, pattern */
     AST_IN,       /* args[0] in (args[1], ...); the list may be empty. */
-    AST_IN_QUERY, /* args[0] in `query` */
+    AST_IN_QUERY, /* args[0] `comparison` any `query`; `all` is the negation of the opposite. */
     AST_EXISTS,   /* `query` */
     AST_SUBQUERY, /* `query`, as a scalar. */
     AST_CASE,     /* condition, result, ..., else: an odd count; a missing else is a NULL. */
     AST_CASE_OF,  /* operand, value, result, ..., else: an even count. */
     AST_CAST,     /* args[0] as `type`; with a `name`, it is try_cast. */
-    AST_CALL      /* name(args) */
+    AST_CALL,     /* name(args) */
+    AST_ROW,      /* (args), two or more. */
+    AST_LIST,     /* [args] */
+    AST_ALL       /* The only term of `group by all` or `order by all`. */
 } ast_expr_kind;
 
 struct ast_expr {
@@ -123,6 +126,7 @@ struct ast_expr {
     const char *table, *name;
     bool quoted; /* A column in double quotes, which may be meant as a string. */
     const ast_query *query;
+    ast_expr_kind comparison;
     /* AST_CALL. `star` is f(*), which has no arguments. */
     bool ignores_nulls, distinct, star;
     ast_orders order;
@@ -148,15 +152,17 @@ typedef struct {
     ast_amount slide, offset;
 } ast_window;
 
-typedef enum { FROM_NAME, FROM_PATH, FROM_QUERY, FROM_JOIN } ast_from_kind;
+typedef enum { FROM_NAME, FROM_PATH, FROM_QUERY, FROM_JOIN, FROM_CALL } ast_from_kind;
 /* A comma and a cross join are inner joins. All joins associate to the left, as in SQLite. */
-typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } ast_join_kind;
+typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } ast_join_kind;
 
 struct ast_from {
     ast_from_kind kind;
     span at;          /* Of the name, the path or the subquery alone; of the whole of a join. */
     const char *name; /* Or the path. */
     const ast_query *query;
+    const ast_expr *call; /* Of unnest, range or generate_series. */
+    ast_names columns;    /* The names after the alias. */
     /* A join has neither: `(a join b) as x` is made `(select * from a join b) as x`. */
     const char *alias;
     const ast_window *window;
@@ -169,11 +175,15 @@ struct ast_from {
     int depth;
 };
 
-typedef struct {
+typedef struct ast_item {
     span at;              /* The expression as typed, without the alias. */
     const ast_expr *expr; /* NULL for `*` and `table.*`. */
     const char *table;
     const char *alias;
+    /* After a star: the columns that it leaves out, and what takes the place of others. */
+    ast_exprs excluded;
+    const struct ast_item *replacements;
+    int replacement_count;
 } ast_item;
 
 /* One definition of a `with` clause. */
@@ -186,7 +196,7 @@ typedef struct {
 
 typedef enum {
     QUERY_SELECT,
-    QUERY_UNION, /* Set operations join `left` and `right`. Only a union may have `all`. */
+    QUERY_UNION, /* Set operations join `left` and `right`. */
     QUERY_EXCEPT,
     QUERY_INTERSECT,
     QUERY_ISTREAM, /* Stream operators are around `left`. */
@@ -210,6 +220,7 @@ struct ast_query {
     bool all;
     /* QUERY_SELECT. */
     bool distinct;
+    ast_exprs distinct_on;
     ast_item *items;
     int item_count;
     const ast_from *from;

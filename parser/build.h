@@ -92,6 +92,11 @@ ast_expr *node_negate(builder *b, const token *minus, ast_expr *x);
 ast_expr *node_not(builder *b, bool negated, ast_expr *x);
 ast_expr *node_is(builder *b, const ast_expr *x, const ast_expr *y);
 ast_expr *node_in(builder *b, const ast_expr *x, ast_exprs list);
+/* A row value, a list or `all`. */
+ast_expr *node_several(builder *b, ast_expr_kind kind, const token *first, ast_exprs list);
+/* `symbol` is followed by `any`, `some` or `all`. */
+ast_expr *node_quantified(builder *b, const token *symbol, const ast_expr *x,
+                          const ast_query *query);
 ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const ast_query *query);
 /* An operator that is a call of the function `name`. */
 ast_expr *node_operator(builder *b, const char *name, const ast_expr *x, const ast_expr *y,
@@ -137,20 +142,23 @@ over_list overs_add(builder *b, over_list list, const token *name, ast_over *ove
 /* ---- build_query.c ---- */
 
 typedef struct {
-    const token *star;
-    const ast_expr *expr;
-    const token *name; /* The alias, or the table before a star. */
-} select_item;
-
-typedef struct {
     ast_item *items;
     int count;
 } item_list;
 
 typedef struct {
+    const token *star;
+    const ast_expr *expr;
+    const token *name; /* The alias, or the table before a star. */
+    ast_exprs excluded;
+    item_list replacements;
+} select_item;
+
+typedef struct {
     const token *select, *stream_operator;
     item_list items;
     bool distinct;
+    ast_exprs distinct_on;
 } select_head;
 
 typedef struct {
@@ -181,6 +189,8 @@ item_list items_add(builder *b, item_list list, select_item item);
 with_list with_add(builder *b, with_list list, const token *name, ast_names columns,
                    const ast_query *query);
 ast_query *query_select(builder *b, select_head head, const select_clauses *clauses);
+/* `rows` are row values, of any one length. */
+ast_query *query_values(builder *b, const token *word, ast_exprs rows);
 ast_query *query_named(builder *b, const token *name, const ast_window *window);
 ast_query *query_stream(builder *b, const token *word, const ast_query *query);
 ast_query *query_set(builder *b, const token *word, const ast_query *left, const ast_query *right);
@@ -191,6 +201,8 @@ ast_query *query_with(builder *b, const token *first, with_list list, ast_query 
 ast_from *from_name(builder *b, const token *name);
 ast_from *from_file(builder *b, span path);
 ast_from *from_query(builder *b, const ast_query *query);
+ast_from *from_call(builder *b, const ast_expr *call);
+ast_from *from_columns(builder *b, ast_from *source, ast_names columns);
 ast_from *from_label(builder *b, ast_from *source, const token *alias, const ast_window *window);
 ast_from *from_join(builder *b, const ast_from *left, join_operator join, const ast_from *right,
                     const ast_expr *on, ast_names using);

@@ -244,9 +244,28 @@ ast_expr *node_subquery(builder *b, ast_expr_kind kind, const ast_expr *x, const
         return NULL;
     ast_expr *node =
         node_new(b, kind, x ? x->at : opening_of(b, query), exprs_add(b, (ast_exprs){0}, x));
-    if (node)
+    if (node) {
         node->query = query;
+        node->comparison = AST_EQUAL;
+    }
     return deepen(b, node, query->depth);
+}
+
+ast_expr *node_several(builder *b, ast_expr_kind kind, const token *first, ast_exprs list) {
+    return node_new(b, kind, first->at, list);
+}
+
+ast_expr *node_quantified(builder *b, const token *symbol, const ast_expr *x,
+                          const ast_query *query) {
+    static const ast_expr_kind opposites[] = {
+        [AST_EQUAL] = AST_NOT_EQUAL,    [AST_NOT_EQUAL] = AST_EQUAL,
+        [AST_LESS] = AST_GREATER_EQUAL, [AST_GREATER_EQUAL] = AST_LESS,
+        [AST_GREATER] = AST_LESS_EQUAL, [AST_LESS_EQUAL] = AST_GREATER};
+    bool all = symbol[1].code == TK_ALL;
+    ast_expr *any = node_subquery(b, AST_IN_QUERY, x, query);
+    if (any)
+        any->comparison = all ? opposites[binary_kind(symbol)] : binary_kind(symbol);
+    return node_not(b, all, any);
 }
 
 ast_expr *node_cast(builder *b, const token *first, const ast_expr *x, value_type type) {

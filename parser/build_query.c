@@ -1,9 +1,11 @@
 /* build_query.c: queries and FROM items. What has no node of its own is made a subquery:
  *
  *   (select ... limit 5) order by x   =>   select * from (select ... limit 5) order by x
- *   (a join b) as x                   =>   (select * from a join b) as x */
+ *   (a join b) as x                   =>   (select * from a join b) as x
+ *   values (1, 2), (3, 4)             =>   select unnest([1, 3]) as col0, unnest([2, 4]) as col1 */
 #include <strings.h>
 
+#include "core/word_list.h"
 #include "parser/build.h"
 #include "parser/terminals.h"
 
@@ -16,7 +18,9 @@ item_list items_add(builder *b, item_list list, select_item item) {
         made = (ast_item){item.expr->at, item.expr, .alias = name};
     else
         made =
-            (ast_item){span_join((name ? item.name : item.star)->at, item.star->at), .table = name};
+            (ast_item){span_join((name ? item.name : item.star)->at, item.star->at), .table = name,
+                       .excluded = item.excluded, .replacements = item.replacements.items,
+                       .replacement_count = item.replacements.count};
     (void)BUILD_APPEND(b, list.items, list.count, made);
     return list;
 }
@@ -58,13 +62,20 @@ static ast_query *select_all(builder *b, const ast_from *from) {
     return query;
 }
 
+static int item_depth(const ast_item *item) {
+    int depth = expr_depth(item->expr);
+    for (int i = 0; i < item->replacement_count; i++)
+        depth = MAX(depth, item->replacements[i].expr->depth);
+    return depth;
+}
+
 static int select_depth(item_list items, const select_clauses *c) {
     int depth = MAX(c->from ? c->from->depth : 0, exprs_depth(c->group));
     const ast_expr *conditions[] = {c->where, c->having, c->qualify};
     for (size_t i = 0; i < COUNT_OF(conditions); i++)
         depth = MAX(depth, expr_depth(conditions[i]));
     for (int i = 0; i < items.count; i++)
-        depth = MAX(depth, expr_depth(items.items[i].expr));
+        depth = MAX(depth, item_depth(&items.items[i]));
     for (int i = 0; i < c->windows.count; i++)
         depth = MAX(depth, over_depth(&c->windows.items[i]));
     return depth;
@@ -73,11 +84,14 @@ static int select_depth(item_list items, const select_clauses *c) {
 ast_query *query_select(builder *b, select_head head, const select_clauses *clauses) {
     if (!building(b))
         return NULL;
-    ast_query *query =
-        query_new(b, QUERY_SELECT, head.select->at, select_depth(head.items, clauses));
+    if (!head.items.count)
+        head.items = items_add(b, head.items, (select_item){.star = head.select});
+    int depth = MAX(select_depth(head.items, clauses), exprs_depth(head.distinct_on));
+    ast_query *query = query_new(b, QUERY_SELECT, head.select->at, depth);
     if (!query)
         return NULL;
     query->distinct = head.distinct;
+    query->distinct_on = head.distinct_on;
     query->items = head.items.items;
     query->item_count = head.items.count;
     query->from = clauses->from;
@@ -93,6 +107,26 @@ ast_query *query_select(builder *b, select_head head, const select_clauses *clau
     if (stream)
         stream->at = query->at;
     return stream;
+}
+
+ast_query *query_values(builder *b, const token *word, ast_exprs rows) {
+    item_list items = {0};
+    for (int c = 0; building(b) && c < rows.items[0]->count; c++) {
+        ast_exprs column = {0};
+        for (int i = 0; i < rows.count; i++) {
+            if (rows.items[i]->count != rows.items[0]->count)
+                return build_fail(b, rows.items[i]->at, NULL,
+                                  "this row is not as long as the first");
+            column = exprs_add(b, column, rows.items[i]->args[c]);
+        }
+        ast_exprs list = exprs_add(b, (ast_exprs){0}, node_several(b, AST_LIST, word, column));
+        ast_expr *call = node_call(b, word, list, false, false);
+        ast_item item = {word->at, call, .alias = arena_printf(b->arena, "col%d", c)};
+        if (build_check(b, item.alias ? OK : ERR_MEMORY))
+            call->name = "unnest";
+        (void)BUILD_APPEND(b, items.items, items.count, item);
+    }
+    return query_select(b, (select_head){word, .items = items}, &(select_clauses){0});
 }
 
 ast_query *query_named(builder *b, const token *name, const ast_window *window) {
@@ -117,14 +151,11 @@ ast_query *query_set(builder *b, const token *word, const ast_query *left, const
     ast_query_kind kind = word->code == TK_UNION    ? QUERY_UNION
                           : word->code == TK_EXCEPT ? QUERY_EXCEPT
                                                     : QUERY_INTERSECT;
-    bool all = word[1].code == TK_ALL;
-    if (all && kind != QUERY_UNION)
-        return build_refuse(b, word->at, kind == QUERY_EXCEPT ? "except all" : "intersect all");
     ast_query *query = query_new(b, kind, left->at, MAX(left->depth, right->depth));
     if (query) {
         query->left = left;
         query->right = right;
-        query->all = all;
+        query->all = word[1].code == TK_ALL;
     }
     return query;
 }
@@ -194,6 +225,31 @@ ast_from *from_query(builder *b, const ast_query *query) {
         from->depth = query->depth;
     }
     return from;
+}
+
+ast_from *from_call(builder *b, const ast_expr *call) {
+    if (!building(b))
+        return NULL;
+    const value *path = &call->args[0]->literal;
+    if (call->count == 1 && type_is_text(path->type) &&
+        word_list_has("read_csv read_csv_auto read_json read_json_auto read_ndjson", call->name,
+                      strlen(call->name))) {
+        const char *name = arena_strndup(b->arena, text_data(&path->text), path->text.length);
+        build_check(b, name ? OK : ERR_MEMORY);
+        return from_new(b, FROM_PATH, call->args[0]->at, name);
+    }
+    ast_from *from = from_new(b, FROM_CALL, call->at, call->name);
+    if (from) {
+        from->call = call;
+        from->depth = call->depth;
+    }
+    return from;
+}
+
+ast_from *from_columns(builder *b, ast_from *source, ast_names columns) {
+    if (building(b))
+        source->columns = columns;
+    return source;
 }
 
 /* Taken as an alias, such a word would make `a asof join b` a plain join in silence. */

@@ -36,13 +36,12 @@ static const struct {
     {"recursive", "with recursive", NULL},
     {"collate", NULL, "Text compares by its bytes. To ignore case, compare lower(x)."},
     {"glob match similar rlike", NULL, "Use like, ilike or regexp."},
-    {"lateral unnest pivot unpivot tablesample indexed match_recognize", NULL, NULL},
+    {"lateral pivot unpivot tablesample indexed match_recognize", NULL, NULL},
     {"grouping rollup cube", NULL, "Join one query for each grouping with union all."},
     {"groups exclude", NULL, "A frame is rows or range."},
     {"within", "within group", "Use median(x) or percentile(x, p)."},
     {"default autoincrement generated", NULL, NULL},
     {"top fetch", NULL, "Use limit."},
-    {"any some", NULL, "Use in, exists, or a comparison with min or max."},
     {"safe_cast convert", NULL, "Use cast(x as TYPE) or try_cast(x as TYPE)."},
     {"xor", NULL, "Compare the two conditions with <>."},
     {"emit", NULL, "Use istream(...) or rstream(...), or the option --emit."},
@@ -110,19 +109,14 @@ static int enclosing_call(const diagnosis *d) {
 
 static bool refuse_unsupported(const diagnosis *d) {
     const token *t = &d->tokens[d->stuck];
-    if (t->code == TK_ALL && t[1].code == TK_LP) {
-        fail_at(d->err, ERR_QUERY, t->at, "a comparison with all is not supported");
-        failure_hint(d->err, "Use not in, not exists, or a comparison with min or max.");
-        return true;
-    }
     if (d->stuck && t[-1].code == TK_VALUES && t->code == TK_LP) {
-        fail_at(d->err, ERR_QUERY, t[-1].at, "values is supported only in insert");
-        failure_hint(d->err, "Write select ... union all select ...");
+        fail_at(d->err, ERR_QUERY, t[-1].at, "values needs parentheses here");
+        failure_hint(d->err, "Write from (values (1, 'a'), (2, 'b')) as t(n, name).");
         return true;
     }
     if (refuse_token(d, t) || (d->stuck && refuse_token(d, t - 1)))
         return true;
-    /* `any(select` */
+    /* `convert(x using` */
     int called = enclosing_call(d);
     return called >= 0 && refuse_token(d, &d->tokens[called]);
 }
@@ -259,8 +253,8 @@ static void say_what_is_expected(diagnosis *d) {
                          "from, where, group by, having, window, qualify, order by, limit.");
     if (d->stuck == 0 || (d->stuck == 1 && d->tokens[0].code == TK_ID)) {
         fail_unexpected(d, 0);
-        failure_hint(d->err, "A statement starts with select, with, istream, dstream, rstream, "
-                             "create, insert, drop, copy, explain or def.");
+        failure_hint(d->err, "A statement starts with select, from, with, istream, dstream, "
+                             "rstream, create, insert, drop, copy, explain or def.");
     } else if (could_come(d, TK_CASE)) {
         failure_hint(d->err, "Expected an expression.");
     } else if (could_come(d, TK_DURATION)) {

@@ -29,7 +29,7 @@
 %fallback ID
     AT EXTRACT
     ANALYZE ASC BROOKLET BY CAST CHECK CONSTRAINT COPY CREATE CROSS CURRENT DESC DOT DROP END
-    ESCAPE EXPLAIN FILTER FIRST FOLLOWING FOREIGN FULL GROUP IF INDEX INNER INSERT INTERVAL INTO
+    ESCAPE EXCLUDE EXPLAIN FILTER FIRST FOLLOWING FOREIGN FULL GROUP IF INDEX INNER INSERT INTERVAL INTO
     KEY LAST LEFT LIKE LIMIT NATURAL NOW NULLS OFFSET ORDER OUTER OVER PARTITION PRECEDING PRIMARY
     QUALIFY RANGE REFERENCES REGEXP REPLACE RIGHT ROW ROWS SESSION SLIDE STREAM STREAM_OP TABLE
     TEMPORARY TIME_PREFIX TO UNBOUNDED UNIQUE VALUES VIEW WINDOW WITH.
@@ -173,10 +173,17 @@ named_query(A) ::= name(N). { A = query_named(b, N, NULL); }
 %type enclosed {ast_query *}
 enclosed(A) ::= LP query(Q) RP. { A = Q; }
 enclosed(A) ::= LP enclosed(Q) RP. { A = Q; }
+enclosed(A) ::= LP VALUES(T) value_rows(R) RP. { A = query_values(b, T, R); }
 enclosed(A) ::= STREAM_OP(T) LP query_or_name(Q) RP. { A = query_stream(b, T, Q); }
 enclosed(A) ::= STREAM_OP(T) LP name(N) stream_window(W) RP. {
     A = query_stream(b, T, query_named(b, N, W));
 }
+
+%type value_rows {ast_exprs}
+value_rows(A) ::= value_row(R). { A = exprs_add(b, (ast_exprs){0}, R); }
+value_rows(A) ::= value_rows(L) COMMA value_row(R). { A = exprs_add(b, L, R); }
+%type value_row {ast_expr *}
+value_row(A) ::= LP(T) exprs(X) RP. { A = node_several(b, AST_ROW, T, X); }
 
 %type query {ast_query *}
 query(A) ::= body(A).
@@ -210,8 +217,8 @@ set_operator(A) ::= UNION|EXCEPT|INTERSECT(A).
 set_operator(A) ::= UNION|EXCEPT|INTERSECT(A) ALL|DISTINCT.
 
 %type tail {query_ending}
-tail(A) ::= ORDER BY orders(O). { A = (query_ending){.order = O}; }
-tail(A) ::= ORDER BY orders(O) limit(L). { A = L; A.order = O; }
+tail(A) ::= ORDER BY result_order(O). { A = (query_ending){.order = O}; }
+tail(A) ::= ORDER BY result_order(O) limit(L). { A = L; A.order = O; }
 tail(A) ::= limit(A).
 %type limit {query_ending}
 limit(A) ::= LIMIT expr(L). { A = (query_ending){.limit = L}; }
@@ -220,13 +227,20 @@ limit(A) ::= LIMIT expr(O) COMMA expr(L). { A = (query_ending){.limit = L, .offs
 limit(A) ::= OFFSET expr(O). { A = (query_ending){.offset = O}; }
 limit(A) ::= OFFSET expr(O) LIMIT expr(L). { A = (query_ending){.limit = L, .offset = O}; }
 
+%type result_order {ast_orders}
+result_order(A) ::= orders(A).
+result_order(A) ::= all(X) sorting(O). { O.expr = X; A = orders_add(b, (ast_orders){0}, O); }
+%type all {ast_expr *}
+all(A) ::= ALL(T). { A = node_several(b, AST_ALL, T, (ast_exprs){0}); }
 %type orders {ast_orders}
 orders(A) ::= order(O). { A = orders_add(b, (ast_orders){0}, O); }
 orders(A) ::= orders(L) COMMA order(O). { A = orders_add(b, L, O); }
 %type order {ast_order}
-order(A) ::= expr(X) direction(D). { A = (ast_order){X, D, !D}; }
-order(A) ::= expr(X) direction(D) NULLS FIRST. { A = (ast_order){X, D, true}; }
-order(A) ::= expr(X) direction(D) NULLS LAST. { A = (ast_order){X, D, false}; }
+order(A) ::= expr(X) sorting(O). { A = O; A.expr = X; }
+%type sorting {ast_order}
+sorting(A) ::= direction(D). { A = (ast_order){NULL, D, !D}; }
+sorting(A) ::= direction(D) NULLS FIRST. { A = (ast_order){NULL, D, true}; }
+sorting(A) ::= direction(D) NULLS LAST. { A = (ast_order){NULL, D, false}; }
 %type direction {bool}
 direction(A) ::= . { A = false; }
 direction(A) ::= ASC. { A = false; }
@@ -236,8 +250,16 @@ direction(A) ::= DESC. { A = true; }
 select(A) ::= head(H) from(F) where(W) group(G) having(V) windows(N) qualify(Q). {
     A = query_select(b, H, &(select_clauses){F, W, G, V, N, Q});
 }
+select(A) ::= FROM(T) joins(F) late_head(H) where(W) group(G) having(V) windows(N) qualify(Q). {
+    H.select = T;
+    A = query_select(b, H, &(select_clauses){F, W, G, V, N, Q});
+}
+%type late_head {select_head}
+late_head(A) ::= . { A = (select_head){0}; }
+late_head(A) ::= head(A).
 
 %type head {select_head}
+head(A) ::= SELECT(T) DISTINCT ON LP exprs(K) RP items(I). { A = (select_head){T, NULL, I, false, K}; }
 head(A) ::= SELECT(T) distinct(D) items(I). { A = (select_head){T, NULL, I, D}; }
 head(A) ::= SELECT(T) distinct(D) SELECT_STREAM(S) LP distinct(E) items(I) RP. {
     A = (select_head){T, S, I, D || E};
@@ -254,11 +276,29 @@ distinct(A) ::= DISTINCT. { A = true; }
 items(A) ::= item(I). { A = items_add(b, (item_list){0}, I); }
 items(A) ::= items(L) COMMA item(I). { A = items_add(b, L, I); }
 %type item {select_item}
-item(A) ::= STAR(T). { A = (select_item){.star = T}; }
-item(A) ::= name(N) PERIOD STAR(T). { A = (select_item){.star = T, .name = N}; }
+item(A) ::= STAR(T) exclude(E) replace(R). { A = (select_item){T, NULL, NULL, E, R}; }
+item(A) ::= name(N) PERIOD STAR(T) exclude(E) replace(R). { A = (select_item){T, NULL, N, E, R}; }
 item(A) ::= expr(X). { A = (select_item){.expr = X}; }
 item(A) ::= expr(X) alias(N). { A = (select_item){.expr = X, .name = N}; }
 item(A) ::= expr(X) STRING(N). { A = (select_item){.expr = X, .name = N}; }
+%type exclude {ast_exprs}
+exclude(A) ::= . { A = (ast_exprs){0}; }
+exclude(A) ::= EXCLUDE column_name(C). { A = exprs_add(b, (ast_exprs){0}, C); }
+exclude(A) ::= EXCLUDE LP column_names(L) RP. { A = L; }
+%type column_names {ast_exprs}
+column_names(A) ::= column_name(C). { A = exprs_add(b, (ast_exprs){0}, C); }
+column_names(A) ::= column_names(L) COMMA column_name(C). { A = exprs_add(b, L, C); }
+%type column_name {ast_expr *}
+column_name(A) ::= name(N). { A = node_column(b, NULL, N); }
+column_name(A) ::= name(T) PERIOD name(N). { A = node_column(b, T, N); }
+%type replace {item_list}
+replace(A) ::= . { A = (item_list){0}; }
+replace(A) ::= REPLACE LP replacements(L) RP. { A = L; }
+%type replacements {item_list}
+replacements(A) ::= expr(X) AS name(N). { A = items_add(b, (item_list){0}, (select_item){NULL, X, N}); }
+replacements(A) ::= replacements(L) COMMA expr(X) AS name(N). {
+    A = items_add(b, L, (select_item){NULL, X, N});
+}
 alias(A) ::= name(A).
 alias(A) ::= AS ID|QUOTED|STRING(N). { A = N; }
 
@@ -268,6 +308,7 @@ where(A) ::= WHERE expr(X). { A = X; }
 %type group {ast_exprs}
 group(A) ::= . { A = (ast_exprs){0}; }
 group(A) ::= GROUP BY exprs(X). { A = X; }
+group(A) ::= GROUP BY all(X). { A = exprs_add(b, (ast_exprs){0}, X); }
 %type having {ast_expr *}
 having(A) ::= . { A = NULL; }
 having(A) ::= HAVING expr(X). { A = X; }
@@ -300,12 +341,15 @@ join_kind(A) ::= INNER|CROSS. { A = JOIN_INNER; }
 join_kind(A) ::= LEFT outer. { A = JOIN_LEFT; }
 join_kind(A) ::= RIGHT outer. { A = JOIN_RIGHT; }
 join_kind(A) ::= FULL outer. { A = JOIN_FULL; }
+join_kind(A) ::= SEMI. { A = JOIN_SEMI; }
+join_kind(A) ::= ANTI. { A = JOIN_ANTI; }
 outer ::= .
 outer ::= OUTER.
 
 %type from_item {ast_from *}
 from_item(A) ::= source(A).
 from_item(A) ::= source(S) alias(N). { A = from_label(b, S, N, NULL); }
+from_item(A) ::= source(S) alias(N) names(C). { A = from_columns(b, from_label(b, S, N, NULL), C); }
 from_item(A) ::= source(S) stream_window(W). { A = from_label(b, S, NULL, W); }
 from_item(A) ::= source(S) alias(N) stream_window(W). { A = from_label(b, S, N, W); }
 from_item(A) ::= source(S) stream_window(W) alias(N). { A = from_label(b, S, N, W); }
@@ -315,6 +359,8 @@ source(A) ::= name(N). { A = from_name(b, N); }
 source(A) ::= STRING(N). { A = from_name(b, N); }
 source(A) ::= file_name(F). { A = from_file(b, F); }
 source(A) ::= enclosed(Q). [SUBQUERY] { A = from_query(b, Q); }
+source(A) ::= name(N) LP exprs(X) RP. { A = from_call(b, node_call(b, N, X, false, false)); }
+source(A) ::= LATERAL name(N) LP exprs(X) RP. { A = from_call(b, node_call(b, N, X, false, false)); }
 source(A) ::= LP joins(J) RP. { A = J; }
 %type file_name {span}
 file_name(A) ::= name(N) PERIOD ID(E). { A = span_join(N->at, E->at); }
@@ -396,7 +442,8 @@ expr(A) ::= interval(I). { A = node_interval(b, I); }
 expr(A) ::= name(N). { A = node_column(b, NULL, N); }
 expr(A) ::= name(T) PERIOD name(N). { A = node_column(b, T, N); }
 expr(A) ::= LP(T) expr(X) RP. { A = node_widen(b, T, X); }
-expr(A) ::= LP(T) expr COMMA exprs RP. { A = NULL; build_refuse(b, T->at, "a row value"); }
+expr(A) ::= LP(T) exprs(L) COMMA expr(X) RP. { A = node_several(b, AST_ROW, T, exprs_add(b, L, X)); }
+expr(A) ::= LB(T) exprs_opt(L) RB. { A = node_several(b, AST_LIST, T, L); }
 expr(A) ::= enclosed(Q). [SUBQUERY] { A = node_subquery(b, AST_SUBQUERY, NULL, Q); }
 expr(A) ::= EXISTS(T) enclosed(Q). { A = node_widen(b, T, node_subquery(b, AST_EXISTS, NULL, Q)); }
 expr(A) ::= CAST(T) LP expr(X) AS type(Y) RP. { A = node_cast(b, T, X, Y); }
@@ -423,6 +470,7 @@ call(A) ::= TRY_CAST(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X,
 %type filter {ast_expr *}
 filter(A) ::= . { A = NULL; }
 filter(A) ::= FILTER LP WHERE expr(X) RP. { A = X; }
+filter(A) ::= FILTER LP expr(X) RP. { A = X; }
 
 expr(A) ::= PLUS(T) expr(X). [UNARY] { A = node_widen(b, T, X); }
 expr(A) ::= MINUS(T) expr(X). [UNARY] { A = node_negate(b, T, X); }
@@ -432,6 +480,8 @@ expr(A) ::= expr(X) STAR|SLASH|PERCENT(T) expr(Y). { A = node_binary(b, T, X, Y)
 expr(A) ::= expr(X) PLUS|MINUS(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) LT|LE|GT|GE(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) EQ|NE(T) expr(Y). { A = node_binary(b, T, X, Y); }
+expr(A) ::= expr(X) LT|LE|GT|GE(T) ANY|ALL enclosed(Q). { A = node_quantified(b, T, X, Q); }
+expr(A) ::= expr(X) EQ|NE(T) ANY|ALL enclosed(Q). { A = node_quantified(b, T, X, Q); }
 expr(A) ::= expr(X) AND(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) OR(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) AMPERSAND|BAR|SHIFT_LEFT|SHIFT_RIGHT(T) expr(Y). {
@@ -489,6 +539,7 @@ expr(A) ::= expr(X) between(N) expr(Y) AND expr(Z). [BETWEEN] {
     A = node_not(b, N, node_of(b, AST_BETWEEN, X, Y, Z));
 }
 expr(A) ::= expr(X) in(N) LP exprs_opt(L) RP. [IN] { A = node_not(b, N, node_in(b, X, L)); }
+expr(A) ::= expr(X) in(N) LB exprs_opt(L) RB. [IN] { A = node_not(b, N, node_in(b, X, L)); }
 expr(A) ::= expr(X) in(N) operand(Q). [IN] {
     A = node_not(b, N, node_subquery(b, AST_IN_QUERY, X, Q));
 }

@@ -109,10 +109,18 @@ static const char *skip_quoted(const char *c, lexer_mode mode) {
     return NULL;
 }
 
-/* The end of a name in square brackets. These can stand only where a window cannot. */
+static bool opens_unnest(const token *t) {
+    size_t end = t->at.offset, length = strlen("unnest");
+    while (end && t->at.source[end - 1] == ' ')
+        end--;
+    return token_is(t, "(") && end >= length &&
+           spells(t->at.source + end - length, length, "unnest");
+}
+
+/* The end of a name in square brackets. These can stand only where a window or a list cannot. */
 static const char *skip_bracketed_name(const char *c, const token *before) {
     bool may_be_name = before->kind == TOKEN_SYMBOL
-                           ? !token_is_any(before, ") ]")
+                           ? !token_is_any(before, ") ]") && !opens_unnest(before)
                            : token_is_any(before, "select distinct from join on where by having "
                                                   "as and or not when then else");
     if (!may_be_name)

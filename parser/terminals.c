@@ -11,6 +11,8 @@ static const terminal keywords[] = {
     {"all", TK_ALL, WORD_RESERVED},
     {"analyze", TK_ANALYZE, WORD_SOFT},
     {"and", TK_AND, WORD_RESERVED},
+    {"anti", TK_ANTI, WORD_SOFT},
+    {"any", TK_ANY, WORD_SOFT},
     {"as", TK_AS, WORD_RESERVED},
     {"asc", TK_ASC, WORD_SOFT},
     {"asof", TK_ASOF, WORD_SOFT},
@@ -37,6 +39,7 @@ static const terminal keywords[] = {
     {"end", TK_END, WORD_SOFT},
     {"escape", TK_ESCAPE, WORD_OPENER},
     {"except", TK_EXCEPT, WORD_RESERVED},
+    {"exclude", TK_EXCLUDE, WORD_SOFT},
     {"exists", TK_EXISTS, WORD_RESERVED},
     {"explain", TK_EXPLAIN, WORD_SOFT},
     {"extract", TK_EXTRACT, WORD_SOFT},
@@ -64,6 +67,7 @@ static const terminal keywords[] = {
     {"join", TK_JOIN, WORD_RESERVED},
     {"key", TK_KEY, WORD_SOFT},
     {"last", TK_LAST, WORD_SOFT},
+    {"lateral", TK_LATERAL, WORD_SOFT},
     {"left", TK_LEFT, WORD_OPENER},
     {"like", TK_LIKE, WORD_OPENER},
     {"limit", TK_LIMIT, WORD_OPENER},
@@ -95,8 +99,10 @@ static const terminal keywords[] = {
     {"rows", TK_ROWS, WORD_SOFT},
     {"rstream", TK_STREAM_OP, WORD_SOFT},
     {"select", TK_SELECT, WORD_RESERVED},
+    {"semi", TK_SEMI, WORD_SOFT},
     {"session", TK_SESSION, WORD_SOFT},
     {"slide", TK_SLIDE, WORD_SOFT},
+    {"some", TK_ANY, WORD_SOFT},
     {"stream", TK_STREAM, WORD_SOFT},
     {"table", TK_TABLE, WORD_SOFT},
     {"temp", TK_TEMPORARY, WORD_SOFT},
@@ -214,6 +220,14 @@ static bool acts_as_keyword(const token *t, neighbours n) {
     case TK_AT: return token_is(n.next, "time") && token_is(n.second_next, "zone");
     case TK_EXTRACT:
         return next == TK_LP && n.second_next->code && n.second_next[1].code == TK_FROM;
+    case TK_SEMI:
+    case TK_ANTI: return next == TK_JOIN && !token_is_any(n.before, "as from join , =");
+    case TK_LATERAL:
+        return token_is_any(n.next, "unnest range generate_series") && n.second_next->code == TK_LP;
+    case TK_ANY:
+        return token_is_any(n.before, "= == <> != < <= > >=") && next == TK_LP &&
+               token_is_any(n.second_next, "select from with values istream dstream rstream");
+    case TK_VALUES: return next == TK_LP || n.before->code != TK_LP;
     case TK_CHECK: return next == TK_LP;
     case TK_CONSTRAINT:
         return could_be_name(n.next) &&

@@ -17,7 +17,7 @@ static status gather_defs(by_hand *h, def_list outer, arena *a, failure *err) {
         defs[i] = i < outer.count ? outer.defs[i] : text->defs[i - outer.count];
     for (int i = 0; i < text->def_count; i++)
         TRY(def_check_alone(text->defs[i], a->mem, err));
-    h->module = (def_module){{defs, outer.count + text->def_count}, .arena = a};
+    h->module = (def_module){{defs, outer.count + text->def_count, outer.sql}, .arena = a};
     return OK;
 }
 

@@ -44,6 +44,7 @@ typedef struct {
     bool timed, has_join;
     bool stamps; /* `_time` is used. */
     bool unsettled;
+    const struct scalar_def *scalar_defs; /* One for each def and types of arguments. */
 
     /* Made afresh by each binding. */
     column_facts *columns;

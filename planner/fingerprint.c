@@ -102,6 +102,10 @@ static uint64_t with_parameters(const planner *p, uint64_t print, const node *n)
         print = mix(mix(print, n->asof.kind.direction), (uint64_t)n->asof.delay);
         return mix(mix(print, n->asof.kind.strict), n->asof.kind.outer);
     case NODE_JOIN: return mix(print, n->join.kind);
+    case NODE_UNNEST:
+        for (int i = 0; i < n->outputs.count; i++)
+            print = fingerprint_columns(p, mix(print, n->lists[i].kind), n->lists[i].args);
+        return print;
     case NODE_STREAM: return fingerprint_columns(p, mix(print, n->stream), n->outputs);
     default: return print;
     }
@@ -136,7 +140,7 @@ static uint64_t of_output(const planner *p, const node *n, uint64_t rows, int i)
     if (n->kind == NODE_UNION)
         return fingerprint_columns(p, rows,
                                    (index_list){2, (int[]){n->sides[0].at[i], n->sides[1].at[i]}});
-    return mix(rows, n->kind);
+    return mix(rows + (n->kind == NODE_UNNEST ? (uint64_t)i : 0), n->kind);
 }
 
 uint64_t fingerprint_node(planner *p, const node *n) {

@@ -268,8 +268,12 @@ bool node_is_rowwise(const node *n) {
     return n->kind == NODE_FILTER || n->kind == NODE_MAP;
 }
 
+bool node_is_stateless(const node *n) {
+    return node_is_rowwise(n) || n->kind == NODE_UNNEST;
+}
+
 const node *node_driver(const node *n) {
-    while (node_is_rowwise(n) || (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
+    while (node_is_stateless(n) || (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
         n = n->left;
     return n;
 }

@@ -8,6 +8,7 @@
 #include "planner/calls.h"
 #include "planner/inputs.h"
 #include "relops/over/asof.h"
+#include "relops/unnest.h"
 
 /* The passes recurse, and sharing compares every operator with every other. */
 enum { MAX_PLAN_DEPTH = 4 * MAX_NESTING, MAX_PLAN_SIZE = 20 * MAX_NESTING };
@@ -26,7 +27,8 @@ typedef enum {
     NODE_OVER,
     NODE_STREAM,
     NODE_FRAMES, /* An `over` whose rows wait for their frames. */
-    NODE_ASOF    /* Its `keys` are the left side's, and then as many of the right's. */
+    NODE_ASOF,   /* Its `keys` are the left side's, and then as many of the right's. */
+    NODE_UNNEST  /* Repeats each row beside the elements of its lists. */
 } node_kind;
 
 typedef struct {
@@ -38,6 +40,13 @@ typedef struct {
     definition *items;
     int count;
 } definition_list;
+
+/* A list for each row, made of the columns `args`. */
+typedef struct {
+    list_kind kind;
+    index_list args;
+    span at;
+} list_node;
 
 /* By column numbers. */
 typedef struct {
@@ -88,6 +97,7 @@ struct node {
             asof_kind kind;
             int64_t delay; /* Of the left side; or if it is negative, of the right. */
         } asof;
+        list_node *lists; /* One for each of `outputs`. */
     };
 
     /* Worked out by node_new. */
@@ -134,6 +144,8 @@ id_set ordering_columns(planner *p, ordering order);
 id_set node_keys(planner *p, const node *n);
 /* Whether `n` only filters or extends the rows of its left input, each by itself. */
 bool node_is_rowwise(const node *n);
-/* The first node down the left side of `n` that is not rowwise, nor a join that keeps no
+/* The same, or gives any number of rows for each. */
+bool node_is_stateless(const node *n);
+/* The first node down the left side of `n` that is not stateless, nor a join that keeps no
  * unmatched right rows. */
 const node *node_driver(const node *n);

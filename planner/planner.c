@@ -56,6 +56,8 @@ static relation bind_for_use(planner *p, const ast_query *query) {
             demand(p, lineage, DEMAND_NUMBER);
         if (p->options->use == USE_CHART && lineage_looks_like_times(lineage))
             demand(p, lineage, DEMAND_TIME);
+        if (p->options->use == USE_TABLE)
+            demand(p, lineage, DEMAND_ORDER);
     }
     return r;
 }

@@ -66,3 +66,6 @@ status translation_input(translation *t, source *s, int *queue);
  * time order, weighted only if they are changes, and last of all a batch whose progress_is_end.
  * That may come before the inputs end, as under `limit`. */
 status plan_translate(plan *p, translation *t, int *queue, failure *err);
+
+/* For a def_list. */
+extern const struct sql_library sql_functions;

@@ -11,7 +11,8 @@ typedef struct {
     cql *db;
     script *script;
     const ast_statement *statement;
-    object *target;
+    object *target;       /* For `create table ... as`, NULL until the query has run. */
+    ast_statement *table; /* Which is then declared by this. */
     arena arena;
     int *positions; /* The target's column for each value of a row. */
     int width;
@@ -63,7 +64,7 @@ static status check_width(insertion *in, int width) {
 
 /* Appends a row of NULLs. */
 static status new_row(insertion *in, value **row) {
-    size_t columns = in->target->column_count;
+    size_t columns = in->target ? in->target->column_count : in->width;
     TRY(RESERVE(&in->db->mem, in->values, in->capacity, (in->row_count + 1) * columns));
     *row = in->values + in->row_count++ * columns;
     for (size_t c = 0; c < columns; c++)
@@ -78,7 +79,7 @@ static status collect(void *context, batch *rows, failure *err) {
         value *row = NULL;
         TRY(new_row(in, &row));
         for (int c = 0; c < in->width; c++) {
-            value *x = &row[in->positions[c]];
+            value *x = &row[in->target ? in->positions[c] : c];
             *x = vector_get(&rows->columns[c], i);
             TRY(value_keep(x, &in->arena));
         }
@@ -86,11 +87,49 @@ static status collect(void *context, batch *rows, failure *err) {
     return OK;
 }
 
+static bool follows(const run_query *q) {
+    for (int i = 0; i < q->input_count; i++)
+        if (q->inputs[i]->followed)
+            return true;
+    return false;
+}
+
+/* The columns that the statement does not name, or gives no type, follow the result's. */
+static status describe_table(insertion *in, const run_query *q) {
+    const ast_statement *s = in->statement;
+    if (follows(q))
+        return with_hint(&in->db->err,
+                         fail_at(&in->db->err, ERR_QUERY, s->name_at,
+                                 "a table cannot be filled from input that never ends"),
+                         "Write create view ... as, or create stream ... as.");
+    in->width = MAX(s->column_count, q->shape->types.count);
+    arena *a = &in->script->arena;
+    ast_column *columns = ARENA_ARRAY(a, ast_column, in->width);
+    if (!columns || !(in->table = arena_copy(a, s, sizeof *s)))
+        return ERR_MEMORY;
+    for (int c = 0; c < q->shape->types.count; c++) {
+        const char *name = q->shape->names[c];
+        value_type type = q->shape->types.types[c];
+        columns[c] = c < s->column_count
+                         ? s->columns[c]
+                         : (ast_column){s->name_at, .name = arena_strndup(a, name, strlen(name))};
+        if (!columns[c].name)
+            return ERR_MEMORY;
+        if (columns[c].type == TYPE_NULL)
+            columns[c].type = type == TYPE_NULL ? TYPE_INT : type;
+    }
+    in->table->query = NULL;
+    in->table->columns = columns;
+    in->table->column_count = in->width;
+    return OK;
+}
+
 static status run_collecting(insertion *in, run *r, const ast_query *query) {
     run_query *q = NULL;
     r->plan.settings.emit = EMIT_FINAL;
     r->plan.settings.stats = false;
-    TRY(run_plan_query(r, query, USE_ROWS, &q));
+    TRY(run_plan_query(r, query, in->target ? USE_ROWS : USE_TABLE, &q));
+    TRY(in->target ? OK : describe_table(in, q));
     TRY(check_width(in, q->shape->types.count));
     TRY(run_add(r, q, &(sink_options){.take = collect, .context = in}, query->at));
     TRY(run_start(r));
@@ -150,9 +189,17 @@ static status insert_rows(insertion *in) {
     return push_rows(in->db, in->target, in->values, in->row_count, s->name_at);
 }
 
+static status fill_table(insertion *in) {
+    const ast_statement *s = in->statement;
+    TRY(collect_query(in, s->query));
+    TRY(catalog_create(&in->db->catalog, in->script, in->table, &in->db->err));
+    object *table = catalog_declared(&in->db->catalog, s->name);
+    return push_rows(in->db, table, in->values, in->row_count, s->name_at);
+}
+
 status insert_statement(cql *db, script *from, const ast_statement *insert) {
     insertion in = {.db = db, .script = from, .statement = insert, .arena.mem = &db->mem};
-    status outcome = insert_rows(&in);
+    status outcome = insert->kind == STATEMENT_CREATE ? fill_table(&in) : insert_rows(&in);
     mem_free(in.values);
     arena_free(&in.arena);
     return outcome;

@@ -3,5 +3,5 @@
 
 #include "engine/handle.h"
 
-/* If any row cannot be converted, none is added. */
+/* Also of `create table ... as`. If any row cannot be converted, none is added. */
 status insert_statement(cql *db, script *from, const ast_statement *insert);

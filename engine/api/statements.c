@@ -232,8 +232,17 @@ static status execute_explain(session *s, const ast_statement *statement) {
     return outcome;
 }
 
+static status execute_insert(session *s, const ast_statement *insert) {
+    if (insert->query && can_run_early(s))
+        TRY(run_pending(s));
+    return insert_statement(s->db, s->script, insert);
+}
+
 static status execute_create(session *s, const ast_statement *create) {
     catalog *c = &s->db->catalog;
+    if (create->query && create->object == OBJECT_TABLE &&
+        (create->or_replace || !catalog_declared(c, create->name)))
+        return execute_insert(s, create);
     references read;
     TRY(references_of(create->query, c, &s->scratch, &read));
     bool changes_nothing = create->if_exists && catalog_declared(c, create->name);
@@ -246,12 +255,6 @@ static status execute_create(session *s, const ast_statement *create) {
                              "Give it a name that its query does not read.");
     }
     return catalog_create(c, s->script, create, &s->db->err);
-}
-
-static status execute_insert(session *s, const ast_statement *insert) {
-    if (insert->query && can_run_early(s))
-        TRY(run_pending(s));
-    return insert_statement(s->db, s->script, insert);
 }
 
 static status execute_statement(session *s, const ast_statement *statement) {

@@ -155,10 +155,6 @@ status catalog_create(catalog *c, script *from, const ast_statement *create, fai
                          fail_at(err, ERR_QUERY, create->name_at, "there is already a %s \"%s\"",
                                  object_kind(old), old->name),
                          "Drop it first, or write create or replace.");
-    if (create->query && create->object == OBJECT_TABLE)
-        return with_hint(
-            err, fail_at(err, ERR_QUERY, create->name_at, "create table ... as is not supported"),
-            "Use create view ... as, or declare the columns and insert the query.");
     object *o = object_new(c->mem);
     return o ? enter(c, o, declare(o, from, create, err)) : ERR_MEMORY;
 }

@@ -119,6 +119,7 @@ static status walk_from(walker *w, const ast_from *from, const scope *in) {
     case FROM_PATH: return add_name(w, from);
     case FROM_QUERY:
         return walk_query(w, from->query, &(scope){in->outer, in->with, in->count, NULL});
+    case FROM_CALL: return walk_expr(w, from->call, in);
     case FROM_JOIN: break;
     }
     TRY(walk_from(w, from->left, in));
@@ -145,8 +146,13 @@ static status walk_query(walker *w, const ast_query *query, const scope *outer) 
     TRY(walk_query(w, query->right, &in));
     in.query = query;
     TRY(walk_from(w, query->from, &in));
-    for (int i = 0; i < query->item_count; i++)
-        TRY(walk_expr(w, query->items[i].expr, &in));
+    for (int at = 0; at < query->item_count; at++) {
+        const ast_item *item = &query->items[at];
+        TRY(walk_expr(w, item->expr, &in));
+        for (int i = 0; i < item->replacement_count; i++)
+            TRY(walk_expr(w, item->replacements[i].expr, &in));
+    }
+    TRY(walk_list(w, query->distinct_on.items, query->distinct_on.count, &in));
     for (int i = 0; i < query->window_count; i++)
         TRY(walk_over(w, &query->windows[i], &in));
     TRY(walk_expr(w, query->where, &in));

@@ -18,7 +18,7 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
     plan_options options = {
         .find = find_for_planner,
         .context = q,
-        .defs = {c->defs, c->def_count},
+        .defs = {c->defs, c->def_count, &sql_functions},
         .emit = r->plan.settings.emit,
         .use = q->use,
         .forget = r->plan.settings.forget,

@@ -173,6 +173,13 @@ static term *trace_with_args(const frame *f, const code *c) {
                                 : items_like(f->algebra, c->constant, inner.slots, c->count);
 }
 
+/* The arguments may assign to variables. */
+static term *trace_sql(const frame *f, const code *c) {
+    for (int i = 0; i < c->count; i++)
+        trace(f, c->args[i]);
+    return term_stuck(f->algebra, c->source, "calls a function of SQL");
+}
+
 /* ---- Loops ---- */
 
 static void bind(const frame *f, const code *c, term *x) {
@@ -276,6 +283,7 @@ static term *trace_here(const frame *f, const code *c) {
     case CODE_FIELD: return trace_field(f, c);
     case CODE_ITEMS:
     case CODE_CALL: return trace_with_args(f, c);
+    case CODE_SQL: return trace_sql(f, c);
     case CODE_IF: return trace_if(f, c);
     case CODE_BLOCK:
         for (int i = 0; i < c->count; i++)

@@ -47,6 +47,10 @@ typedef struct {
     int subquery_count;
     const expr *condition;
     definition_list definitions;
+    /* Unnested side by side, once what they are made of is defined; `elements` come of them. */
+    list_node *lists;
+    int list_count;
+    index_list elements;
 } layer;
 
 /* A call with `over`. */
@@ -83,6 +87,8 @@ struct select_state {
     int bound_key_count;
     call_list aggregates;
     bool has_bare_columns; /* Neither grouped nor aggregated. */
+    int bare_time;         /* A `_time` that is neither; 0 for none. */
+    index_list distinct_on;
     over_use *overs;
     int over_count;
 };
@@ -107,6 +113,24 @@ void hint_function(const select_state *s, const ast_expr *e);
 /* grouping.c */
 const node *apply_grouping(select_state *s, const node *input, const relation *out);
 
+/* unnest.c */
+/* A call of unnest. */
+term bind_unnest(select_state *s, const ast_expr *e);
+/* The rows of `left`, each beside those that the call in `from` gives for it, or if `pads` and
+ * there are none, beside a NULL. The result lists only the call's columns. */
+from_result bind_call_in_from(place at, const ast_from *from, from_result left, bool pads);
+/* The definitions and the lists of a layer. */
+const node *apply_definitions(planner *p, const node *input, const layer *l);
+/* Each row as many times as `count` says. */
+const node *repeat_rows(planner *p, const node *input, const expr *count);
+/* Refuses the call `e` if it makes a list, where no unnest takes it. */
+void refuse_list(planner *p, const ast_expr *e);
+
+/* comparisons.c */
+/* A comparison, `between` or `in` whose first operand is a row value. */
+const expr *bind_row_comparison(select_state *s, const ast_expr *e);
+term bind_subquery(select_state *s, const ast_expr *e);
+
 /* from.c */
 from_result bind_from(place at, const ast_from *from);
 
@@ -125,6 +149,8 @@ void seek_times(planner *p, const node *n, bool needs_durations);
 const scope_column *find_column(planner *p, const from_result *from, const char *table,
                                 const char *name, span at);
 bool has_table(const from_result *from, const char *table);
+/* If the column `e` is in the select list, the earlier item that has it as its alias; or NULL. */
+const ast_item *find_earlier_item(const select_state *s, const ast_expr *e);
 term bind_column(select_state *s, const ast_expr *e);
 /* Whether `e` is in double quotes and names nothing. */
 bool is_unknown_quoted(select_state *s, const ast_expr *e);
@@ -135,12 +161,15 @@ term bind_expr(select_state *s, const ast_expr *e);
 term bind_for(select_state *s, const ast_expr *e, argument_use use);
 /* What is compared with `other`, and so may be a string in double quotes. */
 term bind_beside(select_state *s, const ast_expr *e, term other);
+expr_op operator_of(ast_expr_kind kind);
+const expr *compare_terms(select_state *s, expr_op op, term a, term b, span at);
 /* As a boolean; NULL for a missing clause. */
 const expr *bind_condition(select_state *s, const ast_expr *e);
 /* An expression that reads no column; NULL after refusing any other. */
 const expr *bind_constant(place at, const ast_expr *e, const char *clause);
 
 /* calls.c */
+bool is_aggregate_call(planner *p, const ast_expr *e);
 term bind_call(select_state *s, const ast_expr *e);
 /* Binds the arguments, if `e` is an aggregate. `result` gets its type and origins. */
 bool bind_aggregate_call(select_state *s, const ast_expr *e, call_node *call, column_facts *result);
@@ -153,6 +182,9 @@ void add_argument(select_state *s, call_node *call, term value, span at);
 /* builtin.c */
 void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
                             column_facts *result);
+
+/* defs.c */
+term bind_scalar_def(select_state *s, const ast_expr *e, const ast_def *def);
 
 /* over.c */
 term bind_over(select_state *s, const ast_expr *e);

@@ -24,6 +24,10 @@ static const aggregate_function *find_builtin(const ast_expr *e) {
     return f && e->count > 1 && f->max_args == 1 && f->uses[0] == USE_ORDER ? NULL : f;
 }
 
+bool is_aggregate_call(planner *p, const ast_expr *e) {
+    return !def_scalar_find(p->options->defs, e->name) && (find_def(p, e) || find_builtin(e));
+}
+
 void add_argument(select_state *s, call_node *call, term value, span at) {
     planner *p = s->place.planner;
     id_set reads = set_read_by(p, value.e);
@@ -193,10 +197,16 @@ term bind_call(select_state *s, const ast_expr *e) {
         refuse(p, e->at, "Only built-in aggregates do.", "%s takes no ORDER BY", e->name);
     if (e->over)
         return bind_over(s, e);
-    if (find_def(p, e) || find_builtin(e))
+    const ast_def *def = def_scalar_find(p->options->defs, e->name);
+    if (def)
+        return bind_scalar_def(s, e, def);
+    if (is_aggregate_call(p, e))
         return bind_aggregate(s, e);
     if (function_find(e->name))
         return bind_scalar(s, e);
+    if (!strcasecmp(e->name, "unnest"))
+        return bind_unnest(s, e);
+    refuse_list(p, e);
     if (over_function_named(e->name) != OVER_AGGREGATE)
         refuse(p, e->at, "Add over (order by ...).", "%s needs an OVER clause", e->name);
     if (failed(p))

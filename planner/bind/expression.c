@@ -109,6 +109,11 @@ static const expr *compare(select_state *s, expr_op op, const expr *a, const exp
                 means_timestamp(a) ? clock_as_timestamp(p, b) : b, at);
 }
 
+const expr *compare_terms(select_state *s, expr_op op, term a, term b, span at) {
+    demand_comparable(s->place.planner, a, b);
+    return compare(s, op, a.e, b.e, at);
+}
+
 static const expr *bind_comparison(select_state *s, const ast_expr *e, expr_op op) {
     int first = is_unknown_quoted(s, e->args[0]);
     term one = bind_expr(s, e->args[first]);
@@ -227,38 +232,9 @@ static const expr *bind_logic(select_state *s, const ast_expr *e, expr_op op) {
     return args ? expr_make(&p->maker, op, args, e->count, e->at) : NULL;
 }
 
-/* ---- Subqueries ---- */
-
-static term bind_subquery(select_state *s, const ast_expr *e) {
-    planner *p = s->place.planner;
-    subquery added = {.kind = e->kind == AST_SUBQUERY ? SUBQUERY_SCALAR
-                              : e->kind == AST_EXISTS ? SUBQUERY_EXISTS
-                                                      : SUBQUERY_IN,
-                      .at = e->at};
-    learn(p, &p->has_join);
-    term operand = added.kind == SUBQUERY_IN ? bind_expr(s, e->args[0]) : (term){0};
-    relation r = as_relation(p, bind_query((place){p, s->place.with, s}, e->query));
-    if (added.kind != SUBQUERY_EXISTS && r.columns.count != 1)
-        refuse(p, e->at, NULL, "the subquery gives %d columns, where one is wanted",
-               r.columns.count);
-    if (failed(p))
-        return (term){0};
-    bool takes_first = added.kind == SUBQUERY_SCALAR && r.order.count;
-    added.query = takes_first ? node_limit(p, r.node, r.order, 0, 1) : r.node;
-    added.column = added.result = r.columns.at[0];
-    added.operand = operand.e;
-    demand_comparable(p, operand, column_term(p, added.column));
-    if (added.kind != SUBQUERY_SCALAR)
-        added.result =
-            new_column(p, added.operand ? "found" : "exists", TYPE_BOOL, (lineage_list){0});
-    layer *l = &s->layers[s->phase];
-    PUSH(p, l->subqueries, l->subquery_count, added);
-    return column_term(p, added.result);
-}
-
 /* ---- All of them ---- */
 
-static const expr *bind_operator(select_state *s, const ast_expr *e) {
+expr_op operator_of(ast_expr_kind kind) {
     static const expr_op ops[] = {[AST_ADD] = EXPR_ADD,
                                   [AST_SUBTRACT] = EXPR_SUBTRACT,
                                   [AST_MULTIPLY] = EXPR_MULTIPLY,
@@ -271,8 +247,20 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
                                   [AST_GREATER] = EXPR_GREATER,
                                   [AST_GREATER_EQUAL] = EXPR_GREATER_EQUAL,
                                   [AST_IS] = EXPR_IS};
+    return ops[kind];
+}
+
+static const expr *bind_operator(select_state *s, const ast_expr *e) {
     expr_maker *m = &s->place.planner->maker;
+    bool compares = (e->kind >= AST_EQUAL && e->kind <= AST_IS) || e->kind == AST_BETWEEN;
+    if ((compares || e->kind == AST_IN) && e->args[0]->kind == AST_ROW)
+        return bind_row_comparison(s, e);
     switch (e->kind) {
+    case AST_ROW:
+        refuse(s->place.planner, e->at, "List its parts without the parentheses.",
+               "a row value can only be compared with another");
+        return NULL;
+    case AST_LIST: refuse_list(s->place.planner, e); return NULL;
     case AST_LITERAL: return expr_constant(m, e->literal);
     case AST_INTERVAL:
         refuse(s->place.planner, e->at, "The difference of two timestamps is a number of seconds.",
@@ -284,7 +272,7 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
     case AST_SUBTRACT:
     case AST_MULTIPLY:
     case AST_DIVIDE:
-    case AST_MODULO: return bind_arithmetic(s, e, ops[e->kind]);
+    case AST_MODULO: return bind_arithmetic(s, e, operator_of(e->kind));
     case AST_CONCAT: {
         const expr *left = bind_expr(s, e->args[0]).e;
         return make(s, EXPR_CONCAT, left, bind_expr(s, e->args[1]).e, e->at);
@@ -300,7 +288,7 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
     case AST_REGEXP:
     case AST_IN: return bind_list(s, e);
     case AST_CAST: return bind_cast(s, e);
-    default: return bind_comparison(s, e, ops[e->kind]);
+    default: return bind_comparison(s, e, operator_of(e->kind));
     }
 }
 

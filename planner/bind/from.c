@@ -109,6 +109,9 @@ static from_result bind_derived(place at, const ast_from *from, const catalog_en
 
 static from_result bind_item(place at, const ast_from *from) {
     planner *p = at.planner;
+    if (from->kind == FROM_CALL)
+        return bind_call_in_from(
+            at, from, (from_result){.node = node_new(p, (node){.kind = NODE_ONE_ROW})}, false);
     if (from->kind == FROM_QUERY)
         return bind_derived(at, from, &(catalog_entry){.query = from->query});
     for (const with_scope *w = at.with; w && from->kind == FROM_NAME; w = w->parent) {
@@ -132,6 +135,21 @@ static from_result bind_item(place at, const ast_from *from) {
                         : bind_derived((place){p, NULL, NULL}, from, &entry);
 }
 
+static bool is_listed(const scope_column *c) {
+    return !c->hidden && !c->merged;
+}
+
+static from_result rename_columns(planner *p, const ast_from *from, from_result item) {
+    int named = 0;
+    for (int i = 0; i < item.count && named < from->columns.count; i++)
+        if (is_listed(&item.columns[i]))
+            item.columns[i].name = from->columns.items[named++];
+    if (named < from->columns.count)
+        refuse(p, from->columns.at, NULL, "\"%s\" names %d columns, but has %d", from->alias,
+               from->columns.count, named);
+    return item;
+}
+
 /* ---- Joins ---- */
 
 typedef struct {
@@ -141,10 +159,6 @@ typedef struct {
     definition_list merged; /* A full join's `using` columns. */
     from_result all;        /* Without its node. */
 } join_binding;
-
-static bool is_listed(const scope_column *c) {
-    return !c->hidden && !c->merged;
-}
 
 /* The column of both sides is one: the left's in an inner or left join, else a new one. */
 static void merge_column(planner *p, join_binding *j, const char *name, span at) {
@@ -192,7 +206,7 @@ static void merge_columns(planner *p, join_binding *j) {
 static void attach_to_sides(planner *p, join_binding *j, const layer *on) {
     for (int i = 0; i < on->subquery_count && !failed(p); i++) {
         const subquery *s = &on->subqueries[i];
-        id_set reads = set_union(p, s->query->free, set_read_by(p, s->operand));
+        id_set reads = set_union(p, s->query->free, set_read_by(p, s->test));
         bool right = !set_meets(reads, j->sides[0].node->columns);
         if (!right && set_meets(reads, j->sides[1].node->columns))
             refuse(p, s->at, NULL,
@@ -202,17 +216,43 @@ static void attach_to_sides(planner *p, join_binding *j, const layer *on) {
     }
 }
 
+/* Whether the right side is a call that is made for each left row, and so may read it. */
+static bool is_lateral(const ast_from *from) {
+    const ast_expr *on = from->on;
+    bool always = on && on->kind == AST_LITERAL && on->literal.type == TYPE_BOOL && on->literal.i64;
+    return from->right->kind == FROM_CALL && !from->asof &&
+           (from->join == JOIN_INNER || (from->join == JOIN_LEFT && always));
+}
+
+/* The left rows that have a match, or for an anti join, those that have none. */
+static from_result keep_matched(planner *p, const join_binding *j, const expr *condition) {
+    node mark = {NODE_JOIN, j->sides[0].node, j->sides[1].node, condition, .join.kind = MATCH_MARK};
+    int found = new_column(p, "found", TYPE_BOOL, (lineage_list){0});
+    PUSH(p, mark.outputs.at, mark.outputs.count, found);
+    const expr *kept = column_expr(p, found);
+    if (j->text->join == JOIN_ANTI)
+        kept = expr_unary(&p->maker, EXPR_NOT, kept);
+    return (from_result){node_filter(p, node_new(p, mark), kept), j->sides[0].columns,
+                         .count = j->sides[0].count};
+}
+
 static from_result bind_join(place at, const ast_from *from) {
     planner *p = at.planner;
-    learn(p, &p->has_join);
+    bool lateral = is_lateral(from);
+    if (!lateral)
+        learn(p, &p->has_join);
     join_binding j = {.text = from};
     j.sides[0] = bind_from(at, from->left);
-    j.sides[1] = bind_from(at, from->right);
+    j.sides[1] = lateral ? rename_columns(p, from->right,
+                                          bind_call_in_from(at, from->right, j.sides[0],
+                                                            from->join == JOIN_LEFT))
+                         : bind_from(at, from->right);
     for (int side = 0; side < 2; side++)
         for (int i = 0; i < j.sides[side].count; i++)
             add_column(p, &j.all, j.sides[side].columns[i]);
     merge_columns(p, &j);
-    j.all.node = node_join(p, MATCH_INNER, j.sides[0].node, j.sides[1].node, NULL);
+    j.all.node = lateral ? j.sides[1].node
+                         : node_join(p, MATCH_INNER, j.sides[0].node, j.sides[1].node, NULL);
     select_state s = {.place = at, .from = j.all, .clause = "ON"};
     add_conjuncts(p, &j.conditions, bind_condition(&s, from->on));
     layer *on = &s.layers[BEFORE_GROUPING];
@@ -222,11 +262,13 @@ static from_result bind_join(place at, const ast_from *from) {
         j.all.node = bind_asof(p, from, j.sides[0].node, j.sides[1].node, j.conditions);
         return j.all;
     }
-    if (from->join == JOIN_INNER) {
+    if (from->join == JOIN_INNER || lateral) {
         j.all.node = apply_layer(p, j.all.node, on);
         return j.all;
     }
     attach_to_sides(p, &j, on);
+    if (from->join == JOIN_SEMI || from->join == JOIN_ANTI)
+        return keep_matched(p, &j, on->condition);
     bool swapped = from->join == JOIN_RIGHT;
     const node *joined = node_join(p, from->join == JOIN_FULL ? MATCH_FULL : MATCH_LEFT,
                                    j.sides[swapped].node, j.sides[!swapped].node, on->condition);
@@ -237,5 +279,6 @@ static from_result bind_join(place at, const ast_from *from) {
 from_result bind_from(place at, const ast_from *from) {
     if (failed(at.planner))
         return (from_result){.node = at.planner->nothing};
-    return from->kind == FROM_JOIN ? bind_join(at, from) : bind_item(at, from);
+    return from->kind == FROM_JOIN ? bind_join(at, from)
+                                   : rename_columns(at.planner, from, bind_item(at, from));
 }

@@ -16,18 +16,26 @@ static const call_node *sole_extreme(const select_state *s) {
     return found;
 }
 
+static bool is_stamp(const from_result *from, int id) {
+    for (int i = 0; i < from->count; i++)
+        if (from->columns[i].id == id)
+            return from->columns[i].hidden && !strcmp(from->columns[i].name, "_time");
+    return false;
+}
+
 static void require_grouped(select_state *s, int id) {
     planner *p = s->place.planner;
     if (!set_has(s->from.node->columns, id) || list_find(s->keys, id) >= 0)
         return;
-    bool is_time = !strcmp(p->names[id], "_time");
+    bool is_time = is_stamp(&s->from, id);
+    if (is_time && (!s->bare_time || s->bare_time == id)) {
+        s->bare_time = id;
+        return;
+    }
     s->has_bare_columns = true;
     if (is_time || !sole_extreme(s))
         refuse(p, p->columns[id].used_at,
-               !is_time
-                   ? "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...)."
-                   : "Leave it out: a window's results are printed with their time. For the "
-                     "times of its rows, use min(_time) or max(_time).",
+               "Add it to GROUP BY, or use an aggregate such as last(...) or arg_max(...).",
                "\"%s\" is neither grouped nor aggregated", p->names[id]);
 }
 
@@ -58,8 +66,10 @@ static void regroup_layer(select_state *s, layer *l) {
     for (int i = 0; i < l->definitions.count; i++)
         l->definitions.items[i].e = expr_substitute(m, l->definitions.items[i].e, regroup_part, s);
     for (int i = 0; i < l->subquery_count; i++) {
-        l->subqueries[i].operand = expr_substitute(m, l->subqueries[i].operand, regroup_part, s);
-        require_all_grouped(s, l->subqueries[i].query->free);
+        subquery *q = &l->subqueries[i];
+        q->test = expr_substitute(m, q->test, regroup_part, s);
+        q->operand_is_null = expr_substitute(m, q->operand_is_null, regroup_part, s);
+        require_all_grouped(s, q->query->free);
     }
 }
 
@@ -81,6 +91,28 @@ static const node *join_extreme_rows(select_state *s, const node *input) {
                      columns_match(p, keys, s->keys));
 }
 
+/* select _time, k, sum(v) from W group by k
+ *
+ * `_time` is the result's: the groups are joined with rstream(select count(*) from W) [rows 1]. */
+static const node *join_time(select_state *s, const node *groups, const node *input) {
+    planner *p = s->place.planner;
+    index_list time = list_union(p, (index_list){1, &s->bare_time}, (index_list){0});
+    if (s->has_bare_columns || input->scale.type != p->columns[s->bare_time].type)
+        refuse(p, p->columns[s->bare_time].used_at, "Use min(_time) or max(_time).",
+               "\"_time\" is neither grouped nor aggregated");
+    call_list calls = {0};
+    call_node count = {new_column(p, "rows", TYPE_INT, (lineage_list){0}), aggregate_find("count"),
+                       .filter = -1};
+    PUSH(p, calls.items, calls.count, count);
+    relation clock = {node_group(p, input, (index_list){0}, calls), .columns = {1, &count.id}};
+    if (s->keys.count)
+        clock.node = node_filter(p, clock.node, expr_truth(&p->maker, column_expr(p, count.id)));
+    const node *n = relation_to_stream(p, clock, AS_RSTREAM).node;
+    n = node_new(p, (node){NODE_STAMP, n, .outputs = time});
+    n = node_new(p, (node){NODE_WINDOW, n, .window = {WINDOW_ROWS, 1}});
+    return node_join(p, MATCH_INNER, groups, n, NULL);
+}
+
 const node *apply_grouping(select_state *s, const node *input, const relation *out) {
     planner *p = s->place.planner;
     for (int i = 0; i < out->columns.count; i++)
@@ -91,8 +123,11 @@ const node *apply_grouping(select_state *s, const node *input, const relation *o
         require_all_grouped(s, ordering_columns(p, use->order));
         require_all_grouped(s, calls_read(p, (call_list){&use->call, 1}));
     }
+    require_all_grouped(s, set_of_list(p, s->distinct_on));
     regroup_layer(s, &s->layers[BEFORE_OVER]);
     regroup_layer(s, &s->layers[AFTER_OVER]);
+    if (s->bare_time)
+        return join_time(s, group_with_twins(p, input, s->keys, s->aggregates), input);
     if (s->has_bare_columns && !failed(p))
         return join_extreme_rows(s, input);
     if (!s->aggregates.count && !out->order.count) /* It is a stream, and must stay one. */

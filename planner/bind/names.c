@@ -1,5 +1,6 @@
 /* names.c: what a column's name means. As in SQLite: a column of this FROM, else an alias in this
- * select, else the same in each enclosing select. */
+ * select, else the same in each enclosing select. Last, an item of the select list may read the
+ * alias of an earlier one. */
 #include <strings.h>
 
 #include "planner/bind/binder.h"
@@ -120,6 +121,29 @@ static void refuse_column(const select_state *s, const ast_expr *e) {
     }
 }
 
+const ast_item *find_earlier_item(const select_state *s, const ast_expr *e) {
+    for (int i = 0; s->query && !e->table && i < s->query->item_count; i++) {
+        const ast_item *item = &s->query->items[i],
+                       *last = &s->query->items[s->query->item_count - 1];
+        if (same_name(item->alias, e->name) && item->at.offset + item->at.length <= e->at.offset &&
+            e->at.offset < last->at.offset + last->at.length)
+            return item;
+    }
+    return NULL;
+}
+
+static term bind_earlier_item(select_state *s, const ast_item *item) {
+    planner *p = s->place.planner;
+    p->depth += item->expr->depth + 1;
+    if (p->depth > MAX_NESTING)
+        refuse(p, item->at, "Compute some of them in a subquery.",
+               "with the aliases that it reads, this is nested more than %d levels deep",
+               MAX_NESTING);
+    term bound = bind_expr(s, item->expr);
+    p->depth -= item->expr->depth + 1;
+    return bound;
+}
+
 term bind_column(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     for (select_state *in = s; in; in = in->place.outer) {
@@ -136,6 +160,9 @@ term bind_column(select_state *s, const ast_expr *e) {
             return bound;
         }
     }
+    const ast_item *earlier = find_earlier_item(s, e);
+    if (earlier)
+        return bind_earlier_item(s, earlier);
     if (!failed(p))
         refuse_column(s, e);
     return (term){0};

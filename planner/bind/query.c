@@ -65,8 +65,13 @@ static void unite_terms(planner *p, union_binding *u, const char *name, const te
 }
 
 /* A except B     becomes   the groups of (A union all B) that have rows from A alone
- * A intersect B  becomes   those that have rows from both */
-static const node *compare_sides(planner *p, const node *both, index_list keys, bool in_both) {
+ * A intersect B  becomes   those that have rows from both
+ *
+ * With `all`, each group is repeated: by the difference of its two counts, or by the lesser. */
+static const node *compare_sides(planner *p, const node *both, index_list keys,
+                                 const ast_query *query) {
+    bool in_both = query->kind == QUERY_INTERSECT;
+    const expr *sizes[2];
     expr_maker *m = &p->maker;
     call_list counts = {0};
     expr_list tests = {0};
@@ -74,11 +79,17 @@ static const node *compare_sides(planner *p, const node *both, index_list keys, 
         call_node count = {new_column(p, side ? "rights" : "lefts", TYPE_INT, (lineage_list){0}),
                            aggregate_find("count"), .filter = both->outputs.at[keys.count + side]};
         PUSH(p, counts.items, counts.count, count);
+        sizes[side] = column_expr(p, count.id);
         add_conjuncts(p, &tests,
-                      expr_binary(m, side && !in_both ? EXPR_EQUAL : EXPR_GREATER,
-                                  column_expr(p, count.id), expr_integer(m, 0)));
+                      expr_binary(m, side && !in_both ? EXPR_EQUAL : EXPR_GREATER, sizes[side],
+                                  expr_integer(m, 0)));
     }
-    return node_filter(p, node_group(p, both, keys, counts), conjunction(p, tests));
+    const node *groups = node_group(p, both, keys, counts);
+    if (!query->all)
+        return node_filter(p, groups, conjunction(p, tests));
+    return repeat_rows(p, groups,
+                       in_both ? expr_call(m, "least", sizes, 2, query->at)
+                               : expr_binary(m, EXPR_SUBTRACT, sizes[0], sizes[1]));
 }
 
 static relation bind_set_operation(place at, const ast_query *query) {
@@ -104,7 +115,7 @@ static relation bind_set_operation(place at, const ast_query *query) {
     if (failed(p))
         return (relation){.node = p->nothing};
     if (query->kind != QUERY_UNION)
-        r.node = compare_sides(p, r.node, r.columns, query->kind == QUERY_INTERSECT);
+        r.node = compare_sides(p, r.node, r.columns, query);
     else if (!query->all)
         r.node = node_group(p, r.node, r.columns, (call_list){0});
     return r;
@@ -123,9 +134,10 @@ static int named_position(planner *p, const relation *r, const ast_expr *e) {
 }
 
 static void order_by_result(planner *p, relation *r, ast_orders orders) {
-    for (int i = 0; i < orders.count && !failed(p); i++) {
-        ast_order by = orders.items[i];
-        int position = term_position(p, by.expr, r->columns.count, "ORDER BY");
+    bool all = orders.count && orders.items->expr->kind == AST_ALL;
+    for (int i = 0; i < (all ? r->columns.count : orders.count) && !failed(p); i++) {
+        ast_order by = orders.items[all ? 0 : i];
+        int position = all ? i : term_position(p, by.expr, r->columns.count, "ORDER BY");
         if (position < 0 && (position = named_position(p, r, by.expr)) < 0)
             return;
         sort_key key = {r->columns.at[position], by.descending, by.nulls_first};

@@ -63,6 +63,27 @@ static flow lower_map(planner *p, const node *n, id_set needed, usage above) {
     return made.count ? flow_project(p, in, set_members(p, needed), n->definitions) : in;
 }
 
+static flow lower_unnest(planner *p, const node *n, id_set needed, usage above) {
+    id_set read = needed;
+    for (int i = 0; i < n->outputs.count; i++)
+        read = set_union(p, read, set_of_list(p, n->lists[i].args));
+    flow in = lower(p, n->left, read, above);
+    index_list kept = set_members(p, set_common(p, needed, n->left->columns));
+    list_params *lists = NEW_ARRAY(p, list_params, n->outputs.count);
+    words w = words_for(p, in.ids);
+    for (int i = 0; lists && i < n->outputs.count; i++) {
+        list_node list = n->lists[i];
+        lists[i] = (list_params){list.kind, positions(p, list.args, in.ids), list.at};
+        say(&w, "%s%s", i ? "; " : "", list_names[list.kind]);
+        say_columns(&w, "of ", list.args);
+    }
+    unnest_params params = {positions(p, kept, in.ids), lists, n->outputs.count};
+    for (int i = 0; i < params.kept.count; i++)
+        buffer_printf(&w.key, " +%d", params.kept.at[i]);
+    stage function = stage_of(&w, &unnest_class, KEEP(p, params));
+    return flow_then(p, in, NULL, function, list_append(p, kept, n->outputs));
+}
+
 static flow lower_node(planner *p, const node *n, id_set needed, usage above) {
     switch (n->kind) {
     case NODE_SCAN: return lower_scan(p, n, needed);
@@ -75,6 +96,7 @@ static flow lower_node(planner *p, const node *n, id_set needed, usage above) {
         needed = set_union(p, needed, set_read_by(p, n->condition));
         return flow_filter(p, lower(p, n->left, needed, above), n->condition);
     case NODE_MAP: return lower_map(p, n, needed, above);
+    case NODE_UNNEST: return lower_unnest(p, n, needed, above);
     case NODE_JOIN: return lower_join(p, n, needed, above);
     case NODE_UNION: return lower_union(p, n, needed, above);
     case NODE_AGGREGATE: return lower_aggregate(p, n, needed, above);

@@ -10,7 +10,7 @@ const cadence *only_slide(const node *n) {
             n->kind == NODE_JOIN && n->right->fixed ? left : only_slide(n->right);
         return left && right && cadence_key(left) == cadence_key(right) ? left : NULL;
     }
-    bool follows_input = node_is_rowwise(n) || n->kind == NODE_RANK || n->kind == NODE_AGGREGATE;
+    bool follows_input = node_is_stateless(n) || n->kind == NODE_RANK || n->kind == NODE_AGGREGATE;
     return follows_input ? only_slide(n->left) : NULL;
 }
 
@@ -18,7 +18,7 @@ const cadence *only_slide(const node *n) {
 static bool keeps_snapshots(const node *n) {
     if (n->kind == NODE_JOIN)
         return n->join.kind != MATCH_FULL && !n->join.fused && only_slide(n);
-    return node_is_rowwise(n) || n->kind == NODE_RANK;
+    return node_is_stateless(n) || n->kind == NODE_RANK;
 }
 
 const node *snapshot_source(const planner *p, const node *n) {

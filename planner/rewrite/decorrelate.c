@@ -159,6 +159,7 @@ unnested unnest(const correlation *c, const node *n) {
         return in;
     }
     case NODE_STAMP:
+    case NODE_UNNEST:
     case NODE_AGGREGATE:
     case NODE_RANK: {
         unnested in = unnest(c, n->left);

@@ -181,7 +181,7 @@ static void bound_rank(node *rank, conjunct_list filters) {
 
 /* The filters that may be applied to the left input instead. */
 static conjunct_list take_for_left(planner *p, const node *n, conjunct_list *filters) {
-    if (n->kind == NODE_MAP || n->kind == NODE_STAMP ||
+    if (n->kind == NODE_MAP || n->kind == NODE_STAMP || n->kind == NODE_UNNEST ||
         (n->kind == NODE_ASOF && n->asof.kind.direction == ASOF_BACKWARD) ||
         (n->kind == NODE_JOIN && n->join.kind != MATCH_FULL))
         return take_within(p, filters, n->left->columns);

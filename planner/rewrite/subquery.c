@@ -33,24 +33,32 @@ static const node *define_result(planner *p, const node *input, int result, cons
     return node_map(p, input, list);
 }
 
-/* x in (Q) is true if Q has x; else NULL if Q has a NULL, or has any row and x is NULL. */
+/* x in (Q) is true if Q has x; else NULL if Q has a NULL, or has any row and x is NULL.
+ * For row values, the test must be NULL too. That is tried only on pairs that have a NULL, as
+ * whether x has one is made a key of the join. */
 static const node *attach_in(const correlation *c, const node *outer, const subquery *s) {
     planner *p = c->planner;
     expr_maker *m = &p->maker;
-    const expr *member = column_expr(p, s->column);
-    const expr *equal = expr_binary(m, EXPR_EQUAL, s->operand, member);
     if (s->null_is_false)
-        return mark(c, outer, s->query, equal, s->result);
-    const expr *tests[] = {equal, expr_unary(m, EXPR_IS_NULL, member), NULL};
+        return mark(c, outer, s->query, s->test, s->result);
+    const expr *tests[] = {s->test, s->member_is_null, NULL};
+    const node *query = s->query;
+    if (s->of_rows) {
+        const expr *unknown = expr_unary(m, EXPR_IS_NULL, s->test);
+        int yes = new_column(p, "true", TYPE_BOOL, (lineage_list){0});
+        query = define_result(p, query, yes, expr_boolean(m, true));
+        tests[1] = expr_binary(m, EXPR_AND, tests[1], unknown);
+        tests[2] = expr_binary(m, EXPR_EQUAL, s->operand_is_null, column_expr(p, yes));
+        tests[2] = expr_binary(m, EXPR_AND, tests[2], unknown);
+    }
     const expr *marks[COUNT_OF(tests)];
     for (size_t i = 0; i < COUNT_OF(tests); i++) {
         int id = new_column(p, (const char *[]){"found", "has_null", "has_rows"}[i], TYPE_BOOL,
                             (lineage_list){0});
-        outer = mark(c, outer, s->query, tests[i], id);
+        outer = mark(c, outer, query, tests[i], id);
         marks[i] = column_expr(p, id);
     }
-    const expr *seeks_null =
-        expr_binary(m, EXPR_AND, marks[2], expr_unary(m, EXPR_IS_NULL, s->operand));
+    const expr *seeks_null = expr_binary(m, EXPR_AND, marks[2], s->operand_is_null);
     const expr *cases[] = {marks[0], expr_boolean(m, true),
                            expr_binary(m, EXPR_OR, marks[1], seeks_null), expr_null(m, TYPE_BOOL),
                            expr_boolean(m, false)};

@@ -9,10 +9,11 @@ typedef struct {
     subquery_kind kind;
     span at;
     const node *query;
-    int column;          /* Its one result column, except for `exists`. */
-    const expr *operand; /* What `in` looks for. */
-    bool null_is_false;  /* The result is only ever asked whether it is true. */
-    int result;          /* The column that stands for the whole: `column`, for a scalar. */
+    /* For `in` and `any`: what some row must pass, and whether either side of that has a NULL. */
+    const expr *test, *operand_is_null, *member_is_null;
+    bool of_rows;       /* It compares row values, so a NULL need not make it NULL. */
+    bool null_is_false; /* The result is only ever asked whether it is true. */
+    int result;         /* The column that stands for the whole. */
 } subquery;
 
 /* Gives the rows of `outer`, each once, with the column `s->result`. `base` is a cheaper node that

@@ -62,6 +62,9 @@ copy (select k, v, lag(v) over (partition by k order by v) from events [range 12
       to 'out.partitions.csv';
 copy (select a.v, b.v, c.v from events a asof join events b on a.k = b.k and a.ts > b.ts
       asof left join events c on a.k = c.k and a.ts + 4 <= c.ts) to 'out.asof.csv';
+copy (select _time as t, unnest([k, 'all']), count(*) from events [range 20 slide 10]
+      group by 2 order by all) to 'out.unnest.csv';
+copy (select distinct on (k) k, v from events) to 'out.firsts.csv';
 
 -- Only the end is wanted.
 copy (select k, v, avg(v) over (order by v range between 3 preceding and 3 following) from events

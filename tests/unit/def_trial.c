@@ -16,7 +16,7 @@ status def_from_text(const char *text, bool incremental, arena *a, const def_agg
     for (int i = 0; i < script.count; i++)
         defs[i] = script.statements[i]->def;
     const ast_def *last = defs[script.count - 1];
-    return def_aggregate_prepare((def_list){defs, script.count}, last->name, last->name_at,
+    return def_aggregate_prepare((def_list){defs, script.count, NULL}, last->name, last->name_at,
                                  incremental, a, out, err);
 }
 

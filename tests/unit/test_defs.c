@@ -245,7 +245,7 @@ static void faults_have_a_place_and_a_hint(void **state) {
         {OF_ROWS("rows.fold(0, fun(s, r) = s + r)"), "s + r", "a record", "r.price"},
         {"def f(xs: Vec[f64]): f64 = \"a\"", "f(", "gives text, where a number", ""},
         {"def f(xs: Vec[f64]): Vec[f64] = xs", "Vec[f64] =", "cannot give the type", "f64"},
-        {"def f(x: f64) = x", "f(", "not an aggregate", "Vec"},
+        {"def f(xs: Vec[f64], x: f64) = x", "f(", "not an aggregate", "Vec"},
     };
     fixture *f = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
