@@ -15,11 +15,15 @@ static void bind_fraction(select_state *s, const ast_expr *e, call_node *call) {
     planner *p = s->place.planner;
     bool weight = call->builtin->constant == CONSTANT_WEIGHT;
     const char *what = weight ? "ema's alpha" : "a percentile's fraction";
-    const expr *fraction = expr_cast(&p->maker, bind_constant(s->place, e, what), TYPE_REAL);
+    const expr *written = bind_constant(s->place, e, what);
+    const expr *fraction = expr_cast(&p->maker, written, TYPE_REAL);
     if (!fraction)
         return;
     call->parameter = fraction->constant.f64 + 0.0;
-    if (fraction->constant.null || call->parameter < 0 || call->parameter > 1)
+    const text_ref *text = &written->constant.text;
+    bool is_word = type_is_text(written->type) && !written->constant.null &&
+                   !value_parse(&(value){.type = TYPE_REAL}, text_data(text), text->length);
+    if (is_word || fraction->constant.null || call->parameter < 0 || call->parameter > 1)
         refuse(p, e->at,
                weight ? "For a span of n rows, write 2.0 / (n + 1)."
                       : "For the 95th percentile, write 0.95.",
@@ -34,9 +38,14 @@ static void add_time(select_state *s, const ast_expr *e, call_node *call) {
     planner *p = s->place.planner;
     const ast_expr name = {AST_COLUMN, e->at, .name = "_time"};
     const expr *time = bind_expr(s, &name).e;
-    if (time && time->op == EXPR_COLUMN && time->type == TYPE_INT)
+    if (!time) {
+        failure_hint(p->maker.err, "%s reads _time. Name it in a subquery: select ts as _time, ...",
+                     e->name);
+        return;
+    }
+    if (time->op == EXPR_COLUMN && time->type == TYPE_INT)
         call->parameter = p->columns[time->column].per_second;
-    if (time && !call->parameter) {
+    if (!call->parameter) {
         time = bind_for(s, &name, USE_TIME).e;
         if (time && !type_is_timestamp(time->type))
             time = expr_cast(&p->maker, time, TYPE_TIME);
@@ -95,7 +104,7 @@ void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
     }
     if (f->gives_argument)
         result->lineage = first.lineage;
-    if (f->is_timed)
+    if (f->is_timed && !failed(p))
         add_time(s, e, call);
     bind_order(s, e, call, first.e);
 }

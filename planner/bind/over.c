@@ -103,7 +103,7 @@ static void bind_function(select_state *s, const ast_expr *e, call_node *call,
         bool picks = call->builtin && call->builtin->gives_argument && call->builtin->needs_order;
         if (!e->ignores_nulls)
             return;
-        if (!picks || e->filter)
+        if (!picks || e->filter || e->order.count)
             refuse(p, e->at, "Use FILTER (WHERE ...).", "%s takes no IGNORE NULLS", e->name);
         call->args = (index_list){0};
         if (!failed(p))
