@@ -118,7 +118,8 @@ STANDARD = {
     "gzip": plain("groups, over gzip", BY_AGENT, ".csv.gz"),
     "weblog": Workload(
         "one-minute windows by status, over a web log",
-        "select status, count(*), sum(bytes) from access [range 1 minute slide 1 minute] group by 1",
+        """select status, count(*), sum(bytes)
+           from access [range 1 minute slide 1 minute] group by status""",
         f"""select {MINUTE_END} as edge, status, count(*), sum(bytes)
             from (select *, strptime(stamp, '{LOG_TIME}') as ts from access) group by all""",
         ".log",
