@@ -13,6 +13,7 @@ enum { MAX_NESTING = 1000, MAX_STATEMENT_BYTES = 1 << 20 };
 typedef struct ast_expr ast_expr;
 typedef struct ast_query ast_query;
 typedef struct ast_from ast_from;
+typedef struct ast_match ast_match;
 
 typedef struct {
     const ast_expr **items;
@@ -130,6 +131,7 @@ struct ast_expr {
     /* AST_CALL. `star` is f(*), which has no arguments. */
     bool ignores_nulls, distinct, star;
     ast_orders order;
+    bool final; /* In `match_recognize`. */
     const ast_expr *filter;
     const ast_over *over;
 };
@@ -152,7 +154,7 @@ typedef struct {
     ast_amount slide, offset;
 } ast_window;
 
-typedef enum { FROM_NAME, FROM_PATH, FROM_QUERY, FROM_JOIN, FROM_CALL } ast_from_kind;
+typedef enum { FROM_NAME, FROM_PATH, FROM_QUERY, FROM_JOIN, FROM_CALL, FROM_MATCH } ast_from_kind;
 /* A comma and a cross join are inner joins. All joins associate to the left, as in SQLite. */
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_SEMI, JOIN_ANTI } ast_join_kind;
 
@@ -172,6 +174,7 @@ struct ast_from {
     bool natural, asof;
     const ast_expr *on;
     ast_names using;
+    const ast_match *match; /* FROM_MATCH, of the rows of `left`. */
     int depth;
 };
 

@@ -36,7 +36,8 @@ static const struct {
     {"recursive", "with recursive", NULL},
     {"collate", NULL, "Text compares by its bytes. To ignore case, compare lower(x)."},
     {"glob match similar rlike", NULL, "Use like, ilike or regexp."},
-    {"lateral pivot unpivot tablesample indexed match_recognize", NULL, NULL},
+    {"lateral pivot unpivot tablesample indexed", NULL, NULL},
+    {"subset", NULL, "Use filter (where classifier() in (...)) in the measures."},
     {"grouping rollup cube", NULL, "Join one query for each grouping with union all."},
     {"groups exclude", NULL, "A frame is rows or range."},
     {"within", "within group", "Use median(x) or percentile(x, p)."},
@@ -85,6 +86,9 @@ static void fail_unexpected(const diagnosis *d, int at) {
 }
 
 static bool refuse_token(const diagnosis *d, const token *t) {
+    if (token_is(t, "match") ? token_is_any(t - (t > d->tokens), "per after")
+                             : token_is(t, "within") && !token_is(t + 1, "group"))
+        return false;
     for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
         if (!token_is_any(t, unsupported[i].words))
             continue;

@@ -12,7 +12,7 @@
 %include {
 #include <stdlib.h>
 
-#include "parser/build.h"
+#include "parser/build_match.h"
 
 #define NDEBUG 1 /* Leaves out lemon's tracing, which is global state. */
 #define YYNOERRORRECOVERY 1
@@ -28,6 +28,7 @@
 %token ILLEGAL.
 %fallback ID
     AT EXTRACT
+    AFTER DEFINE MATCH MATCH_RECOGNIZE MEASURES NEXT ONE PAST PATTERN PER SKIP WITHIN
     ANALYZE ASC BROOKLET BY CAST CHECK CONSTRAINT COPY CREATE CROSS CURRENT DESC DOT DROP END
     ESCAPE EXCLUDE EXPLAIN FILTER FIRST FOLLOWING FOREIGN FULL GROUP IF INDEX INNER INSERT INTERVAL INTO
     KEY LAST LEFT LIKE LIMIT NATURAL NOW NULLS OFFSET ORDER OUTER OVER PARTITION PRECEDING PRIMARY
@@ -365,6 +366,52 @@ source(A) ::= LP joins(J) RP. { A = J; }
 %type file_name {span}
 file_name(A) ::= name(N) PERIOD ID(E). { A = span_join(N->at, E->at); }
 file_name(A) ::= file_name(A) PERIOD ID(E). { A = span_join(A, E->at); }
+
+// ---- Patterns ----
+
+source(A) ::= from_item(S) MATCH_RECOGNIZE(T) LP partition(K) over_order(O) measures(M) per_match(R)
+              skip(X) PATTERN pattern(P) within(W) defines(D) RP. {
+    A = from_match(b, S, (ast_match){T->at, K, O, M.items, D.items, M.count, D.count, R,
+                                     X.skip, X.skip_name, X.skip_at, P, W});
+}
+%type measures {item_list}
+measures(A) ::= . { A = (item_list){0}; }
+measures(A) ::= MEASURES measure_list(L). { A = L; }
+%type measure_list {item_list}
+measure_list(A) ::= measure(I). { A = items_add(b, (item_list){0}, I); }
+measure_list(A) ::= measure_list(L) COMMA measure(I). { A = items_add(b, L, I); }
+%type measure {select_item}
+measure(A) ::= expr(X). { A = (select_item){.expr = X}; }
+measure(A) ::= expr(X) alias(N). { A = (select_item){.expr = X, .name = N}; }
+%type per_match {bool}
+per_match(A) ::= . { A = false; }
+per_match(A) ::= ONE ROW PER MATCH. { A = false; }
+per_match(A) ::= ALL ROWS PER MATCH. { A = true; }
+%type skip {match_skipping}
+skip(A) ::= . { A = (match_skipping){.skip = AFTER_LAST_ROW}; }
+skip(A) ::= AFTER MATCH SKIP PAST LAST ROW. { A = (match_skipping){.skip = AFTER_LAST_ROW}; }
+skip(A) ::= AFTER MATCH SKIP TO NEXT ROW. { A = (match_skipping){.skip = AFTER_FIRST_ROW}; }
+skip(A) ::= AFTER MATCH SKIP TO FIRST name(N). { A = match_skip_to(b, AT_FIRST_OF, N); }
+skip(A) ::= AFTER MATCH SKIP TO LAST name(N). { A = match_skip_to(b, AT_LAST_OF, N); }
+skip(A) ::= AFTER MATCH SKIP TO name(N). { A = match_skip_to(b, AT_LAST_OF, N); }
+%type pattern {const ast_pattern *}
+pattern(A) ::= LP(T) pattern_parts RP. { A = build_pattern(b, T); }
+pattern_parts ::= .
+pattern_parts ::= pattern_parts PATTERN_PART.
+%type within {const ast_amount *}
+within(A) ::= . { A = NULL; }
+within(A) ::= WITHIN amount(D). { A = D; }
+%type defines {item_list}
+defines(A) ::= . { A = (item_list){0}; }
+defines(A) ::= DEFINE define_list(L). { A = L; }
+%type define_list {item_list}
+define_list(A) ::= name(N) AS expr(X). { A = defines_add(b, (item_list){0}, N, X); }
+define_list(A) ::= define_list(L) COMMA name(N) AS expr(X). { A = defines_add(b, L, N, X); }
+
+call(A) ::= name(N) LP distinct name(V) PERIOD STAR RP. { A = node_count_of(b, N, V); }
+expr(A) ::= RUNNING_OR_FINAL(T) call(C) filter(F). {
+    A = node_in_match(b, T, node_finish_call(b, C, F, NULL));
+}
 
 // ---- Windows ----
 

@@ -5,9 +5,11 @@
 #include "parser/terminals.h"
 
 #include "core/number/number.h"
+#include "parser/build_match.h"
 #include "parser/parser.h"
 
 static const terminal keywords[] = {
+    {"after", TK_AFTER, WORD_SOFT},
     {"all", TK_ALL, WORD_RESERVED},
     {"analyze", TK_ANALYZE, WORD_SOFT},
     {"and", TK_AND, WORD_RESERVED},
@@ -30,6 +32,7 @@ static const terminal keywords[] = {
     {"current", TK_CURRENT, WORD_SOFT},
     {"date", TK_TIME_PREFIX, WORD_SOFT},
     {"def", TK_ID, WORD_SOFT},
+    {"define", TK_DEFINE, WORD_SOFT},
     {"desc", TK_DESC, WORD_SOFT},
     {"distinct", TK_DISTINCT, WORD_RESERVED},
     {"dot", TK_DOT, WORD_SOFT},
@@ -71,7 +74,11 @@ static const terminal keywords[] = {
     {"left", TK_LEFT, WORD_OPENER},
     {"like", TK_LIKE, WORD_OPENER},
     {"limit", TK_LIMIT, WORD_OPENER},
+    {"match", TK_MATCH, WORD_SOFT},
+    {"match_recognize", TK_MATCH_RECOGNIZE, WORD_SOFT},
+    {"measures", TK_MEASURES, WORD_SOFT},
     {"natural", TK_NATURAL, WORD_OPENER},
+    {"next", TK_NEXT, WORD_SOFT},
     {"not", TK_NOT, WORD_RESERVED},
     {"notnull", TK_NOTNULL, WORD_RESERVED},
     {"now", TK_NOW, WORD_SOFT},
@@ -79,11 +86,15 @@ static const terminal keywords[] = {
     {"nulls", TK_NULLS, WORD_SOFT},
     {"offset", TK_OFFSET, WORD_OPENER},
     {"on", TK_ON, WORD_RESERVED},
+    {"one", TK_ONE, WORD_SOFT},
     {"or", TK_OR, WORD_RESERVED},
     {"order", TK_ORDER, WORD_OPENER},
     {"outer", TK_OUTER, WORD_OPENER},
     {"over", TK_OVER, WORD_SOFT},
     {"partition", TK_PARTITION, WORD_SOFT},
+    {"past", TK_PAST, WORD_SOFT},
+    {"pattern", TK_PATTERN, WORD_SOFT},
+    {"per", TK_PER, WORD_SOFT},
     {"preceding", TK_PRECEDING, WORD_SOFT},
     {"primary", TK_PRIMARY, WORD_SOFT},
     {"qualify", TK_QUALIFY, WORD_OPENER},
@@ -101,6 +112,7 @@ static const terminal keywords[] = {
     {"select", TK_SELECT, WORD_RESERVED},
     {"semi", TK_SEMI, WORD_SOFT},
     {"session", TK_SESSION, WORD_SOFT},
+    {"skip", TK_SKIP, WORD_SOFT},
     {"slide", TK_SLIDE, WORD_SOFT},
     {"some", TK_ANY, WORD_SOFT},
     {"stream", TK_STREAM, WORD_SOFT},
@@ -122,6 +134,7 @@ static const terminal keywords[] = {
     {"where", TK_WHERE, WORD_RESERVED},
     {"window", TK_WINDOW, WORD_SOFT},
     {"with", TK_WITH, WORD_OPENER},
+    {"within", TK_WITHIN, WORD_SOFT},
 };
 
 static const terminal symbols[] = {
@@ -229,6 +242,7 @@ static bool acts_as_keyword(const token *t, neighbours n) {
                token_is_any(n.second_next, "select from with values istream dstream rstream");
     case TK_VALUES: return next == TK_LP || n.before->code != TK_LP;
     case TK_CHECK: return next == TK_LP;
+    case TK_MATCH_RECOGNIZE: return next == TK_LP;
     case TK_CONSTRAINT:
         return could_be_name(n.next) &&
                token_is_any(n.second_next, "primary unique foreign references check");
@@ -280,4 +294,7 @@ void assign_terminals(token *tokens, int count) {
         if (t->kind == TOKEN_WORD)
             t->code = (short)word_code(t, n);
     }
+    for (token *t = tokens; t < tokens + count; t++)
+        if (t->code == TK_MATCH_RECOGNIZE)
+            t = assign_match_terminals(t);
 }

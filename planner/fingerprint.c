@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "planner/row_pattern.h"
 #include "relops/scalar/function.h"
 
 static uint64_t mix_text(uint64_t seed, const char *text) {
@@ -86,6 +87,33 @@ static uint64_t of_scan(const planner *p, const node *n) {
     return mix(of_source(n->input), earlier);
 }
 
+/* A column keeps the fingerprint that it got before any rewrite. */
+static void name_column(const planner *p, int id, uint64_t print) {
+    if (!p->columns[id].fingerprint)
+        p->columns[id].fingerprint = print;
+}
+
+static uint64_t of_pattern(const planner *p, uint64_t print, const node *n) {
+    const row_pattern *r = n->match;
+    const match_pattern *pattern = &r->pattern;
+    for (int i = 0; i < pattern->position_count; i++) {
+        print = mix(print, (uint64_t)pattern->positions[i].variable << 32);
+        for (int j = 0; j < pattern->positions[i].count; j++)
+            print = mix(print, pattern->positions[i].choices[j]);
+    }
+    print = mix(mix(print, pattern->skip * 2 + pattern->all_rows), (uint64_t)pattern->within);
+    for (int i = 0; i < n->outputs.count; i++)
+        name_column(p, n->outputs.at[i], mix(print, (uint64_t)i));
+    for (int i = 0; i < r->arguments.count; i++)
+        name_column(p, r->arguments.items[i].id, of_expr(p, r->arguments.items[i].e));
+    for (int i = 0; i < r->recalled.count; i++)
+        name_column(p, r->recalled.items[i].id, of_call(p, print, &r->recalled.items[i]));
+    for (const pattern_variable *v = r->variables; v < r->variables + r->variable_count; v++)
+        print = mix(mix(mix_text(print, v->name), of_condition(p, v->condition)),
+                    v->test < 0 ? 0 : p->columns[v->test].fingerprint);
+    return mix(print, (uint64_t)pattern->skip_variable);
+}
+
 /* The parameters that decide which rows a node has, beside its inputs, keys and order. */
 static uint64_t with_parameters(const planner *p, uint64_t print, const node *n) {
     switch (n->kind) {
@@ -106,6 +134,7 @@ static uint64_t with_parameters(const planner *p, uint64_t print, const node *n)
         for (int i = 0; i < n->outputs.count; i++)
             print = fingerprint_columns(p, mix(print, n->lists[i].kind), n->lists[i].args);
         return print;
+    case NODE_RECOGNIZE: return of_pattern(p, print, n);
     case NODE_STREAM: return fingerprint_columns(p, mix(print, n->stream), n->outputs);
     default: return print;
     }
@@ -126,12 +155,6 @@ static uint64_t of_rows(const planner *p, const node *n) {
                     (uint64_t)key.descending << 1 | key.nulls_first);
     }
     return with_parameters(p, print, n);
-}
-
-/* A column keeps the fingerprint that it got before any rewrite. */
-static void name_column(planner *p, int id, uint64_t print) {
-    if (!p->columns[id].fingerprint)
-        p->columns[id].fingerprint = print;
 }
 
 static uint64_t of_output(const planner *p, const node *n, uint64_t rows, int i) {

@@ -122,6 +122,7 @@ static void derive_behaviour(planner *p, node *n) {
         if (n->asof.kind.direction != ASOF_BACKWARD || n->asof.delay > 0)
             n->clock = (id_set){0};
         break;
+    case NODE_RECOGNIZE: n->clock = (id_set){0}; break;
     case NODE_STREAM:
         if (!n->monotonic || n->stream != AS_ISTREAM)
             n->clock = (id_set){0};

@@ -28,7 +28,8 @@ typedef enum {
     NODE_STREAM,
     NODE_FRAMES, /* An `over` whose rows wait for their frames. */
     NODE_ASOF,   /* Its `keys` are the left side's, and then as many of the right's. */
-    NODE_UNNEST  /* Repeats each row beside the elements of its lists. */
+    NODE_UNNEST, /* Repeats each row beside the elements of its lists. */
+    NODE_RECOGNIZE
 } node_kind;
 
 typedef struct {
@@ -61,6 +62,8 @@ typedef enum { AS_ISTREAM, AS_DSTREAM, AS_RSTREAM, AS_CHANGES, AS_FINAL, AS_LOOK
 
 /* Which windows a select has, those of nested streams aside. */
 enum { HAS_WINDOW = 1, HAS_BOUND = 2, HAS_BOUNDARIES = 4 };
+
+typedef struct row_pattern row_pattern;
 
 struct node {
     node_kind kind;
@@ -98,6 +101,7 @@ struct node {
             int64_t delay; /* Of the left side; or if it is negative, of the right. */
         } asof;
         list_node *lists; /* One for each of `outputs`. */
+        const row_pattern *match;
     };
 
     /* Worked out by node_new. */

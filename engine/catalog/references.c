@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "parser/ast_match.h"
+
 /* What is in sight, innermost first: `with` definitions, and the columns of a query's FROM. */
 typedef struct scope {
     const struct scope *outer;
@@ -32,6 +34,8 @@ static bool query_carries(const walker *w, const ast_query *query);
 static bool from_carries(const walker *w, const ast_from *from, const char *table) {
     if (!from || from->kind == FROM_JOIN)
         return from && (from_carries(w, from->left, table) || from_carries(w, from->right, table));
+    if (from->match)
+        return from_carries(w, from->left, NULL);
     const char *label = from->alias || from->kind != FROM_NAME ? from->alias : from->name;
     if (table && label && strcasecmp(table, label) != 0)
         return false;
@@ -106,6 +110,15 @@ static status add_name(walker *w, const ast_from *from) {
     return APPEND(w->arena, found->views, found->view_count, view);
 }
 
+static status walk_match(walker *w, const ast_match *m, const scope *in) {
+    w->found.timed_window |= m->within != NULL;
+    for (int i = 0; i < m->measure_count; i++)
+        TRY(walk_expr(w, m->measures[i].expr, in));
+    for (int i = 0; i < m->define_count; i++)
+        TRY(walk_expr(w, m->defines[i].expr, in));
+    return walk_over(w, &(ast_over){.partition = m->partition, .order = m->order}, in);
+}
+
 static status walk_from(walker *w, const ast_from *from, const scope *in) {
     if (!from)
         return OK;
@@ -120,6 +133,7 @@ static status walk_from(walker *w, const ast_from *from, const scope *in) {
     case FROM_QUERY:
         return walk_query(w, from->query, &(scope){in->outer, in->with, in->count, NULL});
     case FROM_CALL: return walk_expr(w, from->call, in);
+    case FROM_MATCH: TRY(walk_match(w, from->match, in)); break;
     case FROM_JOIN: break;
     }
     TRY(walk_from(w, from->left, in));

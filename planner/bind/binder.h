@@ -23,6 +23,7 @@ typedef struct {
 } from_result;
 
 typedef struct select_state select_state;
+typedef struct pattern_binding pattern_binding;
 
 /* The definitions of one `with` clause that are in force. */
 typedef struct with_scope {
@@ -80,6 +81,7 @@ struct select_state {
     phase phase;
     const char *clause;
     bool sees_aliases;
+    pattern_binding *pattern; /* In `match_recognize`. */
 
     layer layers[AFTER_OVER + 1];
     index_list keys;
@@ -133,6 +135,11 @@ term bind_subquery(select_state *s, const ast_expr *e);
 
 /* from.c */
 from_result bind_from(place at, const ast_from *from);
+
+/* match.c */
+relation bind_match(place at, const ast_from *from);
+/* Binds `e`, if it means something else in a pattern's clauses than in a select. */
+bool bind_in_pattern(select_state *s, const ast_expr *e, term *out);
 
 /* window.c */
 /* Puts the window of a FROM item, which may be NULL, over the stream `item->node`. */
@@ -190,6 +197,8 @@ term bind_scalar_def(select_state *s, const ast_expr *e, const ast_def *def);
 term bind_over(select_state *s, const ast_expr *e);
 
 /* frames.c */
+bool starts_with_time(const node *input, ordering order);
+ordering without_date(const planner *p, const node *input, ordering order);
 const node *apply_overs(select_state *s, const node *input);
 /* Adds the column `*id`: each row's number in its partition, by arrival. */
 const node *number_rows(planner *p, const node *input, index_list partition, int *id);

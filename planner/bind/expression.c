@@ -299,6 +299,9 @@ term bind_expr(select_state *s, const ast_expr *e) {
     for (int i = 0; s->phase != BEFORE_GROUPING && i < s->bound_key_count; i++)
         if (s->bound_keys[i].text == e)
             return s->bound_keys[i].bound;
+    term of_pattern;
+    if (s->pattern && bind_in_pattern(s, e, &of_pattern))
+        return of_pattern;
     switch (e->kind) {
     case AST_COLUMN: return bind_column(s, e);
     case AST_CALL: return bind_call(s, e);

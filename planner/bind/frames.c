@@ -20,12 +20,12 @@ static call_list only_call(planner *p, call_node call) {
 
 /* ---- Orders ---- */
 
-static bool starts_with_time(const node *input, ordering order) {
+bool starts_with_time(const node *input, ordering order) {
     return order.count && !order.keys[0].descending && set_has(input->clock, order.keys[0].column);
 }
 
 /* Where the time is written in two columns, `order by date, time` is its order. */
-static ordering without_date(const planner *p, const node *input, ordering order) {
+ordering without_date(const planner *p, const node *input, ordering order) {
     if (order.count < 2 || order.keys[0].descending ||
         strcasecmp(p->names[order.keys[0].column], "date") != 0)
         return order;

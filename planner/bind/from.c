@@ -79,7 +79,7 @@ static void cast_columns(planner *p, relation *r, const catalog_entry *entry) {
 /* A subquery, a view or a `with` definition, under the names that it was given. */
 static from_result bind_derived(place at, const ast_from *from, const catalog_entry *entry) {
     planner *p = at.planner;
-    relation r = bind_query(at, entry->query);
+    relation r = from->match ? bind_match(at, from) : bind_query(at, entry->query);
     if (entry->column_count && entry->column_count != r.columns.count)
         refuse(p, from->at, NULL, "\"%s\" names %d columns, but its query gives %d", from->name,
                entry->column_count, r.columns.count);
@@ -112,7 +112,7 @@ static from_result bind_item(place at, const ast_from *from) {
     if (from->kind == FROM_CALL)
         return bind_call_in_from(
             at, from, (from_result){.node = node_new(p, (node){.kind = NODE_ONE_ROW})}, false);
-    if (from->kind == FROM_QUERY)
+    if (from->kind == FROM_QUERY || from->kind == FROM_MATCH)
         return bind_derived(at, from, &(catalog_entry){.query = from->query});
     for (const with_scope *w = at.with; w && from->kind == FROM_NAME; w = w->parent) {
         for (int i = w->count - 1; i >= 0; i--) {

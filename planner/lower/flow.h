@@ -108,6 +108,9 @@ flow flow_order(planner *p, flow in, ordering order);
 flow lower_over(planner *p, const node *n, id_set needed, usage above);
 flow lower_asof(planner *p, const node *n, id_set needed, usage above);
 
+/* matches.c */
+flow lower_match(planner *p, const node *n, id_set needed, usage above);
+
 /* snapshots.c */
 /* The slide at whose boundaries alone `n` changes and ticks, or NULL. */
 const cadence *only_slide(const node *n);

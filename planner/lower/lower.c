@@ -104,6 +104,7 @@ static flow lower_node(planner *p, const node *n, id_set needed, usage above) {
     case NODE_OVER:
     case NODE_FRAMES: return lower_over(p, n, needed, above);
     case NODE_ASOF: return lower_asof(p, n, needed, above);
+    case NODE_RECOGNIZE: return lower_match(p, n, needed, above);
     default: return lower_stream(p, n, needed, true);
     }
 }

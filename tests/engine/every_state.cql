@@ -66,6 +66,13 @@ copy (select _time as t, unnest([k, 'all']), count(*) from events [range 20 slid
       group by 2 order by all) to 'out.unnest.csv';
 copy (select distinct on (k) k, v from events) to 'out.firsts.csv';
 
+copy (select * from events match_recognize (partition by k order by ts
+      measures match_number() as n, A.v as start, sum(U.v) as total
+      pattern (A U+) within 15 define U as v > prev(v))) to 'out.pattern.csv';
+copy (select * from events match_recognize (partition by k order by ts measures classifier() as c
+      all rows per match pattern (A B+) define B as v < A.v and sum(B.v) < 150))
+      to 'out.recalled.csv';
+
 -- Only the end is wanted.
 copy (select k, v, avg(v) over (order by v range between 3 preceding and 3 following) from events
       order by 1, 2) to 'out.sorted-frames.csv';
