@@ -453,5 +453,34 @@ WINDOWS = {
     ),
 }
 
-SHAPES = SORTS | RANKS | GROUPS | EXPRESSIONS | JOINS | SETS | FRAMES | WINDOWS
+# DuckDB has no match_recognize, so it is given the same question in window functions.
+PATTERNS = {
+    "pattern": Workload(
+        "each host's dips: a row, some falls, and some rises",
+        """select host, count(*), sum(top) from requests match_recognize (
+               partition by host order by ts measures last(UP.bytes) as top
+               after match skip to last UP pattern (A DOWN+ UP+)
+               define DOWN as bytes < prev(bytes), UP as bytes > prev(bytes))
+           group by host""",
+        """select host, count(*), sum(bytes)
+           from (select *, lead(move) over w as next,
+                        last_value(nullif(move, 1) ignore nulls) over w as before_rises
+                 from (select ts, host, bytes,
+                              coalesce(sign(bytes - lag(bytes) over w), 0) as move
+                       from requests window w as (partition by host order by ts))
+                 window w as (partition by host order by ts))
+           where move = 1 and next is distinct from 1 and before_rises = -1 group by host""",
+    ),
+} | {
+    name: Workload(
+        f"{pattern}, which is exponential for backtracking",
+        f"""select count(*) from requests match_recognize (
+                partition by host order by ts measures B.ts as at pattern ({pattern})
+                define A as status <> 500, B as status = 500)""",
+        "select count(*) from requests where status = 500",
+    )
+    for name, pattern in {"pattern-either": "(A | A)* B", "pattern-nested": "(A*)* B"}.items()
+}
+
+SHAPES = SORTS | RANKS | GROUPS | EXPRESSIONS | JOINS | SETS | FRAMES | WINDOWS | PATTERNS
 WORKLOADS = STANDARD | SHAPES

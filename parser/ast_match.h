@@ -3,7 +3,12 @@
 
 #include "parser/ast.h"
 
-typedef enum { PATTERN_VARIABLE, PATTERN_SEQUENCE, PATTERN_EITHER, PATTERN_REPEAT } ast_pattern_kind;
+typedef enum {
+    PATTERN_VARIABLE,
+    PATTERN_SEQUENCE,
+    PATTERN_EITHER,
+    PATTERN_REPEAT
+} ast_pattern_kind;
 
 enum { REPEAT_ANY = -1, MAX_PATTERN_SIZE = 1000 };
 

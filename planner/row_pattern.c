@@ -99,7 +99,8 @@ static choices unroll(unrolling *u, const ast_pattern *text) {
     if (text->kind == PATTERN_REPEAT)
         return unroll_repeat(u, text);
     if (text->kind == PATTERN_VARIABLE) {
-        match_position made = {pattern_find_variable(u->out, text->name), 1, onward.at, INT16_MAX, 0};
+        match_position made = {pattern_find_variable(u->out, text->name), 1, onward.at, INT16_MAX,
+                               0};
         uint16_t position = (uint16_t)u->count;
         PUSH(u->planner, u->positions, u->count, made);
         return splice(u, onward, (choices){1, &position}, (choices){0});

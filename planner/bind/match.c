@@ -62,7 +62,8 @@ static int64_t bind_offset(select_state *s, const ast_expr *e, int64_t usual, in
     const expr *rows = e->count == 2 ? bind_constant(s->place, e->args[1], "the offset") : NULL;
     if (rows && (rows->type != TYPE_INT || rows->constant.null || rows->constant.i64 < 0 ||
                  rows->constant.i64 > most))
-        refuse(p, e->args[1]->at, NULL, "the offset must be a whole number from 0 to %d", (int)most);
+        refuse(p, e->args[1]->at, NULL, "the offset must be a whole number from 0 to %d",
+               (int)most);
     return rows && !failed(p) ? rows->constant.i64 : usual;
 }
 
@@ -104,8 +105,8 @@ static term add_call(select_state *s, const ast_expr *e, call_node call, column_
     pattern_binding *b = s->pattern;
     call_list *calls = b->defining == ANY_VARIABLE ? &b->shape.calls : &b->made->recalled;
     if (b->defining != ANY_VARIABLE && (e->final || call.distinct))
-        refuse(p, e->at, "Use it in MEASURES, and filter the result.", "%s cannot be used in DEFINE",
-               e->final ? "FINAL" : "DISTINCT");
+        refuse(p, e->at, "Use it in MEASURES, and filter the result.",
+               "%s cannot be used in DEFINE", e->final ? "FINAL" : "DISTINCT");
     call.to = e->final;
     call.id = new_column(p, span_text(p, e->at), result.type, result.lineage);
     PUSH(p, calls->items, calls->count, call);
@@ -241,7 +242,8 @@ static const node *bind_input(pattern_binding *b, const ast_match *text, index_l
     if (by_time)
         learn(p, &p->timed);
     if (!order.count || by_time || input->fixed) {
-        b->shape.order = (ordering){order.keys ? order.keys + by_time : NULL, order.count - by_time};
+        b->shape.order =
+            (ordering){order.keys ? order.keys + by_time : NULL, order.count - by_time};
         b->window.order = text->order;
         return input;
     }
@@ -323,8 +325,8 @@ relation bind_match(place at, const ast_from *from) {
     if (failed(p))
         return r;
     at.outer = NULL;
-    b.matched = b.before = (select_state){at, &no_windows, rows, .phase = AFTER_OVER,
-                                          .clause = "MATCH_RECOGNIZE", .pattern = &b};
+    b.matched = b.before = (select_state){
+        at, &no_windows, rows, .phase = AFTER_OVER, .clause = "MATCH_RECOGNIZE", .pattern = &b};
     b.matched.phase = BEFORE_GROUPING;
     b.matched.clause = "this part of MATCH_RECOGNIZE";
     pattern_unroll(p, text->pattern, b.made);

@@ -13,7 +13,8 @@ status found_add(matcher *m, step *s, match_key *key, uint32_t length, found_mat
     uint64_t *row = f->rows + f->row_count * stride;
     for (uint32_t i = 0; i < length; i++, row += stride) {
         words_copy(row, key_queue_at(&m->queues, &key->rows, i), l->words);
-        row[l->words] = (uint64_t)m->params->pattern.positions[mark_at(m, key, i)->position].variable;
+        row[l->words] =
+            (uint64_t)m->params->pattern.positions[mark_at(m, key, i)->position].variable;
         TRY(row_keep(l, row, &f->classified->arena));
     }
     f->row_count += length;
@@ -50,42 +51,51 @@ static status classify(const matcher *m, step *s, vector *match_of, arena *scrat
     return rows_unpack(l, f->rows, (size_t)l->words + 1, b->rows, &b->arena, b->columns);
 }
 
-/* The columns are each row's match, whether the call takes it, and the call's arguments. */
+static bool takes(const matcher *m, const match_call *call, size_t row) {
+    return (call->variable == ANY_VARIABLE) | (call->variable == variable_of(m, row));
+}
+
+/* Adds the rows that the call takes, and lowers their match once for each row of output. */
+static status write_script(const matcher *m, const match_call *call, const int64_t *match_of,
+                           arena *a, aggregate_script *script) {
+    const found_matches *f = &m->found;
+    const uint32_t rows = (uint32_t)f->row_count, room = 2 * rows + 1;
+    const bool all_rows = m->params->pattern.all_rows, running = all_rows && !call->final;
+    uint32_t *slot = ARENA_ARRAY(a, uint32_t, room), *row = ARENA_ARRAY(a, uint32_t, room);
+    uint8_t *action = arena_alloc(a, room);
+    if (!slot || !row || !action)
+        return ERR_MEMORY;
+    uint32_t count = 0, lowered = all_rows ? rows : (uint32_t)f->count;
+    for (uint32_t i = 0; i < rows; i++) {
+        slot[count] = (uint32_t)match_of[i];
+        row[count] = i;
+        action[count] = ACTION_ADD;
+        count += takes(m, call, i);
+        slot[count] = (uint32_t)match_of[i];
+        row[count] = i;
+        action[count] = ACTION_LOWER;
+        count += running;
+    }
+    for (uint32_t i = 0; !running && i < lowered; i++, count++) {
+        slot[count] = all_rows ? (uint32_t)match_of[i] : i;
+        row[count] = 0;
+        action[count] = ACTION_LOWER;
+    }
+    *script = (aggregate_script){count, slot, action, row, lowered};
+    return OK;
+}
+
+/* The columns are each row's match, whether it counts, and the call's arguments. */
 static status fill_arguments(const matcher *m, const match_call *call, const expr_input *in,
                              vector *columns) {
     vector passes = {0};
     TRY(call->filter ? expr_evaluate(call->filter, in, &passes) : OK);
     TRY(vector_alloc(&columns[1], TYPE_BOOL, in->rows, in->arena));
-    for (uint32_t row = 0; row < in->rows; row++)
-        columns[1].i64[row] =
-            ((call->variable == ANY_VARIABLE) | (call->variable == variable_of(m, row))) &
-            (!call->filter || (passes.i64[row] && !vector_is_null(&passes, row)));
+    for (uint32_t row = 0; (call->filter || call->distinct) && row < in->rows; row++)
+        columns[1].i64[row] = takes(m, call, row) &&
+                              (!call->filter || (passes.i64[row] && !vector_is_null(&passes, row)));
     for (int i = 0; i < call->arg_count; i++)
         TRY(expr_evaluate(call->args[i], in, &columns[2 + i]));
-    return OK;
-}
-
-/* Adds each match's rows in turn, and lowers it once for each row of output. */
-static status write_script(const matcher *m, bool final, arena *a, aggregate_script *script) {
-    const found_matches *f = &m->found;
-    bool all_rows = m->params->pattern.all_rows;
-    size_t lowered = all_rows ? f->row_count : f->count, count = f->row_count + lowered;
-    uint32_t *slot = ARENA_ARRAY(a, uint32_t, count), *rows = ARENA_ARRAY(a, uint32_t, count);
-    uint8_t *action = arena_alloc(a, count);
-    if (!slot || !rows || !action)
-        return ERR_MEMORY;
-    *script = (aggregate_script){(uint32_t)count, slot, action, rows, (uint32_t)lowered};
-    for (uint32_t i = 0, row = 0; i < f->count; i++) {
-        uint32_t end = f->matches[i].end, length = end - row;
-        uint32_t steps = length + (all_rows ? length : 1);
-        for (uint32_t done = 0; done < steps; done++) {
-            bool adds = all_rows && !final ? done % 2 == 0 : done < length;
-            row += adds;
-            *slot++ = i;
-            *rows++ = row - 1;
-            *action++ = adds ? ACTION_ADD : ACTION_LOWER;
-        }
-    }
     return OK;
 }
 
@@ -102,7 +112,7 @@ static status run_call(const matcher *m, step *s, grouping *g, const batch *args
 }
 
 static status measure(const matcher *m, step *s, const match_call *call, vector match_of,
-                      const aggregate_script *script, vector *result) {
+                      vector *result) {
     batch *classified = m->found.classified;
     int count = 2 + call->arg_count;
     batch args = {classified->rows, count, .columns = ARENA_ARRAY(s->scratch, vector, count)};
@@ -113,16 +123,21 @@ static status measure(const matcher *m, step *s, const match_call *call, vector 
     args.columns[0] = match_of;
     expr_input in = {classified->columns, classified->rows, &classified->arena, s->err};
     TRY(fill_arguments(m, call, &in, args.columns));
+    aggregate_script script;
+    TRY(write_script(m, call, match_of.i64, s->scratch, &script));
     for (int c = 0; c < count; c++) {
         types[c] = args.columns[c].type;
         at[c] = c;
     }
-    group_call only = {call->function, {call->arg_count, at + 2}, 1, call->distinct};
+    group_call only = {call->function,
+                       {call->arg_count, at + 2},
+                       call->filter || call->distinct ? 1 : -1,
+                       call->distinct};
     group_params params = {.keys = {1, at}, &only, 1};
     grouping g = {0};
     status done = grouping_open(&g, &params, (schema){count, types}, 0, s->mem, s->scratch);
     if (done == OK)
-        done = run_call(m, s, &g, &args, script, result);
+        done = run_call(m, s, &g, &args, &script, result);
     grouping_release(&g);
     return done;
 }
@@ -131,11 +146,7 @@ static status emit_found(const matcher *m, step *s, step *brief) {
     const found_matches *f = &m->found;
     const match_params *params = m->params;
     vector match_of;
-    aggregate_script scripts[2];
     TRY(classify(m, s, &match_of, brief->scratch));
-    TRY(write_script(m, false, brief->scratch, &scripts[0]));
-    scripts[1] = scripts[0];
-    TRY(params->pattern.all_rows ? write_script(m, true, brief->scratch, &scripts[1]) : OK);
     uint32_t *lasts = ARENA_ARRAY(brief->scratch, uint32_t, f->count);
     if (!lasts)
         return ERR_MEMORY;
@@ -146,11 +157,9 @@ static status emit_found(const matcher *m, step *s, step *brief) {
     TRY(batch_release_with(brief->scratch, rows));
     batch *out = batch_extend(rows, s->output.count);
     status filled = out ? OK : ERR_MEMORY;
-    for (int i = 0; filled == OK && i < params->measures.count; i++) {
-        const match_call *call = &params->measures.items[i];
-        filled = measure(m, brief, call, match_of, &scripts[call->final],
+    for (int i = 0; filled == OK && i < params->measures.count; i++)
+        filled = measure(m, brief, &params->measures.items[i], match_of,
                          &out->columns[rows->column_count + i]);
-    }
     return step_emit_filled(s, out, filled);
 }
 

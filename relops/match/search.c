@@ -138,7 +138,8 @@ status search_find(matcher *m, step *s, match_key *key, head_state head, uint32_
     *length = key->depth;
     search_reset(m, key);
     /* What failed for lack of time may succeed from a later start. */
-    size_t kept = head == HEAD_EXPIRED ? 0 : DEAD_ENDS_KEPT + DEAD_ENDS_PER_ROW * (size_t)key->rows.count;
+    size_t kept =
+        head == HEAD_EXPIRED ? 0 : DEAD_ENDS_KEPT + DEAD_ENDS_PER_ROW * (size_t)key->rows.count;
     if (m->dead_ends.pool.count > kept) {
         row_layout layout = m->dead_ends.pool.layout;
         keytable_free(&m->dead_ends);

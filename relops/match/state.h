@@ -14,9 +14,9 @@
 /* Follows each kept row. */
 typedef struct {
     int64_t time, ordinal;
-    uint64_t serial;   /* Counts the kept rows of all keys. */
-    uint16_t position; /* That takes it, in the match that was found or is being tried. */
-    uint16_t tried;    /* search.c: how many of that position's choices. */
+    uint64_t serial;     /* Counts the kept rows of all keys. */
+    uint16_t position;   /* That takes it, in the match that was found or is being tried. */
+    uint16_t tried;      /* search.c: how many of that position's choices. */
     uint8_t verdicts[4]; /* verdicts.c: one for each position, running on past the end. */
 } row_mark;
 

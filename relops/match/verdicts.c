@@ -19,7 +19,7 @@ ALWAYS_INLINE uint8_t verdict_of(const match_position *at, const uint8_t *next) 
     unsigned verdict = 0;
     for (int i = at->count; i--;) {
         unsigned preferred = next[at->choices[i]];
-        verdict = preferred | (verdict & (preferred ? CAN_END : CAN_END | WAITS));
+        verdict = preferred | (verdict & (CAN_END | WAITS * !preferred));
     }
     return (uint8_t)verdict;
 }
@@ -55,12 +55,11 @@ void verdicts_add(const matcher *m, match_key *key) {
         uint8_t *own = verdicts_at(m, key, index);
         int p = lowest, last = highest;
         for (lowest = count, highest = 0; p <= last; p++) {
-            uint8_t verdict = own[p] & WAITS ? verdict_of(&positions[p], next) : own[p];
-            if (verdict != own[p]) {
-                own[p] = verdict;
-                lowest = MIN(lowest, positions[p].lowest);
-                highest = MAX(highest, positions[p].highest);
-            }
+            uint8_t verdict = verdict_of(&positions[p], next) & -(own[p] != 0);
+            int changed = -(verdict != own[p]);
+            own[p] = verdict;
+            lowest = MIN(lowest, positions[p].lowest | (INT16_MAX & ~changed));
+            highest = MAX(highest, positions[p].highest & changed);
         }
         next = own;
     }

@@ -43,7 +43,9 @@ def expected_matches(rows, regex, skip, within):
                 start += 1
                 continue
             number += 1
-            last = next(n for n in regex.groupindex if match.span(n) == (match.end() - 1, match.end()))
+            last = next(
+                n for n in regex.groupindex if match.span(n) == (match.end() - 1, match.end())
+            )
             found.append(f"{key},{number},{own[start][0]},{match.end() - start},{last[0]}")
             targets = {"to next row": start + 1, "past last row": match.end()}
             start = targets.get(skip) or match.start("T0" if "first" in skip else "T1")
@@ -54,7 +56,9 @@ def random_rows(rng, count, keys):
     rows, time = [], 0
     for i in range(count):
         time += rng.choice([0, 1, 1, 2])
-        rows.append((i, time, f"a-key-too-long-to-be-inline-{rng.randrange(keys)}", rng.randrange(4)))
+        rows.append(
+            (i, time, f"a-key-too-long-to-be-inline-{rng.randrange(keys)}", rng.randrange(4))
+        )
     return rows
 
 
@@ -129,8 +133,12 @@ class Examples(Case):
         )
 
     def test_a_match_has_the_time_at_which_it_was_certain(self):
-        clauses = "partition by k order by ts measures count(*) as n pattern (A+) {} define A as v > 4"
-        self.assertEqual(self.rows(clauses.format(""), select="_time, k, n")[1:], ["6,b,1", "9,a,6", "9,b,1"])
+        clauses = (
+            "partition by k order by ts measures count(*) as n pattern (A+) {} define A as v > 4"
+        )
+        self.assertEqual(
+            self.rows(clauses.format(""), select="_time, k, n")[1:], ["6,b,1", "9,a,6", "9,b,1"]
+        )
         self.assertEqual(
             self.rows(clauses.format("within 5"), select="_time, k, n")[1:],
             ["6,a,4", "6,b,1", "9,a,2", "9,b,1"],
@@ -145,7 +153,9 @@ class Examples(Case):
             "B as last(B.v, 1) is null or v < last(B.v, 1)": ["1,4", "5,8"],
             "B as v > prev(first(v), 2)": ["5,8"],
         }.items():
-            clauses = f"partition by k order by ts measures A.ts, B.ts pattern (A B+) define {define}"
+            clauses = (
+                f"partition by k order by ts measures A.ts, B.ts pattern (A B+) define {define}"
+            )
             got = [row[2:] for row in self.rows(clauses) if row.startswith("a")]
             self.assertEqual(got, expected, define)
 
@@ -153,10 +163,14 @@ class Examples(Case):
         data = "ts,t\n1,\n2,a-text-that-is-not-inline\n3,a-text-that-is-not-inline\n4,\n"
         clauses = """measures first(t) is null as a, first(t, 1) as b, count(distinct t) as c,
             count(*) filter (where classifier() = 'B') as d, count(Z.*) as e pattern (A B+ Z?)"""
-        self.assertEqual(self.rows(clauses, data, "b, c, d, e")[1], "a-text-that-is-not-inline,1,3,0")
+        self.assertEqual(
+            self.rows(clauses, data, "b, c, d, e")[1], "a-text-that-is-not-inline,1,3,0"
+        )
 
     def test_finished_input_takes_any_order(self):
-        clauses = "order by v desc measures A.ts as a, B.ts as b pattern (A B) define B as prev(k) <> k"
+        clauses = (
+            "order by v desc measures A.ts as a, B.ts as b pattern (A B) define B as prev(k) <> k"
+        )
         self.assertEqual(self.rows(clauses), ["a,b", "4,9"])
         script = """create table t (n integer); insert into t values (3), (1), (2), (5);
             select * from t match_recognize (order by n measures count(*) as c
