@@ -57,7 +57,7 @@ static term bind_row_column(select_state *s, const ast_expr *e) {
 
 static int64_t bind_offset(select_state *s, const ast_expr *e, int64_t usual, int64_t most) {
     planner *p = s->place.planner;
-    if (e->count < 1 || e->count > 2 || e->distinct || e->filter)
+    if (e->count < 1 || e->count > 2 || e->distinct || e->filter || e->order.count)
         refuse(p, e->at, NULL, "%s takes a value, and then perhaps a number of rows", e->name);
     const expr *rows = e->count == 2 ? bind_constant(s->place, e->args[1], "the offset") : NULL;
     if (rows && (rows->type != TYPE_INT || rows->constant.null || rows->constant.i64 < 0 ||
@@ -108,6 +108,9 @@ static term add_call(select_state *s, const ast_expr *e, call_node call, column_
         refuse(p, e->at, "Use it in MEASURES, and filter the result.",
                "%s cannot be used in DEFINE", e->final ? "FINAL" : "DISTINCT");
     call.to = e->final;
+    for (const call_node *c = calls->items; c && c < calls->items + calls->count; c++)
+        if (calls_equal(c, &call) && c->from == call.from && c->to == call.to)
+            return column_term(p, c->id);
     call.id = new_column(p, span_text(p, e->at), result.type, result.lineage);
     PUSH(p, calls->items, calls->count, call);
     return column_term(p, call.id);
@@ -156,15 +159,16 @@ static bool bind_of_match(select_state *s, const ast_expr *e, term *out) {
         *out = bind_of_row(s, e, &variable);
         if (variable != ANY_VARIABLE && variable != b->defining)
             *out = navigate(s, e, *out, (call_node){.builtin = &match_last, .from = variable});
-    } else {
+    } else if (is_aggregate_call(s->place.planner, e)) {
         call_node call;
-        column_facts result;
+        column_facts result = {0};
         b->row_of = &variable;
-        bool aggregates = bind_aggregate_call(s, e, &call, &result);
+        bind_aggregate_call(s, e, &call, &result);
         b->row_of = NULL;
         call.from = variable;
-        *out = aggregates ? add_call(s, e, call, result) : (term){0};
-        return aggregates;
+        *out = add_call(s, e, call, result);
+    } else {
+        return false;
     }
     return true;
 }
@@ -173,9 +177,9 @@ bool bind_in_pattern(select_state *s, const ast_expr *e, term *out) {
     planner *p = s->place.planner;
     pattern_binding *b = s->pattern;
     bool is_number = is_called(e, "match_number");
-    if (e->query || is_called(e, "next"))
+    if (e->query || is_called(e, "next") || is_called(e, "unnest"))
         refuse(p, e->at, "Compute it in a subquery before MATCH_RECOGNIZE.",
-               "%s cannot be used in %s", e->query ? "a subquery" : "next", s->clause);
+               "%s cannot be used in %s", e->query ? "a subquery" : e->name, s->clause);
     if (e->kind != AST_COLUMN && (e->kind != AST_CALL || e->over))
         return false;
     if (is_number || is_called(e, "classifier")) {
