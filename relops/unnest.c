@@ -113,6 +113,26 @@ static status fill(step *s, batch *item, cursor *cursors, uint32_t *row, batch *
     return OK;
 }
 
+static status read_numbers(step *s, const cursor *c, vector *elements) {
+    vector numbers = {TYPE_REAL, elements->valid,
+                      .f64 = ARENA_ARRAY(s->scratch, double, c->json.count)};
+    if (!numbers.f64)
+        return ERR_MEMORY;
+    for (int i = 0; i < c->json.count; i++) {
+        const text_ref *text = &elements->text[i];
+        numbers.f64[i] = 0;
+        if (!vector_is_null(elements, i) &&
+            !parse_real(text_data(text), text->length, &numbers.f64[i]))
+            return with_hint(s->err,
+                             fail_at(s->err, ERR_DATA, c->list->at,
+                                     "the first rows have arrays of numbers, but one has \"%.*s\"",
+                                     quoted_length(text), text_data(text)),
+                             "To get the elements as text, write unnest(cast(x as text)).");
+    }
+    *elements = numbers;
+    return OK;
+}
+
 /* `rows` is a view of the input, which also holds the elements of its JSON arrays. */
 static status unnest_rows(step *s, batch *rows) {
     const unnest_params *params = s->params;
@@ -122,9 +142,11 @@ static status unnest_rows(step *s, batch *rows) {
     for (int i = 0; i < params->list_count; i++) {
         cursor *c = &cursors[i];
         *c = (cursor){&params->lists[i], .columns = rows->columns};
-        if (c->list->kind == LIST_JSON)
-            TRY(json_unnest(argument(c, 0), rows->rows, c->list->at, &rows->arena, s->err,
-                            &c->json));
+        if (c->list->kind != LIST_JSON)
+            continue;
+        TRY(json_unnest(argument(c, 0), rows->rows, c->list->at, &rows->arena, s->err, &c->json));
+        if (s->output.types[params->kept.count + i] == TYPE_REAL)
+            TRY(read_numbers(s, c, &c->json.values));
     }
     for (uint32_t row = 0; row < rows->rows;) {
         batch *out = batch_new(s->batch_mem, s->output.count);

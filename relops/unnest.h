@@ -9,7 +9,7 @@
 
 /* But for LIST_VALUES and a separator, a NULL argument gives no elements. */
 typedef enum {
-    LIST_JSON,   /* (text): the elements of a JSON array, as text. */
+    LIST_JSON,   /* (text): the elements of a JSON array, as text or as reals. */
     LIST_SPLIT,  /* (text, separator): its parts, or if the separator is empty, its characters. */
     LIST_VALUES, /* The arguments, which have one type. */
     LIST_RANGE,  /* ([start,] stop[, step]): integers from 0 or `start`, without the stop. */

@@ -3,6 +3,7 @@
  *
  * Lines nearly always have their keys in one order, so the search for a key's column starts after
  * the last one found. */
+#include <float.h>
 #include <strings.h>
 
 #include "core/number/number.h"
@@ -21,6 +22,7 @@ typedef struct {
     size_t length;
     bool exact;                           /* While splitting: the line has had this very name. */
     bool booleans, others, strings, bare; /* While sampling: what its values have been. */
+    bool number_lists, other_lists;
 } json_column;
 
 typedef struct {
@@ -155,6 +157,18 @@ static status split_plain(void *splitter, line_run *run) {
     return split_plain_lines(((json_splitter *)splitter)->plain, run);
 }
 
+/* A number of more digits than a real keeps is likely an identifier. */
+static void note_array(json_column *c, const json_member *m) {
+    bool in_fraction = false;
+    for (size_t i = 1, digits = 0; i + 1 < m->length && !c->other_lists; i++) {
+        char next = m->text[i];
+        digits = next >= '0' && next <= '9' ? digits + 1 : 0;
+        in_fraction = next == '.' || (in_fraction && digits);
+        c->number_lists |= digits > 0;
+        c->other_lists = (digits > DBL_DIG && !in_fraction) || strchr("\"[{tf", next);
+    }
+}
+
 static bool note_member(void *context, const json_member *m) {
     json_splitter *r = context;
     if (!check_member(r, m))
@@ -175,6 +189,8 @@ static bool note_member(void *context, const json_member *m) {
     bool is_string = m->kind != JSON_BARE && m->kind != JSON_ARRAY;
     r->columns[i].strings |= is_string;
     r->columns[i].bare |= !is_string && !is_null(m);
+    if (m->kind == JSON_ARRAY)
+        note_array(&r->columns[i], m);
     return true;
 }
 
@@ -214,6 +230,8 @@ static status find_columns(const char *argument, const char *sample, size_t leng
         out->names[i] = c->name;
         out->types[i] = c->booleans && !c->others ? TYPE_BOOL : TYPE_NULL;
         out->carries[i] = c->strings * CARRIES_STRINGS | (c->bare || !c->strings) * CARRIES_BARE;
+        if (c->number_lists && !c->other_lists)
+            out->carries[i] |= CARRIES_NUMBER_LISTS;
     }
     return OK;
 }

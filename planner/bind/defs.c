@@ -80,7 +80,7 @@ term bind_scalar_def(select_state *s, const ast_expr *e, const ast_def *def) {
     if (e->count != def->parameter_count)
         refuse(p, e->at, NULL, "%s takes %d argument%s, not %d", e->name, def->parameter_count,
                def->parameter_count == 1 ? "" : "s", e->count);
-    const expr **args = NEW_ARRAY(p, const expr *, e->count);
+    const expr **args = NEW_ARRAY(p, const expr *, e->count + 1);
     value_type *types = NEW_ARRAY(p, value_type, e->count);
     for (int i = 0; i < e->count && !failed(p); i++)
         if ((args[i] = bind_argument(s, e->args[i], def_plain_type(&def->parameters[i].type))))
@@ -88,8 +88,10 @@ term bind_scalar_def(select_state *s, const ast_expr *e, const ast_def *def) {
     const scalar_def *made = failed(p) ? NULL : prepare_def(p, def, types);
     if (!made)
         return (term){0};
-    return (term){.e = node_make(&p->maker, (expr){EXPR_CALL, made->function.result, e->count, args,
-                                                   .function = &made->function, .at = e->at})};
+    args[e->count] = expr_integer(&p->maker, 0); /* A call must have an argument. */
+    return (term){
+        .e = node_make(&p->maker, (expr){EXPR_CALL, made->function.result, MAX(e->count, 1), args,
+                                         .function = &made->function, .at = e->at})};
 }
 
 /* ---- SQL's functions in a def ---- */

@@ -97,8 +97,10 @@ static const node *join_extreme_rows(select_state *s, const node *input) {
 static const node *join_time(select_state *s, const node *groups, const node *input) {
     planner *p = s->place.planner;
     index_list time = list_union(p, (index_list){1, &s->bare_time}, (index_list){0});
-    if (s->has_bare_columns || input->scale.type != p->columns[s->bare_time].type)
-        refuse(p, p->columns[s->bare_time].used_at, "Use min(_time) or max(_time).",
+    /* Beside a lone max, and with no window, it would pass for the time of the maximum. */
+    bool misleads = s->has_bare_columns || (sole_extreme(s) && !(input->windows & HAS_WINDOW));
+    if (misleads || input->scale.type != p->columns[s->bare_time].type)
+        refuse(p, p->columns[s->bare_time].used_at, "Use max(_time), or arg_max(_time, x).",
                "\"_time\" is neither grouped nor aggregated");
     call_list calls = {0};
     call_node count = {new_column(p, "rows", TYPE_INT, (lineage_list){0}), aggregate_find("count"),

@@ -24,6 +24,7 @@ static const struct {
     {"position strpos", "Use instr, or contains."},
     {"mod", "Use the operator %."},
     {"log", "Use ln, log10 or log2."},
+    {"rollup cube", "Join one query for each grouping with union all."},
     {"nvl", "Use coalesce."},
 };
 

@@ -34,6 +34,9 @@ static int add_list(planner *p, layer *l, list_node list, const term *args, valu
         if (list.kind == LIST_VALUES)
             lineage = lineage_union(p, lineage, x.lineage);
     }
+    if (list.kind == LIST_JSON && !failed(p) &&
+        lineage_carries(args->lineage) & CARRIES_NUMBER_LISTS)
+        type = TYPE_REAL;
     int id = new_column(p, "unnest", type, lineage);
     PUSH(p, l->lists, l->list_count, list);
     PUSH(p, l->elements.at, l->elements.count, id);

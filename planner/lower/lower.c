@@ -76,6 +76,7 @@ static flow lower_unnest(planner *p, const node *n, id_set needed, usage above) 
         lists[i] = (list_params){list.kind, positions(p, list.args, in.ids), list.at};
         say(&w, "%s%s", i ? "; " : "", list_names[list.kind]);
         say_columns(&w, "of ", list.args);
+        buffer_printf(&w.key, " %s", type_name(p->columns[n->outputs.at[i]].type));
     }
     unnest_params params = {positions(p, kept, in.ids), lists, n->outputs.count};
     for (int i = 0; i < params.kept.count; i++)
