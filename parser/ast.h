@@ -60,7 +60,7 @@ typedef struct {
     ast_amount amount; /* BOUND_PRECEDING and BOUND_FOLLOWING. */
 } ast_bound;
 
-typedef enum { FRAME_NONE, FRAME_ROWS, FRAME_RANGE } ast_frame_kind;
+typedef enum { FRAME_NONE, FRAME_ROWS, FRAME_RANGE, FRAME_GROUPS } ast_frame_kind;
 
 /* What follows `over`, or one definition of a `window` clause. */
 typedef struct {

@@ -146,7 +146,7 @@ static ast_bound frame_edge(builder *b, ast_frame_kind frame, frame_bound bound)
         return (ast_bound){.kind = bound.kind};
     if (bound.amount->number < 0)
         build_fail(b, bound.amount->at, NULL, "a frame's bound cannot be negative");
-    if (frame == FRAME_ROWS)
+    if (frame != FRAME_RANGE)
         check_count_of_rows(b, bound.amount);
     return (ast_bound){bound.kind, *bound.amount};
 }
@@ -158,7 +158,9 @@ ast_over *over_frame(builder *b, const token *unit, frame_bound start, frame_bou
                           "this frame ends before it starts");
     ast_over *over = BUILD_NEW(b, ast_over);
     if (over) {
-        over->frame = unit->code == TK_ROWS ? FRAME_ROWS : FRAME_RANGE;
+        over->frame = unit->code == TK_ROWS    ? FRAME_ROWS
+                      : unit->code == TK_RANGE ? FRAME_RANGE
+                                               : FRAME_GROUPS;
         over->start = frame_edge(b, over->frame, start);
         over->end = frame_edge(b, over->frame, end);
     }

@@ -39,7 +39,7 @@ static const struct {
     {"lateral pivot unpivot tablesample indexed", NULL, NULL},
     {"subset", NULL, "Use filter (where classifier() in (...)) in the measures."},
     {"grouping rollup cube", NULL, "Join one query for each grouping with union all."},
-    {"groups exclude", NULL, "A frame is rows or range."},
+    {"exclude", NULL, "A frame cannot leave rows out. Use two frames, one on each side."},
     {"within", "within group", "Use median(x) or percentile(x, p)."},
     {"default autoincrement generated", NULL, NULL},
     {"top fetch", NULL, "Use limit."},

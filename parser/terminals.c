@@ -53,6 +53,7 @@ static const terminal keywords[] = {
     {"from", TK_FROM, WORD_RESERVED},
     {"full", TK_FULL, WORD_OPENER},
     {"group", TK_GROUP, WORD_OPENER},
+    {"groups", TK_GROUPS, WORD_SOFT},
     {"having", TK_HAVING, WORD_RESERVED},
     {"if", TK_IF, WORD_SOFT},
     {"ignore", TK_NULL_RULE, WORD_SOFT},

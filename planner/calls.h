@@ -19,7 +19,7 @@ typedef struct {
     bool numbered; /* Set by lowering: see aggregate_request. */
     /* Under `over`. */
     over_function function;
-    bool by_time;
+    frame_unit unit;
     int64_t from, to;
 } call_node;
 

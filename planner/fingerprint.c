@@ -49,7 +49,7 @@ static uint64_t of_call(const planner *p, uint64_t rows, const call_node *call) 
     const char *name = call->def ? call->def->name : call->builtin ? call->builtin->name : "";
     uint64_t print = fingerprint_columns(p, mix_text(rows, name), call->args);
     const int64_t facts[] = {call->function, call->distinct, parameter.i64,
-                             call->by_time,  call->from,     call->to};
+                             call->unit,     call->from,     call->to};
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         print = mix(print, (uint64_t)facts[i]);
     for (int i = 0; i < call->order_count; i++)

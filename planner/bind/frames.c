@@ -95,7 +95,7 @@ static int64_t bind_bound(planner *p, const over_use *use, const ast_bound *boun
     const ast_amount amount = bound->amount;
     if (bound->kind == BOUND_UNBOUNDED_PRECEDING || bound->kind == BOUND_UNBOUNDED_FOLLOWING)
         return sign * OVER_UNBOUNDED;
-    if (bound->kind == BOUND_CURRENT_ROW || !use->call.by_time || !amount.number)
+    if (bound->kind == BOUND_CURRENT_ROW || use->call.unit != IN_RANGE || !amount.number)
         return sign * amount.integer;
     if (scale.type != TYPE_NULL || type_is_timestamp(key))
         return sign * bind_duration(p, amount, scale.type ? scale : timestamp_scale(key));
@@ -117,10 +117,10 @@ static void bind_frame(planner *p, over_use *use, time_scale scale) {
     if (call->function != OVER_AGGREGATE)
         return;
     value_type key = use->order.count == 1 ? p->columns[use->order.keys[0].column].type : TYPE_NULL;
-    call->by_time = w->frame != FRAME_ROWS;
+    call->unit = w->frame == FRAME_ROWS ? IN_ROWS : w->frame == FRAME_GROUPS ? IN_GROUPS : IN_RANGE;
     call->from = w->frame ? bind_bound(p, use, &w->start, scale, key) : OVER_UNBOUNDED;
     call->to = w->frame ? bind_bound(p, use, &w->end, scale, key) : 0;
-    bool in_reals = call->by_time && !scale.type && key == TYPE_REAL;
+    bool in_reals = call->unit == IN_RANGE && !scale.type && key == TYPE_REAL;
     if (w->start.kind == w->end.kind &&
         (in_reals ? (value){.i64 = call->from}.f64 < (value){.i64 = call->to}.f64
                   : call->from < call->to))
@@ -184,7 +184,7 @@ static over_form form_by_itself(planner *p, const node *input, const over_use *u
         return has_peers || ahead ? FORM_SORTED : FORM_BACK;
     bool follows_stream = has_peers ? by_time && !within_instant(p, input, use->order).count
                                     : by_time || !use->order.count;
-    if (!input->monotonic || !follows_stream)
+    if (!input->monotonic || !follows_stream || (has_peers && use->window.frame == FRAME_GROUPS))
         return FORM_SORTED;
     over_use bound = *use;
     bind_frame(p, &bound, input->scale);
@@ -228,7 +228,7 @@ static void choose_forms(select_state *s, const node *input, over_form *forms) {
 static void refuse_unbounded(planner *p, const node *input, const over_use *use, over_form form) {
     if (!would_keep_all(p, input))
         return;
-    if (form == FORM_SORTED && use->order.count)
+    if (form == FORM_SORTED && use->order.count && use->window.frame != FRAME_GROUPS)
         refuse(p, use->window.at,
                "Order it by the time column or _time; --time names the column. Or give the stream "
                "a window, or wait for its end with --emit final.",

@@ -11,7 +11,7 @@ static over_params describe_calls(const node *n, call_list calls, words *w) {
                               positions(p, call->args, w->ids),
                               call->function == OVER_AGGREGATE ? call_make(p, call, leave) : NULL,
                               call->filter < 0 ? -1 : list_find(w->ids, call->filter),
-                              call->by_time,
+                              call->unit,
                               call->from,
                               call->to};
     }

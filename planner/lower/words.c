@@ -67,7 +67,7 @@ void say_calls(words *w, call_list calls) {
         say(w, "%s", i ? ", " : "");
         call_print(call, w->planner->names, w->ids, &w->detail);
         call_print(call, NULL, w->ids, &w->key);
-        buffer_printf(&w->key, "[%d %" PRId64 " %" PRId64 "]", call->by_time, call->from, call->to);
+        buffer_printf(&w->key, "[%d %" PRId64 " %" PRId64 "]", call->unit, call->from, call->to);
     }
 }
 

@@ -140,7 +140,7 @@ static status ahead_open(step *s) {
         st->scripts[i].offset = size;
         size += call->aggregate ? call->aggregate->size : 0;
         TRY(layout_select(&st->scripts[i].args, &whole, call->args, s->lasting));
-        if (call->by_time && !params->sorted && call->to != -OVER_UNBOUNDED)
+        if (call->unit == IN_RANGE && !params->sorted && call->to != -OVER_UNBOUNDED)
             st->horizon = MAX(st->horizon, MAX(-call->to, 0));
     }
     row_pool_init(&st->slots, &(row_layout){0}, size, s->mem);

@@ -111,7 +111,7 @@ static status compute_running(over_column *c, const over_batch *b) {
     for (uint32_t i = 0, lowered = 0; i < rows->rows; i++) {
         if (passes(c, rows, i))
             script_put(&s, ACTION_ADD, b->keys[i], i);
-        if (c->call->by_time && i + 1 < rows->rows && rows->time[i + 1] == rows->time[i])
+        if (c->call->unit == IN_RANGE && i + 1 < rows->rows && rows->time[i + 1] == rows->time[i])
             continue;
         for (; lowered <= i; lowered++)
             script_put(&s, ACTION_LOWER, b->keys[lowered], 0);

@@ -81,12 +81,12 @@ static const over_method *method_for(const over_call *call) {
         return call->function == OVER_LAG ? &lag : &rank;
     if (call->from == OVER_UNBOUNDED && !call->to)
         return &over_running;
-    return call->by_time ? &over_time_frame : &over_rows_frame;
+    return call->unit == IN_RANGE ? &over_time_frame : &over_rows_frame;
 }
 
 bool over_needs_instants(const over_params *params) {
     for (const over_call *call = params->calls; call < params->calls + params->call_count; call++)
-        if (call->function == OVER_AGGREGATE && call->by_time && !call->to)
+        if (call->function == OVER_AGGREGATE && call->unit == IN_RANGE && !call->to)
             return true;
     return false;
 }

@@ -23,6 +23,9 @@ typedef enum {
     OVER_CUME_DIST
 } over_function;
 
+/* What a frame counts. Only sorted rows have groups, of those that tie. */
+typedef enum { IN_ROWS, IN_RANGE, IN_GROUPS } frame_unit;
+
 #define OVER_UNBOUNDED INT64_MAX
 
 typedef struct {
@@ -32,10 +35,10 @@ typedef struct {
     const aggregate *aggregate;
     int filter; /* A boolean column that a row must pass to count, or -1. */
     /* The frame is `from` preceding to `to` preceding, both included, and what follows is negative.
-     * It is in rows, or if `by_time`, in the clock's units, and then takes in whole instants. In
+     * A range is in the clock's units, and takes in whole instants. In
      * sorted rows it is in those of the order's key instead: for a real one, as a double's bits.
      * OVER_LAG looks `from` rows back. */
-    bool by_time;
+    frame_unit unit;
     int64_t from, to;
 } over_call;
 

@@ -146,9 +146,10 @@ static int beside_edge(const ahead_state *st, const over_call *call, ahead_parti
                        uint32_t index, int64_t back) {
     const row_layout *l = &st->queues.layout;
     const uint64_t *row = ahead_row(st, part, index), *own = ahead_row(st, part, part->next);
-    __int128 gap = call->by_time ? (__int128)ahead_position(st, row) - ahead_position(st, own)
-                                 : (int64_t)index - part->next;
-    if (call->by_time && st->params->sorted && back) {
+    __int128 gap = call->unit != IN_ROWS
+                       ? (__int128)ahead_position(st, row) - ahead_position(st, own)
+                       : (int64_t)index - part->next;
+    if (call->unit == IN_RANGE && st->params->sorted && back) {
         sort_key key = st->params->order[0];
         value a = row_get(l, row, key.column), b = row_get(l, own, key.column);
         int sign = key.descending ? -1 : 1;
@@ -175,7 +176,7 @@ ALWAYS_INLINE bool is_complete(const ahead_state *st, int i, ahead_partition *pa
             c->found += passes(st, call, part, c->entered);
         return c->found == call->from;
     }
-    if (!call->by_time || call->to == -OVER_UNBOUNDED)
+    if (call->unit == IN_ROWS || call->to == -OVER_UNBOUNDED)
         return (int64_t)count - 1 - part->next >= -call->to;
     if (st->params->sorted)
         return beside_edge(st, call, part, count - 1, call->to) > 0;

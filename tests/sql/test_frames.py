@@ -35,6 +35,7 @@ def call(rng, *, by_time):
         f"{rng.choice(AGGREGATES + VALUES)} {over}, id {frame(rng, 'rows', bounds)})",
         f"{rng.choice(AGGREGATES)} {over} {frame(rng, 'range', bounds)})",
         f"{rng.choice(AGGREGATES)} {over}, w)",
+        f"{rng.choice(AGGREGATES)} {over} {frame(rng, 'groups', bounds)})",
         f"{rng.choice(['percent_rank()', 'cume_dist()'])} {over})",
         f"ntile({rng.choice([1, 3, 7, 500])}) {over}, id)",
     ]
