@@ -166,6 +166,21 @@ EXPRESSIONS = {
         """select regexp_extract(url, 'org/([a-z]+)/', 1) as section, count(*)
            from visits group by section""",
     ),
+    "routes": plain(
+        "groups by a rewritten URL",
+        """select regexp_replace(url, '[0-9]+', 'N', 'g') as route, count(*)
+           from visits group by route""",
+    ),
+    "printf": plain(
+        "printf, padding and a digest on every row",
+        """select printf('%s took %.1f ms', host, ms::double) as line, lpad(user, 12, '.') as who,
+                  md5(user) as digest from requests""",
+    ),
+    "json-text": plain(
+        "a value inside JSON text",
+        """select sum(try_cast(json_extract_string(concat('{"a":[', bytes, ']}'), '$.a[0]')
+                               as bigint)) from requests""",
+    ),
     "strftime": plain(
         "groups by a formatted time",
         "select strftime('at %H:%M', ts) as label, count(*) from requests group by label",

@@ -8,6 +8,7 @@ _cql() {
     --input-format) choices=( csv tsv jsonl sqlite combined syslog logfmt cri lines ) ;;
     --delimiter) choices=( tab ) ;;
     --time) choices=( row arrival ) ;;
+    --timezone) choices=( local ) ;;
     --lateness) choices=( unbounded ) ;;
     --threads) choices=( all ) ;;
     --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off batch= schedule= checkpoint= ) ;;

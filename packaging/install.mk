@@ -11,8 +11,8 @@ REFRESH_LOADER = if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig ||
 
 .PHONY: install uninstall deb dist pages
 
-# These list the options of engine/options.c. `make pages` brings them up to date.
-OPTION_PAGES = docs/command-line.md packaging/cql.1 packaging/cql.bash
+# These list the options of engine/options.c, or the functions. `make pages` brings them up to date.
+OPTION_PAGES = docs/command-line.md docs/functions.md packaging/cql.1 packaging/cql.bash
 
 $(BUILD)/option_pages: $(BUILD)/packaging/option_pages.o $(BUILD)/internal.a
 	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

@@ -1,9 +1,10 @@
-/* option_pages.c: writes the lists of options into the pages that show them.
+/* option_pages.c: writes the lists of options and functions into the pages that show them.
  *
  *     option_pages STYLE <OLD >NEW
  *
- * copies a page, and replaces what stands between a line with "generated options" and the next
- * with "end of generated". `make pages` runs it, and a test checks that nothing would change. */
+ * copies a page, and replaces what stands between a line with "generated options", or with
+ * "generated functions: GROUP", and the next with "end of generated". `make pages` runs it, and a
+ * test checks that nothing would change. */
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -87,6 +88,45 @@ static void put_bash(void) {
     printf(" ) ;;\n");
 }
 
+static void put_code(const char *text, size_t size) {
+    char cell[256];
+    snprintf(cell, sizeof cell, "`%.*s`", (int)size, text);
+    put_escaped(cell, '|');
+}
+
+/* Its other names follow it, and the first of those is at `next`. */
+static void put_function(const cql_function *f, int next) {
+    const char *gives = strstr(f->help, "): "), *result = strstr(f->example, " => ");
+    char usage[200];
+    if (isalpha((unsigned char)*f->name))
+        snprintf(usage, sizeof usage, "%s%.*s)", f->name, (int)(gives - f->help), f->help);
+    else
+        snprintf(usage, sizeof usage, "%c %s %c", f->help[1], f->name, gives[-1]);
+    printf("| ");
+    put_code(usage, strlen(usage));
+    for (cql_function other; cql_function_at(next++, &other) && other.name != other.main_name;)
+        printf(", `%s`", other.name);
+    printf(" | %s%s%s | ", f->types, *f->types ? " | " : "", gives + 3);
+    put_code(f->example, (size_t)(result - f->example));
+    printf(" is ");
+    put_code(result + 4, strlen(result + 4));
+    printf(" |\n");
+}
+
+static void put_functions(const char *marker) {
+    bool started = false;
+    cql_function f;
+    for (int i = 0; cql_function_at(i, &f); i++) {
+        if (!strstr(marker, f.group) || f.name != f.main_name)
+            continue;
+        if (!started)
+            printf("| Function | %sGives | Example |\n|---|---|---|%s\n", *f.types ? "Types | " : "",
+                   *f.types ? "---|" : "");
+        started = true;
+        put_function(&f, i + 1);
+    }
+}
+
 int main(int argc, char **argv) {
     const char *style = argc == 2 ? argv[1] : "";
     void (*put_options)(void) = !strcmp(style, "md")     ? put_markdown
@@ -103,11 +143,14 @@ int main(int argc, char **argv) {
         within &= !strstr(line, "end of generated");
         if (!within)
             fputs(line, stdout);
-        if (strstr(line, "generated options")) {
+        if (strstr(line, "generated options"))
             put_options();
-            within = true;
-            lists++;
-        }
+        else if (strstr(line, "generated functions"))
+            put_functions(line);
+        else
+            continue;
+        within = true;
+        lists++;
     }
-    return lists != 1 || within || ferror(stdin) || fflush(stdout);
+    return !lists || within || ferror(stdin) || fflush(stdout);
 }

@@ -144,7 +144,7 @@ static bool run_quit(session *s, char **words) {
 }
 
 static const command COMMANDS[] = {
-    {".help", "", "list these commands", 0, MOST_WORDS, run_help},
+    {".help", "[FUNCTION]", "list these commands, or explain a function", 0, MOST_WORDS, run_help},
     {".open", "[NAME=]PATH...", "give files names that FROM can use", 1, MOST_WORDS, run_open},
     {".tables", "", "list the inputs, streams, tables and views", 0, 0, run_tables},
     {".schema", "[NAME]", "show columns, their types and the time column", 0, 1, run_schema},
@@ -159,12 +159,39 @@ static const command COMMANDS[] = {
     {".exit", "", "the same", 0, 0, run_quit},
 };
 
+static void add_without_backquotes(text *lines, const char *markdown) {
+    for (size_t size; *markdown; markdown += size + (markdown[size] == '`'))
+        text_print(lines, "%.*s", (int)(size = strcspn(markdown, "`")), markdown);
+}
+
+/* A function by its name, a group of them in brief, or for "functions", the groups. */
+static void explain_functions(text *lines, const char *word) {
+    cql_function f;
+    const char *group = "";
+    for (int i = 0; cql_function_at(i, &f); i++) {
+        bool named = !strcasecmp(word, f.name);
+        if (named || !strcasecmp(word, f.group)) {
+            text_put(lines, f.name);
+            add_without_backquotes(lines, f.help);
+            text_put(lines, "\n");
+        }
+        if (named)
+            text_print(lines, "  %s%s%s\n", f.types, *f.types ? "\n  " : "", f.example);
+        if (!strcasecmp(word, "functions") && strcmp(group, f.group) != 0)
+            text_print(lines, ".help %s\n", group = f.group);
+    }
+}
+
 static bool run_help(session *s, char **words) {
-    (void)words;
     text lines = {0};
+    if (words[0])
+        explain_functions(&lines, words[0]);
+    if (lines.size)
+        return answer(s, &lines);
     for (const command *c = COMMANDS; c < COMMANDS + COUNT(COMMANDS); c++)
         text_print(&lines, "%-8s %-15s %s\n", c->name, c->arguments, c->help);
-    text_put(&lines, "\nA statement ends with a semicolon. Tab completes; Ctrl-C interrupts.\n"
+    text_put(&lines, "\n.help functions lists the groups of functions.\n"
+                     "A statement ends with a semicolon. Tab completes; Ctrl-C interrupts.\n"
                      "  select ticker, avg(price) from trades [range 1 minute] group by ticker;\n");
     return answer(s, &lines);
 }

@@ -107,6 +107,11 @@ static void start_at(search *q, const char *start) {
     q->found.typed = strlen(start);
 }
 
+static const char *function_name_at(int index) {
+    cql_function f;
+    return cql_function_at(index, &f) ? f.name : NULL;
+}
+
 static void complete_command(search *q, session *s, const char *line) {
     const char *word = line + strlen(line);
     while (word > line && !strchr(" ='\"", word[-1]))
@@ -116,6 +121,8 @@ static void complete_command(search *q, session *s, const char *line) {
         offer_all(q, command_name);
     else if (strncmp(line, ".sc", 3) == 0)
         offer_sources(q, s, NULL);
+    else if (strncmp(line, ".h", 2) == 0)
+        offer_all(q, function_name_at);
     else if (strncmp(line, ".se", 3) == 0)
         offer_options(q, NULL);
     else if (strncmp(line, ".m", 2) == 0)

@@ -33,7 +33,7 @@ expect 'shared exports' "$(nm -D --defined-only -j "$prefix/lib/libcql.so" | sor
 expect 'static exports' "$(nm -g --defined-only -j "$prefix/lib/libcql.a" | sort)" "$declared"
 
 make -s "$BUILD/option_pages" BUILD="$BUILD"
-for page in docs/command-line.md packaging/cql.1 packaging/cql.bash; do
+for page in docs/command-line.md docs/functions.md packaging/cql.1 packaging/cql.bash; do
     expect "$page, after make pages" "$(<$page)" "$("$BUILD/option_pages" "${page##*.}" <$page)"
 done
 completed=$(

@@ -49,7 +49,7 @@ static void misspelt_words(void **state) {
     static const fault faults[] = {
         {"@selct a from t", "mean select?"},
         {"select @cats(a + b as int)", "mean cast?"},
-        {"select @try_cast(f(a) + b as int)", "Use cast("},
+        {"select @safe_cast(f(a) + b as int)", "Use cast("},
         {"select f(a @as int)", "Look for"},
         {"select * @form t", "mean from?"},
         {"select a @form t", "mean from?"},
@@ -105,7 +105,7 @@ static void what_is_refused(void **state) {
         {"with @recursive t as (select 1) select 1", "with recursive"},
         {"select a @collate nocase from t", "collate"},
         {"select 1 where a @glob 'x'", "glob"},
-        {"select a @& b", "bitwise"},
+        {"select a @^ b", "the operator ^"},
         {"select @x'00'", "blob"},
         {"@values (1)", "needs parentheses"},
         {"create table t (a int @default 5)", "default"},
