@@ -398,7 +398,8 @@ skip(A) ::= AFTER MATCH SKIP TO name(N). { A = match_skip_to(b, AT_LAST_OF, N); 
 %type pattern {const ast_pattern *}
 pattern(A) ::= LP(T) pattern_parts RP. { A = build_pattern(b, T); }
 pattern_parts ::= .
-pattern_parts ::= pattern_parts PATTERN_PART.
+// The others are for the repair of a misspelt PATTERN.
+pattern_parts ::= pattern_parts PATTERN_PART|ID|PLUS|STAR.
 %type within {const ast_amount *}
 within(A) ::= . { A = NULL; }
 within(A) ::= WITHIN amount(D). { A = D; }

@@ -182,9 +182,9 @@ static status match_open(step *s) {
     matcher *m = s->state;
     m->params = params;
     m->latest = TIME_START;
-    size_t mark = params->recalled.count
-                      ? sizeof(search_mark)
-                      : offsetof(row_mark, verdicts) + (size_t)params->pattern.position_count;
+    size_t mark =
+        sizeof(row_mark) +
+        (params->recalled.count ? sizeof(text_ref) : (size_t)params->pattern.position_count);
     row_layout layout;
     TRY(layout_make(&layout, s->input, s->lasting));
     key_queues_init(&m->queues, &layout, (int)((mark - 1) / sizeof(uint64_t) + 1), s->mem);

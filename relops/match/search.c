@@ -7,8 +7,9 @@
 
 enum { SCRATCH_KEPT = 1 << 16, DEAD_ENDS_PER_ROW = 8, DEAD_ENDS_KEPT = 1024 };
 
+/* Owned, while the row is on the path. */
 static text_ref *recalled_at(const matcher *m, match_key *key, uint32_t index) {
-    return &((search_mark *)mark_at(m, key, index))->recalled;
+    return (text_ref *)mark_at(m, key, index)->verdicts;
 }
 
 status search_open(matcher *m, step *s) {
@@ -55,17 +56,17 @@ static status recall(matcher *m, step *s, int index, int variable, const expr_in
     return OK;
 }
 
-static status persist_recalled(matcher *m, step *s, row_mark mark, archive a) {
-    archive_i64(&a, &(int64_t){(int64_t)mark.serial});
-    archive_i64(&a, &(int64_t){mark.position});
+static status persist_recalled(matcher *m, step *s, const row_mark *mark, archive a) {
+    archive_i64(&a, &(int64_t){(int64_t)mark->serial});
+    archive_i64(&a, &(int64_t){mark->position});
     aggregate_set_persist(&m->set, m->states, s->mem, &a);
     return a.status;
 }
 
 /* Whether the next row can join the path at the position in its mark; if so, fills `m->bytes`. */
 static status can_join(matcher *m, step *s, match_key *key, bool *joins) {
-    row_mark mark = *mark_at(m, key, key->depth);
-    int variable = m->params->pattern.positions[mark.position].variable;
+    const row_mark *mark = mark_at(m, key, key->depth);
+    int variable = m->params->pattern.positions[mark->position].variable;
     const uint64_t *row = key_queue_at(&m->queues, &key->rows, key->depth);
     if (!(*joins = passes_test(m, row, variable)))
         return OK;

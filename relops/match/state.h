@@ -17,13 +17,10 @@ typedef struct {
     uint64_t serial;     /* Counts the kept rows of all keys. */
     uint16_t position;   /* That takes it, in the match that was found or is being tried. */
     uint16_t tried;      /* search.c: how many of that position's choices. */
-    uint8_t verdicts[4]; /* verdicts.c: one for each position, running on past the end. */
+    uint64_t verdicts[]; /* verdicts.c: a byte for each position. search.c keeps text there. */
 } row_mark;
 
-typedef struct {
-    row_mark mark;
-    text_ref recalled; /* Owned, while the row is on the path. */
-} search_mark;
+typedef struct verdict_step verdict_step;
 
 typedef struct {
     int64_t matches;
@@ -55,6 +52,7 @@ typedef struct {
     found_matches found;
     /* verdicts.c: those past the last row, and those of the last row if it passes every test. */
     uint8_t *beyond, *fresh;
+    verdict_step *steps;
     /* search.c */
     aggregate_set set;
     char *states;

@@ -15,6 +15,13 @@ enum {
     CAN_END = 2 /* Some way ends within the rows so far. Without WAITS, it is the first. */
 };
 
+enum { STEP_BITS = 8 };
+
+/* A row's verdicts, and what they make of the row before if that passes every test. */
+struct verdict_step {
+    uint64_t next, own;
+};
+
 ALWAYS_INLINE uint8_t verdict_of(const match_position *at, const uint8_t *next) {
     unsigned verdict = 0;
     for (int i = at->count; i--;) {
@@ -25,14 +32,15 @@ ALWAYS_INLINE uint8_t verdict_of(const match_position *at, const uint8_t *next) 
 }
 
 ALWAYS_INLINE uint8_t *verdicts_at(const matcher *m, match_key *key, uint32_t index) {
-    return (uint8_t *)mark_at(m, key, index) + offsetof(row_mark, verdicts);
+    return (uint8_t *)mark_at(m, key, index)->verdicts;
 }
 
 status verdicts_open(matcher *m, arena *lasting) {
     const match_pattern *pattern = &m->params->pattern;
     size_t count = (size_t)pattern->position_count;
     m->beyond = arena_alloc(lasting, 2 * count);
-    if (!m->beyond)
+    m->steps = arena_zalloc(lasting, sizeof *m->steps << STEP_BITS);
+    if (!m->beyond || !m->steps)
         return ERR_MEMORY;
     memset(m->beyond, WAITS, count);
     m->beyond[0] = CAN_END;
@@ -42,27 +50,58 @@ status verdicts_open(matcher *m, arena *lasting) {
     return OK;
 }
 
-void verdicts_add(const matcher *m, match_key *key) {
+/* A small pattern's verdicts are one word, and few words occur, so what they lead to is cached. */
+static void carry_words(const matcher *m, match_key *key, uint64_t next) {
+    const match_pattern *pattern = &m->params->pattern;
+    for (uint32_t index = key->rows.count - 1; index--;) {
+        verdict_step *known = &m->steps[next * HASH_SPREAD >> (64 - STEP_BITS)];
+        if (UNLIKELY(known->next != next)) {
+            *known = (verdict_step){next, CAN_END};
+            for (int p = 1; p < pattern->position_count; p++)
+                known->own |= (uint64_t)verdict_of(&pattern->positions[p], (uint8_t *)&known->next)
+                              << 8 * p;
+        }
+        uint64_t *own = mark_at(m, key, index)->verdicts;
+        uint64_t alive = ((*own | *own >> 1) & UINT64_MAX / 0xFF) * (WAITS | CAN_END);
+        next = known->own & alive;
+        if (next == *own)
+            return;
+        *own = next;
+    }
+}
+
+/* Looks only at the positions that may choose one whose verdict has changed. */
+static void carry(const matcher *m, match_key *key) {
     const match_position *positions = m->params->pattern.positions;
     const int count = m->params->pattern.position_count;
     uint32_t index = key->rows.count - 1;
-    const uint64_t *row = key_queue_at(&m->queues, &key->rows, index);
-    uint8_t *next = verdicts_at(m, key, index);
-    next[0] = CAN_END;
-    for (int p = 1; p < count; p++)
-        next[p] = (uint8_t)(m->fresh[p] * passes_test(m, row, positions[p].variable));
     for (int lowest = 1, highest = count - 1; lowest <= highest && index--;) {
-        uint8_t *own = verdicts_at(m, key, index);
+        uint8_t *own = verdicts_at(m, key, index), *next = verdicts_at(m, key, index + 1);
         int p = lowest, last = highest;
         for (lowest = count, highest = 0; p <= last; p++) {
-            uint8_t verdict = verdict_of(&positions[p], next) & -(own[p] != 0);
-            int changed = -(verdict != own[p]);
-            own[p] = verdict;
-            lowest = MIN(lowest, positions[p].lowest | (INT16_MAX & ~changed));
-            highest = MAX(highest, positions[p].highest & changed);
+            uint8_t verdict = own[p] & WAITS ? verdict_of(&positions[p], next) : own[p];
+            if (verdict != own[p]) {
+                own[p] = verdict;
+                lowest = MIN(lowest, positions[p].lowest);
+                highest = MAX(highest, positions[p].highest);
+            }
         }
-        next = own;
     }
+}
+
+void verdicts_add(const matcher *m, match_key *key) {
+    const match_position *positions = m->params->pattern.positions;
+    const int count = m->params->pattern.position_count;
+    const uint64_t *row = key_queue_at(&m->queues, &key->rows, key->rows.count - 1);
+    uint64_t *words = mark_at(m, key, key->rows.count - 1)->verdicts, word = CAN_END;
+    for (unsigned p = 1; p < (unsigned)count; p++) {
+        uint64_t verdict = m->fresh[p] * (uint64_t)passes_test(m, row, positions[p].variable);
+        words[p / 8] = word = (p % 8 ? word : 0) | verdict << p % 8 * 8;
+    }
+    if (count <= 8)
+        carry_words(m, key, *words = word);
+    else
+        carry(m, key);
 }
 
 uint32_t verdicts_find(const matcher *m, match_key *key, head_state head) {

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import subprocess
 
 from program import Case, main, settings
 
@@ -144,6 +145,15 @@ class Examples(Case):
             ["6,a,4", "6,b,1", "9,a,2", "9,b,1"],
         )
 
+    def test_the_clock_alone_ends_a_match_on_live_input(self):
+        query = """select * from stdin match_recognize (partition by k measures count(B.*) as n
+            pattern (A B?) within 20ms)"""
+        process = self.start(query, stdin=subprocess.PIPE)
+        process.stdin.write("k,v\na,1\n")
+        process.stdin.flush()
+        self.assertEqual([process.stdout.readline() for _ in range(2)], ["k,n\n", "a,0\n"])
+        self.finish(process)
+
     def test_conditions_recall_the_match(self):
         for define, expected in {
             "B as v < A.v": ["1,5", "7,8"],
@@ -209,6 +219,7 @@ class Examples(Case):
             "pattern (A) define A as next(v) > 1": "next cannot be used",
             "pattern (A) define A as v in (select 1)": "a subquery cannot be used",
             "pattern (A) define A as prev(sum(v)) > 1": "prev takes a value of one row",
+            "patern (A B+)": "Did you mean pattern?",
             "pattern (A) within 0": "more than 0",
             "after match skip to first A pattern (A B)": "would repeat",
             "after match skip to B pattern (A B??)": "it has no row",
