@@ -148,11 +148,14 @@ class ManyKeys(Case):
                     self.assert_same(
                         self.copied(query, lines, *spread(threads, seed)), alone, threads
                     )
+                # A join that may be resumed does not wait for the end, so its order is another.
+                unbroken = self.copied(query, lines, "--state=whole", "--threads=1")
+                self.assert_same(sorted(unbroken), sorted(alone), "with --state")
                 self.copied(
                     query, lines[: ROWS * 3 // 5 + 3], "--state=saved", *spread(saving, seed)
                 )
                 resumed = self.copied(query, lines, "--state=saved", *spread(resuming, seed))
-                self.assert_same(resumed, alone, f"saved with {saving}, resumed with {resuming}")
+                self.assert_same(resumed, unbroken, f"saved with {saving}, resumed with {resuming}")
 
 
 if __name__ == "__main__":
