@@ -2,22 +2,41 @@
 
 #include <strings.h>
 
-static const char *const over_names[] = {[OVER_LAG] = "lag",
-                                         [OVER_ROW_NUMBER] = "row_number",
-                                         [OVER_RANK] = "rank",
-                                         [OVER_DENSE_RANK] = "dense_rank",
-                                         [OVER_LEAD] = "lead",
-                                         [OVER_FIRST_VALUE] = "first_value",
-                                         [OVER_LAST_VALUE] = "last_value",
-                                         [OVER_NTH_VALUE] = "nth_value",
-                                         [OVER_NTILE] = "ntile",
-                                         [OVER_PERCENT_RANK] = "percent_rank",
-                                         [OVER_CUME_DIST] = "cume_dist"};
+/* An example's result is that of the last row of examples/trades.csv. */
+static const over_entry over_entries[] = {
+    [OVER_ROW_NUMBER] = {"row_number", "(): the row's place, from 1",
+                         "row_number() over (partition by ticker order by ts) => 40"},
+    [OVER_RANK] = {"rank", "(): the same, with ties equal", "rank() over (order by ts) => 125"},
+    [OVER_DENSE_RANK] = {"dense_rank", "(): the same, with no gap after ties",
+                         "dense_rank() over (order by ts) => 125"},
+    [OVER_PERCENT_RANK] = {"percent_rank", "(): (rank - 1) / (rows - 1)",
+                           "percent_rank() over (order by ts) => 1"},
+    [OVER_CUME_DIST] = {"cume_dist", "(): the share of rows up to this one and its ties",
+                        "cume_dist() over (order by ts) => 1"},
+    [OVER_NTILE] = {"ntile", "(n): which of `n` nearly equal groups the row is in",
+                    "ntile(4) over (order by ts) => 4"},
+    [OVER_LAG] = {"lag", "(x [, n [, default]]): `x` in the row `n` before; `n` is a constant",
+                  "lag(shares) over (order by ts) => 1600"},
+    [OVER_LEAD] = {"lead", "(x [, n [, default]]): `x` in the row `n` after",
+                   "lead(shares, 1, 0) over (order by ts) => 0"},
+    [OVER_FIRST_VALUE] = {"first_value", "(x): `x` in the frame's first row",
+                          "first_value(shares) over (order by ts) => 1600"},
+    [OVER_LAST_VALUE] = {"last_value", "(x): `x` in the frame's last row",
+                         "last_value(shares) over (order by ts) => 1200"},
+    [OVER_NTH_VALUE] = {"nth_value", "(x, n): `x` in that row of the frame",
+                        "nth_value(shares, 2) over (order by ts) => 1400"},
+};
+
+const over_entry *over_entry_at(int index) {
+    for (size_t i = 0; i < COUNT_OF(over_entries); i++)
+        if (over_entries[i].name && !index--)
+            return &over_entries[i];
+    return NULL;
+}
 
 void over_offer_names(nearest_name *search) {
-    for (size_t i = 0; i < COUNT_OF(over_names); i++)
-        if (over_names[i])
-            nearest_name_offer(search, over_names[i]);
+    for (int i = 0; over_entry_at(i); i++)
+        nearest_name_offer(search, over_entry_at(i)->name);
 }
 
 bool calls_equal(const call_node *a, const call_node *b) {
@@ -42,8 +61,8 @@ id_set calls_read(planner *p, call_list calls) {
 }
 
 over_function over_function_named(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(over_names); i++)
-        if (over_names[i] && !strcasecmp(name, over_names[i]))
+    for (size_t i = 0; i < COUNT_OF(over_entries); i++)
+        if (over_entries[i].name && !strcasecmp(name, over_entries[i].name))
             return (over_function)i;
     return OVER_AGGREGATE;
 }
@@ -84,7 +103,7 @@ static void print_constant(const call_node *call, bool exactly, buffer *out) {
 void call_print(const call_node *call, const char *const *names, index_list ids, buffer *out) {
     const char *name = call->def       ? call->def->name
                        : call->builtin ? call->builtin->name
-                                       : over_names[call->function];
+                                       : over_entries[call->function].name;
     buffer_printf(out, "%s(%s", name, call->distinct ? "distinct " : "");
     int first_key = call->order_count ? call->order->column : call->args.count;
     for (int i = 0; i < call->args.count; i++) {

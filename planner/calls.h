@@ -28,6 +28,14 @@ typedef struct {
     int count;
 } call_list;
 
+/* A function that needs `over`. The help and the example are as in relops/scalar/function.h. */
+typedef struct {
+    const char *name, *help, *example;
+} over_entry;
+
+/* From 0; NULL past the last. */
+const over_entry *over_entry_at(int index);
+
 /* Of two calls without `over`. */
 bool calls_equal(const call_node *a, const call_node *b);
 /* The arguments and filters. */

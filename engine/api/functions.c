@@ -3,7 +3,7 @@
 
 #include "engine/cql.h"
 #include "parser/parser.h"
-#include "relops/aggregates.h"
+#include "planner/calls.h"
 #include "relops/scalar/function.h"
 
 static const char *parameter_type(char letter) {
@@ -49,13 +49,17 @@ int cql_function_at(int index, cql_function *out) {
         }
     }
     out->group = "Aggregates";
-    for (int i = 0; i <= index; i++) {
+    for (int i = 0; aggregate_at(i); i++) {
         const aggregate_function *f = aggregate_at(i);
-        if (!f)
-            return 0;
         describe(out, f->name, f->help, f->example);
+        if (!index--)
+            return 1;
     }
-    return index >= 0;
+    const over_entry *f = over_entry_at(index);
+    out->group = "Frames";
+    if (f)
+        describe(out, f->name, f->help, f->example);
+    return f != NULL;
 }
 
 const char *cql_keyword(int index) {

@@ -5,53 +5,36 @@
 #include "relops/aggregate/makers.h"
 #include "relops/aggregates.h"
 
-#define NUMBER                                                                                     \
-    1, 1, {                                                                                        \
-        USE_NUMBER                                                                                 \
-    }
-#define PAIR                                                                                       \
-    2, 2, {                                                                                        \
-        USE_NUMBER, USE_NUMBER                                                                     \
-    }
-#define CONDITION 1, 1, {USE_CARRY}, .of_condition = true
-#define FRACTION(use) 2, 2, {use}, .constant = CONSTANT_FRACTION
+#define TAKES(least, most, ...) (least), (most), .uses = {__VA_ARGS__}
+#define ONE(use) TAKES(1, 1, use)
+#define NUMBER ONE(USE_NUMBER)
+#define PAIR TAKES(2, 2, USE_NUMBER, USE_NUMBER)
+#define BY_ORDER TAKES(2, 2, USE_CARRY, USE_ORDER)
+#define CONDITION ONE(USE_CARRY), .of_condition = true
+#define FRACTION(use) TAKES(2, 2, use), .constant = CONSTANT_FRACTION
 #define PICK(how) .gives_argument = true, .make = pick_make, .variant = (how)
 #define MOMENTS(which) .make = moments_make, .variant = (which)
 #define IN_ORDER(maker, which)                                                                     \
     .needs_order = true, .sorts = true, .make = (maker), .variant = (which)
-#define CONCAT 1, 2, {USE_CARRY}, .constant = CONSTANT_SEPARATOR, IN_ORDER(concat_make, 0)
+#define CONCAT TAKES(1, 2, USE_CARRY), .constant = CONSTANT_SEPARATOR, IN_ORDER(concat_make, 0)
 #define TIMED(which)                                                                               \
     NUMBER, .needs_order = true, .is_series = true, .is_timed = true, .make = series_make,         \
             .variant = (which)
 
 static const aggregate_function functions[] = {
-    {"count",
-     0,
-     1,
-     {USE_CARRY},
-     .counts = true,
-     .make = count_make,
-     .help = "(x): how many values; `count(*)` is how many rows",
-     .example = "count(*) => 125"},
+    {"count", TAKES(0, 1, USE_CARRY), .counts = true, .make = count_make,
+     .help = "(x): how many values; `count(*)` is how many rows", .example = "count(*) => 125"},
     {"count_if", CONDITION, .make = sum_make, .help = "(condition): in how many rows it is true",
      .example = "count_if(shares > 1500) => 40"},
+    {"countif", CONDITION, .make = sum_make},
     {"sum", NUMBER, .make = sum_make, .help = "(x): the exact sum, rounded once",
      .example = "sum(shares) => 135500"},
     {"avg", NUMBER, .make = sum_make, SUM_AVERAGE, .help = "(x): the sum over the count",
      .example = "avg(shares) => 1084"},
-    {"min",
-     1,
-     1,
-     {USE_ORDER},
-     PICK(PICK_BY_VALUE),
-     .help = "(x): the smallest",
+    {"mean", NUMBER, .make = sum_make, SUM_AVERAGE},
+    {"min", ONE(USE_ORDER), PICK(PICK_BY_VALUE), .help = "(x): the smallest",
      .example = "min(price) => 1.05"},
-    {"max",
-     1,
-     1,
-     {USE_ORDER},
-     PICK(PICK_BY_VALUE | PICK_GREATEST),
-     .help = "(x): the largest",
+    {"max", ONE(USE_ORDER), PICK(PICK_BY_VALUE | PICK_GREATEST), .help = "(x): the largest",
      .example = "max(ticker) => IBM"},
     {"bool_and", CONDITION, .make = pick_make, PICK_BY_VALUE,
      .help = "(condition): whether it is true in every row",
@@ -59,49 +42,29 @@ static const aggregate_function functions[] = {
     {"bool_or", CONDITION, .make = pick_make, PICK_BY_VALUE | PICK_GREATEST,
      .help = "(condition): whether it is true in any row",
      .example = "bool_or(price > 100) => true"},
-    {"arg_min",
-     2,
-     2,
-     {USE_CARRY, USE_ORDER},
-     PICK(PICK_BY_SECOND),
+    {"arg_min", BY_ORDER, PICK(PICK_BY_SECOND),
      .help = "(x, y): `x` in the row where `y` is smallest",
      .example = "arg_min(ticker, price) => FNM"},
-    {"arg_max",
-     2,
-     2,
-     {USE_CARRY, USE_ORDER},
-     PICK(PICK_BY_SECOND | PICK_GREATEST),
+    {"min_by", BY_ORDER, PICK(PICK_BY_SECOND)},
+    {"argmin", BY_ORDER, PICK(PICK_BY_SECOND)},
+    {"arg_max", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST),
      .help = "(x, y): `x` in the row where `y` is largest",
      .example = "arg_max(ticker, price) => AAPL"},
-    {"first",
-     1,
-     1,
-     {USE_CARRY},
-     .gives_argument = true,
-     IN_ORDER(place_make, PLACE_FIRST),
-     .help = "(x): `x` in the first row, even if it is NULL",
-     .example = "first(ticker) => AAPL"},
-    {"last",
-     1,
-     1,
-     {USE_CARRY},
-     .gives_argument = true,
-     IN_ORDER(place_make, PLACE_LAST),
+    {"max_by", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST)},
+    {"argmax", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST)},
+    {"first", ONE(USE_CARRY), .gives_argument = true, IN_ORDER(place_make, PLACE_FIRST),
+     .help = "(x): `x` in the first row, even if it is NULL", .example = "first(ticker) => AAPL"},
+    {"last", ONE(USE_CARRY), .gives_argument = true, IN_ORDER(place_make, PLACE_LAST),
      .help = "(x): `x` in the last row, even if it is NULL",
      .example = "last(ticker order by price) => AAPL"},
-    {"mode",
-     1,
-     1,
-     {USE_CARRY},
-     .gives_argument = true,
-     .needs_order = true,
-     .make = mode_make,
+    {"mode", ONE(USE_CARRY), .gives_argument = true, .needs_order = true, .make = mode_make,
      .help = "(x): the most frequent value; of several, the first to arrive",
      .example = "mode(ticker) => AAPL"},
     {"string_agg", CONCAT,
      .help = "(x[, separator]): the values as one text, with a comma or the constant between them",
      .example = "string_agg(distinct ticker, ' ' order by ticker) => AAPL FNM GE IBM"},
     {"group_concat", CONCAT},
+    {"listagg", CONCAT},
     {"var_samp", NUMBER, MOMENTS(MOMENTS_SAMPLE),
      .help = "(x): the variance of a sample; NULL for one row",
      .example = "round(var_samp(shares)) => 332323"},
@@ -145,24 +108,15 @@ static const aggregate_function functions[] = {
     {"quantile_disc", FRACTION(USE_ORDER), .gives_argument = true, .make = place_make,
      PLACE_FRACTION, .help = "(x, p): the least value that the fraction `p` of them do not exceed",
      .example = "quantile_disc(ticker, 0.5) => FNM"},
+    {"quantile", FRACTION(USE_ORDER), .gives_argument = true, .make = place_make, PLACE_FRACTION},
     {"approx_quantile", FRACTION(USE_ORDER), .gives_argument = true, .folds_one_way = true,
      .make = approx_quantile_make,
      .help = "(x, p): `quantile_disc`, for a fraction within 0.015 of `p`",
      .example = "approx_quantile(shares, 0.9) => 1800"},
-    {"approx_count_distinct",
-     1,
-     1,
-     {USE_CARRY},
-     .counts = true,
-     .make = approx_distinct_make,
+    {"approx_count_distinct", ONE(USE_CARRY), .counts = true, .make = approx_distinct_make,
      .help = "(x): how many different values, within 2%",
      .example = "approx_count_distinct(ticker) => 4"},
-    {"ema",
-     2,
-     2,
-     {USE_NUMBER},
-     .constant = CONSTANT_WEIGHT,
-     .is_series = true,
+    {"ema", TAKES(2, 2, USE_NUMBER), .constant = CONSTANT_WEIGHT, .is_series = true,
      IN_ORDER(ema_make, 0),
      .help = "(x, alpha): the first value, then `y + alpha * (x - y)` for each of the others",
      .example = "round(ema(shares, 0.1)) => 1030"},

@@ -9,6 +9,7 @@ from pathlib import Path
 from program import EXAMPLES, Case
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/functions.md"
+SOURCES = {"Aggregates": "from trades", "Window functions": "from trades order by ts"}
 
 
 class Functions(Case):
@@ -18,7 +19,7 @@ class Functions(Case):
     def test_every_example(self):
         tried = 0
         for section in PAGE.read_text(encoding="utf-8").split("\n## "):
-            source = "from trades" if section.startswith("Aggregates") else ""
+            source = SOURCES.get(section.split("\n")[0], "")
             for example in re.findall(r"\| `([^`]*)` is `([^`]*)` \|$", section, re.MULTILINE):
                 call, expected = (part.replace("\\|", "|") for part in example)
                 with self.subTest(call):

@@ -30,8 +30,7 @@ class Hints(Case):
                 "select lowr(distinct ip) from t": "^$",
                 "select id from t": "^The columns are",
                 "select p99 from t": "^The columns are",
-                "select hour(ts) from t": "^Use strftime",
-                "select mean(p95) from t": "^Use avg",
+                "select average(p95) from t": "^Use avg",
             }
         )
 
