@@ -276,7 +276,7 @@ typedef struct {
     const char *group;     /* Such as "Text" or "Aggregates". */
     const char *help;      /* "(PARAMETERS): what it gives", in Markdown. */
     const char *example;   /* "EXPRESSION => RESULT" */
-    char types[96];        /* Such as "text, integer → text"; empty unless it is scalar. */
+    char types[96];        /* Such as "text, integer → text"; it may be empty. */
 } cql_function;
 
 /* Describes the built-in function at `index` (from 0); returns 0 past the last. */

@@ -95,7 +95,7 @@ static void put_code(const char *text, size_t size) {
 }
 
 /* Its other names follow it, and the first of those is at `next`. */
-static void put_function(const cql_function *f, int next) {
+static void put_function(const cql_function *f, int next, bool has_types) {
     const char *gives = strstr(f->help, "): "), *result = strstr(f->example, " => ");
     char usage[200];
     if (isalpha((unsigned char)*f->name))
@@ -106,7 +106,7 @@ static void put_function(const cql_function *f, int next) {
     put_code(usage, strlen(usage));
     for (cql_function other; cql_function_at(next++, &other) && other.name != other.main_name;)
         printf(", `%s`", other.name);
-    printf(" | %s%s%s | ", f->types, *f->types ? " | " : "", gives + 3);
+    printf(" | %s%s%s | ", f->types, has_types ? " | " : "", gives + 3);
     put_code(f->example, (size_t)(result - f->example));
     printf(" is ");
     put_code(result + 4, strlen(result + 4));
@@ -114,16 +114,17 @@ static void put_function(const cql_function *f, int next) {
 }
 
 static void put_functions(const char *marker) {
-    bool started = false;
+    bool started = false, has_types = false;
     cql_function f;
     for (int i = 0; cql_function_at(i, &f); i++) {
         if (!strstr(marker, f.group) || f.name != f.main_name)
             continue;
+        has_types |= *f.types;
         if (!started)
-            printf("| Function | %sGives | Example |\n|---|---|---|%s\n", *f.types ? "Types | " : "",
-                   *f.types ? "---|" : "");
+            printf("| Function | %sGives | Example |\n|---|---|---|%s\n",
+                   has_types ? "Types | " : "", has_types ? "---|" : "");
         started = true;
-        put_function(&f, i + 1);
+        put_function(&f, i + 1, has_types);
     }
 }
 

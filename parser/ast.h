@@ -131,7 +131,8 @@ struct ast_expr {
     /* AST_CALL. `star` is f(*), which has no arguments. */
     bool ignores_nulls, distinct, star;
     ast_orders order;
-    bool final; /* In `match_recognize`. */
+    bool is_builtin; /* No `def` hides this function. */
+    bool final;      /* In `match_recognize`. */
     const ast_expr *filter;
     const ast_over *over;
 };

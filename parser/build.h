@@ -107,6 +107,13 @@ ast_expr *node_case(builder *b, const token *first, const ast_expr *operand, ast
 /* The call of `function` that some syntax stands for. */
 ast_expr *node_syntax_call(builder *b, const char *function, span first, const ast_expr *x,
                            const ast_expr *y);
+/* position(a in x), substring(a from x [for y]) or trim([side] [a] from x). */
+ast_expr *node_worded_call(builder *b, const token *name, ast_exprs first, const ast_expr *x,
+                           const ast_expr *y);
+/* interval (x) unit */
+ast_expr *node_interval_of(builder *b, const token *first, const ast_expr *x, const token *unit);
+ast_expr *node_grouping_sets(builder *b, const token *first, ast_exprs sets);
+ast_expr *node_within_group(builder *b, ast_expr *call, ast_orders order);
 ast_expr *node_word(builder *b, const token *word); /* As a string. */
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star);
 /* `rule` is the first word of `ignore nulls` or `respect nulls`. */
@@ -129,6 +136,7 @@ typedef struct {
 
 /* The amount is negative if its text is; only an interval in an expression may stay so. */
 const ast_amount *build_amount(builder *b, const token *size, const token *unit);
+const ast_amount *build_unit(builder *b, const token *unit); /* One of it. */
 ast_window *window_offset(ast_window *window, const ast_amount *offset);
 ast_window *window_new(builder *b, ast_window_kind kind, const ast_amount *size,
                        const ast_amount *slide);

@@ -298,14 +298,21 @@ static void spell_intervals(builder *b, ast_exprs args) {
     }
 }
 
-/* DuckDB's strftime takes its format last. Its %f and %g mean other things than SQLite's. */
 static bool has_format_last(const token *name, ast_exprs args) {
     const value *x = args.count == 2 ? &args.items[1]->literal : NULL;
-    if (!token_is(name, "strftime") || !x || x->type != TYPE_TEXT)
-        return false;
-    const char *text = text_data(&x->text);
-    return memchr(text, '%', x->text.length) && !memmem(text, x->text.length, "%f", 2) &&
-           !memmem(text, x->text.length, "%g", 2);
+    return token_is(name, "strftime") && x && x->type == TYPE_TEXT &&
+           memchr(text_data(&x->text), '%', x->text.length);
+}
+
+/* DuckDB's strftime takes its format last, and has other codes for a second's fraction. */
+static ast_exprs put_format_first(builder *b, ast_exprs args) {
+    const text_ref *given = &args.items[1]->literal.text;
+    char *format = arena_strndup(b->arena, text_data(given), given->length);
+    b->status = format ? b->status : ERR_MEMORY;
+    for (char *code = format; code && (code = strchr(code, '%')) && *++code; code++)
+        *code = (char)(*code == 'g' ? '3' : *code == 'f' ? '6' : *code == 'n' ? '9' : *code);
+    return exprs_add(b, exprs_add(b, (ast_exprs){0}, node_text(b, args.items[1]->at, format)),
+                     args.items[0]);
 }
 
 ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct, bool star) {
@@ -315,7 +322,7 @@ ast_expr *node_call(builder *b, const token *name, ast_exprs args, bool distinct
     if (building(b) && token_is(name, "time_bucket"))
         spell_intervals(b, args);
     if (building(b) && has_format_last(name, args))
-        args = exprs_add(b, exprs_add(b, (ast_exprs){0}, args.items[1]), args.items[0]);
+        args = put_format_first(b, args);
     ast_expr *call = node_new(b, AST_CALL, name->at, args);
     if (call) {
         call->name = build_text(b, name);

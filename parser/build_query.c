@@ -13,7 +13,7 @@ item_list items_add(builder *b, item_list list, select_item item) {
     const char *name = build_text(b, item.name);
     if (!building(b))
         return list;
-    ast_item made = {0};
+    ast_item made;
     if (item.expr)
         made = (ast_item){item.expr->at, item.expr, .alias = name};
     else

@@ -76,6 +76,16 @@ static void read_amount(builder *b, ast_amount *amount, const char *text, span a
     }
 }
 
+const ast_amount *build_unit(builder *b, const token *unit) {
+    ast_amount *amount = BUILD_NEW(b, ast_amount);
+    const char *name = build_text(b, unit);
+    if (!building(b))
+        return NULL;
+    *amount = (ast_amount){1, true, 1, .at = unit->at};
+    set_unit(b, amount, name, unit->at);
+    return amount;
+}
+
 const ast_amount *build_amount(builder *b, const token *size, const token *unit) {
     ast_amount *amount = BUILD_NEW(b, ast_amount);
     const char *text = build_text(b, size);

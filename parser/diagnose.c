@@ -35,18 +35,15 @@ static const struct {
      NULL},
     {"recursive", "with recursive", NULL},
     {"collate", NULL, "Text compares by its bytes. To ignore case, compare lower(x)."},
-    {"glob match similar rlike", NULL, "Use like, ilike or regexp."},
+    {"glob match rlike", NULL, "Use like, ilike or regexp."},
     {"lateral pivot unpivot tablesample indexed", NULL, NULL},
     {"subset", NULL, "Use filter (where classifier() in (...)) in the measures."},
-    {"grouping rollup cube", NULL, "Join one query for each grouping with union all."},
     {"exclude", NULL, "A frame cannot leave rows out. Use two frames, one on each side."},
-    {"within", "within group", "Use median(x) or percentile(x, p)."},
     {"default autoincrement generated", NULL, NULL},
-    {"top fetch", NULL, "Use limit."},
+    {"top", NULL, "Use limit."},
     {"safe_cast convert", NULL, "Use cast(x as TYPE) or try_cast(x as TYPE)."},
     {"xor", NULL, "Compare the two conditions with <>."},
     {"emit", NULL, "Use istream(...) or rstream(...), or the option --emit."},
-    {"^", "the operator ^", "Use pow(x, y)."},
     {"? @ $", "a parameter", "Write the value into the statement."},
 };
 
@@ -86,8 +83,7 @@ static void fail_unexpected(const diagnosis *d, int at) {
 }
 
 static bool refuse_token(const diagnosis *d, const token *t) {
-    if (token_is(t, "match") ? token_is_any(t - (t > d->tokens), "per after")
-                             : token_is(t, "within") && !token_is(t + 1, "group"))
+    if (token_is(t, "match") && token_is_any(t - (t > d->tokens), "per after"))
         return false;
     for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
         if (!token_is_any(t, unsupported[i].words))

@@ -35,23 +35,24 @@
     KEY LAST LEFT LIKE LIMIT NATURAL NOW NULLS OFFSET ORDER OUTER OVER PARTITION PRECEDING PRIMARY
     QUALIFY RANGE REFERENCES REGEXP REPLACE RIGHT ROW ROWS SESSION SLIDE STREAM STREAM_OP TABLE
     TEMPORARY TIME_PREFIX TO UNBOUNDED UNIQUE VALUES VIEW WINDOW WITH.
-%fallback ID ILIKE TRY_CAST.
+%fallback ID ILIKE TRY_CAST FOR MATERIALIZED ONLY.
 // `((select 1))` is one subquery in two pairs of parentheses.
 %nonassoc SUBQUERY.
 %nonassoc RP.
 %left OR.
 %left AND.
 %right NOT.
-%left IS LIKE ILIKE TILDE NOT_TILDE REGEXP BETWEEN IN ISNULL NOTNULL NE EQ.
+%left IS LIKE ILIKE SIMILAR TILDE NOT_TILDE REGEXP BETWEEN IN ISNULL NOTNULL NE EQ.
 %left GT LE LT GE.
 %right ESCAPE.
 %left AMPERSAND BAR SHIFT_LEFT SHIFT_RIGHT.
 %left PLUS MINUS.
-%left STAR SLASH PERCENT.
+%left STAR SLASH SLASHES PERCENT.
+%left POWER.
 %left CONCAT.
 %left AT.
 %right UNARY.
-%left COLONS ARROW LONG_ARROW.
+%left COLONS ARROW LONG_ARROW LB.
 
 // ---- Statements ----
 
@@ -193,10 +194,14 @@ query(A) ::= WITH(T) definitions(W) body(Q). { A = query_with(b, T, W, Q); }
 query(A) ::= WITH(T) definitions(W) enclosed(Q). { A = query_with(b, T, W, Q); }
 
 %type definitions {with_list}
-definitions(A) ::= name(N) names_opt(C) AS enclosed(Q). { A = with_add(b, (with_list){0}, N, C, Q); }
-definitions(A) ::= definitions(L) COMMA name(N) names_opt(C) AS enclosed(Q). {
+definitions(A) ::= name(N) names_opt(C) as enclosed(Q). { A = with_add(b, (with_list){0}, N, C, Q); }
+definitions(A) ::= definitions(L) COMMA name(N) names_opt(C) as enclosed(Q). {
     A = with_add(b, L, N, C, Q);
 }
+
+as ::= AS.
+as ::= AS MATERIALIZED.
+as ::= AS NOT MATERIALIZED.
 
 %type body {ast_query *}
 body(A) ::= compound(A).
@@ -226,8 +231,14 @@ tail(A) ::= limit(A).
 limit(A) ::= LIMIT expr(L). { A = (query_ending){.limit = L}; }
 limit(A) ::= LIMIT expr(L) OFFSET expr(O). { A = (query_ending){.limit = L, .offset = O}; }
 limit(A) ::= LIMIT expr(O) COMMA expr(L). { A = (query_ending){.limit = L, .offset = O}; }
+limit(A) ::= fetch(L). { A = (query_ending){.limit = L}; }
+limit(A) ::= OFFSET expr(O) ROW|ROWS. { A = (query_ending){.offset = O}; }
+limit(A) ::= OFFSET expr(O) ROW|ROWS fetch(L). { A = (query_ending){.limit = L, .offset = O}; }
 limit(A) ::= OFFSET expr(O). { A = (query_ending){.offset = O}; }
 limit(A) ::= OFFSET expr(O) LIMIT expr(L). { A = (query_ending){.limit = L, .offset = O}; }
+
+%type fetch {ast_expr *}
+fetch(A) ::= FETCH FIRST|NEXT NUMBER(N) ROW|ROWS ONLY. { A = node_literal(b, N); }
 
 %type result_order {ast_orders}
 result_order(A) ::= orders(A).
@@ -277,6 +288,7 @@ distinct(A) ::= DISTINCT. { A = true; }
 %type items {item_list}
 items(A) ::= item(I). { A = items_add(b, (item_list){0}, I); }
 items(A) ::= items(L) COMMA item(I). { A = items_add(b, L, I); }
+items(A) ::= items(A) LAST_COMMA.
 %type item {select_item}
 item(A) ::= STAR(T) exclude(E) replace(R). { A = (select_item){T, NULL, NULL, E, R}; }
 item(A) ::= name(N) PERIOD STAR(T) exclude(E) replace(R). { A = (select_item){T, NULL, N, E, R}; }
@@ -503,6 +515,24 @@ expr(A) ::= expr(X) AT ID ID expr(Z). { A = X ? node_syntax_call(b, "timezone", 
 expr(A) ::= EXTRACT(T) LP ID|STRING(U) FROM expr(X) RP. {
     A = node_syntax_call(b, "date_part", T->at, node_word(b, U), X);
 }
+expr(A) ::= name(N) LP distinct exprs(L) WORD_COMMA expr(X) RP. {
+    A = node_worded_call(b, N, L, X, NULL);
+}
+expr(A) ::= name(N) LP distinct exprs(L) WORD_COMMA expr(X) FOR expr(Y) RP. {
+    A = node_worded_call(b, N, L, X, Y);
+}
+expr(A) ::= name(N) LP TRIM_SIDE exprs_opt(L) WORD_COMMA expr(X) RP. {
+    A = node_worded_call(b, N, L, X, NULL);
+}
+expr(A) ::= INTERVAL_OF(T) LP expr(X) RP ID(U). { A = node_interval_of(b, T, X, U); }
+expr(A) ::= GROUPING_SETS(T) ID LP sets(L) RP. { A = node_grouping_sets(b, T, L); }
+%type sets {ast_exprs}
+sets(A) ::= set(X). { A = exprs_add(b, (ast_exprs){0}, X); }
+sets(A) ::= sets(L) COMMA set(X). { A = exprs_add(b, L, X); }
+%type set {ast_expr *}
+set(A) ::= expr(A).
+set(A) ::= LP(T) RP. { A = node_several(b, AST_ROW, T, (ast_exprs){0}); }
+call(A) ::= call(C) WITHIN_GROUP GROUP LP ORDER BY orders(O) RP. { A = node_within_group(b, C, O); }
 expr(A) ::= call(C) filter(F) over(O). { A = node_finish_call(b, C, F, O); }
 %type call {ast_expr *}
 call(A) ::= name(N) LP distinct(D) exprs_opt(X) RP. { A = node_call(b, N, X, D, false); }
@@ -533,6 +563,13 @@ expr(A) ::= expr(X) LT|LE|GT|GE(T) ANY|ALL enclosed(Q). { A = node_quantified(b,
 expr(A) ::= expr(X) EQ|NE(T) ANY|ALL enclosed(Q). { A = node_quantified(b, T, X, Q); }
 expr(A) ::= expr(X) AND(T) expr(Y). { A = node_binary(b, T, X, Y); }
 expr(A) ::= expr(X) OR(T) expr(Y). { A = node_binary(b, T, X, Y); }
+expr(A) ::= expr(X) SLASHES(T) expr(Y). { A = node_operator(b, build_text(b, T), X, Y, NULL); }
+expr(A) ::= expr(X) POWER(T) expr(Y). { A = node_operator(b, build_text(b, T), X, Y, NULL); }
+expr(A) ::= expr(X) LB expr(Y) RB. { A = node_operator(b, "list_extract", X, Y, NULL); }
+expr(A) ::= expr(X) SIMILAR TO expr(Y). { A = node_operator(b, "~", X, Y, NULL); }
+expr(A) ::= expr(X) NOT SIMILAR TO expr(Y). [SIMILAR] {
+    A = node_not(b, true, node_operator(b, "~", X, Y, NULL));
+}
 expr(A) ::= expr(X) AMPERSAND|BAR|SHIFT_LEFT|SHIFT_RIGHT(T) expr(Y). {
     A = node_operator(b, build_text(b, T), X, Y, NULL);
 }

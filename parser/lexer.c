@@ -130,8 +130,8 @@ static const char *skip_bracketed_name(const char *c, const token *before) {
 }
 
 static size_t symbol_length(const char *c, lexer_mode mode) {
-    static const char *const sql[] = {
-        "<=", ">=", "<>", "!=", "==", "||", "::", "<<", ">>", "->>", "->", "!~", NULL};
+    static const char *const sql[] = {"<=", ">=",  "<>", "!=", "==", "||", "::", "<<",
+                                      ">>", "->>", "->", "!~", "**", "//", NULL};
     static const char *const def[] = {"<=", ">=", "!=", "==", "||", "&&", "??",
                                       "+=", "-=", "*=", "/=", "=>", NULL};
     size_t length = match_prefix(c, mode == LEX_SQL ? sql : def);

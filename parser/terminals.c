@@ -46,13 +46,16 @@ static const terminal keywords[] = {
     {"exists", TK_EXISTS, WORD_RESERVED},
     {"explain", TK_EXPLAIN, WORD_SOFT},
     {"extract", TK_EXTRACT, WORD_SOFT},
+    {"fetch", TK_FETCH, WORD_SOFT},
     {"filter", TK_FILTER, WORD_SOFT},
     {"first", TK_FIRST, WORD_SOFT},
     {"following", TK_FOLLOWING, WORD_SOFT},
+    {"for", TK_FOR, WORD_SOFT},
     {"foreign", TK_FOREIGN, WORD_SOFT},
     {"from", TK_FROM, WORD_RESERVED},
     {"full", TK_FULL, WORD_OPENER},
     {"group", TK_GROUP, WORD_OPENER},
+    {"grouping", TK_GROUPING_SETS, WORD_SOFT},
     {"groups", TK_GROUPS, WORD_SOFT},
     {"having", TK_HAVING, WORD_RESERVED},
     {"if", TK_IF, WORD_SOFT},
@@ -77,6 +80,7 @@ static const terminal keywords[] = {
     {"limit", TK_LIMIT, WORD_OPENER},
     {"match", TK_MATCH, WORD_SOFT},
     {"match_recognize", TK_MATCH_RECOGNIZE, WORD_SOFT},
+    {"materialized", TK_MATERIALIZED, WORD_SOFT},
     {"measures", TK_MEASURES, WORD_SOFT},
     {"natural", TK_NATURAL, WORD_OPENER},
     {"next", TK_NEXT, WORD_SOFT},
@@ -88,6 +92,7 @@ static const terminal keywords[] = {
     {"offset", TK_OFFSET, WORD_OPENER},
     {"on", TK_ON, WORD_RESERVED},
     {"one", TK_ONE, WORD_SOFT},
+    {"only", TK_ONLY, WORD_SOFT},
     {"or", TK_OR, WORD_RESERVED},
     {"order", TK_ORDER, WORD_OPENER},
     {"outer", TK_OUTER, WORD_OPENER},
@@ -113,6 +118,7 @@ static const terminal keywords[] = {
     {"select", TK_SELECT, WORD_RESERVED},
     {"semi", TK_SEMI, WORD_SOFT},
     {"session", TK_SESSION, WORD_SOFT},
+    {"similar", TK_SIMILAR, WORD_SOFT},
     {"skip", TK_SKIP, WORD_SOFT},
     {"slide", TK_SLIDE, WORD_SOFT},
     {"some", TK_ANY, WORD_SOFT},
@@ -154,6 +160,8 @@ static const terminal symbols[] = {
     {"<<", TK_SHIFT_LEFT, WORD_RESERVED}, {">>", TK_SHIFT_RIGHT, WORD_RESERVED},
     {"~", TK_TILDE, WORD_RESERVED},       {"!~", TK_NOT_TILDE, WORD_RESERVED},
     {"->", TK_ARROW, WORD_RESERVED},      {"->>", TK_LONG_ARROW, WORD_RESERVED},
+    {"**", TK_POWER, WORD_RESERVED},      {"^", TK_POWER, WORD_RESERVED},
+    {"//", TK_SLASHES, WORD_RESERVED},
 };
 
 const char *keyword_at(int index) {
@@ -242,6 +250,9 @@ static bool acts_as_keyword(const token *t, neighbours n) {
         return token_is_any(n.before, "= == <> != < <= > >=") && next == TK_LP &&
                token_is_any(n.second_next, "select from with values istream dstream rstream");
     case TK_VALUES: return next == TK_LP || n.before->code != TK_LP;
+    case TK_FETCH: return token_is_any(n.next, "first next") && n.second_next->code == TK_NUMBER;
+    case TK_SIMILAR: return next == TK_TO && n.before->code != TK_COPY;
+    case TK_GROUPING_SETS: return token_is(n.next, "sets") && n.second_next->code == TK_LP;
     case TK_CHECK: return next == TK_LP;
     case TK_MATCH_RECOGNIZE: return next == TK_LP;
     case TK_CONSTRAINT:
@@ -271,6 +282,40 @@ static bool acts_as_keyword(const token *t, neighbours n) {
            (known->class != WORD_OPENER || (next != TK_COMMA && next != TK_FROM));
 }
 
+/* The parenthesis that closes `open`, or the end. */
+static const token *closing(const token *open) {
+    for (int depth = 0; open->kind != TOKEN_END; open++)
+        if (!(depth += token_is(open, "(") - token_is(open, ")")))
+            break;
+    return open;
+}
+
+/* ts + interval (n) day */
+static bool opens_computed_interval(neighbours n) {
+    const token *close =
+        token_is_any(n.before, "+ -") && n.next->code == TK_LP ? closing(n.next) : NULL;
+    return close && close->kind != TOKEN_END &&
+           token_is_any(close + 1, "millisecond second minute hour day week month year "
+                                   "milliseconds seconds minutes hours days weeks months years");
+}
+
+/* In position(a in b), substring(a from b) and trim(both a from b), a word parts the arguments. */
+static void assign_word_comma(token *name) {
+    bool is_position = token_is(name, "position");
+    for (token *t = name + 2, *end = name + (closing(name + 1) - name); t < end; t++) {
+        if (t->code == TK_COMMA || t->code == TK_SELECT)
+            return;
+        if (t->code == TK_LP)
+            t += closing(t) - t;
+        else if (is_position ? t->code == TK_IN : t->code == TK_FROM && t[-1].code != TK_DISTINCT) {
+            t->code = TK_WORD_COMMA;
+            if (token_is(name, "trim") && token_is_any(name + 2, "both leading trailing"))
+                name[2].code = TK_TRIM_SIDE;
+            return;
+        }
+    }
+}
+
 static int word_code(const token *t, neighbours n) {
     if (n.before->code == TK_PERIOD && tokens_touch(n.before, t))
         return TK_ID;
@@ -278,6 +323,10 @@ static int word_code(const token *t, neighbours n) {
         return TK_UNIT;
     if (t->code == TK_NULL_RULE && n.next->code == TK_NULLS && n.second_next->code == TK_OVER)
         return TK_OUTER_NULL_RULE;
+    if (t->code == TK_INTERVAL && opens_computed_interval(n))
+        return TK_INTERVAL_OF;
+    if (t->code == TK_WITHIN && n.next->code == TK_GROUP && n.second_next->code == TK_LP)
+        return TK_WITHIN_GROUP;
     if (t->code == TK_STREAM_OP)
         return stream_operator_code(n);
     return acts_as_keyword(t, n) ? t->code : TK_ID;
@@ -294,6 +343,12 @@ void assign_terminals(token *tokens, int count) {
                         i + 1 < count ? t + 2 : &none};
         if (t->kind == TOKEN_WORD)
             t->code = (short)word_code(t, n);
+    }
+    for (token *t = tokens; t < tokens + count; t++) {
+        if (t->code == TK_COMMA && t[1].code == TK_FROM)
+            t->code = TK_LAST_COMMA;
+        if (t[1].code == TK_LP && token_is_any(t, "position substring trim"))
+            assign_word_comma(t);
     }
     for (token *t = tokens; t < tokens + count; t++)
         if (t->code == TK_MATCH_RECOGNIZE)

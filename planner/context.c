@@ -33,6 +33,11 @@ static const char *keep_bytes(planner *p, const char *bytes, size_t length) {
     return check(p, text ? OK : ERR_MEMORY) ? text : "";
 }
 
+void *plan_copy(planner *p, const void *bytes, size_t size) {
+    void *copy = plan_alloc(p, size);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
 const char *keep_text(planner *p, buffer *b) {
     check(p, buffer_status(b));
     const char *text = keep_bytes(p, b->data, b->length);

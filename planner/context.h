@@ -72,6 +72,8 @@ void refuse(planner *p, span at, const char *hint, const char *format, ...) PRIN
 /* Zeroed; NULL after any error. */
 void *plan_alloc(planner *p, size_t size);
 #define NEW_ARRAY(p, type, count) ((type *)plan_alloc(p, sizeof(type) * (size_t)(count)))
+void *plan_copy(planner *p, const void *bytes, size_t size);
+#define KEEP(p, value) plan_copy(p, &(value), sizeof(value))
 #define PUSH(p, items, count, item) check(p, APPEND((p)->arena, items, count, item))
 /* Moves the text out of `b`, which is freed. */
 const char *keep_text(planner *p, buffer *b);

@@ -104,7 +104,7 @@ static status fill(step *s, batch *item, cursor *cursors, uint32_t *row, batch *
         return ERR_MEMORY;
     for (uint32_t i = 0; i < out->rows; i++) {
         out->time[i] = item->time[picks[i]];
-        if (out->weight)
+        if (item->weight)
             out->weight[i] = item->weight[picks[i]];
     }
     for (int c = 0; c < params->kept.count; c++)

@@ -4,6 +4,7 @@
 #include "engine/cql.h"
 #include "parser/parser.h"
 #include "planner/calls.h"
+#include "planner/formulas.h"
 #include "relops/scalar/function.h"
 
 static const char *parameter_type(char letter) {
@@ -43,7 +44,7 @@ int cql_function_at(int index, cql_function *out) {
             describe(out, f->name, f->help, f->example);
             if (!index--) {
                 out->group = group->title;
-                describe_types(f, out->types, sizeof out->types);
+                describe_types(function_meant(f), out->types, sizeof out->types);
                 return 1;
             }
         }
@@ -52,6 +53,14 @@ int cql_function_at(int index, cql_function *out) {
     for (int i = 0; aggregate_at(i); i++) {
         const aggregate_function *f = aggregate_at(i);
         describe(out, f->name, f->help, f->example);
+        if (!index--)
+            return 1;
+    }
+    for (const formula *f = formulas; f->name; f++) {
+        if (f > formulas && !strcmp(f->name, f[-1].name))
+            continue;
+        describe(out, f->name, f->help, f->example);
+        out->group = f->group ? f->group : out->group;
         if (!index--)
             return 1;
     }

@@ -122,5 +122,6 @@ uint32_t read_like_times(field_list f, const conversion *t, simd_level simd, int
         }
     }
     (void)simd;
+    (void)last;
     return missed;
 }

@@ -71,6 +71,18 @@ typedef struct {
     term bound;
 } bound_key;
 
+/* A key of grouping sets, and the column that is NULL in the sets that lack it. */
+typedef struct {
+    term plain;
+    int id;
+} set_key;
+
+/* In each, bit i stands for set_keys[i]. */
+typedef struct {
+    uint64_t *items;
+    int count;
+} key_sets;
+
 struct select_state {
     place place;
     const ast_query *query; /* NULL where there is only an expression to bind. */
@@ -87,6 +99,10 @@ struct select_state {
     index_list keys;
     bound_key *bound_keys;
     int bound_key_count;
+    set_key *set_keys;
+    int set_key_count;
+    key_sets sets;
+    int set_number; /* The column that tells them apart. */
     call_list aggregates;
     bool has_bare_columns; /* Neither grouped nor aggregated. */
     int bare_time;         /* A `_time` that is neither; 0 for none. */
@@ -115,7 +131,29 @@ void hint_function(const select_state *s, const ast_expr *e);
 /* grouping.c */
 const node *apply_grouping(select_state *s, const node *input, const relation *out);
 
+/* grouping_sets.c */
+/* Binds one key, which may be a position or an alias. */
+typedef struct {
+    term (*call)(select_state *s, const void *context, const ast_expr *key);
+    const void *context;
+} key_binder;
+
+bool makes_sets(planner *p, const ast_expr *e);
+void bind_grouping_sets(select_state *s, ast_exprs terms, key_binder bind);
+/* `x` itself, unless it is a key of grouping sets that is read after the grouping. */
+term as_set_key(select_state *s, term x);
+/* A call of grouping(). */
+term bind_grouping(select_state *s, const ast_expr *e);
+
+/* expand.c */
+/* What the call stands for; NULL if it names no formula, or is refused. */
+const ast_expr *expand_formula(planner *p, const ast_expr *e);
+bool is_aggregate_formula(const ast_expr *e);
+
 /* unnest.c */
+bool is_split(const ast_expr *e);
+/* Has the layer repeat each row `count` times, and gives the column that numbers them from 0. */
+int add_count(planner *p, layer *l, const expr *count);
 /* A call of unnest. */
 term bind_unnest(select_state *s, const ast_expr *e);
 /* The rows of `left`, each beside those that the call in `from` gives for it, or if `pads` and

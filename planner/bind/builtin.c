@@ -84,6 +84,19 @@ static term as_argument(planner *p, const aggregate_function *f, int i, term x, 
     return as_number(p, x, f->constant == CONSTANT_WEIGHT ? TYPE_REAL : TYPE_NULL, e);
 }
 
+/* For count(distinct (a, b)): each part after its length, so that only equal rows read alike. */
+static term bind_row_as_text(select_state *s, const ast_expr *row) {
+    expr_maker *m = &s->place.planner->maker;
+    const expr *colon = expr_constant(m, (value){TYPE_TEXT, .text = text_borrow(":", 1)});
+    const expr *all = colon;
+    for (int i = 0; i < row->count; i++) {
+        const expr *part = expr_cast(m, bind_expr(s, row->args[i]).e, TYPE_TEXT);
+        const expr *args[] = {all, expr_call(m, "length", &part, 1, row->at), colon, part};
+        all = expr_call(m, "concat", args, COUNT_OF(args), row->at);
+    }
+    return (term){.e = all};
+}
+
 void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
                             column_facts *result) {
     planner *p = s->place.planner;
@@ -98,7 +111,9 @@ void bind_builtin_arguments(select_state *s, const ast_expr *e, call_node *call,
         (f->constant == CONSTANT_SEPARATOR ? bind_separator : bind_fraction)(s, e->args[1], call);
     term first = {0};
     for (int i = 0; i < (f->constant ? 1 : e->count); i++) {
-        term x = bind_for(s, e->args[i], f->uses[i]);
+        bool counts_rows = e->distinct && f->counts && e->args[i]->kind == AST_ROW;
+        term x =
+            counts_rows ? bind_row_as_text(s, e->args[i]) : bind_for(s, e->args[i], f->uses[i]);
         first = i ? first : x;
         add_argument(s, call, as_argument(p, f, i, x, e), e->args[i]->at);
     }

@@ -4,7 +4,13 @@
 #include "planner/bind/binder.h"
 #include "relops/scalar/function.h"
 
+static const ast_def *find_scalar_def(planner *p, const ast_expr *e) {
+    return e->is_builtin ? NULL : def_scalar_find(p->options->defs, e->name);
+}
+
 static const def_aggregate *find_def(planner *p, const ast_expr *e) {
+    if (e->is_builtin)
+        return NULL;
     for (int i = 0; i < p->def_count; i++)
         if (!strcasecmp(p->defs[i]->name, e->name))
             return p->defs[i];
@@ -25,7 +31,7 @@ static const aggregate_function *find_builtin(const ast_expr *e) {
 }
 
 bool is_aggregate_call(planner *p, const ast_expr *e) {
-    return !def_scalar_find(p->options->defs, e->name) && (find_def(p, e) || find_builtin(e));
+    return !find_scalar_def(p, e) && (find_def(p, e) || find_builtin(e) || is_aggregate_formula(e));
 }
 
 void add_argument(select_state *s, call_node *call, term value, span at) {
@@ -180,7 +186,7 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
         argument_use use = function_argument_use(e->name, i);
         term arg = compares && i ? bind_beside(s, e->args[i], first) : bind_for(s, e->args[i], use);
         args[swaps && i < 2 ? !i : i] = arg.e;
-        if (!i && !strcasecmp(e->name, "iif"))
+        if (!i && function_find(e->name) == function_find("iif"))
             demand(p, arg.lineage, DEMAND_TRUTH);
         if (use == USE_RESULT || use == USE_ORDER)
             lineage = lineage_union(p, lineage, arg.lineage);
@@ -193,11 +199,14 @@ static term bind_scalar(select_state *s, const ast_expr *e) {
 
 term bind_call(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
+    const ast_def *def = find_scalar_def(p, e);
+    const ast_expr *expanded = def || find_def(p, e) ? NULL : expand_formula(p, e);
+    if (expanded || failed(p))
+        return expanded ? bind_expr(s, expanded) : (term){0};
     if (e->order.count && (find_def(p, e) || !find_builtin(e)))
         refuse(p, e->at, "Only built-in aggregates do.", "%s takes no ORDER BY", e->name);
     if (e->over)
         return bind_over(s, e);
-    const ast_def *def = def_scalar_find(p->options->defs, e->name);
     if (def)
         return bind_scalar_def(s, e, def);
     if (is_aggregate_call(p, e))
@@ -206,6 +215,8 @@ term bind_call(select_state *s, const ast_expr *e) {
         return bind_scalar(s, e);
     if (!strcasecmp(e->name, "unnest"))
         return bind_unnest(s, e);
+    if (!strcasecmp(e->name, "grouping"))
+        return bind_grouping(s, e);
     refuse_list(p, e);
     if (over_function_named(e->name) != OVER_AGGREGATE)
         refuse(p, e->at, "Add over (order by ...).", "%s needs an OVER clause", e->name);

@@ -69,7 +69,24 @@ static bool is_nested_key(const select_state *s, const char *name) {
     return false;
 }
 
+/* The difference of two timestamps is seconds, so beside a number an interval is that too. */
+static term interval_as_seconds(select_state *s, const ast_expr *e, term other) {
+    planner *p = s->place.planner;
+    demand(p, other.lineage, DEMAND_NUMBER);
+    bool in_nanos = e->name && !strcmp(e->name, "nanosecond");
+    if (e->name && !strcmp(e->name, "month"))
+        refuse(p, e->at, "Add it to the earlier time, and compare the two times.",
+               "months have no fixed length, so they cannot be compared");
+    else if (type_is_timestamp(other.e->type))
+        refuse(p, e->at, "Subtract another time first.",
+               "a timestamp cannot be compared with an interval");
+    double seconds = (double)e->literal.i64 / (in_nanos ? 1e9 : 1e6);
+    return plain(expr_constant(&p->maker, (value){TYPE_REAL, .f64 = seconds}));
+}
+
 term bind_beside(select_state *s, const ast_expr *e, term other) {
+    if (other.e && e->kind == AST_INTERVAL)
+        return interval_as_seconds(s, e, other);
     if (!other.e || other.e->op == EXPR_CONSTANT || !is_unknown_quoted(s, e) ||
         !reads_as_string(e, other) || is_nested_key(s, e->name))
         return bind_expr(s, e);
@@ -115,7 +132,7 @@ const expr *compare_terms(select_state *s, expr_op op, term a, term b, span at) 
 }
 
 static const expr *bind_comparison(select_state *s, const ast_expr *e, expr_op op) {
-    int first = is_unknown_quoted(s, e->args[0]);
+    int first = is_unknown_quoted(s, e->args[0]) || e->args[0]->kind == AST_INTERVAL;
     term one = bind_expr(s, e->args[first]);
     bool ranks = op >= EXPR_LESS && op <= EXPR_GREATER_EQUAL;
     const expr *other = (ranks ? bind_ranked : bind_compared)(s, e->args[!first], one);
@@ -147,25 +164,43 @@ static const expr *bind_list(select_state *s, const ast_expr *e) {
 
 /* ---- Arithmetic ---- */
 
-static const expr *bind_shift(select_state *s, const ast_expr *e, int interval) {
-    int64_t count = e->args[interval]->literal.i64;
-    const expr *time = bind_for(s, e->args[!interval], USE_TIME).e;
+/* The interval in `e`, if that is one or a multiple of one. */
+static const ast_expr *interval_in(const ast_expr *e) {
+    for (int i = 0; e->kind == AST_MULTIPLY && i < 2; i++)
+        if (e->args[i]->kind == AST_INTERVAL)
+            return e->args[i];
+    return e->kind == AST_INTERVAL ? e : NULL;
+}
+
+/* `count`, times the factor that `e` has beside its interval. */
+static const expr *bind_multiple(select_state *s, const ast_expr *e, int64_t count) {
     expr_maker *m = &s->place.planner->maker;
-    const char *unit = e->args[interval]->name;
+    if (e->kind == AST_INTERVAL)
+        return expr_integer(m, count);
+    const expr *factor = bind_for(s, e->args[e->args[0] == interval_in(e)], USE_NUMBER).e;
+    return make(s, EXPR_MULTIPLY, factor, expr_integer(m, count), e->at);
+}
+
+static const expr *bind_shift(select_state *s, const ast_expr *e, int side) {
+    const ast_expr *amount = e->args[side], *interval = interval_in(amount);
+    int64_t count = e->kind == AST_ADD ? interval->literal.i64 : -interval->literal.i64;
+    const expr *time = bind_for(s, e->args[!side], USE_TIME).e;
+    expr_maker *m = &s->place.planner->maker;
+    const char *unit = interval->name;
     bool in_days = unit && !strcmp(unit, "day");
-    count = e->kind == AST_ADD ? count : -count;
     if (!unit || (in_days && !m->zone) || (time && time->type <= TYPE_REAL))
-        return make(s, EXPR_SHIFT, time, expr_integer(m, count), e->at);
+        return make(s, EXPR_SHIFT, time, bind_multiple(s, amount, count), e->at);
     const expr *args[] = {
         expr_constant(m, (value){TYPE_TEXT, .text = text_borrow(unit, strlen(unit))}),
-        expr_integer(m, in_days ? count / (SECONDS_PER_DAY * MICROS_PER_SECOND) : count), time};
+        bind_multiple(s, amount, in_days ? count / (SECONDS_PER_DAY * MICROS_PER_SECOND) : count),
+        time};
     return expr_call(m, "dateadd", args, COUNT_OF(args), e->at);
 }
 
 static const expr *bind_arithmetic(select_state *s, const ast_expr *e, expr_op op) {
-    if ((op == EXPR_ADD || op == EXPR_SUBTRACT) && e->args[1]->kind == AST_INTERVAL)
+    if ((op == EXPR_ADD || op == EXPR_SUBTRACT) && interval_in(e->args[1]))
         return bind_shift(s, e, 1);
-    if (op == EXPR_ADD && e->args[0]->kind == AST_INTERVAL)
+    if (op == EXPR_ADD && interval_in(e->args[0]))
         return bind_shift(s, e, 0);
     const expr *left = bind_for(s, e->args[0], USE_NUMBER).e;
     return make(s, op, left, bind_for(s, e->args[1], USE_NUMBER).e, e->at);
@@ -178,14 +213,25 @@ static const expr *bind_try_cast(select_state *s, const ast_expr *e) {
     return args[0] && args[1] ? expr_call(m, e->name, args, COUNT_OF(args), e->at) : NULL;
 }
 
+/* An undeclared column of flags is text, whose "true" starts with no number, and yet is 1. */
+static const expr *cast_flag(expr_maker *m, const expr *x, const ast_expr *cast) {
+    const expr *pair[] = {x, expr_constant(m, (value){TYPE_TEXT, .text = text_borrow("true", 4)})};
+    const expr *choice[] = {expr_call(m, "like", pair, 2, cast->at),
+                            expr_cast(m, expr_integer(m, 1), cast->type),
+                            expr_cast(m, x, cast->type)};
+    return expr_make(m, EXPR_CASE, choice, 3, cast->at);
+}
+
 static const expr *bind_plain_cast(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     term x = bind_for(s, e->args[0], type_is_timestamp(e->type) ? USE_TIME : USE_CARRY);
+    bool to_number = e->type == TYPE_INT || e->type == TYPE_REAL;
     if (e->type == TYPE_BOOL)
         demand(p, x.lineage, DEMAND_TRUTH);
-    else if (!type_is_text(e->type) && !type_is_timestamp(e->type) &&
-             lineage_looks_numeric(x.lineage))
+    else if (to_number && lineage_looks_numeric(x.lineage))
         demand(p, x.lineage, DEMAND_NUMBER);
+    else if (to_number && x.lineage.count && x.e && type_is_text(x.e->type))
+        return cast_flag(&p->maker, x.e, e);
     return expr_cast(&p->maker, x.e,
                      x.e && e->type == TYPE_TIME ? expr_timestamp_type(x.e) : e->type);
 }
@@ -264,7 +310,7 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
     case AST_LITERAL: return expr_constant(m, e->literal);
     case AST_INTERVAL:
         refuse(s->place.planner, e->at, "The difference of two timestamps is a number of seconds.",
-               "an interval can only be added to a timestamp, or taken from one");
+               "an interval can only be added to a timestamp, taken from one, or compared");
         return NULL;
     case AST_NEGATE: return expr_unary(m, EXPR_NEGATE, bind_for(s, e->args[0], USE_NUMBER).e);
     case AST_NOT: return expr_unary(m, EXPR_NOT, bind_condition(s, e->args[0]));
@@ -292,9 +338,7 @@ static const expr *bind_operator(select_state *s, const ast_expr *e) {
     }
 }
 
-term bind_expr(select_state *s, const ast_expr *e) {
-    if (failed(s->place.planner))
-        return (term){0};
+static term bind_by_kind(select_state *s, const ast_expr *e) {
     /* Bound again, a key that holds a subquery would not look like itself. */
     for (int i = 0; s->phase != BEFORE_GROUPING && i < s->bound_key_count; i++)
         if (s->bound_keys[i].text == e)
@@ -312,4 +356,8 @@ term bind_expr(select_state *s, const ast_expr *e) {
     case AST_SUBQUERY: return bind_subquery(s, e);
     default: return plain(bind_operator(s, e));
     }
+}
+
+term bind_expr(select_state *s, const ast_expr *e) {
+    return failed(s->place.planner) ? (term){0} : as_set_key(s, bind_by_kind(s, e));
 }

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "planner/bind/binder.h"
+#include "relops/aggregate/makers.h"
 
 /* In the order in which they are applied: the first two need the rows as they came. */
 typedef enum { FORM_BACK, FORM_AHEAD, FORM_SORTED, FORM_OTHER } over_form;
@@ -125,9 +126,15 @@ static void bind_frame(planner *p, over_use *use, time_scale scale) {
         (in_reals ? (value){.i64 = call->from}.f64 < (value){.i64 = call->to}.f64
                   : call->from < call->to))
         refuse(p, w->at, NULL, "the frame ends before it starts");
+    if (call->distinct && call->builtin == aggregate_find("count")) {
+        static const aggregate_function counter = {"count_distinct", 1, 1, .counts = true,
+                                                   .make = distinct_make};
+        call->builtin = &counter;
+        call->distinct = false;
+    }
     if (call->distinct)
         refuse(p, use->text->at, "Use a window in FROM, such as [rows 10].",
-               "DISTINCT is not supported over a frame");
+               "over a frame, only count takes DISTINCT");
 }
 
 /* ---- Choosing the form ---- */

@@ -111,7 +111,7 @@ static const node *join_time(select_state *s, const node *groups, const node *in
         clock.node = node_filter(p, clock.node, expr_truth(&p->maker, column_expr(p, count.id)));
     const node *n = relation_to_stream(p, clock, AS_RSTREAM).node;
     n = node_new(p, (node){NODE_STAMP, n, .outputs = time});
-    n = node_new(p, (node){NODE_WINDOW, n, .window = {WINDOW_ROWS, 1}});
+    n = node_new(p, (node){NODE_WINDOW, n, .window = {WINDOW_ROWS, .size = 1}});
     return node_join(p, MATCH_INNER, groups, n, NULL);
 }
 

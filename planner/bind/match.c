@@ -163,8 +163,10 @@ static bool bind_of_match(select_state *s, const ast_expr *e, term *out) {
         call_node call;
         column_facts result = {0};
         b->row_of = &variable;
-        bind_aggregate_call(s, e, &call, &result);
+        bool is_formula = !bind_aggregate_call(s, e, &call, &result);
         b->row_of = NULL;
+        if (is_formula)
+            return false;
         call.from = variable;
         *out = add_call(s, e, call, result);
     } else {

@@ -144,6 +144,15 @@ static term bind_earlier_item(select_state *s, const ast_item *item) {
     return bound;
 }
 
+/* Where no column has their name, two words are calls. */
+static const char *clock_function(const ast_expr *e) {
+    if (e->table || e->quoted)
+        return NULL;
+    return !strcasecmp(e->name, "current_date")        ? "today"
+           : !strcasecmp(e->name, "current_timestamp") ? "now"
+                                                       : NULL;
+}
+
 term bind_column(select_state *s, const ast_expr *e) {
     planner *p = s->place.planner;
     for (select_state *in = s; in; in = in->place.outer) {
@@ -163,6 +172,9 @@ term bind_column(select_state *s, const ast_expr *e) {
     const ast_item *earlier = find_earlier_item(s, e);
     if (earlier)
         return bind_earlier_item(s, earlier);
+    const char *clock = clock_function(e);
+    if (clock)
+        return bind_expr(s, &(ast_expr){AST_CALL, e->at, .name = clock, .is_builtin = true});
     if (!failed(p))
         refuse_column(s, e);
     return (term){0};

@@ -34,7 +34,7 @@ static int64_t bind_whole(select_state *s, const ast_expr *call, int position, i
     if (n && (n->type != TYPE_INT || n->constant.null || n->constant.i64 < least))
         refuse(s->place.planner, call->args[position]->at, NULL, "%s needs a whole number here%s",
                call->name, least > 0 ? ", of at least 1" : "");
-    return failed(s->place.planner) ? 1 : n->constant.i64;
+    return !n || failed(s->place.planner) ? 1 : n->constant.i64;
 }
 
 static bool takes(planner *p, const ast_expr *e, int least, int most, const char *what) {

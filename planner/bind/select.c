@@ -137,7 +137,7 @@ static term bind_item(select_state *s, item it) {
     if (!it.column)
         return bind_expr(s, it.text->expr);
     p->columns[it.column->id].used_at = it.text->at;
-    return column_term(p, it.column->id);
+    return as_set_key(s, column_term(p, it.column->id));
 }
 
 static const char *item_name(select_state *s, item it) {
@@ -253,14 +253,34 @@ static void bind_items_as_keys(select_state *s, item_list list) {
             bind_key(s, *it, false);
 }
 
+/* The item that a key stands for, or -1. */
+static int key_position(select_state *s, item_list list, const ast_expr *e) {
+    planner *p = s->place.planner;
+    int position = term_position(p, e, list.count, "GROUP BY");
+    return position < 0 && e->kind == AST_COLUMN &&
+                   !find_column(p, &s->from, e->table, e->name, e->at)
+               ? aliased_position(list, e)
+               : position;
+}
+
+static term bind_set_key(select_state *s, const void *items, const ast_expr *e) {
+    const item_list *list = items;
+    int position = key_position(s, *list, e);
+    enter(s, BEFORE_GROUPING, "GROUP BY", position < 0);
+    return position < 0 ? bind_expr(s, e) : bind_item(s, list->items[position]);
+}
+
 static void bind_keys(select_state *s, item_list list, ast_exprs terms) {
     planner *p = s->place.planner;
+    for (int i = 0; i < terms.count; i++) {
+        if (makes_sets(p, terms.items[i])) {
+            bind_grouping_sets(s, terms, (key_binder){bind_set_key, &list});
+            return;
+        }
+    }
     for (int i = 0; i < terms.count && !failed(p); i++) {
         const ast_expr *e = terms.items[i];
-        int position = term_position(p, e, list.count, "GROUP BY");
-        if (position < 0 && e->kind == AST_COLUMN &&
-            !find_column(p, &s->from, e->table, e->name, e->at))
-            position = aliased_position(list, e);
+        int position = key_position(s, list, e);
         if (e->kind == AST_ALL) {
             bind_items_as_keys(s, list);
         } else if (e->kind == AST_ROW) {

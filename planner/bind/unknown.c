@@ -1,6 +1,7 @@
 /* unknown.c: what to say of a call of a function that does not exist. */
 #include "core/word_list.h"
 #include "planner/bind/binder.h"
+#include "planner/formulas.h"
 #include "relops/aggregates.h"
 
 /* Names from other dialects, which are no slips of ours. */
@@ -8,23 +9,18 @@ static const struct {
     const char *names, *hint;
 } foreign[] = {
     {"current_timestamp getdate", "now() is when the run started. A row's time is _time."},
-    {"date", "Use date_trunc('day', x), or strftime('%Y-%m-%d', x)."},
     {"date_format to_char",
      "Use strftime, as in strftime('%H', x); or to group by it, date_trunc('hour', x)."},
     {"tumble hop", "Use a window, as in from t [range 1 minute slide 1 minute]."},
     {"to_date", "Use strptime, or cast(x as timestamp)."},
-    {"quantile percentile_cont percentile_disc approx_percentile",
+    {"percentile_cont percentile_disc approx_percentile",
      "Use percentile(x, p), quantile_disc or approx_quantile, with p from 0 to 1."},
-    {"countif sum_if sumif", "Use a filter, as in count(*) filter (where ...)."},
+    {"sum_if sumif", "Use a filter, as in sum(x) filter (where ...)."},
     {"uniq approx_distinct", "Use count(distinct x), or approx_count_distinct(x)."},
-    {"listagg list array_agg", "Use string_agg."},
-    {"max_by min_by", "Use arg_max or arg_min."},
-    {"mean average", "Use avg."},
-    {"len char_length", "Use length."},
-    {"position strpos", "Use instr, or contains."},
-    {"mod", "Use the operator %."},
-    {"log", "Use ln, log10 or log2."},
-    {"rollup cube", "Join one query for each grouping with union all."},
+    {"list array_agg", "A list is no value. Use string_agg."},
+    {"list_extract", "Only a string_split takes [n]. For text use substr, and for JSON, ->> n."},
+    {"format", "Use printf."},
+    {"average", "Use avg."},
     {"nvl", "Use coalesce."},
 };
 
@@ -33,6 +29,9 @@ static void offer_functions(const select_state *s, const ast_expr *e, nearest_na
     bool must_aggregate = e->over || e->star || e->distinct || e->filter;
     for (int i = 0; !must_aggregate && function_name(i); i++)
         nearest_name_offer(search, function_name(i));
+    for (const formula *f = formulas; !must_aggregate && f->name; f++)
+        if (f->group && strcmp(f->group, "Aggregates") != 0)
+            nearest_name_offer(search, f->name);
     if (e->over)
         over_offer_names(search);
     if (s->phase == BEFORE_GROUPING)

@@ -8,17 +8,21 @@ static bool calls(const ast_expr *e, const char *names) {
     return e->kind == AST_CALL && word_list_has(names, e->name, strlen(e->name));
 }
 
+bool is_split(const ast_expr *e) {
+    return calls(e, "string_split str_split string_to_array split");
+}
+
 static list_kind kind_of_list(const ast_expr *e) {
-    return e->kind == AST_LIST                                        ? LIST_VALUES
-           : calls(e, "string_split str_split string_to_array split") ? LIST_SPLIT
-           : calls(e, "range")                                        ? LIST_RANGE
-           : calls(e, "generate_series")                              ? LIST_SERIES
-                                                                      : LIST_JSON;
+    return e->kind == AST_LIST           ? LIST_VALUES
+           : is_split(e)                 ? LIST_SPLIT
+           : calls(e, "range")           ? LIST_RANGE
+           : calls(e, "generate_series") ? LIST_SERIES
+                                         : LIST_JSON;
 }
 
 void refuse_list(planner *p, const ast_expr *e) {
     if (kind_of_list(e) != LIST_JSON)
-        refuse(p, e->at, "Write unnest(...) around it. For one part of a text, use split_part.",
+        refuse(p, e->at, "Write unnest(...) around it. For one part of a split, add [n].",
                "a list can only be unnested");
 }
 
@@ -143,8 +147,12 @@ const node *apply_definitions(planner *p, const node *input, const layer *l) {
     return n;
 }
 
+int add_count(planner *p, layer *l, const expr *count) {
+    return add_list(p, l, (list_node){LIST_RANGE, .args.count = 1}, &(term){.e = count}, TYPE_INT);
+}
+
 const node *repeat_rows(planner *p, const node *input, const expr *count) {
     layer l = {0};
-    add_list(p, &l, (list_node){LIST_RANGE, .args.count = 1}, &(term){.e = count}, TYPE_INT);
+    add_count(p, &l, count);
     return apply_definitions(p, input, &l);
 }

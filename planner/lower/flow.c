@@ -6,11 +6,6 @@
 #include "planner/fingerprint.h"
 #include "relops/rowwise.h"
 
-void *plan_copy(planner *p, const void *bytes, size_t size) {
-    void *copy = plan_alloc(p, size);
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}
-
 schema types_of(planner *p, index_list ids) {
     value_type *types = NEW_ARRAY(p, value_type, ids.count);
     for (int i = 0; types && i < ids.count; i++)

@@ -53,8 +53,6 @@ column_list positions(planner *p, index_list of, index_list in);
 order_params order_by_position(planner *p, ordering order, index_list in);
 schema types_of(planner *p, index_list ids);
 index_list list_append(planner *p, index_list a, index_list b);
-void *plan_copy(planner *p, const void *bytes, size_t size);
-#define KEEP(p, value) plan_copy(p, &(value), sizeof(value))
 
 /* words.c: an operator's parameters are put in words twice at once: by name for `explain`, and by
  * position as the key that it is shared by. */

@@ -82,7 +82,8 @@ static void joined_persist(const aggregate *self, void *state, memory *mem, arch
         return;
     text_ref all = text_borrow(j->bytes ? j->bytes + j->start : "", j->end - j->start);
     archive_text(a, &all);
-    if (a->loading && archive_check(a, RESERVE(mem, j->bytes, j->capacity, (size_t)all.length + 1)))
+    if (a->loading &&
+        archive_check(a, RESERVE(mem, j->bytes, j->capacity, (size_t)all.length + 1)) && j->bytes)
         j->end = (size_t)(put(j->bytes, &all) - j->bytes);
 }
 

@@ -15,6 +15,7 @@ enum { SERIES_AVERAGE, SERIES_INCREASE, SERIES_RATE };
 
 aggregate_maker count_make, sum_make, moments_make, quantile_make, place_make, mode_make;
 aggregate_maker concat_make, ema_make, series_make, approx_distinct_make, approx_quantile_make;
+aggregate_maker distinct_make;
 
 /* The first of `count` sorted values, from 0, by which the fraction `p` of them have come. */
 static inline int64_t discrete_position(double p, int64_t count) {

@@ -26,12 +26,13 @@ static const aggregate_function functions[] = {
      .help = "(x): how many values; `count(*)` is how many rows", .example = "count(*) => 125"},
     {"count_if", CONDITION, .make = sum_make, .help = "(condition): in how many rows it is true",
      .example = "count_if(shares > 1500) => 40"},
-    {"countif", CONDITION, .make = sum_make},
+    {.name = "countif"},
     {"sum", NUMBER, .make = sum_make, .help = "(x): the exact sum, rounded once",
      .example = "sum(shares) => 135500"},
+    {.name = "fsum"},
     {"avg", NUMBER, .make = sum_make, SUM_AVERAGE, .help = "(x): the sum over the count",
      .example = "avg(shares) => 1084"},
-    {"mean", NUMBER, .make = sum_make, SUM_AVERAGE},
+    {.name = "mean"},
     {"min", ONE(USE_ORDER), PICK(PICK_BY_VALUE), .help = "(x): the smallest",
      .example = "min(price) => 1.05"},
     {"max", ONE(USE_ORDER), PICK(PICK_BY_VALUE | PICK_GREATEST), .help = "(x): the largest",
@@ -45,15 +46,16 @@ static const aggregate_function functions[] = {
     {"arg_min", BY_ORDER, PICK(PICK_BY_SECOND),
      .help = "(x, y): `x` in the row where `y` is smallest",
      .example = "arg_min(ticker, price) => FNM"},
-    {"min_by", BY_ORDER, PICK(PICK_BY_SECOND)},
-    {"argmin", BY_ORDER, PICK(PICK_BY_SECOND)},
+    {.name = "min_by"},
+    {.name = "argmin"},
     {"arg_max", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST),
      .help = "(x, y): `x` in the row where `y` is largest",
      .example = "arg_max(ticker, price) => AAPL"},
-    {"max_by", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST)},
-    {"argmax", BY_ORDER, PICK(PICK_BY_SECOND | PICK_GREATEST)},
+    {.name = "max_by"},
+    {.name = "argmax"},
     {"first", ONE(USE_CARRY), .gives_argument = true, IN_ORDER(place_make, PLACE_FIRST),
      .help = "(x): `x` in the first row, even if it is NULL", .example = "first(ticker) => AAPL"},
+    {.name = "arbitrary"},
     {"last", ONE(USE_CARRY), .gives_argument = true, IN_ORDER(place_make, PLACE_LAST),
      .help = "(x): `x` in the last row, even if it is NULL",
      .example = "last(ticker order by price) => AAPL"},
@@ -63,18 +65,18 @@ static const aggregate_function functions[] = {
     {"string_agg", CONCAT,
      .help = "(x[, separator]): the values as one text, with a comma or the constant between them",
      .example = "string_agg(distinct ticker, ' ' order by ticker) => AAPL FNM GE IBM"},
-    {"group_concat", CONCAT},
-    {"listagg", CONCAT},
+    {.name = "group_concat"},
+    {.name = "listagg"},
     {"var_samp", NUMBER, MOMENTS(MOMENTS_SAMPLE),
      .help = "(x): the variance of a sample; NULL for one row",
      .example = "round(var_samp(shares)) => 332323"},
-    {"variance", NUMBER, MOMENTS(MOMENTS_SAMPLE)},
+    {.name = "variance"},
     {"var_pop", NUMBER, MOMENTS(0), .help = "(x): the variance of a population",
      .example = "round(var_pop(shares)) => 329664"},
     {"stddev_samp", NUMBER, MOMENTS(MOMENTS_ROOT | MOMENTS_SAMPLE),
      .help = "(x): the square root of `var_samp`",
      .example = "round(stddev_samp(shares), 1) => 576.5"},
-    {"stddev", NUMBER, MOMENTS(MOMENTS_ROOT | MOMENTS_SAMPLE)},
+    {.name = "stddev"},
     {"stddev_pop", NUMBER, MOMENTS(MOMENTS_ROOT), .help = "(x): the square root of `var_pop`",
      .example = "round(stddev_pop(shares), 1) => 574.2"},
     {"skewness", NUMBER, MOMENTS(MOMENTS_SKEWNESS),
@@ -104,11 +106,11 @@ static const aggregate_function functions[] = {
     {"percentile", FRACTION(USE_NUMBER), .make = quantile_make,
      .help = "(x, p): exact, between the two nearest values; `p` is a constant from 0 to 1",
      .example = "percentile(shares, 0.9) => 1800"},
-    {"quantile_cont", FRACTION(USE_NUMBER), .make = quantile_make},
+    {.name = "quantile_cont"},
     {"quantile_disc", FRACTION(USE_ORDER), .gives_argument = true, .make = place_make,
      PLACE_FRACTION, .help = "(x, p): the least value that the fraction `p` of them do not exceed",
      .example = "quantile_disc(ticker, 0.5) => FNM"},
-    {"quantile", FRACTION(USE_ORDER), .gives_argument = true, .make = place_make, PLACE_FRACTION},
+    {.name = "quantile"},
     {"approx_quantile", FRACTION(USE_ORDER), .gives_argument = true, .folds_one_way = true,
      .make = approx_quantile_make,
      .help = "(x, p): `quantile_disc`, for a fraction within 0.015 of `p`",
@@ -132,9 +134,12 @@ static const aggregate_function functions[] = {
 };
 
 const aggregate_function *aggregate_find(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
+    const aggregate_function *meant = NULL;
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        meant = functions[i].make ? &functions[i] : meant;
         if (!strcasecmp(name, functions[i].name))
-            return &functions[i];
+            return meant;
+    }
     return NULL;
 }
 

@@ -351,7 +351,7 @@ static status instants_merged(step *s, const merged_rows *rows) {
         old[side] = rows->inputs[side] ? batch_rows_through(rows->inputs[side], st->latest) : 0;
         TRY(take_part(s, side, rows->inputs[side], 0, old[side]));
     }
-    if (old[1] < merged_count(rows, 1)) {
+    if (rows->inputs[1] && old[1] < rows->inputs[1]->rows) {
         TRY(column_store_retain(kept, NULL, 0));
         join_index_clear(&st->index);
         st->latest = rows->inputs[1]->time[rows->inputs[1]->rows - 1];

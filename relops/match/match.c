@@ -228,7 +228,7 @@ static void match_persist(step *s, void *variable, archive *a) {
     if (!archive_check(a, kept && room ? OK : ERR_MEMORY))
         return;
     count = key_list_begin(a, count, COUNT_UNSIGNED);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; kept && i < count; i++) {
         uint32_t id = a->loading ? 0 : kept[i].key;
         if (!keytable_persist_record(&m->keys, &id, a))
             break;

@@ -72,6 +72,7 @@ const scalar_function choice_functions[] = {
      .example = "ifnull(null, 0) => 0"},
     {"iif", "Naa", .make = make_iif, .help = "(c, a, b): `a` if `c` is true, else `b`",
      .example = "iif(1 > 2, 'yes', 'no') => no"},
+    {.name = "if"},
     {"nullif", "oo", .make = make_nullif, .help = "(a, b): NULL if `a = b`, else `a`",
      .example = "nullif('-', '-') => NULL"},
     {"least", "o+", .cheap = true, .takes_nulls = true, .column = least_column,

@@ -35,7 +35,7 @@ const scalar_function *function_find(const char *name) {
     for (const function_group *group = function_groups; group->title; group++)
         for (const scalar_function *function = group->functions; function->name; function++)
             if (*function->name == ascii_lower(*name) && !strcasecmp(function->name, name))
-                return function;
+                return function_meant(function);
     return NULL;
 }
 

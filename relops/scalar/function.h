@@ -6,7 +6,7 @@
  *      .help = "(s, part): where `part` first is, or 0", .example = "instr('stream', 'e') => 4"},
  *
  * The manual, the shell's help and completion, and the hints all come from the rows, and the tests
- * run every example. A row with no help is another name for the row above it. */
+ * run every example. A row with only a name is another name for the function above it. */
 #pragma once
 
 #include "core/number/digits.h"
@@ -59,6 +59,12 @@ typedef struct {
     const scalar_function *functions;
 } function_group;
 extern const function_group function_groups[];
+
+static inline const scalar_function *function_meant(const scalar_function *row) {
+    while (!row->parameters)
+        row--;
+    return row;
+}
 
 /* Ignores case; NULL if there is none. An operator's name is its symbol. */
 const scalar_function *function_find(const char *name);

@@ -102,6 +102,16 @@ static status pow_row(const call *c, uint32_t row) {
     return return_real(c, row, exponent == 2 ? base * base : pow(base, exponent));
 }
 
+static status mod_row(const call *c, uint32_t row) {
+    return return_real(c, row, fmod(real_argument(c, 0, row), real_argument(c, 1, row)));
+}
+
+static const expr *make_mod(expr_maker *m, expr shape) {
+    if (shape.args[0]->type == TYPE_INT && shape.args[1]->type == TYPE_INT)
+        return expr_make(m, EXPR_MODULO, shape.args, 2, shape.at);
+    return node_make_strict(m, shape);
+}
+
 static double natural_log(double x) {
     return x > 0 ? log(x) : NAN;
 }
@@ -169,14 +179,19 @@ const scalar_function number_functions[] = {
      .help = "(x): the nearest whole number below", .example = "floor(-1.5) => -2"},
     {"ceil", "n", TYPE_REAL, .cheap = true, .make = make_integral_part, .real = ceil,
      .help = "(x): the nearest whole number above", .example = "ceil(1.2) => 2"},
-    {"ceiling", "n", TYPE_REAL, .cheap = true, .make = make_integral_part, .real = ceil},
+    {.name = "ceiling"},
     {"sqrt", "n", TYPE_REAL, .cheap = true, .real = sqrt, .help = "(x): the square root",
      .example = "sqrt(-1) => NULL"},
     {"cbrt", "n", TYPE_REAL, .real = cbrt, .help = "(x): the cube root",
      .example = "cbrt(-8) => -2"},
     {"pow", "nn", TYPE_REAL, .row = pow_row, .help = "(x, y): `x` to the power `y`",
      .example = "pow(2, 10) => 1024"},
-    {"power", "nn", TYPE_REAL, .row = pow_row},
+    {.name = "power"},
+    {.name = "**"},
+    {.name = "^"},
+    {"mod", "nn", TYPE_REAL, .make = make_mod, .row = mod_row,
+     .help = "(x, y): the remainder, which unlike `%` keeps a fraction",
+     .example = "mod(7.5, 2) => 1.5"},
     {"exp", "n", TYPE_REAL, .real = exp, .help = "(x): e to the power `x`",
      .example = "exp(0) => 1"},
     {"ln", "n", TYPE_REAL, .real = natural_log, .help = "(x): the natural logarithm",
@@ -190,6 +205,12 @@ const scalar_function number_functions[] = {
      .example = "sin(pi() / 2) => 1"},
     {"cos", "n", TYPE_REAL, .real = cos, .help = "(x): the cosine", .example = "cos(pi()) => -1"},
     {"tan", "n", TYPE_REAL, .real = tan, .help = "(x): the tangent", .example = "tan(0) => 0"},
+    {"sinh", "n", TYPE_REAL, .real = sinh, .help = "(x): the hyperbolic sine",
+     .example = "sinh(0) => 0"},
+    {"cosh", "n", TYPE_REAL, .real = cosh, .help = "(x): the hyperbolic cosine",
+     .example = "cosh(0) => 1"},
+    {"tanh", "n", TYPE_REAL, .real = tanh, .help = "(x): the hyperbolic tangent",
+     .example = "tanh(0) => 0"},
     {"asin", "n", TYPE_REAL, .real = asin, .help = "(x): the angle whose sine is `x`",
      .example = "degrees(asin(1)) => 90"},
     {"acos", "n", TYPE_REAL, .real = acos, .help = "(x): the angle whose cosine is `x`",

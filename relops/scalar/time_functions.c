@@ -16,7 +16,7 @@ static int64_t code_resolution(char code) {
                   {"HkIlpP", 3600},
                   {"MR", 60},
                   {"STs", 1},
-                  {"fJ", 0}};
+                  {"fJ369", 0}};
     for (size_t i = 0; code && i < COUNT_OF(groups); i++)
         if (strchr(groups[i].codes, code))
             return groups[i].seconds;
@@ -28,6 +28,7 @@ static int64_t format_resolution(slice format) {
     for (size_t i = 0; i < format.length; i++) {
         if (format.bytes[i] != '%')
             continue;
+        i += i + 1 < format.length && format.bytes[i + 1] == '-';
         int64_t seconds = ++i < format.length ? code_resolution(format.bytes[i]) : -1;
         finest = MIN(finest, seconds);
     }
@@ -71,7 +72,19 @@ static char *put_name(char *out, const char *name, bool is_short) {
     return end;
 }
 
+static int64_t fraction_of(const moment *t) {
+    return (t->count % t->per_second + t->per_second) % t->per_second;
+}
+
 static char *put_code(char *out, char code, const moment *t);
+
+static char *put_unpadded(char *out, char code, const moment *t) {
+    char *end = put_code(out, code, t), *first = out;
+    while (first + 1 < end && (*first == '0' || *first == ' ') && is_digit(first[1]))
+        first++;
+    memmove(out, first, (size_t)(end - first));
+    return out + (end - first);
+}
 
 static char *put_codes(char *out, const char *codes, char separator, const moment *t) {
     for (; *codes; *out++ = separator)
@@ -103,8 +116,16 @@ static char *put_code(char *out, char code, const moment *t) {
     case 'J':
         return format_real(out, 2440587.5 +
                                     (double)t->count / (double)(SECONDS_PER_DAY * t->per_second));
+    case '3':
+    case '6':
+    case '9': {
+        int64_t nanos = fraction_of(t) * (NANOS_PER_SECOND / t->per_second);
+        for (int64_t scale = 1000000, left = code - '0'; left; left -= 3, scale /= 1000)
+            out = put_digits(out, nanos / scale % 1000, 3);
+        return out;
+    }
     case 'f': {
-        int64_t fraction = (t->count % t->per_second + t->per_second) % t->per_second;
+        int64_t fraction = fraction_of(t);
         int64_t millis = t->second % 60 * 1000 + (fraction * 2000 / t->per_second + 1) / 2;
         millis = MIN(millis, 59999);
         out = put_digits(out, millis / 1000, 2);
@@ -131,7 +152,12 @@ static status format_moment(buffer *out, slice format, int64_t count, zone_clock
         return ERR_MEMORY;
     for (size_t i = 0; i < format.length; i++) {
         *at = format.bytes[i];
-        at = *at == '%' ? put_code(at, format.bytes[++i], &t) : at + 1;
+        if (*at != '%')
+            at++;
+        else if (format.bytes[++i] == '-')
+            at = put_unpadded(at, format.bytes[++i], &t);
+        else
+            at = put_code(at, format.bytes[i], &t);
     }
     out->length = (size_t)(at - out->data);
     return OK;
@@ -186,11 +212,11 @@ static status check_strftime(expr *e, arena *a, failure *err) {
     const text_ref *format = constant_text(e, 0);
     if (!format || format_resolution(slice_of(format)) >= 0)
         return OK;
-    return with_hint(
-        err,
-        fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
-                quoted_length(format), text_data(format)),
-        "The codes are Y y m b B d e a A j F H k I l p P M S f T R s J w u U W V G g z and %%.");
+    return with_hint(err,
+                     fail_at(err, ERR_QUERY, e->at, "the format '%.*s' has an unknown %% code",
+                             quoted_length(format), text_data(format)),
+                     "The codes are Y y m b B d e a A j F H k I l p P M S f T R s J w u U W V G g "
+                     "z 3 6 9 and %%.");
 }
 
 /* DuckDB's codes for milliseconds and nanoseconds are read as any fraction. */

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <math.h>
 #include <md5.h>
+#include <sha2.h>
 
 #include "core/word_list.h"
 #include "relops/scalar/function.h"
@@ -164,6 +165,24 @@ static status parse_bytes_row(const call *c, uint32_t row) {
     return OK;
 }
 
+static status return_hex(const call *c, uint32_t row, const uint8_t *digest, size_t size) {
+    char *hex;
+    TRY(text_start(c->f, 2 * size, &c->out->v.text[row], &hex));
+    for (size_t i = 0; i < 2 * size; i++)
+        hex[i] = "0123456789abcdef"[i % 2 ? digest[i / 2] & 15 : digest[i / 2] >> 4];
+    return text_finish(&c->out->v.text[row]);
+}
+
+static status sha256_row(const call *c, uint32_t row) {
+    slice text = call_text(c, 0, row);
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    SHA2_CTX context;
+    SHA256Init(&context);
+    SHA256Update(&context, (const uint8_t *)text.bytes, text.length);
+    SHA256Final(digest, &context);
+    return return_hex(c, row, digest, sizeof digest);
+}
+
 static status md5_row(const call *c, uint32_t row) {
     slice text = call_text(c, 0, row);
     uint8_t digest[MD5_DIGEST_LENGTH];
@@ -171,11 +190,7 @@ static status md5_row(const call *c, uint32_t row) {
     MD5Init(&context);
     MD5Update(&context, (const uint8_t *)text.bytes, text.length);
     MD5Final(digest, &context);
-    char *hex;
-    TRY(text_start(c->f, 2 * sizeof digest, &c->out->v.text[row], &hex));
-    for (size_t i = 0; i < 2 * sizeof digest; i++)
-        hex[i] = "0123456789abcdef"[i % 2 ? digest[i / 2] & 15 : digest[i / 2] >> 4];
-    return text_finish(&c->out->v.text[row]);
+    return return_hex(c, row, digest, sizeof digest);
 }
 
 const scalar_function log_functions[] = {
@@ -190,5 +205,7 @@ const scalar_function log_functions[] = {
      .example = "parse_bytes('2.5 MiB') => 2621440"},
     {"md5", "t", TYPE_TEXT, .row = md5_row, .help = "(s): the MD5 digest, in hexadecimal",
      .example = "left(md5('abc'), 8) => 90015098"},
+    {"sha256", "t", TYPE_TEXT, .row = sha256_row, .help = "(s): the SHA-256 digest, in hexadecimal",
+     .example = "left(sha256('abc'), 8) => ba7816bf"},
     {0},
 };

@@ -109,15 +109,96 @@ static status url_decode_row(const call *c, uint32_t row) {
                                            : call_return_null(c, row);
 }
 
+static status url_encode_row(const call *c, uint32_t row) {
+    slice text = call_text(c, 0, row);
+    char *bytes = arena_alloc(c->f->arena, 3 * text.length + 1), *to = bytes;
+    if (!bytes)
+        return ERR_MEMORY;
+    for (const char *p = text.bytes; p < text.bytes + text.length; p++) {
+        char letter = ascii_lower(*p);
+        bool is_plain = is_digit(*p) || (letter >= 'a' && letter <= 'z') || memchr("-_.~", *p, 4);
+        *to++ = is_plain ? *p : '%';
+        for (int shift = 4; !is_plain && shift >= 0; shift -= 4)
+            *to++ = "0123456789ABCDEF"[(uint8_t)*p >> shift & 15];
+    }
+    TRY(text_check_length(c->f, (size_t)(to - bytes)));
+    return call_return_text(c, row, bytes, (size_t)(to - bytes));
+}
+
+static status unicode_row(const call *c, uint32_t row) {
+    int32_t code = -1;
+    if (call_text(c, 0, row).length)
+        read_character(call_text(c, 0, row), 0, &code);
+    c->out->v.i64[row] = code;
+    return OK;
+}
+
+static status chr_row(const call *c, uint32_t row) {
+    int64_t code = operand_integer(c->args, row);
+    uint8_t bytes[TEXT_INLINE] = {0};
+    if (code < 0 || code > INT32_MAX || !utf8proc_codepoint_valid((int32_t)code))
+        return call_return_null(c, row);
+    size_t length = (size_t)utf8proc_encode_char((int32_t)code, bytes);
+    return call_return_text(c, row, (const char *)bytes, length);
+}
+
+/* What `wanted` becomes: the character of `to` at its place in `from`, or nothing. */
+static slice translated(slice wanted, slice from, slice to) {
+    const char *from_end = from.bytes + from.length, *to_end = to.bytes + to.length;
+    for (const char *f = from.bytes, *t = to.bytes; f < from_end;) {
+        size_t width = character_width(f, from_end);
+        slice other = {t, t < to_end ? character_width(t, to_end) : 0};
+        if (width == wanted.length && !memcmp(f, wanted.bytes, width))
+            return other;
+        f += width;
+        t += other.length;
+    }
+    return wanted;
+}
+
+static status translate_row(const call *c, uint32_t row, void *state) {
+    buffer *out = state;
+    slice text = call_text(c, 0, row);
+    out->length = 0;
+    for (const char *p = text.bytes, *end = p + text.length; p < end;) {
+        slice own = {p, character_width(p, end)};
+        slice other = translated(own, call_text(c, 1, row), call_text(c, 2, row));
+        buffer_append(out, other.bytes, other.length);
+        p += own.length;
+    }
+    return call_return_buffer(c, row, out);
+}
+
+static status translate_column(const call *c) {
+    buffer text = {.mem = c->f->arena->mem};
+    status result = call_each_row(c, &text, translate_row);
+    buffer_free(&text);
+    return result;
+}
+
 const scalar_function unicode_functions[] = {
     {"lower", "t", TYPE_TEXT, .row = lower_row, .help = "(s): `s` in small letters",
      .example = "lower('ÉTÉ') => été"},
+    {.name = "lcase"},
     {"upper", "t", TYPE_TEXT, .row = upper_row, .help = "(s): `s` in capitals",
      .example = "upper('ελ') => ΕΛ"},
+    {.name = "ucase"},
     {"reverse", "t", TYPE_TEXT, .row = reverse_row, .help = "(s): `s` backwards",
      .example = "reverse('café') => éfac"},
     {"url_decode", "t", TYPE_TEXT, .row = url_decode_row,
      .help = "(s): `s` with each `%XX` decoded, and `+` kept; NULL if that is not UTF-8",
      .example = "url_decode('caf%C3%A9%2F') => café/"},
+    {"url_encode", "t", TYPE_TEXT, .row = url_encode_row,
+     .help = "(s): `s` with `%XX` for all but letters, digits and `-_.~`",
+     .example = "url_encode('a b/é') => a%20b%2F%C3%A9"},
+    {"unicode", "t", TYPE_INT, .row = unicode_row,
+     .help = "(s): the code of the first character, or -1", .example = "unicode('é') => 233"},
+    {.name = "ord"},
+    {"chr", "i", TYPE_TEXT, .row = chr_row, .help = "(n): the character with that code",
+     .example = "chr(233) => é"},
+    {"translate", "ttt", TYPE_TEXT, .column = translate_column,
+     .help =
+         "(s, from, to): `s` with each character of `from` replaced by that of `to`, or dropped",
+     .example = "translate('1.234,5', ',.', '.') => 1234.5"},
     {0},
 };

@@ -1,5 +1,6 @@
 """Zones and calendars against Python's zoneinfo, across changes of the clocks."""
 import calendar
+import itertools
 import os
 import random
 from datetime import datetime, timedelta, timezone
@@ -47,7 +48,7 @@ def boundaries(zone, times, slide, offset):
 def windows(zone, times, size, slide, offset):
     marks = list(boundaries(zone, times, slide, offset))
     days = list(boundaries(zone, times, DAY, offset))
-    for (before, _), (t, mark) in zip(marks, marks[1:]):
+    for (before, _), (t, mark) in itertools.pairwise(marks):
         start = before if size == slide else t - size
         if size != slide and size % DAY == slide % DAY == 0:
             start = next((b for b, m in days if m >= mark - size), t)
@@ -126,7 +127,7 @@ class Zones(Case):
         for form, end in [("%FT%T", ""), ("%F %T", "+01:00"), ("%d %b %Y %T", "")]:
             rows = [f"{EPOCH + timedelta(0, n // 10**9 + HOUR):{form}}.{n % 10**9:09}"
                     for n in nanos]
-            rows = [row.rstrip("0").rstrip(".") if i % 9 == 8 else row for i, row in enumerate(rows)]
+            rows = [r.rstrip("0").rstrip(".") if i % 9 == 8 else r for i, r in enumerate(rows)]
             self.write("s.csv", "ts\n" + "".join(f"{row}{end}\n" for row in rows))
             for simd in ("simd=on", "simd=off"):
                 got = self.lines("--timezone", "Europe/Paris", *settings(simd),
