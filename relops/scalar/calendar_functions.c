@@ -253,8 +253,27 @@ static status date_part_column(const call *c) {
     return run_with_unit(c, take_part);
 }
 
+/* Of a duration: its whole days, or how many of a shorter unit are left over. */
+static const expr *part_of_seconds(expr_maker *m, const time_unit *unit, const expr *seconds,
+                                   span at) {
+    if (!unit || !(unit->part == PART_DAY || (unit->nanos && unit->cycle)))
+        return maker_refuse(m, at, "Use date_diff.",
+                            "the difference of two times has no such part");
+    value per_unit = {TYPE_REAL, .f64 = (double)NANOS_PER_SECOND};
+    const expr *nanos = expr_binary(m, EXPR_MULTIPLY, seconds, expr_constant(m, per_unit));
+    const expr *count =
+        expr_binary(m, EXPR_DIVIDE, expr_cast(m, expr_call(m, "round", &nanos, 1, at), TYPE_INT),
+                    expr_integer(m, unit->nanos));
+    return unit->cycle ? expr_binary(m, EXPR_MODULO, count, expr_integer(m, unit->cycle)) : count;
+}
+
 static const expr *make_date_part(expr_maker *m, expr shape) {
     const text_ref *name = constant_text(&shape, 0);
+    const expr *time = shape.args[1], *seconds = time->op == EXPR_CAST ? time->args[0] : time;
+    if (name && is_time_difference(seconds))
+        return spells(text_data(name), name->length, "epoch")
+                   ? seconds
+                   : part_of_seconds(m, unit_find(slice_of(name)), seconds, shape.at);
     if (name && spells(text_data(name), name->length, "epoch"))
         return convert_to(m, shape.args[1], TYPE_REAL, shape.at);
     return node_make_strict(m, shape);

@@ -41,3 +41,7 @@ status convert_comparands(expr_maker *m, const expr **a, const expr **b, bool li
 /* Gives `shape` the type that holds all `count` of `results`, and converts them to it, except
  * that integers stay so in a mixed real. */
 status convert_results(expr_maker *m, expr *shape, const expr **results, int count);
+
+static inline bool is_time_difference(const expr *e) {
+    return e->op == EXPR_SUBTRACT && type_is_timestamp(e->args[0]->type);
+}

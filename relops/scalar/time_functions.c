@@ -286,7 +286,10 @@ static status epoch_count_column(const call *c) {
 }
 
 static const expr *make_epoch_ms(expr_maker *m, expr shape) {
-    const expr *x = shape.args[0];
+    const expr *x =
+        is_time_difference(shape.args[0]) ? expr_cast(m, shape.args[0], TYPE_TIME) : shape.args[0];
+    if (!x)
+        return NULL;
     bool is_time = type_is_timestamp(x->type) || (is_constant(x) && type_is_text(x->type));
     shape.type = is_time ? TYPE_INT : TYPE_TIME;
     if (!is_time)
