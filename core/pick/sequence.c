@@ -22,18 +22,8 @@ status sequencer_init(sequencer *s, const aggregate_request *request, int then, 
     return OK;
 }
 
-/* The argument row minus the node. */
 static int compare(const script_context *c, uint32_t row, const tree_node *node) {
-    const sequencer *s = sequencer_of(c->self);
-    for (const sort_key *key = s->order; key < s->order + s->order_count; key++) {
-        const cell x = cell_at(&c->run->args[key->column], row);
-        const cell *y = &sequence_cells(node)[key->column];
-        int order = cell_compare(&x, y);
-        bool flips = cell_is_null(&x) || cell_is_null(y) ? key->nulls_first : key->descending;
-        if (order)
-            return flips ? -order : order;
-    }
-    return 0;
+    return sequence_compare_row(c, row, sequence_cells(node));
 }
 
 /* Its cells are zeros, which own nothing. */
@@ -42,12 +32,6 @@ static sequence_row *new_row(const sequencer *s, tree *rows, tree_place place, m
     if (made)
         tree_insert(rows, &made->node, place, 1);
     return made;
-}
-
-static status set_cell(cell *to, cell from, memory *mem) {
-    TRY(text_own(&from, mem));
-    *to = from;
-    return OK;
 }
 
 status sequence_add(const script_context *c, tree *rows, uint32_t row, tree_node **added) {
@@ -60,7 +44,7 @@ status sequence_add(const script_context *c, tree *rows, uint32_t row, tree_node
         return ERR_MEMORY;
     *added = &made->node;
     for (int i = 0; i < s->args.count; i++)
-        TRY(set_cell(&made->cells[i], cell_at(&c->run->args[i], row), c->mem));
+        TRY(cell_replace(&made->cells[i], cell_at(&c->run->args[i], row), c->mem));
     return OK;
 }
 
@@ -98,6 +82,15 @@ void sequence_release(const aggregate *self, void *state) {
     tree_clear(state, dispose, (void *)self);
 }
 
+void sequence_persist_row(const sequencer *s, cell *row, memory *mem, archive *a) {
+    for (int arg = 0; arg < s->args.count; arg++) {
+        cell x = row[arg];
+        cell_persist(&x, s->args.types[arg], a);
+        if (a->loading)
+            archive_check(a, cell_replace(&row[arg], x, mem));
+    }
+}
+
 void sequence_persist(const aggregate *self, void *state, memory *mem, archive *a) {
     const sequencer *s = sequencer_of(self);
     size_t count = (size_t)tree_total(state);
@@ -107,12 +100,9 @@ void sequence_persist(const aggregate *self, void *state, memory *mem, archive *
         tree_node *before = (tree_node *)row;
         row = a->loading ? new_row(s, state, (tree_place){before, 1}, mem)
                          : (sequence_row *)(before ? tree_next(before) : tree_first(state));
-        archive_check(a, row ? OK : ERR_MEMORY);
-        for (int arg = 0; row && arg < s->args.count; arg++) {
-            cell x = row->cells[arg];
-            cell_persist(&x, s->args.types[arg], a);
-            if (a->loading)
-                archive_check(a, set_cell(&row->cells[arg], x, mem));
-        }
+        if (row)
+            sequence_persist_row(s, row->cells, mem, a);
+        else
+            archive_check(a, ERR_MEMORY);
     }
 }

@@ -71,10 +71,11 @@ typedef struct {
     term bound;
 } bound_key;
 
-/* A key of grouping sets, and the column that is NULL in the sets that lack it. */
+/* A key of grouping sets. */
 typedef struct {
     term plain;
-    int id;
+    int source; /* The column that holds it. */
+    int id;     /* Its copy, which is NULL in the sets that lack it. */
 } set_key;
 
 /* In each, bit i stands for set_keys[i]. */
@@ -140,6 +141,7 @@ typedef struct {
 
 bool makes_sets(planner *p, const ast_expr *e);
 void bind_grouping_sets(select_state *s, ast_exprs terms, key_binder bind);
+const node *apply_grouping_sets(select_state *s, const node *input);
 /* `x` itself, unless it is a key of grouping sets that is read after the grouping. */
 term as_set_key(select_state *s, term x);
 /* A call of grouping(). */
@@ -152,8 +154,6 @@ bool is_aggregate_formula(const ast_expr *e);
 
 /* unnest.c */
 bool is_split(const ast_expr *e);
-/* Has the layer repeat each row `count` times, and gives the column that numbers them from 0. */
-int add_count(planner *p, layer *l, const expr *count);
 /* A call of unnest. */
 term bind_unnest(select_state *s, const ast_expr *e);
 /* The rows of `left`, each beside those that the call in `from` gives for it, or if `pads` and

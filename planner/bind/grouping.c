@@ -128,6 +128,13 @@ const node *apply_grouping(select_state *s, const node *input, const relation *o
     require_all_grouped(s, set_of_list(p, s->distinct_on));
     regroup_layer(s, &s->layers[BEFORE_OVER]);
     regroup_layer(s, &s->layers[AFTER_OVER]);
+    if (s->sets.count && s->has_bare_columns)
+        refuse(p, s->query->at, NULL,
+               "with grouping sets, every column must be grouped or aggregated");
+    if (s->sets.count) {
+        const node *groups = apply_grouping_sets(s, input);
+        return s->bare_time ? join_time(s, groups, input) : groups;
+    }
     if (s->bare_time)
         return join_time(s, group_with_twins(p, input, s->keys, s->aggregates), input);
     if (s->has_bare_columns && !failed(p))

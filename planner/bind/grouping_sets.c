@@ -1,9 +1,10 @@
-/* grouping_sets.c: `rollup`, `cube` and `grouping sets`, in one pass over the rows.
+/* grouping_sets.c: `rollup`, `cube` and `grouping sets`.
  *
  *     select a, b, sum(v) from s group by rollup (a, b)
  *
- * repeats each row for the sets 0, 1 and 2, and groups by the set's number and by a copy of each
- * key, which is NULL in the sets that lack it. After that, a key's name means its copy. */
+ * is the union of one `group by` for each of the sets 0, 1 and 2. That has the set's number, and a
+ * copy of each key, which is NULL in the sets that lack it. After it, a key's name means its copy.
+ */
 #include <strings.h>
 
 #include "planner/bind/binder.h"
@@ -90,19 +91,68 @@ void bind_grouping_sets(select_state *s, ast_exprs terms, key_binder bind) {
     add_set(p, &s->sets, 0, at);
     for (int i = 0; i < terms.count && !failed(p); i++)
         s->sets = product(p, s->sets, sets_of(s, terms.items[i], bind), at);
-    layer *l = &s->layers[BEFORE_GROUPING];
-    if (l->list_count)
-        refuse(p, at, "Put the unnest in FROM.", "grouping sets cannot have an unnest");
-    s->set_number = add_count(p, l, expr_integer(&p->maker, s->sets.count));
+    s->set_number = new_column(p, "set", TYPE_INT, (lineage_list){0});
     PUSH(p, s->keys.at, s->keys.count, s->set_number);
-    for (int i = 0; i < s->set_key_count && !failed(p); i++) {
-        term plain = s->set_keys[i].plain;
-        const expr *choice[] = {set_lacks(s, i, at), expr_null(&p->maker, plain.e->type), plain.e};
-        term copy = {expr_make(&p->maker, EXPR_CASE, choice, 3, at), plain.lineage};
-        const char *name = plain.e->op == EXPR_COLUMN ? p->names[plain.e->column] : "key";
-        s->set_keys[i].id = define_column(p, &l->definitions, name, copy);
-        PUSH(p, s->keys.at, s->keys.count, s->set_keys[i].id);
+    for (set_key *key = s->set_keys; key < s->set_keys + s->set_key_count && !failed(p); key++) {
+        key->source = materialise(s, key->plain, at);
+        key->id = new_column(p, p->names[key->source], key->plain.e->type, key->plain.lineage);
+        PUSH(p, s->keys.at, s->keys.count, key->id);
     }
+}
+
+/* `*columns` gets new ones, for the select's keys and then its aggregates. */
+static const node *group_by_set(select_state *s, const node *input, int set, index_list *columns) {
+    planner *p = s->place.planner;
+    definition_list made = {0};
+    index_list keys = {0};
+    define_column(p, &made, "set", (term){.e = expr_integer(&p->maker, set)});
+    for (int i = 0; i < s->set_key_count; i++) {
+        term x = column_term(p, s->set_keys[i].source);
+        if (s->sets.items[set] >> i & 1)
+            PUSH(p, keys.at, keys.count, s->set_keys[i].source);
+        else
+            x.e = expr_null(&p->maker, p->columns[s->set_keys[i].id].type);
+        define_column(p, &made, p->names[s->set_keys[i].id], x);
+    }
+    for (int i = 0; i < made.count; i++)
+        PUSH(p, columns->at, columns->count, made.items[i].id);
+    call_list calls = {0};
+    for (int i = 0; i < s->aggregates.count; i++) {
+        call_node call = s->aggregates.items[i];
+        call.id = twin_column(p, call.id);
+        PUSH(p, calls.items, calls.count, call);
+        PUSH(p, columns->at, columns->count, call.id);
+    }
+    return node_map(p, node_group(p, input, keys, calls), made);
+}
+
+/* By halves, so that many sets make no deep tree. */
+static const node *unite_sets(select_state *s, const node *input, int first, int count,
+                              index_list *columns) {
+    planner *p = s->place.planner;
+    if (count == 1)
+        return group_by_set(s, input, first, columns);
+    node shape = {.kind = NODE_UNION};
+    const node *left = unite_sets(s, input, first, count / 2, &shape.sides[0]);
+    const node *right = unite_sets(s, input, first + count / 2, count - count / 2, &shape.sides[1]);
+    for (int i = 0; i < shape.sides[0].count; i++) {
+        int id = twin_column(p, shape.sides[0].at[i]);
+        PUSH(p, shape.outputs.at, shape.outputs.count, id);
+    }
+    *columns = shape.outputs;
+    return node_over(p, &shape, left, right);
+}
+
+const node *apply_grouping_sets(select_state *s, const node *input) {
+    planner *p = s->place.planner;
+    index_list columns = {0};
+    const node *all = unite_sets(s, input, 0, s->sets.count, &columns);
+    definition_list named = {0};
+    for (int i = 0; i < columns.count && !failed(p); i++) {
+        int id = i < s->keys.count ? s->keys.at[i] : s->aggregates.items[i - s->keys.count].id;
+        PUSH(p, named.items, named.count, ((definition){id, column_expr(p, columns.at[i])}));
+    }
+    return node_map(p, all, named);
 }
 
 term as_set_key(select_state *s, term x) {

@@ -147,12 +147,8 @@ const node *apply_definitions(planner *p, const node *input, const layer *l) {
     return n;
 }
 
-int add_count(planner *p, layer *l, const expr *count) {
-    return add_list(p, l, (list_node){LIST_RANGE, .args.count = 1}, &(term){.e = count}, TYPE_INT);
-}
-
 const node *repeat_rows(planner *p, const node *input, const expr *count) {
     layer l = {0};
-    add_count(p, &l, count);
+    add_list(p, &l, (list_node){LIST_RANGE, .args.count = 1}, &(term){.e = count}, TYPE_INT);
     return apply_definitions(p, input, &l);
 }

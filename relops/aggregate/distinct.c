@@ -1,4 +1,4 @@
-/* distinct.c: count(distinct x) over a frame, whose operator cannot drop repeats as a group's does.
+/* distinct.c: counts different values itself, where no operator drops the repeats, as in a frame.
  *
  * The values are in a tree, each with how many rows have it. */
 #include "core/pick/entry.h"

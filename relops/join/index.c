@@ -1,5 +1,6 @@
 #include "relops/join/index.h"
 
+#include "core/pick/entry.h"
 #include "relops/join/sorted.h"
 #include "relops/rank/radix.h"
 
@@ -101,15 +102,16 @@ static void narrow(const join_index *x, int bound, const batch *item, stretch *s
     *(is_prefix ? &s->end : &s->first) = low;
 }
 
-/* The same for times and integers, with no branch on a value. */
-static void narrow_integers(const join_index *x, int bound, const batch *item, stretch *s) {
+/* The same for numbers of one storage, with no branch on a value. */
+ALWAYS_INLINE void narrow_numbers(const join_index *x, int bound, const batch *item, stretch *s,
+                                  bool are_reals) {
     const join_bound *b = &x->params->bounds[bound];
-    const int64_t *own = x->rows->columns[b->columns[x->side]].i64;
-    int64_t probe = item->columns[b->columns[!x->side]].i64[s->row];
+    const void *own = x->rows->columns[b->columns[x->side]].data;
+    uint64_t probe = rank_of(item->columns[b->columns[!x->side]].data, are_reals, s->row);
     bool is_prefix = b->lesser == x->side, passes_equal = is_prefix != b->strict;
     uint32_t low = s->first;
     for (uint32_t left = s->end - low; left; left /= 2) {
-        int64_t middle = own[low + left / 2];
+        uint64_t middle = rank_of(own, are_reals, low + left / 2);
         low +=
             (left - left / 2) & -(uint32_t)((middle < probe) | (passes_equal & (middle == probe)));
     }
@@ -133,15 +135,16 @@ status join_index_find(join_index *x, const batch *item, arena *scratch, stretch
     for (int b = 0; b < params->sides[x->side].sorted_by; b++) {
         const vector *own = &x->rows->columns[params->bounds[b].columns[x->side]];
         value_type other = item->columns[params->bounds[b].columns[!x->side]].type;
-        bool are_integers =
-            storage_of(own->type) == STORAGE_INTEGER && storage_of(other) == STORAGE_INTEGER;
+        bool are_numbers = storage_of(own->type) == storage_of(other) && !type_is_text(other);
         for (const stretch *s = out; s < end; s++)
             __builtin_prefetch((const char *)own->data + s->first * type_width(own->type));
         for (stretch *s = out; s < end; s++)
-            if (are_integers)
-                narrow_integers(x, b, item, s);
-            else
+            if (!are_numbers)
                 narrow(x, b, item, s);
+            else if (other == TYPE_REAL)
+                narrow_numbers(x, b, item, s, true);
+            else
+                narrow_numbers(x, b, item, s, false);
     }
     *count = (uint32_t)(end - out);
     if (!params->bound_count)

@@ -74,6 +74,14 @@ static status expire(matcher *m, step *s, int64_t through) {
         if (due.time > through)
             break;
         uint64_t serial = m->serial - m->deadlines.count;
+        if (m->deadlines.count > PREFETCH_AHEAD) {
+            const deadline *far =
+                               (deadline *)ring_at(&m->deadlines, DEADLINE_WORDS, PREFETCH_AHEAD),
+                           *near = (deadline *)ring_at(&m->deadlines, DEADLINE_WORDS,
+                                                       PREFETCH_AHEAD / 2);
+            keytable_prefetch(&m->keys, (uint32_t)far->key);
+            key_queue_prefetch_rows(&key_at(m, near->key)->rows);
+        }
         ring_pop(&m->deadlines);
         match_key *key = key_at(m, due.key);
         const row_mark *head = key->rows.count ? mark_at(m, key, 0) : NULL;

@@ -91,3 +91,6 @@ copy (select mode(k), ema(v, 0.3), time_weighted_avg(v) from events [partition b
       to 'out.unordered.csv';
 copy (select approx_quantile(v, 0.9), approx_count_distinct(v), increase(v), regr_slope(v, ts)
       from events [range 300 slide 10]) to 'out.sketches.csv';
+copy (select k, grouping(k), first(ts order by v), last(ts order by v desc), string_agg(ts order by v)
+      from events group by rollup (k) order by 1, 2) to 'out.ordered.csv';
+copy (select count(distinct k) over (order by ts rows 3 preceding) from events) to 'out.different.csv';
