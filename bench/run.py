@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from measure import Bench, Command, Cost, Failure, print_table
-from race import CHECKED_ROWS, race
-from shapes import SHAPES, WORKLOADS
+from race import CHECKED_ROWS, our_command, race
+from shapes import PATTERNS, SHAPES, WORKLOADS
 from workloads import STANDARD, inputs_of
 
 SPREAD = """
@@ -147,6 +147,16 @@ def section_zone(b: Bench) -> None:
     print_table("What a time zone costs", ["workload", "UTC", "with `--timezone`", "ratio"], rows())
 
 
+def section_relatives(b: Bench) -> None:
+    pairs = [("asof", "asof-join"), ("jumps", "lead-hosts")]
+    pairs += [("tumble", pattern) for pattern in PATTERNS]
+    rows = (
+        compared(f"{old}, {new}", *b.best(*(our_command(b, n, b.rows) for n in (old, new))))
+        for old, new in pairs
+    )
+    print_table("Looking ahead, and patterns", ["workloads", "first", "second", "ratio"], rows)
+
+
 def round_trips(command: Command, count: int = 1000) -> list[float]:
     """Milliseconds from writing a row to reading its result, with a pause after each."""
     times = []
@@ -198,6 +208,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "memory": section_memory,
     "pipe": section_pipe,
     "zone": section_zone,
+    "relatives": section_relatives,
     "latency": section_latency,
     "checkpoints": section_checkpoints,
 }

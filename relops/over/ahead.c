@@ -58,11 +58,7 @@ ALWAYS_INLINE status add_in_time(ahead_state *st, uint32_t key, const uint64_t *
         TRY(pass_time(st, time, time - 1));
     if (st->horizon >= 0)
         TRY(add_timer(st, time_after(time, st->horizon), key));
-    key_queue *q = ahead_queue(st, ahead_partition_of(st, key));
-    if (q->count != st->longest_lead)
-        return add_row(st, key, row, time, time);
-    idle_keys_touch(&st->keys, key, time);
-    return ahead_rotate(st, q, row, time);
+    return add_row(st, key, row, time, time);
 }
 
 /* Only one run is open, so all have the same key. */
@@ -98,10 +94,17 @@ static status ahead_fire(step *s, batch *item, int port) {
     TRY(row ? idle_keys_add_rows(&st->keys, item, keyed_by(st->params), s->scratch, &keys)
             : ERR_MEMORY);
     st->step = s;
-    for (uint32_t i = 0; i < item->rows; i++, row += l->words) {
+    for (uint32_t i = 0, taken; i < item->rows; i += taken, row += taken * (size_t)l->words) {
         keytable_prefetch(&st->keys.table, keys[MIN(i + AHEAD, item->rows - 1)]);
-        TRY(st->params->sorted ? add_to_run(st, keys[i], row, item->time[i], batch_weight(item, i))
-                               : add_in_time(st, keys[i], row, item->time[i]));
+        taken = 1;
+        if (st->params->sorted) {
+            TRY(add_to_run(st, keys[i], row, item->time[i], batch_weight(item, i)));
+        } else if (ahead_queue(st, ahead_partition_of(st, keys[i]))->count != st->common_lead) {
+            TRY(add_in_time(st, keys[i], row, item->time[i]));
+        } else {
+            taken = item->rows - i;
+            TRY(ahead_rotate(st, (rotation){keys + i, row, item->time + i}, &taken));
+        }
     }
     return OK;
 }
@@ -131,12 +134,13 @@ static status ahead_open(step *s) {
     for (int i = 0; i < params->partition.count; i++)
         st->run_keys[i] = (sort_key){.column = params->partition.at[i]};
     st->horizon = -1;
-    bool only_leads = !params->sorted;
+    bool only_leads = !params->sorted && !params->forget;
     size_t size = 0;
     for (int i = 0; i < params->call_count; i++) {
         const over_call *call = &params->calls[i];
-        only_leads &= call->function == OVER_LEAD && call->filter < 0;
-        st->longest_lead = only_leads ? MAX(st->longest_lead, call->from) : -1;
+        only_leads &=
+            call->function == OVER_LEAD && call->filter < 0 && call->from == params->calls->from;
+        st->common_lead = only_leads ? call->from : -1;
         st->scripts[i].offset = size;
         size += call->aggregate ? call->aggregate->size : 0;
         TRY(layout_select(&st->scripts[i].args, &whole, call->args, s->lasting));

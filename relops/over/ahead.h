@@ -44,9 +44,10 @@ typedef struct {
     ring timers;     /* For each row of a stream: when its frames in time close, and its key. */
     int64_t horizon; /* How long after its time that is; -1 if no frame is in time. */
     int64_t closed;
-    int64_t longest_lead; /* If every call is a lead that counts NULLs, along a stream; else -1. */
-    sort_key *run_keys;   /* The partition's columns. */
-    int weight;           /* Of the sorted run that is open. */
+    int64_t common_lead; /* If all calls are leads by this many rows, and no key is forgotten; else
+                            -1. */
+    sort_key *run_keys;  /* The partition's columns. */
+    int weight;          /* Of the sorted run that is open. */
 
     /* Within a step. */
     step *step;
@@ -76,8 +77,15 @@ ALWAYS_INLINE int64_t ahead_position(const ahead_state *st, const uint64_t *row)
 /* Gives, at `time`, the rows whose frames are complete, when the instants through `closed` are. If
  * that is TIME_NEVER, the partition has ended, and is left as new. */
 status ahead_settle(ahead_state *st, uint32_t key, int64_t closed, int64_t time);
-/* As adding `row` and settling, for a queue that has `longest_lead` rows. */
-status ahead_rotate(ahead_state *st, key_queue *q, const uint64_t *row, int64_t time);
+typedef struct {
+    const uint32_t *keys;
+    const uint64_t *rows;
+    const int64_t *times;
+} rotation;
+
+/* As adding and settling up to `*count` rows, each of whose queues has `common_lead` rows. Sets
+ * `*count` to how many it took. */
+status ahead_rotate(ahead_state *st, rotation in, uint32_t *count);
 /* Runs the scripts, and emits the rows that have been given. */
 status ahead_flush(ahead_state *st);
 status ahead_take_slot(ahead_state *st, ahead_partition *part);

@@ -90,14 +90,15 @@ ALWAYS_INLINE const uint64_t *find_last(const asof_state *st, uint32_t key, int6
     return count ? key_queue_at(all, q, count - 1) : NULL;
 }
 
-static status look_back(step *s, const merged_rows *rows, const asof_step *in) {
+/* Gives each left row its match, or NULL. */
+static status match_in_turn(step *s, const merged_rows *rows, const asof_step *in,
+                            const uint64_t **matches) {
     asof_state *st = s->state;
     const row_layout *l = &st->sides[RIGHT].layout;
     const size_t words = (size_t)l->words;
-    const uint32_t rights = merged_count(rows, RIGHT), lefts = merged_count(rows, LEFT);
-    uint64_t *matches = ARENA_ARRAY(s->scratch, uint64_t, lefts * words);
-    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, lefts), count = 0;
-    if (!matches || !picks)
+    const uint32_t rights = merged_count(rows, RIGHT);
+    uint64_t *copy = ARENA_ARRAY(s->scratch, uint64_t, merged_count(rows, LEFT) * words);
+    if (!copy)
         return ERR_MEMORY;
     for (const uint32_t *next = rows->order; next < rows->order + rows->count; next++) {
         const int side = *next < rights;
@@ -106,27 +107,94 @@ static status look_back(step *s, const merged_rows *rows, const asof_step *in) {
         TRY(forget_idle(st, NULL, time));
         if (side == RIGHT) {
             TRY(keep_last(st, in->keys[RIGHT][i], in->rows[RIGHT] + i * words, time));
-            continue;
+        } else if ((matches[i] = find_last(st, in->keys[LEFT][i], time))) {
+            words_copy(copy, matches[i], l->words);
+            TRY(row_keep(l, copy, s->scratch));
+            matches[i] = copy;
+            copy += words;
         }
-        const uint64_t *match = find_last(st, in->keys[LEFT][i], time);
-        if (!match && !st->params->kind.outer)
-            continue;
-        words_copy(matches + count * words, match ? match : st->no_match, l->words);
-        TRY(row_keep(l, matches + count * words, s->scratch));
-        picks[count++] = i;
+    }
+    return OK;
+}
+
+/* Within a step: the key's last right row so far, or NULL if it has had none in this step. */
+ALWAYS_INLINE const uint64_t **newest_of(const keytable *keys, uint32_t key) {
+    return (const uint64_t **)((key_age *)keytable_payload(keys, key) + 1);
+}
+
+/* The same where times do not matter. The sides come mixed at random, so it has no branch on them.
+ * It keeps no right row, since a match may be one that that would replace. */
+static status match_newest(step *s, const merged_rows *rows, const asof_step *in,
+                           const uint64_t **matches) {
+    const asof_state *st = s->state;
+    const keytable table = st->keys.table;
+    const size_t words = (size_t)st->sides[RIGHT].layout.words;
+    const uint32_t rights = merged_count(rows, RIGHT), lefts = merged_count(rows, LEFT);
+    const uint64_t ***places = ARENA_ARRAY(s->scratch, const uint64_t **, rights + lefts);
+    const uint64_t **seen = ARENA_ARRAY(s->scratch, const uint64_t *, rights + lefts), *none = NULL;
+    if (!places || !seen)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < rights; i++) {
+        places[i] = newest_of(&table, in->keys[RIGHT][i]);
+        seen[i] = in->rows[RIGHT] + i * words;
+    }
+    for (uint32_t i = 0; i < lefts; i++)
+        places[rights + i] =
+            in->keys[LEFT][i] == NO_ROW ? &none : newest_of(&table, in->keys[LEFT][i]);
+    for (const uint32_t *next = rows->order, *end = next + rows->count; next < end; next++) {
+        const uint64_t **from[] = {places[*next], &seen[*next]};
+        *from[0] = seen[*next] = *from[*next < rights];
+    }
+    for (uint32_t i = 0; i < lefts; i++)
+        matches[i] = seen[rights + i] ? seen[rights + i] : find_last(st, in->keys[LEFT][i], 0);
+    return OK;
+}
+
+static status keep_newest(asof_state *st, const batch *right, const asof_step *in) {
+    const size_t words = (size_t)st->sides[RIGHT].layout.words;
+    for (uint32_t i = 0; right && i < right->rows; i++) {
+        const uint64_t **newest = newest_of(&st->keys.table, in->keys[RIGHT][i]);
+        if (*newest == in->rows[RIGHT] + i * words) {
+            TRY(keep_last(st, in->keys[RIGHT][i], *newest, right->time[i]));
+            *newest = NULL;
+        }
+    }
+    return OK;
+}
+
+static status emit_matches(step *s, batch *left, const uint64_t **matches) {
+    const asof_state *st = s->state;
+    const row_layout *l = &st->sides[RIGHT].layout;
+    const size_t words = (size_t)l->words;
+    uint64_t *rows = ARENA_ARRAY(s->scratch, uint64_t, left->rows * words);
+    uint32_t *picks = ARENA_ARRAY(s->scratch, uint32_t, left->rows), count = 0;
+    if (!rows || !picks)
+        return ERR_MEMORY;
+    for (uint32_t i = 0; i < left->rows; i++) {
+        words_copy(rows + count * words, matches[i] ? matches[i] : st->no_match, l->words);
+        picks[count] = i;
+        count += matches[i] || st->params->kind.outer;
     }
     if (!count)
         return OK;
-    batch *left = rows->inputs[LEFT];
-    left = count == lefts ? batch_retain(left) : batch_gather(left, picks, count);
+    left = count == left->rows ? batch_retain(left) : batch_gather(left, picks, count);
     batch *out = left ? batch_extend(left, s->output.count) : NULL;
     batch_release(left);
     for (uint32_t i = 0; i < count; i++)
         picks[i] = i;
-    return step_emit_filled(s, out,
-                            out ? rows_gather(l, matches, words, picks, count, &out->arena,
-                                              out->columns + s->input.count)
-                                : ERR_MEMORY);
+    return step_emit_filled(
+        s, out,
+        out ? rows_gather(l, rows, words, picks, count, &out->arena, out->columns + s->input.count)
+            : ERR_MEMORY);
+}
+
+static status look_back(step *s, const merged_rows *rows, const asof_step *in) {
+    asof_state *st = s->state;
+    const bool minds_times = st->params->kind.strict || st->params->forget;
+    const uint64_t **matches = ARENA_ARRAY(s->scratch, const uint64_t *, merged_count(rows, LEFT));
+    TRY(matches ? (minds_times ? match_in_turn : match_newest)(s, rows, in, matches) : ERR_MEMORY);
+    TRY(rows->inputs[LEFT] ? emit_matches(s, rows->inputs[LEFT], matches) : OK);
+    return minds_times ? OK : keep_newest(st, rows->inputs[RIGHT], in);
 }
 
 /* ---- Forward ---- */
@@ -218,7 +286,7 @@ static status asof_open(step *s) {
     if (!(st->no_match = ARENA_ARRAY(s->lasting, uint64_t, layouts[RIGHT].words)))
         return ERR_MEMORY;
     row_set_nulls(&layouts[RIGHT], st->no_match);
-    size_t size = sizeof(key_age);
+    size_t size = sizeof(key_age) + sizeof(uint64_t *);
     for (int side = RIGHT; side >= LEFT; side--) {
         bool is_kept = side == RIGHT || params->kind.direction != ASOF_BACKWARD;
         key_queues_init(&st->sides[side], is_kept ? &layouts[side] : &(row_layout){0}, 1, s->mem);

@@ -84,18 +84,22 @@ ALWAYS_INLINE status make_room(ahead_state *st) {
     return st->out && st->out->rows < st->step->batch_rows ? OK : restart_batch(st);
 }
 
-ALWAYS_INLINE status put_result(ahead_state *st, int call, const uint64_t *row, int field) {
+/* For the next `count` rows of output, from `field` of as many rows that are `stride` apart. */
+ALWAYS_INLINE status put_results(ahead_state *st, int call, const uint64_t *row, size_t stride,
+                                 uint32_t count, int field) {
     const row_layout *l = &st->queues.layout;
-    const row_field *f = &l->fields[field];
-    vector *result = &st->out->columns[l->count + call];
-    if (!type_is_text(f->type)) {
-        result->i64[st->out->rows] = (int64_t)row[f->at];
-        result->valid[st->out->rows] = !(row[f->mask_at] & f->mask);
-        return OK;
+    const row_field f = l->fields[field];
+    vector result = st->out->columns[l->count + call];
+    const size_t first = st->out->rows, end = first + count;
+    for (size_t at = first; !type_is_text(f.type) && at < end; at++, row += stride) {
+        result.i64[at] = (int64_t)row[f.at];
+        result.valid[at] = !(row[f.mask_at] & f.mask);
     }
-    value x = row_get(l, row, field);
-    TRY(value_keep(&x, &st->out->arena));
-    vector_set(result, st->out->rows, &x);
+    for (size_t at = first; type_is_text(f.type) && at < end; at++, row += stride) {
+        value x = row_get(l, row, field);
+        TRY(value_keep(&x, &st->out->arena));
+        vector_set(&result, at, &x);
+    }
     return OK;
 }
 
@@ -223,7 +227,7 @@ ALWAYS_INLINE status give_neighbour(ahead_state *st, int i, ahead_partition *par
     frame_cursor *c = &part->cursors[i];
     bool found = c->found == call->from, is_lead = call->function == OVER_LEAD;
     uint32_t index = !found ? part->next : is_lead ? c->entered - 1 : c->left;
-    TRY(put_result(st, i, ahead_row(st, part, index), call->args.at[!found]));
+    TRY(put_results(st, i, ahead_row(st, part, index), 0, 1, call->args.at[!found]));
     if (is_lead) {
         c->left = part->next + 1;
         c->found -= c->left < c->entered && passes(st, call, part, c->left);
@@ -250,20 +254,48 @@ static status give_row(ahead_state *st, ahead_partition *part, int64_t time) {
     return put_row(st, ahead_row(st, part, part->next++), time);
 }
 
-/* The cursors stay as they are. */
-status ahead_rotate(ahead_state *st, key_queue *q, const uint64_t *row, int64_t time) {
-    const over_call *calls = st->params->calls;
-    TRY(make_room(st));
-    for (int i = 0; i < st->params->call_count; i++) {
-        uint32_t index = (uint32_t)calls[i].from;
-        TRY(put_result(st, i, index < q->count ? key_queue_at(&st->queues, q, index) : row,
-                       calls[i].args.at[0]));
+/* Swaps each row for its key's oldest, until a queue is short. The cursors stay as they are. */
+static status rotate_queues(ahead_state *st, rotation in, uint32_t *count) {
+    /* Copies stay in registers, which the stores would otherwise forbid. */
+    const row_layout l = st->queues.layout;
+    const keytable keys = st->keys.table;
+    const size_t words = (size_t)l.words, offset = st->queue_offset;
+    const uint32_t lead = (uint32_t)st->common_lead, most = *count;
+    uint64_t *oldest = st->out_rows + st->out->rows * words;
+    uint32_t i = 0;
+    for (; i < most; i++, in.rows += words, oldest += words) {
+        keytable_prefetch(&keys, in.keys[MIN(i + 8, most - 1)]);
+        ahead_partition *part = keytable_payload(&keys, in.keys[i]);
+        key_queue *q = (key_queue *)((char *)part + offset);
+        if (q->count != lead)
+            break;
+        uint64_t *item = key_queue_at(&st->queues, q, 0);
+        words_copy(oldest, item, l.words);
+        if (UNLIKELY(row_has_long_text(&l, item) | row_has_long_text(&l, in.rows) | (lead > 1))) {
+            TRY(row_keep(&l, oldest, &st->out->arena));
+            if (!(item = key_queue_rotate(&st->queues, q, in.rows)))
+                return ERR_MEMORY;
+        } else {
+            words_copy(item, in.rows, l.words);
+        }
+        item[words] = (uint64_t)(part->age.last = in.times[i]);
     }
-    TRY(put_row(st, key_queue_at(&st->queues, q, 0), time));
-    uint64_t *item = key_queue_rotate(&st->queues, q, row);
-    if (!item)
-        return ERR_MEMORY;
-    item[st->queues.layout.words] = (uint64_t)time;
+    *count = i;
+    return OK;
+}
+
+/* Each row that comes is what the row that it displaces has waited for. */
+status ahead_rotate(ahead_state *st, rotation in, uint32_t *count) {
+    const size_t words = (size_t)st->queues.layout.words;
+    TRY(make_room(st));
+    batch *out = st->out;
+    *count = MIN(*count, st->step->batch_rows - out->rows);
+    TRY(rotate_queues(st, in, count));
+    for (int c = 0; c < st->params->call_count; c++)
+        TRY(put_results(st, c, in.rows, words, *count, st->params->calls[c].args.at[0]));
+    memcpy(out->time + out->rows, in.times, *count * sizeof *in.times);
+    memset(out->weight + out->rows, st->weight, *count);
+    out->rows += *count;
     return OK;
 }
 
