@@ -117,9 +117,9 @@ static status match_in_turn(step *s, const merged_rows *rows, const asof_step *i
     return OK;
 }
 
-/* Within a step: the key's last right row so far, or NULL if it has had none in this step. */
-ALWAYS_INLINE const uint64_t **newest_of(const keytable *keys, uint32_t key) {
-    return (const uint64_t **)((key_age *)keytable_payload(keys, key) + 1);
+/* Within a step: the key's last right row so far, from 1; or 0 if it has had none in this step. */
+ALWAYS_INLINE uint32_t *newest_of(const keytable *keys, uint32_t key) {
+    return (uint32_t *)((key_age *)keytable_payload(keys, key) + 1);
 }
 
 /* The same where times do not matter. The sides come mixed at random, so it has no branch on them.
@@ -130,34 +130,32 @@ static status match_newest(step *s, const merged_rows *rows, const asof_step *in
     const keytable table = st->keys.table;
     const size_t words = (size_t)st->sides[RIGHT].layout.words;
     const uint32_t rights = merged_count(rows, RIGHT), lefts = merged_count(rows, LEFT);
-    const uint64_t ***places = ARENA_ARRAY(s->scratch, const uint64_t **, rights + lefts);
-    const uint64_t **seen = ARENA_ARRAY(s->scratch, const uint64_t *, rights + lefts), *none = NULL;
-    if (!places || !seen)
+    uint32_t *seen = ARENA_ARRAY(s->scratch, uint32_t, rights + lefts), none = 0;
+    if (!seen)
         return ERR_MEMORY;
-    for (uint32_t i = 0; i < rights; i++) {
-        places[i] = newest_of(&table, in->keys[RIGHT][i]);
-        seen[i] = in->rows[RIGHT] + i * words;
-    }
-    for (uint32_t i = 0; i < lefts; i++)
-        places[rights + i] =
-            in->keys[LEFT][i] == NO_ROW ? &none : newest_of(&table, in->keys[LEFT][i]);
+    for (int side = 0; side < 2; side++) /* Each starts as its row's key. */
+        if (rows->inputs[side])
+            memcpy(seen + (side ? 0 : rights), in->keys[side],
+                   (side ? rights : lefts) * sizeof *seen);
     for (const uint32_t *next = rows->order, *end = next + rows->count; next < end; next++) {
-        const uint64_t **from[] = {places[*next], &seen[*next]};
-        *from[0] = seen[*next] = *from[*next < rights];
+        const uint32_t i = *next, own = (i + 1) & -(uint32_t)(i < rights);
+        uint32_t *newest = LIKELY(seen[i] != NO_ROW) ? newest_of(&table, seen[i]) : &none;
+        seen[i] = *newest = MAX(*newest, own);
     }
     for (uint32_t i = 0; i < lefts; i++)
-        matches[i] = seen[rights + i] ? seen[rights + i] : find_last(st, in->keys[LEFT][i], 0);
+        matches[i] = seen[rights + i] ? in->rows[RIGHT] + (seen[rights + i] - 1) * words
+                                      : find_last(st, in->keys[LEFT][i], 0);
     return OK;
 }
 
 static status keep_newest(asof_state *st, const batch *right, const asof_step *in) {
     const size_t words = (size_t)st->sides[RIGHT].layout.words;
-    for (uint32_t i = 0; right && i < right->rows; i++) {
-        const uint64_t **newest = newest_of(&st->keys.table, in->keys[RIGHT][i]);
-        if (*newest == in->rows[RIGHT] + i * words) {
-            TRY(keep_last(st, in->keys[RIGHT][i], *newest, right->time[i]));
-            *newest = NULL;
-        }
+    const keytable table = st->keys.table;
+    for (uint32_t i = right ? right->rows : 0; i--;) {
+        uint32_t key = in->keys[RIGHT][i], *newest = newest_of(&table, key);
+        if (*newest)
+            TRY(keep_last(st, key, in->rows[RIGHT] + i * words, right->time[i]));
+        *newest = 0;
     }
     return OK;
 }
@@ -286,7 +284,7 @@ static status asof_open(step *s) {
     if (!(st->no_match = ARENA_ARRAY(s->lasting, uint64_t, layouts[RIGHT].words)))
         return ERR_MEMORY;
     row_set_nulls(&layouts[RIGHT], st->no_match);
-    size_t size = sizeof(key_age) + sizeof(uint64_t *);
+    size_t size = sizeof(key_age) + sizeof(uint64_t); /* That is for newest_of. */
     for (int side = RIGHT; side >= LEFT; side--) {
         bool is_kept = side == RIGHT || params->kind.direction != ASOF_BACKWARD;
         key_queues_init(&st->sides[side], is_kept ? &layouts[side] : &(row_layout){0}, 1, s->mem);
