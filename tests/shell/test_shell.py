@@ -70,7 +70,7 @@ class Shell(TerminalCase):
         shell = self.shell()
         enter(shell, ".op\t t=tr\t", r"^cql> \.open t=trades\.csv")
         shell.press("sele\t sh\t FR\t tra\t li\t")
-        shell.see(r"^like +limit +listagg\ncql> select shares FROM trades li\Z")
+        shell.see(r"^like +limit +list_extract +listagg\ncql> select shares FROM trades li\Z")
         enter(shell, "m\t 1;", "^ +1600")
 
     def test_commands(self) -> None:

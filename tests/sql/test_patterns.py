@@ -210,7 +210,7 @@ class Examples(Case):
             "pattern (A{1001})": "the pattern is too large",
             "pattern (((A{0}){99999}){99999})": "the pattern is too large",
             "pattern (A{3,2})": "the least count is more",
-            "pattern (A**)": 'unexpected "*" in the pattern',
+            "pattern (A**)": 'unexpected "**" in the pattern',
             "pattern (A |)": 'unexpected ")" in the pattern',
             "pattern (^A)": "anchors, exclusions and permute",
             "pattern (DOWN) define DOWNN as v > 1": "Did you mean",
