@@ -134,6 +134,8 @@ static size_t symbol_length(const char *c, lexer_mode mode) {
                                       ">>", "->>", "->", "!~", "**", "//", NULL};
     static const char *const def[] = {"<=", ">=", "!=", "==", "||", "&&", "??",
                                       "+=", "-=", "*=", "/=", "=>", NULL};
+    if (!strncmp(c, "//*", 3)) /* A division, and then a comment. */
+        return 1;
     size_t length = match_prefix(c, mode == LEX_SQL ? sql : def);
     return length ? length : MAX(wide_symbol_length(c), 1);
 }
