@@ -58,12 +58,14 @@ static key_sets product(planner *p, key_sets a, key_sets b, span at) {
 static key_sets sets_of(select_state *s, const ast_expr *e, key_binder bind) {
     planner *p = s->place.planner;
     key_sets sets = {0};
+    uint64_t so_far = 0; /* The keys of a rollup. */
     if (!calls(e, "grouping sets"))
         add_set(p, &sets, makes_sets(p, e) ? 0 : keys_of(s, e, bind), e->at);
     for (int i = 0; makes_sets(p, e) && i < e->count && !failed(p); i++) {
         const ast_expr *part = e->args[i];
         if (calls(e, "rollup")) {
-            add_set(p, &sets, sets.items[i] | keys_of(s, part, bind), e->at);
+            so_far |= keys_of(s, part, bind);
+            add_set(p, &sets, so_far, e->at);
         } else if (calls(e, "cube")) {
             sets = product(p, sets, (key_sets){(uint64_t[]){0, keys_of(s, part, bind)}, 2}, e->at);
         } else {

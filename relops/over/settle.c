@@ -271,7 +271,7 @@ static status rotate_queues(ahead_state *st, rotation in, uint32_t *count) {
             break;
         uint64_t *item = key_queue_at(&st->queues, q, 0);
         words_copy(oldest, item, l.words);
-        if (UNLIKELY(row_has_long_text(&l, item) | row_has_long_text(&l, in.rows) | (lead > 1))) {
+        if (UNLIKELY(lead > 1 || row_has_long_text(&l, item) || row_has_long_text(&l, in.rows))) {
             TRY(row_keep(&l, oldest, &st->out->arena));
             if (!(item = key_queue_rotate(&st->queues, q, in.rows)))
                 return ERR_MEMORY;

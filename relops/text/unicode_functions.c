@@ -116,7 +116,8 @@ static status url_encode_row(const call *c, uint32_t row) {
         return ERR_MEMORY;
     for (const char *p = text.bytes; p < text.bytes + text.length; p++) {
         char letter = ascii_lower(*p);
-        bool is_plain = is_digit(*p) || (letter >= 'a' && letter <= 'z') || memchr("-_.~", *p, 4);
+        bool is_plain =
+            is_digit(*p) || (letter >= 'a' && letter <= 'z') || (*p && strchr("-_.~", *p));
         *to++ = is_plain ? *p : '%';
         for (int shift = 4; !is_plain && shift >= 0; shift -= 4)
             *to++ = "0123456789ABCDEF"[(uint8_t)*p >> shift & 15];

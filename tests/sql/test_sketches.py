@@ -18,7 +18,8 @@ class Sketches(Case):
             "falling": [-i // 3 for i in range(ROWS)],
             "skewed": [round(draw.paretovariate(0.7) * 100) for _ in range(ROWS)],
         }
-        rows = (",".join(map(str, row)) for row in zip(range(ROWS), *self.columns.values(), strict=True))
+        values = zip(range(ROWS), *self.columns.values(), strict=True)
+        rows = (",".join(map(str, row)) for row in values)
         self.write("t.csv", "ts," + ",".join(self.columns) + "\n" + "\n".join(rows) + "\n")
 
     def query(self, column, window):
