@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ Row = tuple[list[str], list[float]]
 
 # A command is repeated until it has had this long, but no more than `Bench.runs` times.
 SECONDS_EACH = 3
+NUMBER = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d{1,3})?")
 
 
 class Failure(Exception):
@@ -100,7 +102,7 @@ def parse_row(cells: list[str]) -> Row:
     for cell in cells:
         if cell[4:5] == "-" and cell[13:14] == ":":
             texts.append(cell[:10] + cell[11:19] + cell[20:].ljust(6, "0"))
-        elif cell.lstrip("-")[:1].isdigit():
+        elif NUMBER.fullmatch(cell):
             numbers.append(float(cell))
         else:
             texts.append(cell)
