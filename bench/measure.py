@@ -82,8 +82,8 @@ class Bench:
         return [Cost(min(c.seconds for c in r), max(c.megabytes for c in r)) for r in runs]
 
     def answer(self, command: Command, ordered: bool) -> list[Row]:
-        lines = self.watch(command, subprocess.PIPE).stdout.splitlines()[1:]
-        rows = list(map(parse_row, csv.reader(lines)))
+        lines = self.watch(command, subprocess.PIPE).stdout.splitlines()
+        rows = list(map(parse_row, list(csv.reader(lines))[1:]))
         return rows if ordered else sorted(rows, key=rounded)
 
     def check(self, ours: Command, theirs: Command, ordered: bool = False) -> None:
