@@ -10,6 +10,7 @@
 #endif
 
 #include "core/rows/key_groups.h"
+#include "core/rows/long_rows.h"
 
 enum {
     SLOTS = 7,
@@ -238,26 +239,24 @@ typedef struct {
     uint32_t unsure_count;
 } strip;
 
-/* Lists the keys that have long text, and gives them their hashes. Where long and short text come
- * mixed, a branch between them would often be wrong. */
-static uint32_t hash_long_keys(const row_layout *l, strip *s, uint8_t *long_keys) {
-    size_t words = (size_t)l->words;
+/* Where long and short text come mixed, a branch between them would often be wrong. */
+ALWAYS_INLINE uint32_t list_long_keys(const row_layout *l, const strip *s, int words,
+                                      uint8_t *long_keys) {
+    const uint64_t *key = s->keys;
+    const int texts = words < 4 ? 1 : l->text_count, first = l->text_at[0];
     uint32_t count = 0;
-    for (uint32_t i = 0; i < s->count; i++) {
-        bool is_long = false;
-        for (int text = 0; text < l->text_count; text++)
-            is_long |=
-                ((const text_ref *)(s->keys + i * words + l->text_at[text]))->length > TEXT_INLINE;
+    for (uint32_t i = 0, keys = s->count; i < keys; i++, key += words) {
+        bool is_long = ((const text_ref *)(key + first))->length > TEXT_INLINE;
+        for (int text = 1; text < texts; text++)
+            is_long |= ((const text_ref *)(key + l->text_at[text]))->length > TEXT_INLINE;
         long_keys[count] = (uint8_t)i;
         count += is_long;
     }
-    for (const uint8_t *i = long_keys; i < long_keys + count; i++)
-        s->hashes[*i] = short_hash(long_row_hash(l, s->keys + *i * words));
     return count;
 }
 
-static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_keys, uint32_t count,
-                            bool *found) {
+ALWAYS_INLINE void check_long_keys(const keytable *t, strip *s, int words, const uint8_t *long_keys,
+                                   uint32_t count, bool *found) {
     const row_layout *l = &t->pool.layout;
     for (uint32_t i = 0; t->size >= CACHED_BELOW && i < count; i++)
         __builtin_prefetch(
@@ -265,22 +264,26 @@ static void check_long_keys(const keytable *t, strip *s, const uint8_t *long_key
                 ->pointer);
     for (const uint8_t *i = long_keys; i < long_keys + count; i++)
         if (s->ids[*i] != NO_ROW)
-            found[*i] =
-                long_row_equal(l, s->keys + *i * (size_t)l->words, keytable_key(t, s->ids[*i]));
+            found[*i] = long_words_equal(l, s->keys + *i * (size_t)words,
+                                         keytable_key(t, s->ids[*i]), words);
 }
 
 /* The two steps. Inlined for each common width. */
 ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words, bool adds) {
     /* Copies stay in registers, which the stores to `ids` would otherwise forbid. */
     const keytable t = *table;
+    const row_layout *const l = &table->pool.layout;
     const uint64_t *const keys = s->keys;
     const size_t count = s->count;
     uint32_t *const ids = s->ids;
     uint8_t long_keys[STRIP];
     bool found[STRIP]; /* Or known to be missing, if it is not to be added. */
-    for (size_t i = 0; i < count; i++)
+    const uint32_t long_count = t.has_long_text ? list_long_keys(l, s, words, long_keys) : 0;
+    const size_t plain_count = long_count < count ? count : 0;
+    for (size_t i = 0; i < plain_count; i++)
         s->hashes[i] = short_hash(words_hash(keys + i * (size_t)words, words));
-    uint32_t long_count = t.has_long_text ? hash_long_keys(&table->pool.layout, s, long_keys) : 0;
+    for (const uint8_t *i = long_keys; i < long_keys + long_count; i++)
+        s->hashes[*i] = short_hash(long_words_hash(l, keys + *i * (size_t)words, words));
     for (size_t i = 0; t.size >= CACHED_BELOW && i < count; i++)
         __builtin_prefetch(home_of(&t, s->hashes[i]));
     for (size_t i = 0; i < count; i++) {
@@ -289,11 +292,11 @@ ALWAYS_INLINE void search_buckets(const keytable *table, strip *s, int words, bo
         found[i] = !adds & (ids[i] == NO_ROW) & !b->overflows;
         keytable_prefetch(&t, ids[i]);
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < plain_count; i++)
         found[i] |= (ids[i] != NO_ROW) &
                     words_equal(keys + i * (size_t)words, keytable_key_or_first(&t, ids[i]), words);
     if (long_count)
-        check_long_keys(table, s, long_keys, long_count, found);
+        check_long_keys(table, s, words, long_keys, long_count, found);
     size_t unsure = 0;
     for (size_t i = memchr(found, false, count) ? 0 : count; i < count; i++) {
         s->unsure[unsure] = (uint8_t)i;

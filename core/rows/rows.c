@@ -1,7 +1,6 @@
 #include "core/rows/rows.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "core/rows/long_rows.h"
 
 /* Empty text has two zero words, so this is no text's. */
 static const text_ref null_text = {.words = {0, 1}};
@@ -290,33 +289,11 @@ int row_compare(const row_layout *l, const sort_key *keys, int key_count, const 
 }
 
 bool long_row_equal(const row_layout *l, const uint64_t *a, const uint64_t *b) {
-    for (int word = 0, text = 0; word < l->words; word++) {
-        if (text < l->text_count && word == l->text_at[text]) {
-            if (!text_equal((const text_ref *)(a + word), (const text_ref *)(b + word)))
-                return false;
-            text++;
-            word++;
-        } else if (a[word] != b[word]) {
-            return false;
-        }
-    }
-    return true;
+    return long_words_equal(l, a, b, l->words);
 }
 
 uint64_t long_row_hash(const row_layout *l, const uint64_t *row) {
-    uint64_t hash = 0;
-    for (int word = 0, text = 0; word < l->words; word++) {
-        const text_ref *t = (const text_ref *)(row + word);
-        if (text < l->text_count && word == l->text_at[text]) {
-            hash = t->length > TEXT_INLINE ? hash_mix(hash, XXH3_64bits(t->pointer, t->length))
-                                           : hash_mix(hash ^ t->words[0], t->words[1]);
-            text++;
-            word++;
-        } else {
-            hash = hash_mix(hash, row[word]);
-        }
-    }
-    return hash * HASH_SPREAD;
+    return long_words_hash(l, row, l->words);
 }
 
 status long_row_own(const row_layout *l, uint64_t *row, slabs *texts) {

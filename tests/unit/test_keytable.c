@@ -129,7 +129,31 @@ static void agrees_with_a_list_at_every_width(void **state) {
     }
 }
 
+/* Brief text is hashed and compared as four words, and longer text by libraries. */
+static void every_byte_of_long_text_counts(void **state) {
+    (void)state;
+    memory mem;
+    memory_init(&mem, SIZE_MAX);
+    arena a = {.mem = &mem};
+    row_layout l;
+    assert_int_equal(layout_make(&l, (schema){1, (value_type[]){TYPE_TEXT}}, &a), OK);
+    char one[48], other[48];
+    memset(one, 'a', sizeof one);
+    for (size_t length = TEXT_INLINE + 1; length < sizeof one; length++) {
+        for (size_t changed = 0; changed <= length; changed++) {
+            memcpy(other, one, sizeof one);
+            other[changed] = 'b';
+            const text_ref x = text_borrow(one, length), y = text_borrow(other, length);
+            assert_int_equal(row_equal(&l, x.words, y.words), changed == length);
+            assert_int_equal(row_hash(&l, x.words) == row_hash(&l, y.words), changed == length);
+        }
+    }
+    arena_free(&a);
+    memory_destroy(&mem);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_list_at_every_width)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_list_at_every_width),
+                                       cmocka_unit_test(every_byte_of_long_text_counts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
