@@ -17,8 +17,8 @@ typedef struct {
     tree sorted; /* Only if the join has bounds. */
 } listed_rows;
 
-#define QUEUE_GAVE_WAY UINT32_MAX /* As its count. The listed_rows are then where its items were.  \
-                                   */
+/* As a queue's count. The listed_rows are then where its items were. */
+#define QUEUE_GAVE_WAY UINT32_MAX
 
 typedef struct {
     row_links links;
