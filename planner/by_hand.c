@@ -3,7 +3,7 @@
  * `Records` turns an input's rows into items, and `Rows` an output's items into rows. The inputs
  * of an ordered program must take turns by time, so they go through Merge, Records and Deal. */
 #include "core/time/calendar.h"
-#include "functions/effects.h"
+#include "functions/def/effects.h"
 #include "planner/hand/hand.h"
 
 /* ---- Planning ---- */

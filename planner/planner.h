@@ -1,7 +1,7 @@
 /* planner.h: from a query's syntax tree to operators in a Brooklet program. */
 #pragma once
 
-#include "functions/functions.h"
+#include "functions/def/functions.h"
 #include "io/result.h"
 #include "io/source.h"
 

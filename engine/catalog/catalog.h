@@ -5,7 +5,7 @@
 
 #include "engine/catalog/script.h"
 #include "engine/catalog/store.h"
-#include "functions/functions.h"
+#include "functions/def/functions.h"
 
 typedef struct {
     arena arena;

@@ -1,9 +1,9 @@
 /* derive.c: tries the derivation, first with everything multiplied out, then with less. */
 #include <stdlib.h>
 
+#include "functions/def/form.h"
 #include "functions/derive/polynomial.h"
 #include "functions/derive/steps.h"
-#include "functions/form.h"
 
 static status list_folds(const term *t, bool *seen, derived *d, arena *a) {
     if (seen[t->id])

@@ -4,11 +4,11 @@
  * are evaluated as columns; each fold goes through the script, and leaves a copy of its state for
  * each `lower`; and the result is evaluated over those copies, as columns again. */
 #include "core/script.h"
+#include "functions/def/evaluate.h"
+#include "functions/def/form.h"
 #include "functions/derive/lanes.h"
 #include "functions/derive/parts.h"
 #include "functions/derive/steps.h"
-#include "functions/evaluate.h"
-#include "functions/form.h"
 
 typedef struct {
     const aggregate *aggregate;

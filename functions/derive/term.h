@@ -5,7 +5,7 @@
  * stuck value that is never used stops nothing. A term's size as a tree is bounded. */
 #pragma once
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 typedef enum {
     TERM_CONSTANT,

@@ -2,7 +2,7 @@
  * from a `def`. Neither language's evaluator knows the other. */
 #include <strings.h>
 
-#include "functions/evaluate.h"
+#include "functions/def/evaluate.h"
 #include "planner/bind/binder.h"
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"

@@ -3,7 +3,7 @@
  *
  * A call works in an arena of its own. What outlives it is copied: items into their batch, and a
  * variable's value into a new arena that replaces the old. */
-#include "functions/evaluate.h"
+#include "functions/def/evaluate.h"
 #include "planner/hand/hand.h"
 
 typedef struct {

@@ -10,7 +10,7 @@
  * travels alone. */
 #pragma once
 
-#include "functions/shape.h"
+#include "functions/def/shape.h"
 #include "planner/by_hand.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* shapes.c: runs the whole program on shapes, until no queue or variable gets a new one. */
-#include "functions/check.h"
+#include "functions/def/check.h"
 #include "planner/hand/hand.h"
 
 typedef struct {

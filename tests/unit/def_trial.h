@@ -1,7 +1,7 @@
 /* def_trial.h: `def`s from text, and their two forms side by side. */
 #pragma once
 
-#include "functions/functions.h"
+#include "functions/def/functions.h"
 
 /* Prepares the last `def` in `text`, which must outlive the result. */
 status def_from_text(const char *text, bool incremental, arena *a, const def_aggregate **out,

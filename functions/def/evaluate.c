@@ -1,5 +1,5 @@
 /* evaluate.c: a walk over the code. It is the meaning that derived forms are tested against. */
-#include "functions/evaluate.h"
+#include "functions/def/evaluate.h"
 
 enum { SMALL_FRAME = 8 };
 

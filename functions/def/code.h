@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "functions/functions.h"
-#include "functions/operation.h"
+#include "functions/def/functions.h"
+#include "functions/def/operation.h"
 
 typedef enum {
     CODE_CONSTANT,

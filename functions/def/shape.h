@@ -4,7 +4,7 @@
  * also tells which column it may be, and the checker gathers the uses of each column. */
 #pragma once
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 #define KIND_BIT(kind) (1U << (kind))
 enum { NUMBER_KINDS = KIND_BIT(KIND_INT) | KIND_BIT(KIND_REAL) };

@@ -1,6 +1,6 @@
 /* operation.c: arithmetic on null gives null, and so does what has no value, such as 1 / 0.
  * Comparisons are true or false: null equals only null, and is neither less nor greater. */
-#include "functions/operation.h"
+#include "functions/def/operation.h"
 
 #include "core/number/number.h"
 #include "core/time/calendar.h"

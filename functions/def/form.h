@@ -1,7 +1,7 @@
 /* form.h: the two ways to run a `def` as an aggregate. */
 #pragma once
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 typedef struct def_form {
     def_list defs;

@@ -1,4 +1,4 @@
-#include "functions/datum.h"
+#include "functions/machine/datum.h"
 
 _Static_assert(KIND_TEXT == (int)TYPE_TEXT && KIND_REAL == (int)TYPE_REAL, "kinds extend types");
 

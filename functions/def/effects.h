@@ -4,7 +4,7 @@
  * that leaves any doubt the answer is no. */
 #pragma once
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 /* Whether `f` always gives [] or [its parameter], and looks at the parameter only through fields.
  * Sets read[field] for each of those. */

@@ -1,4 +1,4 @@
-#include "functions/check.h"
+#include "functions/def/check.h"
 
 typedef struct {
     checker *checker;

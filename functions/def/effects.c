@@ -1,4 +1,4 @@
-#include "functions/effects.h"
+#include "functions/def/effects.h"
 
 static bool is_parameter(const code *c) {
     return c->kind == CODE_LOCAL && c->slot == 0;

@@ -1,5 +1,5 @@
 /* faults.c: the words for a value of the wrong kind. */
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 static void advise_on_operands(operation op, datum_kind x, datum_kind y, failure *err) {
     if (op == DO_NOT || op == DO_AND || op == DO_OR)

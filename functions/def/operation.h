@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "functions/datum.h"
+#include "functions/machine/datum.h"
 
 typedef enum {
     /* In the order of def_node_kind. */

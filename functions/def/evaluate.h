@@ -1,7 +1,7 @@
 /* evaluate.h: runs a function on values. Any number of threads may run one function at once. */
 #pragma once
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 /* `*out` may point into `a` and into the arguments. A fault gives ERR_DATA. */
 status def_evaluate(const def_function *f, const datum *arguments, arena *a, datum *out,

@@ -4,7 +4,7 @@
  * given. Only what cannot work for any of those is a fault; the evaluator catches the rest. */
 #pragma once
 
-#include "functions/shape.h"
+#include "functions/def/shape.h"
 
 /* The shape of the result. Faults go to `s`. */
 const shape *def_check(checker *s, const def_function *f, const shape *const *arguments);

@@ -3,8 +3,8 @@
  * A state is a ring of rows, oldest first. A row is one datum for each field, and owns its text. */
 #include "core/rows/ring.h"
 #include "core/script.h"
-#include "functions/evaluate.h"
-#include "functions/form.h"
+#include "functions/def/evaluate.h"
+#include "functions/def/form.h"
 
 typedef struct {
     aggregate base;

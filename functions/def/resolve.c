@@ -1,7 +1,7 @@
 /* resolve.c: from a `def`'s syntax tree to code. Faults of naming are found here. */
 #include <strings.h>
 
-#include "functions/code.h"
+#include "functions/def/code.h"
 
 enum { MAX_DEPTH = 1000, MAX_NAMES = 4096 };
 

@@ -1,4 +1,4 @@
-#include "functions/shape.h"
+#include "functions/def/shape.h"
 
 enum { MAX_SHAPE_DEPTH = 8, MAX_WORK = 4000000 };
 

@@ -1,8 +1,8 @@
 /* functions.c: checks a `def` as an aggregate, and chooses its form. */
 #include <strings.h>
 
-#include "functions/check.h"
-#include "functions/form.h"
+#include "functions/def/check.h"
+#include "functions/def/form.h"
 
 typedef struct {
     def_module module;
