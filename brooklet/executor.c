@@ -3,7 +3,7 @@
  * The queue that got items last fires first, so an item is followed to the end while it is in
  * cache, and queues stay short. */
 #include "brooklet/fission/bundle.h"
-#include "brooklet/machine.h"
+#include "brooklet/running.h"
 #include "brooklet/verify.h"
 
 enum { FULL_QUEUE = 2 }; /* Emitting into a longer queue runs its reader. */
@@ -99,7 +99,7 @@ static status fire_stage(executor *x, const operator_run *op, int index, task *t
         return ERR_STOPPED;
     stage_run *run = &op->stages[index];
     arena scratch = {.mem = x->mem};
-    frame f = {.call = {.step = machine_step(x, run, &scratch, t ? &t->bundle.err : x->err),
+    frame f = {.call = {.step = running_step(x, run, &scratch, t ? &t->bundle.err : x->err),
                         .stage = run->decl,
                         .wrapper = run->wrapper,
                         .forward = forward},
@@ -281,7 +281,7 @@ static status run(executor *x, bool wait) {
 }
 
 status executor_run(executor *x) {
-    return machine_explain(x, run(x, false));
+    return running_explain(x, run(x, false));
 }
 
 int executor_in_flight(const executor *x) {
@@ -293,10 +293,10 @@ int executor_in_flight(const executor *x) {
 
 status executor_gather(executor *x) {
     copies_run *c = next_to_finish(x, true);
-    TRY(machine_explain(x, c ? finish_task(x, c) : OK));
+    TRY(running_explain(x, c ? finish_task(x, c) : OK));
     return executor_run(x);
 }
 
 status executor_drain(executor *x) {
-    return machine_explain(x, run(x, true));
+    return running_explain(x, run(x, true));
 }

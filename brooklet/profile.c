@@ -1,5 +1,5 @@
 /* profile.c: what each function has cost, for `explain analyze` and for running out of memory. */
-#include "brooklet/machine.h"
+#include "brooklet/running.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,8 +36,8 @@ static const stage_run *largest_stage(const executor *x) {
     return largest;
 }
 
-status machine_explain(const executor *x, status result) {
-    if (result != ERR_MEMORY)
+status running_explain(const executor *x, status result) {
+    if (result != ERR_MEMORY || (x->err->explains_memory && x->err->message[0]))
         return result;
     if (!x->mem->root->over_limit)
         return fail(x->err, result, "out of memory");

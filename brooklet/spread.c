@@ -3,7 +3,7 @@
  * The first copy keeps every key, on the calling thread, until it is what the other threads are
  * waiting for. If it then costs much more than exchanging and merging its rows would, its state is
  * saved, dealt out by key group, and loaded. If not, it only moves off the calling thread. */
-#include "brooklet/machine.h"
+#include "brooklet/running.h"
 
 enum {
     WATCHED_NANOSECONDS = 4000000,
@@ -30,7 +30,7 @@ static key_marks marks_for(const executor *x, const copies_run *c) {
 static status save_with_marks(executor *x, stage_run *run, key_marks *marks) {
     archive a = archive_for_saving(&marks->bytes);
     a.marks = marks;
-    machine_persist(x, run, &a);
+    running_persist(x, run, &a);
     return a.status;
 }
 
@@ -38,7 +38,7 @@ static status load_share(executor *x, stage_run *run, key_marks *share) {
     archive a = archive_for_loading(share->bytes.data, share->bytes.length);
     a.version = run->decl->class->state.version;
     a.marks = share;
-    machine_persist(x, run, &a);
+    running_persist(x, run, &a);
     return a.status;
 }
 
@@ -46,7 +46,7 @@ static status deal_state(executor *x, const copies_run *c, const uint8_t *owner)
     key_marks all = marks_for(x, c);
     status result = save_with_marks(x, keyed_stage(c, 0), &all);
     if (result == OK)
-        result = machine_empty(x, keyed_stage(c, 0));
+        result = running_empty(x, keyed_stage(c, 0));
     for (int copy = 0; copy < c->owners && result == OK; copy++) {
         key_marks share = marks_for(x, c);
         result = key_marks_share(&all, owner, copy, &share);
@@ -60,7 +60,7 @@ static status deal_state(executor *x, const copies_run *c, const uint8_t *owner)
 
 void spread_persist(executor *x, const copies_run *c, archive *a) {
     if (!c->owners) {
-        machine_persist(x, keyed_stage(c, 0), a);
+        running_persist(x, keyed_stage(c, 0), a);
         return;
     }
     key_marks shares[KEY_GROUPS];

@@ -1,5 +1,5 @@
 /* variables.c: a running program's variables, as saved state sees them. Fission changes none. */
-#include "brooklet/machine.h"
+#include "brooklet/running.h"
 
 static void persist_stage(variable_ref *v, archive *a) {
     const copies_run *copies = v->op->copies;
@@ -15,7 +15,7 @@ static void persist_stage(variable_ref *v, archive *a) {
     if (copies)
         spread_persist(v->x, copies, a);
     else
-        machine_persist(v->x, v->run, a);
+        running_persist(v->x, v->run, a);
 }
 
 void variable_persist(variable_ref *v, archive *a) {
@@ -32,7 +32,7 @@ void variable_load_format1(variable_ref *v, archive *a) {
     }
     arena scratch = {.mem = v->x->mem};
     buffer bytes = {.mem = v->x->mem};
-    step s = machine_step(v->x, v->run, &scratch, v->x->err);
+    step s = running_step(v->x, v->run, &scratch, v->x->err);
     archive converted = archive_for_saving(&bytes);
     archive_check(a, v->run->decl->from_format1(v->run->decl->format1_context, &s, a, &converted));
     if (archive_check(a, converted.status) && archive_check(a, buffer_status(&bytes))) {
@@ -54,7 +54,7 @@ int64_t variable_reached(const variable_ref *v) {
 }
 
 status variable_restate(variable_ref *v, int64_t frontier) {
-    step s = machine_step(v->x, v->run, NULL, v->x->err);
+    step s = running_step(v->x, v->run, NULL, v->x->err);
     return v->run->decl->class->restate(&s, frontier);
 }
 

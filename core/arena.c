@@ -22,6 +22,7 @@ static char *add_chunk(arena *a, size_t size) {
         return NULL;
     chunk->next = a->chunks;
     a->chunks = chunk;
+    a->total += size;
     return (char *)(chunk + 1);
 }
 

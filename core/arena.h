@@ -12,7 +12,8 @@ typedef struct {
     struct arena_chunk *chunks;
     struct arena_cleanup *cleanups;
     char *next, *end;
-    size_t size;
+    size_t size;  /* Of its shared chunks, which sets that of the next. */
+    size_t total; /* Of all its chunks. */
 } arena;
 
 /* Aligned to 16 bytes; NULL on failure, and never for a size of 0. */

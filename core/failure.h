@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     char message[512];
     char hint[512];
-    int line, column;  /* From 1; 0 when there is no position. */
-    char excerpt[400]; /* The line at fault, a newline, and a caret under the place. */
+    int line, column;     /* From 1; 0 when there is no position. */
+    bool explains_memory; /* It words an ERR_MEMORY better than the executor could. */
+    char excerpt[400];    /* The line at fault, a newline, and a caret under the place. */
 } failure;
 
 /* Both replace all of `err` and return `code`. */

@@ -17,7 +17,8 @@ batch *bundle_new(memory *mem, size_t size) {
 }
 
 status bundle_outcome(const bundle *b, step *s) {
-    if (b->status != OK && b->status != ERR_MEMORY && b->status != ERR_STOPPED)
+    if (b->status != OK && b->status != ERR_STOPPED &&
+        (b->status != ERR_MEMORY || b->err.explains_memory))
         *s->err = b->err;
     return b->status;
 }

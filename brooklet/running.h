@@ -1,4 +1,4 @@
-/* machine.h: the run-time state of a program, shared by the executor's files. */
+/* running.h: the run-time state of a program, shared by the executor's files. */
 #pragma once
 
 #include "brooklet/executor.h"
@@ -77,16 +77,16 @@ struct executor {
     atomic_int_fast64_t parallel_nanoseconds;
 };
 
-/* machine.c */
+/* running.c */
 /* The fields of a step that are the same for every call of `run`'s function. */
-step machine_step(const executor *x, stage_run *run, arena *scratch, failure *err);
+step running_step(const executor *x, stage_run *run, arena *scratch, failure *err);
 /* Saves or loads the function's own variable, without its wrapper's. */
-void machine_persist(const executor *x, stage_run *run, archive *a);
+void running_persist(const executor *x, stage_run *run, archive *a);
 /* Makes that variable as it was when it was opened. */
-status machine_empty(const executor *x, stage_run *run);
+status running_empty(const executor *x, stage_run *run);
 
 /* profile.c: words a failure to get memory. */
-status machine_explain(const executor *x, status result);
+status running_explain(const executor *x, status result);
 
 /* spread.c */
 /* For when the first copy has just taken `item`, and has no other waiting. */

@@ -1,5 +1,5 @@
-/* machine.c: setting up a program's queues and variables, saving them, and freeing them. */
-#include "brooklet/machine.h"
+/* running.c: setting up a program's queues and variables, saving them, and freeing them. */
+#include "brooklet/running.h"
 
 #ifndef CQL_DEBUG
 #define CQL_DEBUG false
@@ -11,7 +11,7 @@ static void *zeroed(executor *x, int count, size_t size) {
     return arena_zalloc(&x->arena, (size_t)count * size);
 }
 
-step machine_step(const executor *x, stage_run *run, arena *scratch, failure *err) {
+step running_step(const executor *x, stage_run *run, arena *scratch, failure *err) {
     return (step){.params = run->decl->params,
                   .state = run->state,
                   .reads = run->reads,
@@ -85,7 +85,7 @@ static status open_stage(executor *x, stage_run *run, const stage *decl, stage_c
     run->state = arena_zalloc(&x->arena, decl->class->state.size);
     if (!run->state)
         return ERR_MEMORY;
-    return open_variable(&decl->class->state, machine_step(x, run, NULL, x->err));
+    return open_variable(&decl->class->state, running_step(x, run, NULL, x->err));
 }
 
 static status open_operator(executor *x, operator_run *op, const operator_decl *decl) {
@@ -142,7 +142,7 @@ status executor_open(const program *p, const executor_options *options, memory *
     mem->root->pages.may_use_thread = options->threads > 1;
     x->options.verify |= CQL_DEBUG || options->random;
     x->cpu_before = options->timing ? clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) : 0;
-    status opened = machine_explain(x, open_parts(x));
+    status opened = running_explain(x, open_parts(x));
     if (opened != OK) {
         executor_close(x);
         *out = NULL;
@@ -170,10 +170,10 @@ static void close_stage(stage_run *run) {
     release_variable(run);
 }
 
-status machine_empty(const executor *x, stage_run *run) {
+status running_empty(const executor *x, stage_run *run) {
     release_variable(run);
     memset(run->state, 0, run->decl->class->state.size);
-    return open_variable(&run->decl->class->state, machine_step(x, run, NULL, x->err));
+    return open_variable(&run->decl->class->state, running_step(x, run, NULL, x->err));
 }
 
 void executor_close(executor *x) {
@@ -192,11 +192,11 @@ void executor_close(executor *x) {
     mem_free(x);
 }
 
-void machine_persist(const executor *x, stage_run *run, archive *a) {
+void running_persist(const executor *x, stage_run *run, archive *a) {
     if (!run->state || !run->decl->class->state.persist)
         return;
     arena scratch = {.mem = x->mem};
-    step s = machine_step(x, run, &scratch, x->err);
+    step s = running_step(x, run, &scratch, x->err);
     run->decl->class->state.persist(&s, run->state, a);
     arena_free(&scratch);
 }
