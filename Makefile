@@ -23,7 +23,7 @@ SONAME = libcql.so.0
 
 FOLDERS = core brooklet windows relops io checkpoint parser functions planner engine
 SOURCES = $(wildcard $(foreach f,$(FOLDERS),$f/*.c $f/*/*.c $f/*.cc $f/*/*.cc))
-GRAMMARS = $(wildcard parser/*.y)
+GRAMMARS = $(wildcard parser/*.y parser/*/*.y)
 PARSERS = $(GRAMMARS:%.y=$(BUILD)/%.c)
 OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES) $(GRAMMARS)))
 SHELL_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard shell/*.c shell/*/*.c))

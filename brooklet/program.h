@@ -55,8 +55,17 @@ typedef struct {
 /* Rewrites a part of a snapshot of format 1 as the bytes that a variable now saves. */
 typedef status format1_conversion(const void *context, step *s, archive *old, archive *out);
 
+/* Fused functions call each other with batches. Those that are compiled can do better: fusion
+ * *welds* them into one stage, and the program's `compile` makes one function of its parts. All the
+ * stages of a program that weld have one class, and keep their state in shared variables. */
+typedef enum {
+    WELD_NEVER,
+    WELD_CHAINS, /* Where other functions would fuse. */
+    WELD_GRAPHS  /* Over any queues, cycles too. No two operators may share a variable. */
+} weld_kind;
+
 /* One function with its parameters. An operator has several after fusion. */
-typedef struct {
+typedef struct stage {
     const operator_class *class;
     const void *params;
     const char *name;   /* Replaces the class's name, if set. */
@@ -83,6 +92,9 @@ typedef struct {
     unsigned wrap;
     row_effect effect;
     field_set fields;
+    weld_kind welds;
+    const struct stage *parts; /* Once it is welded, if only of itself: the stages as added. */
+    int part_count;
     /* Filled in when it is added. */
     schema input, output;
     int input_count;
@@ -108,7 +120,7 @@ typedef struct {
 } operator_decl;
 
 /* Start from {.arena = a}. */
-typedef struct {
+typedef struct program {
     arena *arena;
     queue_decl *queues;
     variable_decl *variables;
@@ -117,6 +129,11 @@ typedef struct {
     /* Written by hand: it may have cycles, and a step must be atomic. */
     bool by_hand;
     bool ordered; /* The order of its steps can change its result. */
+    /* Sets the parameters of each stage that has `parts`. It is called after reordering and
+     * welding, while queues have their first numbers; operators with no stages are to be passed
+     * over. */
+    status (*compile)(void *context, struct program *p);
+    void *compile_context;
 } program;
 
 /* A NULL name makes a fresh one. */

@@ -3,6 +3,7 @@
  * A rewrite edits the operators in place; one that is no longer needed is left with no stages,
  * and swept away at the end. */
 #include "brooklet/fission/fission.h"
+#include "brooklet/weld.h"
 
 enum {
     NOBODY = -1,
@@ -257,6 +258,29 @@ static bool is_costly(const operator_decl *op) {
     return false;
 }
 
+static bool is_worth_copies(const operator_decl *op) {
+    return is_pure(op) && is_costly(op);
+}
+
+/* What is worth copies is not welded to what cannot have them. */
+static bool may_weld(const program *p, const operator_decl *a, const operator_decl *b, int copies) {
+    bool keeps_copies = is_pure(a) == is_pure(b) || !(is_worth_copies(a) || is_worth_copies(b));
+    return a->stages->welds == WELD_CHAINS && b->stages->welds == WELD_CHAINS &&
+           a->stage_count + b->stage_count <= MAX_FUSED && (copies == 1 || keeps_copies) &&
+           variables_are_private(p, a, b);
+}
+
+static status weld(program *p, int copies) {
+    wiring w;
+    TRY(trace_wiring(p, &w));
+    for (operator_decl *op = p->operators; op < p->operators + p->operator_count; op++) {
+        operator_decl *before = sole_feeder(&w, op);
+        if (before && may_weld(p, before, op, copies))
+            TRY(fuse_pair(&w, before, op));
+    }
+    return weld_graphs(p, w.writer);
+}
+
 /* Cheap filters go into the copies of a keyed operator, so that fewer rows are merged. */
 static status fuse_filters_with_keyed(program *p) {
     wiring w;
@@ -278,7 +302,7 @@ static status split_operators(program *p, int copies) {
     p->operator_count = 0;
     for (int o = 0; o < count; o++) {
         bool is_keyed = old[o].stage_count && old[o].stages->partition[0].count;
-        if (copies > 1 && (is_keyed || (is_pure(&old[o]) && is_costly(&old[o]))))
+        if (copies > 1 && (is_keyed || is_worth_copies(&old[o])))
             TRY(fission_add(p, &old[o], copies));
         else if (old[o].stage_count)
             TRY(APPEND(p->arena, p->operators, p->operator_count, old[o]));
@@ -343,9 +367,12 @@ status program_finish(program *p, const rewrite_options *options) {
     if (options->reorder)
         TRY(reorder(p));
     TRY(number_twins(p));
+    int copies = options->fission ? options->threads : 1;
+    if (options->fusion && p->compile)
+        TRY(weld(p, copies));
+    TRY(weld_finish(p));
     TRY(add_dups(p));
     /* Pure operators fuse first, so that fission takes the longest runs of them. */
-    int copies = options->fission ? options->threads : 1;
     if (options->fusion && copies > 1)
         TRY(fuse_filters_with_keyed(p));
     if (options->fusion)

@@ -67,6 +67,7 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *   format   "rows" (the default), "table" and "chart" give CQL_ROW events, for the host to draw.
  *            "csv", "tsv", "jsonl", "excel" and "raw" give CQL_BYTES events.
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
+ *   native   The default is "off". With "auto" or "on", the library may run `cc` as a child.
  *   stdin    A switch, off by default: whether a name in FROM may stand for standard input.
  *   stdout   A switch, off by default, for a host that prints results there: once the reader of
  *            standard output has gone, a call that waits for input stops as on CQL_ABANDON.
@@ -123,7 +124,8 @@ typedef enum {
     CQL_WINDOWS, /* The whole relation, once for each window. */
     CQL_CHANGES, /* Deletions and insertions. */
     CQL_FINAL,   /* The value at the end. */
-    CQL_PLAN     /* The text of an `explain`: no columns, and CQL_BYTES whatever the format. */
+    CQL_PLAN,    /* The text of an `explain`: no columns, and CQL_BYTES whatever the format. */
+    CQL_PRINTED  /* Likewise, what a StreamIt or Sawzall program prints. */
 } cql_kind;
 
 /* A query's result: one object from CQL_BEGIN to CQL_END. */
@@ -184,8 +186,8 @@ const char *cql_bytes(const cql_result *result, size_t *size);
 
 /* Runs the statements of `text`, each to the end of its input, and stops at the first error.
  * `file` names the script in errors, and may be NULL; so may `callback`. A name that ends in
- * ".brooklet" makes the script a Brooklet program. A stream declared with no source ends when the
- * script has nothing more to insert into it. */
+ * ".brooklet", ".str" or ".szl" makes the script a Brooklet, StreamIt or Sawzall program. A stream
+ * declared with no source ends when the script has nothing more to insert into it. */
 cql_status cql_execute(cql *db, const char *text, const char *file, cql_callback *callback,
                        void *context);
 

@@ -54,6 +54,10 @@ static bool as_emit_mode(const char *text, void *to) {
     return as_one_of(emit_modes, text, to);
 }
 
+static bool as_native_mode(const char *text, void *to) {
+    return as_one_of((const char *[]){"off", "auto", "on"}, text, to);
+}
+
 /* Tables and charts are the host's to draw. */
 static bool as_printed_format(const char *text, void *to) {
     return !strcasecmp(text, "rows") || !strcasecmp(text, "table") || !strcasecmp(text, "chart") ||
@@ -141,6 +145,10 @@ static bool as_batch_rows(const char *text, void *to) {
     bool known = parse_integer(text, strlen(text), &rows);
     *(uint32_t *)to = (uint32_t)rows;
     return known && rows >= 1 && rows <= MAX_BATCH_ROWS;
+}
+
+static bool as_count(const char *text, void *to) {
+    return parse_integer(text, strlen(text), to) && *(int64_t *)to >= 0;
 }
 
 static bool as_seed(const char *text, void *to) {
@@ -265,9 +273,19 @@ static const option options[] = {
     {{"allow-edits", NULL, FLAG, .help = "with --state, let changed statements go on from it"},
      as_switch, .offset = SETTING(allow_edits)},
 
+    {{"items", "N", FLAG, "stop a StreamIt program after N rows, lines or values",
+      .heading = "StreamIt and Sawzall"},
+     as_count, SETTING(items), .expected = "a whole number"},
+    {{"field", "COL", FLAG, .help = "the column that a StreamIt program of numbers reads"},
+     as_text, SETTING(field), "the name of a column", .saved = 32},
+    {{"ignore-undefs", NULL, FLAG, .help = "skip a Sawzall statement that uses an undefined value"},
+     as_switch, SETTING(ignore_undefs), .saved = 33},
+
     {{"threads", "N|all", FLAG, "the default is one for each core", .heading = "Execution"},
      as_threads, SETTING(threads), .expected = "a whole number of at least 1"},
     {{"stats", NULL, FLAG, .help = "print counters on stderr"}, as_switch, .offset = SETTING(stats)},
+    {{"explain", NULL, FLAG, .help = "print the Brooklet program instead of running it"},
+     as_switch, .offset = SETTING(explain)},
     {{"set", "KEY=VALUE", FLAG, .help = "for tests and tuning; no key changes a query's result"},
      .expected = "KEY=VALUE, such as fusion=off"},
     {.about = {"file", "FILE", CQL_FOR_PROGRAM, "run the statements of FILE; - is stdin", .letter = 'f'}},
@@ -284,6 +302,8 @@ static const option options[] = {
     {{"incremental", NULL, KEY, .help = "use the cheaper forms of operators"},
      as_switch, .offset = SETTING(incremental)},
     {{"simd", NULL, KEY, .help = "use vector instructions"}, as_switch, .offset = SETTING(simd)},
+    {{"native", "auto|on|off", KEY, .help = "compile functions with cc; auto does once they are hot"},
+     as_native_mode, .offset = SETTING(native)},
     {{"batch", "ROWS", KEY, .help = "the most rows in a batch"},
      as_batch_rows, SETTING(batch_rows), .expected = "a number of rows from 1 to 1048576"},
     {{"schedule", "SEED", KEY, .help = "fire queues in a random order"},
@@ -432,6 +452,7 @@ static void derive_fields(settings *s) {
     settings fresh = {.mem = s->mem, .threads = 1, .checkpoint_interval = MICROS_PER_SECOND};
     fresh.fusion = fresh.fission = fresh.reorder = fresh.share = fresh.incremental = fresh.simd =
         true;
+    fresh.items = -1;
     fresh.memory_limit =
         pages > 0 ? (size_t)pages / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX;
     for (int i = 0; i < OPTION_COUNT; i++)

@@ -8,7 +8,7 @@
 #include "io/sink.h"
 #include "planner/planner.h"
 
-enum { MAX_OPTIONS = 64 };
+enum { MAX_OPTIONS = 80 };
 
 typedef struct {
     bool random;
@@ -29,7 +29,10 @@ typedef struct {
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
     bool write_behind, last_script, keep_open, allow_edits;
     bool charts; /* The format is "chart". */
-    const char *rejects, *state;
+    bool explain, ignore_undefs;
+    native_mode native;
+    int64_t items; /* -1 for no limit. */
+    const char *rejects, *state, *field;
     const time_zone *zone;
 } settings;
 

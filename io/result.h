@@ -34,6 +34,7 @@ typedef struct {
     bool show_op;           /* Then `_op`: the weights. */
     bool timed;             /* The batch's times mean something, shown or not. */
     bool live;              /* Some input is live. */
+    bool verbatim;          /* Its one column is bytes, to be written with nothing between. */
     time_scale scale;
     const time_zone *zone; /* In which timestamps print. */
     const sort_key *order; /* The leading `order by` keys that are result columns. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "functions/def/functions.h"
+#include "functions/machine/options.h"
 #include "io/result.h"
 #include "io/source.h"
 
@@ -23,8 +24,13 @@ typedef struct {
      * for the same name throughout a program. */
     status (*find)(void *context, const char *name, bool is_path, span at, catalog_entry *out,
                    failure *err);
+    /* Fails if the run reads that file. */
+    status (*check_output)(void *context, const char *path, span at);
+    /* Shows the user some lines, given with no final newline. */
+    void (*notice)(void *context, const char *text);
     void *context;
     def_list defs;
+    machine_options machine;
     emit_mode emit;
     result_use use;
     int64_t forget; /* After how many microseconds an idle key starts anew; 0 for never. */

@@ -70,7 +70,8 @@ int main(int argc, char **argv) {
     session_open(&s);
     job todo;
     if (session_set(&s, "format", isatty(STDOUT_FILENO) ? "table" : "csv") &&
-        session_set(&s, "threads", "all") && arguments_apply(&s, argc, argv, &todo))
+        session_set(&s, "threads", "all") && session_set(&s, "native", "auto") &&
+        arguments_apply(&s, argc, argv, &todo))
         run(&s, &todo);
     return session_close(&s);
 }

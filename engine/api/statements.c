@@ -6,8 +6,8 @@
 #include <strings.h>
 
 #include "core/paths.h"
-#include "engine/api/by_hand.h"
 #include "engine/api/insert.h"
+#include "engine/api/programs.h"
 #include "engine/api/standing.h"
 #include "engine/catalog/references.h"
 #include "engine/run/queries.h"
@@ -257,10 +257,17 @@ static status execute_create(session *s, const ast_statement *create) {
     return catalog_create(c, s->script, create, &s->db->err);
 }
 
+static status explain_instead(session *s, ast_statement query) {
+    query.explain = EXPLAIN_BROOKLET;
+    return execute_explain(s, &query);
+}
+
 static status execute_statement(session *s, const ast_statement *statement) {
     switch (statement->kind) {
     case STATEMENT_QUERY:
-    case STATEMENT_COPY: return execute_query(s, statement);
+    case STATEMENT_COPY:
+        return s->db->settings.explain ? explain_instead(s, *statement)
+                                       : execute_query(s, statement);
     case STATEMENT_EXPLAIN: return execute_explain(s, statement);
     case STATEMENT_CREATE: return execute_create(s, statement);
     case STATEMENT_INSERT: return execute_insert(s, statement);
@@ -314,9 +321,9 @@ static cql_status execute(cql *db, const char *text, const char *file, listener 
     session s = {db, script_new(text, &db->mem), to, registers, .scratch.mem = &db->mem};
     int last_number = db->last_number;
     status outcome = ERR_MEMORY;
+    const language *l = program_language(text, file);
     if (s.script)
-        outcome = by_hand_recognise(text, file) ? by_hand_execute(db, s.script, to)
-                                                : execute_statements(&s);
+        outcome = l ? program_execute(db, s.script, file, l, to) : execute_statements(&s);
     if (!registers)
         outcome = standing_conclude(db, last_number, outcome);
     script_release(s.script);

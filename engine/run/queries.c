@@ -12,12 +12,31 @@ static status find_for_planner(void *context, const char *name, bool is_path, sp
     return run_find(q->run, q, name, is_path, at, out);
 }
 
+static status check_output(void *context, const char *path, span at) {
+    return run_plan_check_output(&((run_query *)context)->run->plan, path, NULL, at);
+}
+
+static void give_notice(void *context, const char *text) {
+    cql *db = ((run_query *)context)->run->plan.db;
+    if (db->notice)
+        db->notice(db->notice_context, text);
+}
+
+/* A standing query must outlive an interrupt. */
+static machine_options options_for_code(run_plan *p) {
+    return (machine_options){p->settings.native, &p->db->interrupted,
+                             p->kind == RUN_STANDING ? NULL : &p->db->abandoned};
+}
+
 status run_plan_options(run *r, run_query *q, const plan_options **out) {
     const catalog *c = &r->plan.db->catalog;
     q->run = r;
     plan_options options = {
         .find = find_for_planner,
+        .check_output = check_output,
+        .notice = give_notice,
         .context = q,
+        .machine = options_for_code(&r->plan),
         .defs = {c->defs, c->def_count, &sql_functions},
         .emit = r->plan.settings.emit,
         .use = q->use,

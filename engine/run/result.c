@@ -11,11 +11,12 @@ static cql_type public_type(value_type type) {
 
 status result_init(cql_result *result, const result_shape *shape, int standing, listener to,
                    arena *a) {
-    int count = shape->types.count;
+    int count = shape->verbatim ? 0 : shape->types.count;
     *result = (cql_result){
         .to = to,
-        .shape = {(cql_kind)shape->kind, count, shape->show_time, shape->show_op, shape->timed,
-                  shape->live, standing, shape->order_count, shape->windowed,
+        .shape = {shape->verbatim ? CQL_PRINTED : (cql_kind)shape->kind, count, shape->show_time,
+                  shape->show_op, shape->timed, shape->live, standing, shape->order_count,
+                  shape->windowed,
                   shape->slide ? (double)shape->slide / (double)shape->scale.per_number : 0},
         .columns = ARENA_ARRAY(a, cql_column, count + 1),
         .scale = shape->scale,

@@ -106,14 +106,18 @@ static void free_lines(void *lines) {
     buffer_free(lines);
 }
 
-/* Leaves a buffer of lines as the payload of `out`. */
+/* Leaves a buffer of lines as the payload of `out`. Bytes that go verbatim have no printer. */
 static status format_rows(step *now, const batch *rows, batch *out) {
     buffer *lines = batch_set_payload(out, &lines_payload, ARENA_NEW(&out->arena, buffer));
     if (!lines)
         return ERR_MEMORY;
     lines->mem = now->batch_mem;
     TRY(arena_defer(&out->arena, free_lines, lines));
-    return print_rows(now->params, rows, now->scratch, lines);
+    if (now->params)
+        return print_rows(now->params, rows, now->scratch, lines);
+    for (const text_ref *t = rows->columns->text; t < rows->columns->text + rows->rows; t++)
+        buffer_append(lines, text_data(t), t->length);
+    return buffer_status(lines);
 }
 
 static status fire_format(step *now, batch *item, int port) {
@@ -192,7 +196,8 @@ static const char *list_columns(const result_shape *shape, arena *a) {
 }
 
 status sink_attach(sink *s, program *p, int queue, const char *key) {
-    stage format = {.class = &format_class, .params = s->printer, .costly = true};
+    const printer *rows = s->to.shape->verbatim ? NULL : s->printer;
+    stage format = {.class = &format_class, .params = rows, .costly = rows != NULL};
     const sink_options *o = &s->to.options;
     const char *place = o->table     ? arena_printf(p->arena, "%s of %s", o->table, o->path)
                         : o->program ? NULL

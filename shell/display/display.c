@@ -201,7 +201,7 @@ static void finish_view(display *d, view *v) {
 /* The library parts the results of one script itself, if it formats them. */
 static void begin_result(display *d, const cql_result *result) {
     const cql_shape *shape = cql_result_shape(result);
-    bool drawn = d->format != FORMAT_BYTES && shape->kind != CQL_PLAN;
+    bool drawn = d->format != FORMAT_BYTES && shape->kind < CQL_PLAN;
     bool parted = d->results++ > 0 && d->format == FORMAT_BYTES;
     if (d->has_printed && !parted)
         screen_write_raw(&d->screen, "\n", 1);
