@@ -25,15 +25,80 @@ static size_t state_bytes(const stage_run *run) {
     return run->costs->account.used + (run->wrapper ? run->wrapper->waiting_bytes : 0);
 }
 
-static const stage_run *largest_stage(const executor *x) {
-    const stage_run *largest = NULL;
+/* Where the most memory is: in a function's own state, in a shared variable or in a queue. */
+typedef struct {
+    size_t bytes;
+    const operator_decl *op; /* That has it, or writes it. */
+    const stage *function;   /* NULL for a queue. */
+    const char *variable, *queue;
+} holding;
+
+static void offer(holding *largest, holding other) {
+    if (other.bytes > largest->bytes)
+        *largest = other;
+}
+
+/* Only in a program with cycles can a queue be long. */
+static size_t queue_bytes(const executor *x, int queue) {
+    const ring *items = &x->queues[queue].items;
+    size_t bytes = 0;
+    for (size_t i = 0; x->program->by_hand && i < items->count; i++)
+        bytes += batch_queue_at(items, i)->arena.total;
+    return bytes;
+}
+
+static void offer_stage(const executor *x, const operator_decl *op, const stage *s,
+                        holding *largest) {
+    for (int i = 0; i < s->part_count; i++)
+        offer_stage(x, op, &s->parts[i], largest);
+    for (int i = 0; i < s->writes.count; i++)
+        offer(largest, (holding){x->shared_accounts[s->writes.at[i]].used, op, s,
+                                 .variable = x->program->variables[s->writes.at[i]].name});
+}
+
+static holding largest_holding(const executor *x) {
+    holding largest = {0};
     for (int o = 0; x->operators && o < x->program->operator_count; o++) {
         const operator_run *op = &x->operators[o];
-        for (int i = 0; op->stages && i < op->decl->stage_count; i++)
-            if (state_bytes(&op->stages[i]) > (largest ? state_bytes(largest) : 0))
-                largest = &op->stages[i];
+        for (int i = 0; op->stages && i < op->decl->stage_count; i++) {
+            const stage *s = &op->decl->stages[i];
+            offer(&largest, (holding){state_bytes(&op->stages[i]), op->decl, .function = s});
+            offer_stage(x, op->decl, s, &largest);
+        }
+        for (int i = 0; op->stages && i < op->decl->outputs.count; i++) {
+            int queue = op->decl->outputs.at[i];
+            offer(&largest, (holding){queue_bytes(x, queue), op->decl,
+                                      .queue = x->program->queues[queue].name});
+        }
     }
     return largest;
+}
+
+/* Any of the functions that were fused may be the one that gives more than it takes. */
+static void blame_queue(const executor *x, const char *limit, holding h) {
+    char name[200] = "";
+    h.op -= h.op->role == ROLE_JOIN; /* It only passes on what its copies give. */
+    for (int i = 0, at = 0; i < h.op->stage_count && at < (int)sizeof name; i++)
+        at += snprintf(name + at, sizeof name - (size_t)at, "%s%s", i ? "_" : "",
+                       stage_name(&h.op->stages[i]));
+    fail(x->err, ERR_MEMORY,
+         "the memory limit of %s was reached: operator %s has filled the queue \"%.100s\" with %s",
+         limit, name, h.queue, show_size(h.bytes).text);
+    failure_hint(x->err,
+                 "A cycle ends only if, at last, its functions give fewer items than they take.");
+}
+
+static void blame_state(const executor *x, const char *limit, holding h) {
+    const char *detail = h.function->detail;
+    fail(x->err, ERR_MEMORY,
+         "the memory limit of %s was reached: operator %.100s%s%.200s%s holds %s%s%.100s", limit,
+         stage_name(h.function), detail ? " (" : "", detail ? detail : "", detail ? ")" : "",
+         show_size(h.bytes).text, h.variable ? " in $" : "", h.variable ? h.variable : "");
+    if (x->program->by_hand)
+        failure_hint(x->err, "Keep less, or raise --memory.");
+    else
+        failure_hint(x->err, "Bound its input with a window such as [range 1 hour] or "
+                             "[rows 100000], or with a smaller one, or raise --memory.");
 }
 
 status running_explain(const executor *x, status result) {
@@ -42,18 +107,13 @@ status running_explain(const executor *x, status result) {
     if (!x->mem->root->over_limit)
         return fail(x->err, result, "out of memory");
     size_text limit = show_size(x->mem->root->limit);
-    const stage_run *largest = largest_stage(x);
-    if (!largest) {
-        fail(x->err, result, "the memory limit of %s is too low for this query", limit.text);
-        failure_hint(x->err, "Raise --memory.");
+    holding largest = largest_holding(x);
+    if (largest.bytes) {
+        (largest.queue ? blame_queue : blame_state)(x, limit.text, largest);
         return result;
     }
-    const char *detail = largest->decl->detail;
-    fail(x->err, result, "the memory limit of %s was reached: operator %s%s%.200s%s holds %s",
-         limit.text, stage_name(largest->decl), detail ? " (" : "", detail ? detail : "",
-         detail ? ")" : "", show_size(state_bytes(largest)).text);
-    failure_hint(x->err, "Bound its input with a window such as [range 1 hour] or [rows 100000], "
-                         "or with a smaller one, or raise --memory.");
+    fail(x->err, result, "the memory limit of %s is too low for this query", limit.text);
+    failure_hint(x->err, "Raise --memory.");
     return result;
 }
 

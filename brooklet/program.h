@@ -60,7 +60,7 @@ typedef status format1_conversion(const void *context, step *s, archive *old, ar
  * stages of a program that weld have one class, and keep their state in shared variables. */
 typedef enum {
     WELD_NEVER,
-    WELD_CHAINS, /* Where other functions would fuse. */
+    WELD_CHAINS, /* Where other functions would fuse, unless the program is `ordered`. */
     WELD_GRAPHS  /* Over any queues, cycles too. No two operators may share a variable. */
 } weld_kind;
 

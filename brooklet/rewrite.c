@@ -368,7 +368,7 @@ status program_finish(program *p, const rewrite_options *options) {
         TRY(reorder(p));
     TRY(number_twins(p));
     int copies = options->fission ? options->threads : 1;
-    if (options->fusion && p->compile)
+    if (options->fusion && p->compile && !p->ordered)
         TRY(weld(p, copies));
     TRY(weld_finish(p));
     TRY(add_dups(p));

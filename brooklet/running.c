@@ -38,15 +38,17 @@ static status open_variable(const variable_class *class, step s) {
 static status open_shared(executor *x) {
     const program *p = x->program;
     x->shared = zeroed(x, p->variable_count, sizeof(void *));
-    if (!x->shared)
+    x->shared_accounts = zeroed(x, p->variable_count, sizeof(memory));
+    if (!x->shared || !x->shared_accounts)
         return ERR_MEMORY;
     for (int v = 0; v < p->variable_count; v++) {
+        memory_init_child(&x->shared_accounts[v], x->mem);
         x->shared[v] = arena_zalloc(&x->arena, p->variables[v].class->size);
         if (!x->shared[v])
             return ERR_MEMORY;
         TRY(open_variable(p->variables[v].class, (step){.state = x->shared[v],
                                                         .lasting = &x->arena,
-                                                        .mem = x->mem,
+                                                        .mem = &x->shared_accounts[v],
                                                         .batch_mem = x->mem,
                                                         .err = x->err}));
     }

@@ -64,7 +64,8 @@ struct executor {
     arena arena; /* Everything below. */
     operator_run *operators;
     queue_run *queues;
-    void **shared; /* The shared variables. */
+    void **shared;           /* The shared variables, */
+    memory *shared_accounts; /* and what each holds. */
     copies_run *fissions;
     int fission_count;
     int *ready; /* Every queue that has items, and perhaps some that no longer have. */

@@ -302,6 +302,8 @@ static const option options[] = {
     {{"incremental", NULL, KEY, .help = "use the cheaper forms of operators"},
      as_switch, .offset = SETTING(incremental)},
     {{"simd", NULL, KEY, .help = "use vector instructions"}, as_switch, .offset = SETTING(simd)},
+    {{"types", NULL, KEY, .help = "infer the types in defs, so that values are not boxed"},
+     as_switch, .offset = SETTING(types)},
     {{"native", "auto|on|off", KEY, .help = "compile functions with cc; auto does once they are hot"},
      as_native_mode, .offset = SETTING(native)},
     {{"batch", "ROWS", KEY, .help = "the most rows in a batch"},
@@ -452,6 +454,7 @@ static void derive_fields(settings *s) {
     settings fresh = {.mem = s->mem, .threads = 1, .checkpoint_interval = MICROS_PER_SECOND};
     fresh.fusion = fresh.fission = fresh.reorder = fresh.share = fresh.incremental = fresh.simd =
         true;
+    fresh.types = true;
     fresh.items = -1;
     fresh.memory_limit =
         pages > 0 ? (size_t)pages / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX;

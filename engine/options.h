@@ -29,7 +29,7 @@ typedef struct {
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
     bool write_behind, last_script, keep_open, allow_edits;
     bool charts; /* The format is "chart". */
-    bool explain, ignore_undefs;
+    bool explain, ignore_undefs, types;
     native_mode native;
     int64_t items; /* -1 for no limit. */
     const char *rejects, *state, *field;

@@ -11,7 +11,7 @@ _cql() {
     --timezone) choices=( local ) ;;
     --lateness) choices=( unbounded ) ;;
     --threads) choices=( all ) ;;
-    --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off native= batch= schedule= checkpoint= ) ;;
+    --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off types=off native= batch= schedule= checkpoint= ) ;;
     *) [[ $word == -* ]] && choices=( --format --emit --follow --from-end --columns --input-format --delimiter --decimal --null --encoding --pattern --log-format --multiline --skip-unmatched --time --time-format --timezone --lateness --heartbeat --max-gap --since --until --strict --rejects --memory --forget --state --keep-open --allow-edits --items --field --ignore-undefs --threads --stats --explain --set --file --help --version ) ;;
     # The end of generated text.
     esac

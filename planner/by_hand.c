@@ -17,7 +17,9 @@ static status gather_defs(by_hand *h, def_list outer, arena *a, failure *err) {
         defs[i] = i < outer.count ? outer.defs[i] : text->defs[i - outer.count];
     for (int i = 0; i < text->def_count; i++)
         TRY(def_check_alone(text->defs[i], a->mem, err));
-    h->module = (def_module){{defs, outer.count + text->def_count, outer.sql}, .arena = a};
+    outer.defs = defs;
+    outer.count += text->def_count;
+    h->module = (def_module){outer, .arena = a};
     return OK;
 }
 
@@ -31,10 +33,6 @@ static status find_input(const plan_options *options, def_name name, hand_input 
             entry.source ? "a changing table" : "a query");
     failure_hint(err, "Write a stream's rows to a file or a pipe, and read that.");
     return ERR_QUERY;
-}
-
-static bool is_merged(const by_hand *h) {
-    return h->ordered && h->text->input_count > 1;
 }
 
 /* As in a query: beside a stream, a finished file with no time comes first, and a live one has
@@ -87,7 +85,7 @@ static status find_inputs(by_hand *h, const plan_options *options, arena *a, fai
     }
     for (int i = 0; i < text->output_count; i++)
         h->outputs[i].shape = (result_shape){.live = live, .scale = untimed, .zone = options->zone};
-    return is_merged(h) ? time_inputs(h, err) : OK;
+    return hand_is_merged(h) ? time_inputs(h, err) : OK;
 }
 
 status by_hand_plan(const ast_brooklet *text, const plan_options *options, arena *a, by_hand **out,
@@ -95,7 +93,7 @@ status by_hand_plan(const ast_brooklet *text, const plan_options *options, arena
     by_hand *h = *out = ARENA_NEW(a, by_hand);
     if (!h)
         return ERR_MEMORY;
-    h->text = text;
+    *h = (by_hand){text, .may_resume = options->may_resume, .err = err};
     h->operators = arena_zalloc(a, text->operator_count * sizeof *h->operators);
     h->inputs = arena_zalloc(a, text->input_count * sizeof *h->inputs);
     h->outputs = arena_zalloc(a, text->output_count * sizeof *h->outputs);
@@ -142,12 +140,17 @@ static status add_scan(const by_hand *h, int i, translation *t, int *queue, fail
     return source_add_scan(in->source, &in->spec, t->program, queue, err);
 }
 
-static status add_records(const by_hand *h, int first, int count, program *p, int rows, int items) {
-    records_params params = {h->inputs + first, count, h->ordered};
-    stage records = {&hand_records_class, arena_copy(p->arena, &params, sizeof params),
-                     .costly = !h->ordered, .paced = h->ordered};
-    operator_decl wiring = {.inputs = {1, &rows}, .outputs = {1, &items}};
-    return records.params ? program_add(p, &records, &wiring) : ERR_MEMORY;
+/* NULL if there is no memory. */
+static stage *compiled_stage(program *p, const char *name, hand_part part) {
+    stage made = {&hand_chain_class, arena_copy(p->arena, &part, sizeof part), name,
+                  .costly = part.call != NULL, .welds = WELD_CHAINS};
+    return made.params ? arena_copy(p->arena, &made, sizeof made) : NULL;
+}
+
+static status add_link(program *p, const stage *function, int from, int to) {
+    return function ? program_add(p, function,
+                                  &(operator_decl){.inputs = {1, &from}, .outputs = {1, &to}})
+                    : ERR_MEMORY;
 }
 
 /* Merges the rows of input `number`, in `later`, into those of the inputs before it. */
@@ -178,17 +181,20 @@ static status add_merged_inputs(const by_hand *h, translation *t, failure *err) 
         queues[i] = i;
     }
     TRY(program_queue(p, NULL, (schema){0}, &items));
-    TRY(add_records(h, 0, count, p, rows, items));
+    TRY(add_link(p, &(stage){&hand_records_class, h, .paced = true}, rows, items));
     return program_add(p, &(stage){.class = &hand_deal_class},
                        &(operator_decl){.inputs = {1, &items}, .outputs = {count, queues}});
 }
 
 static status add_inputs(const by_hand *h, translation *t, failure *err) {
-    if (is_merged(h))
+    if (hand_is_merged(h))
         return add_merged_inputs(h, t, err);
     for (int i = 0, rows; i < h->text->input_count; i++) {
         TRY(add_scan(h, i, t, &rows, err));
-        TRY(add_records(h, i, 1, t->program, rows, i));
+        stage *records = compiled_stage(t->program, "Records", (hand_part){.input = &h->inputs[i]});
+        if (records)
+            records->paced = h->ordered;
+        TRY(add_link(t->program, records, rows, i));
     }
     return OK;
 }
@@ -213,19 +219,21 @@ status by_hand_translate(const by_hand *h, translation *t, int *queues, failure 
     program *p = t->program;
     p->by_hand = true;
     p->ordered = h->ordered;
+    p->compile = hand_compile;
+    p->compile_context = (void *)h;
     TRY(add_queues_and_variables(h, p));
     TRY(add_inputs(h, t, err));
     for (const hand_operator *op = h->operators; op < h->operators + h->text->operator_count;
          op++) {
-        stage call = {&hand_call_class, op, op->function->def->name, .costly = true};
-        TRY(describe_effect(&h->module, op->function, &call, p->arena));
-        TRY(program_add(p, &call, &op->wiring));
+        stage *call = compiled_stage(p, op->function->def->name, (hand_part){.call = op});
+        TRY(call ? describe_effect(&h->module, op->function, call, p->arena) : ERR_MEMORY);
+        TRY(program_add(p, call, &op->wiring));
     }
     for (int i = 0; i < h->text->output_count; i++) {
         const hand_output *out = &h->outputs[i];
         queues[i] = out->queue;
-        TRY(program_then(p, &(stage){&hand_rows_class, .params = out}, out->shape.types,
-                         &queues[i]));
+        const stage *rows = compiled_stage(p, "Rows", (hand_part){.output = out});
+        TRY(rows ? program_then(p, rows, out->shape.types, &queues[i]) : ERR_MEMORY);
     }
     return OK;
 }

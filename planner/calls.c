@@ -77,9 +77,10 @@ const aggregate *call_make(planner *p, const call_node *call, leave_order leave)
         {call->args.count, types}, leave,          call->parameter, call->numbered, call->order,
         call->order_count,         call->separator};
     const aggregate *made = NULL;
-    status result = call->def ? def_aggregate_make(call->def, &request, p->arena, &made)
-                              : call->builtin->make(call->builtin->name, call->builtin->variant,
-                                                    &request, p->arena, &made);
+    status result = call->def
+                        ? def_aggregate_make(call->def, &request, p->arena, &made, p->maker.err)
+                        : call->builtin->make(call->builtin->name, call->builtin->variant, &request,
+                                              p->arena, &made);
     return check(p, result) ? made : NULL;
 }
 

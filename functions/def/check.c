@@ -44,28 +44,6 @@ static void note_use(checker *s, operation op, const shape *x, const shape *othe
     }
 }
 
-/* Bit 0 tells whether some pair of operands is accepted. */
-static unsigned result_kinds(checker *s, const code *c, unsigned left, unsigned right) {
-    unsigned kinds = 0;
-    for (int i = KIND_BOOL; i < KIND_COUNT; i++) {
-        for (int j = KIND_BOOL; left & KIND_BIT(i) && j < KIND_COUNT; j++) {
-            if (!(right & KIND_BIT(j)) || (c->count == 1 && i != j))
-                continue;
-            datum x = {.kind = i}, y = {.kind = j}, result;
-            bool alike = i == j || (datum_is_number(&x) && datum_is_number(&y));
-            operation_fault fault = operation_apply(c->op, &x, &y, s->arena, &result);
-            if (fault == FAULT_MEMORY)
-                s->status = ERR_MEMORY;
-            if (fault != FAULT_NONE || (operation_compares(c->op) && !alike))
-                continue;
-            /* The samples are zeros, for which only arithmetic can give null. */
-            bool integral = c->op == DO_MODULO && i == KIND_INT && j == KIND_INT;
-            kinds |= 1 | KIND_BIT(result.kind ? result.kind : integral ? KIND_INT : KIND_REAL);
-        }
-    }
-    return kinds;
-}
-
 static const shape *check_index(checker *s, const code *c, const shape *x) {
     const code *index = c->args[1];
     bool fixed = index->kind == CODE_CONSTANT && index->constant.kind == KIND_INT;
@@ -88,12 +66,15 @@ static const shape *check_operation(const frame *f, const code *c) {
     const shape *y = c->count > 1 ? check(f, c->args[1]) : x;
     if (c->op == DO_COALESCE)
         return shape_join(s, x, y);
-    if (c->op == DO_EQUAL || c->op == DO_NOT_EQUAL)
-        shape_join(s, x, y); /* Their parts meet too. */
+    if (c->op == DO_EQUAL || c->op == DO_NOT_EQUAL) {
+        const shape *either = shape_join(s, x, y); /* Their parts meet too. */
+        if ((x->kinds || x->column) && (y->kinds || y->column))
+            checker_see(s, either);
+    }
     note_use(s, c->op, x, y);
     note_use(s, c->op, y, x);
     unsigned left = shape_kinds(s, x), right = shape_kinds(s, y);
-    unsigned kinds = result_kinds(s, c, left, right);
+    unsigned kinds = operation_result_kinds(c->op, left, right);
     if (!kinds && left && right && s->strict && s->status == OK)
         s->status =
             code_fail_operands(c, shape_some_kind(s, x), shape_some_kind(s, y), ERR_QUERY, s->err);

@@ -1,7 +1,7 @@
 /* check.h: runs a function on shapes in place of values.
  *
  * Each call is checked with its own arguments, and a variable has every shape that it is ever
- * given. Only what cannot work for any of those is a fault; the evaluator catches the rest. */
+ * given. Only what cannot work for any of those is a fault; compiled code catches the rest. */
 #pragma once
 
 #include "functions/def/shape.h"

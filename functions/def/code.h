@@ -52,6 +52,8 @@ typedef struct code {
     const struct code **args;
     int count;
     int depth;
+    int number;   /* In its function. */
+    bool assigns; /* It, or some code within it, is a CODE_ASSIGN. */
     operation op;
     datum constant;
     int slot;
@@ -65,7 +67,7 @@ typedef struct code {
 typedef struct def_function {
     const ast_def *def;
     const code *body; /* NULL while it is being resolved. */
-    int slots;
+    int slots, nodes;
 } def_function;
 
 typedef struct {
@@ -92,10 +94,14 @@ status module_resolve(def_module *m, def_name name, int arguments, const def_fun
 /* The position of a key in `fields`, or -1. */
 int module_field(const def_module *m, const text_ref *key);
 
-/* The words for faults that the checker finds if it can, and the evaluator if not. */
+/* The words for faults that the checker finds if it can, and compiled code if not. */
 status code_fail_operands(const code *c, datum_kind x, datum_kind y, status s, failure *err);
 /* `c` has a value of kind `found` where its place needs what `wanted` describes. */
 status code_fail_kind(const code *c, const char *wanted, datum_kind found, status s, failure *err);
 /* The same, for the value that the pattern of `c` takes apart. `count` is a tuple's. */
 status code_fail_pattern(const code *c, datum_kind found, int count, status s, failure *err);
+/* `def` gave `x`, which datum_to_cell cannot store as `type`. */
+status code_fail_result(const ast_def *def, const datum *x, value_type type, failure *err);
+#define OVERFLOW_MESSAGE "integer overflow"
+#define OVERFLOW_HINT "Compute with reals: write 0.0 for 0, or use .toF64()."
 status code_fail_overflow(span at, failure *err);

@@ -43,6 +43,12 @@ status code_fail_pattern(const code *c, datum_kind found, int count, status s, f
 }
 
 status code_fail_overflow(span at, failure *err) {
-    return with_hint(err, fail_at(err, ERR_DATA, at, "integer overflow"),
-                     "Compute with reals: write 0.0 for 0, or use .toF64().");
+    return with_hint(err, fail_at(err, ERR_DATA, at, OVERFLOW_MESSAGE), OVERFLOW_HINT);
+}
+
+status code_fail_result(const ast_def *def, const datum *x, value_type type, failure *err) {
+    if (x->kind == KIND_REAL && type == TYPE_INT)
+        return code_fail_overflow(def->name_at, err);
+    return fail_at(err, ERR_DATA, def->name_at, "\"%s\" gave %s, and must give %s", def->name,
+                   datum_kind_name(x->kind), datum_kind_name((datum_kind)type));
 }

@@ -13,7 +13,7 @@ typedef struct def_form {
 
 /* Keeps each group's rows in arrival order, and runs the function over them at every `lower`. */
 status recomputed_make(const def_aggregate *def, const aggregate_request *request, arena *a,
-                       const aggregate **out);
+                       const aggregate **out, failure *err);
 
 /* Tries to derive `form->folded`, and either way appends what `explain` prints. */
 status derive_form(const def_aggregate *def, def_form *form, arena *a, buffer *explanation);

@@ -188,7 +188,7 @@ static status check_def(preparation *p, const ast_def *source, failure *err) {
 
 status def_check_alone(const ast_def *def, memory *mem, failure *err) {
     arena scratch = {.mem = mem};
-    preparation p = {.module = {{&def, 1, NULL}, &scratch, .partial = true}};
+    preparation p = {.module = {{&def, .count = 1}, &scratch, .partial = true}};
     status checked = check_def(&p, def, err);
     arena_free(&scratch);
     return checked;
@@ -228,9 +228,9 @@ status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena 
 }
 
 status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
-                          const aggregate **out) {
+                          const aggregate **out, failure *err) {
     return def->incremental ? incremental_make(def, request->leave, a, out)
-                            : recomputed_make(def, request, a, out);
+                            : recomputed_make(def, request, a, out, err);
 }
 
 const ast_def *def_scalar_find(def_list defs, const char *name) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/aggregate.h"
+#include "functions/machine/options.h"
 #include "parser/ast.h"
 
 /* The `def`s in force; a later one hides an earlier one of the same name. */
@@ -9,6 +10,8 @@ typedef struct {
     const ast_def *const *defs;
     int count;
     const struct sql_library *sql; /* What else they may call (code.h); may be NULL. */
+    machine_options machine;
+    bool boxes_all; /* Compile them with no types: the general path. */
 } def_list;
 
 /* A column that a `def` reads. */
@@ -47,7 +50,7 @@ status def_aggregate_adapt(const def_aggregate *def, const bool *is_text, arena 
                            const def_aggregate **out, failure *err);
 /* The arguments are the fields, in order. */
 status def_aggregate_make(const def_aggregate *def, const aggregate_request *request, arena *a,
-                          const aggregate **out);
+                          const aggregate **out, failure *err);
 
 /* The `def` of that name, if its parameters are all plain values; else NULL. */
 const ast_def *def_scalar_find(def_list defs, const char *name);

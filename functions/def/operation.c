@@ -114,6 +114,8 @@ static operation_fault on_text(operation op, const datum *x, const datum *y, are
     }
     if (op != DO_ADD || y->kind != KIND_TEXT)
         return FAULT_KINDS;
+    if (!y->text.length)
+        return give(out, *x);
     size_t total = length + y->text.length;
     char *joined = total <= INT32_MAX ? arena_alloc(a, total) : NULL;
     if (!joined)
@@ -168,4 +170,24 @@ operation_fault operation_apply(operation op, const datum *x, const datum *y, ar
     case KIND_TUPLE: return on_items(op, x, y, a, out);
     default: return FAULT_KINDS;
     }
+}
+
+/* The samples are zeros and empty, for which only arithmetic can give null, and nothing allocates.
+ */
+unsigned operation_result_kinds(operation op, unsigned left, unsigned right) {
+    unsigned kinds = 0;
+    for (int i = KIND_BOOL; i < KIND_COUNT; i++) {
+        for (int j = KIND_BOOL; left & KIND_BIT(i) && j < KIND_COUNT; j++) {
+            if (!(right & KIND_BIT(j)) || (operations[op].operands == 1 && i != j))
+                continue;
+            datum x = {.kind = i}, y = {.kind = j}, result;
+            bool alike = i == j || (datum_is_number(&x) && datum_is_number(&y));
+            if (operation_apply(op, &x, &y, NULL, &result) != FAULT_NONE ||
+                (operation_compares(op) && !alike))
+                continue;
+            bool integral = op == DO_MODULO && i == KIND_INT && j == KIND_INT;
+            kinds |= 1 | KIND_BIT(result.kind ? result.kind : integral ? KIND_INT : KIND_REAL);
+        }
+    }
+    return kinds;
 }

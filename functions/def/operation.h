@@ -1,7 +1,7 @@
 /* operation.h: the operators and plain methods of the function language.
  *
- * What each means is written here once. The evaluator applies it to values, the checker to a
- * sample of each kind, and the incrementaliser to constants and to columns. */
+ * What each means is written here once. Compiled code applies it to boxed values, the checker
+ * to a sample of each kind, and the incrementaliser to constants and to columns. */
 #pragma once
 
 #include <math.h>
@@ -59,6 +59,9 @@ typedef enum { FAULT_NONE, FAULT_KINDS, FAULT_OVERFLOW, FAULT_MEMORY } operation
 
 /* For one operand, `y` is `x`. `out` may be either. */
 operation_fault operation_apply(operation op, const datum *x, const datum *y, arena *a, datum *out);
+
+/* The kinds that it may give, from operands of those. Bit 0 tells whether any pair is accepted. */
+unsigned operation_result_kinds(operation op, unsigned left, unsigned right);
 
 static inline bool operation_compares(operation op) {
     return op >= DO_EQUAL && op <= DO_GREATER_EQUAL;

@@ -3,8 +3,8 @@
  * A state is a ring of rows, oldest first. A row is one datum for each field, and owns its text. */
 #include "core/rows/ring.h"
 #include "core/script.h"
-#include "functions/def/evaluate.h"
 #include "functions/def/form.h"
+#include "functions/typed/entries.h"
 
 typedef struct {
     aggregate base;
@@ -12,6 +12,7 @@ typedef struct {
     int kept;     /* The fields, and perhaps the row's number. */
     size_t words; /* Of a row; at least one. */
     bool in_order;
+    const compiled_def *code;
 } recomputed;
 
 static const recomputed *recomputed_of(const aggregate *self) {
@@ -86,14 +87,14 @@ static status evaluate_rows(const script_context *c, const ring *rows, uint32_t 
         return ERR_MEMORY;
     for (uint32_t i = 0; i < rows->count; i++) {
         const datum *row = ring_at(rows, r->words, i);
-        items[i] = r->def->takes_rows ? (datum){KIND_RECORD, 1, r->def->field_count, .items = row,
-                                                .names = form->keys}
-                                      : *row;
+        items[i] =
+            r->def->takes_rows
+                ? (datum){KIND_RECORD, 0, 1, r->def->field_count, .items = row, .names = form->keys}
+                : *row;
     }
-    datum list = datum_of_items(KIND_LIST, items, rows->count), result;
+    datum list = {KIND_LIST, 0, 1 + r->def->takes_rows, rows->count, .items = items, .room = NULL};
     vector results = c->result;
-    TRY(def_evaluate(form->function, &list, scratch, &result, c->run->err));
-    return def_store_result(form->function->def, &result, &results, at, c->run->out, c->run->err);
+    return aggregate_def_run(r->code, list, &results, at, c->run->out, c->run->err);
 }
 
 static status lower(const script_context *c, void *state, uint32_t at) {
@@ -144,13 +145,15 @@ static void persist(const aggregate *self, void *state, memory *mem, archive *a)
 }
 
 status recomputed_make(const def_aggregate *def, const aggregate_request *request, arena *a,
-                       const aggregate **out) {
+                       const aggregate **out, failure *err) {
     int kept = def->field_count + request->numbered;
     recomputed r = {
         {def->name, def->type, sizeof(ring), run, .release = release, .persist = persist},
         def,
         kept,
         MAX(kept * sizeof(datum) / sizeof(uint64_t), 1),
-        request->leave == LEAVE_IN_ORDER};
+        .in_order = request->leave == LEAVE_IN_ORDER};
+    const def_form *form = def->form;
+    TRY(aggregate_def_compile(def, form->defs, form->function, form->keys, a, &r.code, err));
     return aggregate_copy(&r, sizeof r, a, out);
 }

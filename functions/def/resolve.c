@@ -45,7 +45,7 @@ static status start_code(resolver *r, code_kind kind, const def_node *source, co
     *out = ARENA_NEW(r->module->arena, code);
     if (!*out)
         return ERR_MEMORY;
-    **out = (code){kind, .source = source, .width = 1};
+    **out = (code){kind, .source = source, .number = r->function->nodes++, .width = 1};
     return OK;
 }
 
@@ -57,6 +57,7 @@ static status fail_too_deep(span at, failure *err) {
 
 static status add_code(resolver *r, code *c, const code *arg) {
     c->depth = MAX(c->depth, arg->depth + 1);
+    c->assigns |= arg->assigns || arg->kind == CODE_ASSIGN;
     if (c->depth > MAX_DEPTH)
         return fail_too_deep(c->source->at, r->err);
     return APPEND(r->module->arena, c->args, c->count, arg);

@@ -26,6 +26,7 @@ static const shape *new_shape(checker *s, shape made) {
         made.depth = MAX(made.depth, made.items.at[i].shape->depth + 1);
     for (int i = 0; i < made.fields.count; i++)
         made.depth = MAX(made.depth, made.fields.at[i].shape->depth + 1);
+    s->lost_track |= made.depth > MAX_SHAPE_DEPTH;
     if (made.depth > MAX_SHAPE_DEPTH)
         return &shape_anything;
     const shape *copy = copy_of(s, &made, sizeof made);
@@ -89,6 +90,20 @@ void checker_meet(checker *s, const shape *x, const shape *y) {
     checker_use(s, y, uses_beside(x->kinds));
     if (x->column && y->column)
         regroup(s, x->column, y->column, 0);
+}
+
+void checker_see(checker *s, const shape *x) {
+    if (x == &shape_anything || s->lost_track)
+        return;
+    s->lost_track = ++s->parts_seen > MAX_WORK;
+    if (x->column)
+        s->columns[x->column - 1].is_seen = true;
+    if (x->element)
+        checker_see(s, x->element);
+    for (int i = 0; i < x->items.count; i++)
+        checker_see(s, x->items.at[i].shape);
+    for (int i = 0; i < x->fields.count; i++)
+        checker_see(s, x->fields.at[i].shape);
 }
 
 unsigned shape_kinds(const checker *s, const shape *x) {

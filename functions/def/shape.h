@@ -6,7 +6,6 @@
 
 #include "functions/def/code.h"
 
-#define KIND_BIT(kind) (1U << (kind))
 enum { NUMBER_KINDS = KIND_BIT(KIND_INT) | KIND_BIT(KIND_REAL) };
 
 typedef struct shape shape;
@@ -53,6 +52,7 @@ typedef struct {
     uint8_t carries; /* As its source describes it. */
     /* Found by the checker. Columns that meet in one value or one comparison share their uses. */
     bool read;
+    bool is_seen; /* As a part of a value that is printed or compared. */
     unsigned uses;
     int group;
 } checked_column;
@@ -66,10 +66,11 @@ typedef struct {
     const char *missing_field; /* If that is the fault. */
     checked_column *columns;
     int column_count;
-    bool changed; /* A column has a new use. */
-    bool settled; /* The uses are all known, and so are the columns' types. */
-    bool strict;  /* Shapes have stopped growing, so what cannot work now is a fault. */
-    int64_t work;
+    bool changed;    /* A column has a new use. */
+    bool settled;    /* The uses are all known, and so are the columns' types. */
+    bool strict;     /* Shapes have stopped growing, so what cannot work now is a fault. */
+    bool lost_track; /* Some value nests too deeply to tell which columns it holds. */
+    int64_t work, parts_seen;
 } checker;
 
 /* Counts one step; false if the check has failed, or now takes too long. */
@@ -81,6 +82,9 @@ value_type checker_column_type(const checker *s, int column);
 void checker_use(checker *s, const shape *x, unsigned uses);
 /* Notes that `x` and `y` are compared, or are one value, so that each says what the other is. */
 void checker_meet(checker *s, const shape *x, const shape *y);
+
+/* Notes that all of `x` is looked at. */
+void checker_see(checker *s, const shape *x);
 
 /* The kinds that `x` may have, but for null, which anything may be. */
 unsigned shape_kinds(const checker *s, const shape *x);

@@ -4,7 +4,6 @@
  * are evaluated as columns; each fold goes through the script, and leaves a copy of its state for
  * each `lower`; and the result is evaluated over those copies, as columns again. */
 #include "core/script.h"
-#include "functions/def/evaluate.h"
 #include "functions/def/form.h"
 #include "functions/derive/lanes.h"
 #include "functions/derive/parts.h"
@@ -104,7 +103,8 @@ static status lower(const pass *p) {
         if (overflows && overflows[row] && counts[row] > 0)
             return code_fail_overflow(*overflows[row], run->err);
         datum x = counts[row] > 0 ? lanes_get(s, d->result, row) : (datum){0};
-        TRY(def_store_result(s->def, &x, &run->result, row, run->out, run->err));
+        status stored = datum_to_cell(&x, &run->result, row, run->out);
+        TRY(stored == ERR_DATA ? code_fail_result(s->def, &x, run->result.type, run->err) : stored);
     }
     if (!memchr(result.valid, 0, s->rows))
         run->result.valid = NULL;

@@ -14,15 +14,17 @@ static bool went_well(ir_module *m, status outcome) {
     return m->status == OK;
 }
 
-void *module_keep(ir_module *m, const void *bytes, size_t size) {
-    void *copy = m->status == OK ? arena_copy(m->arena, bytes, size) : NULL;
+void *ir_keep(ir_module *m, const void *bytes, size_t size) {
+    void *copy = m->status != OK ? NULL
+                 : bytes         ? arena_copy(m->arena, bytes, size)
+                                 : arena_zalloc(m->arena, size);
     return went_well(m, copy ? OK : ERR_MEMORY) ? copy : NULL;
 }
 
 ir_node *ir_node_new(ir_module *m, ir_node made, ir_node *const *args, int count) {
-    made.args = count ? module_keep(m, args, (size_t)count * sizeof *args) : NULL;
+    made.args = count ? ir_keep(m, args, (size_t)count * sizeof *args) : NULL;
     made.count = count;
-    ir_node *kept = module_keep(m, &made, sizeof made);
+    ir_node *kept = ir_keep(m, &made, sizeof made);
     return kept ? kept : m->harmless;
 }
 
@@ -63,7 +65,7 @@ status ir_finish(ir_module *m) {
 /* ---- Types ---- */
 
 static ir_type *type_new(ir_module *m, ir_type made) {
-    ir_type *kept = module_keep(m, &made, sizeof made);
+    ir_type *kept = ir_keep(m, &made, sizeof made);
     return kept ? kept : &spares(m)->type;
 }
 
@@ -114,7 +116,7 @@ bool types_match(const ir_type *a, const ir_type *b) {
 /* ---- Functions and variables ---- */
 
 ir_function *ir_function_new(ir_module *m, const char *name, const ir_type *result, span at) {
-    ir_function *f = module_keep(m, &(ir_function){{.name = name}, result, .at = at}, sizeof *f);
+    ir_function *f = ir_keep(m, &(ir_function){{.name = name}, result, .at = at}, sizeof *f);
     return f && went_well(m, APPEND(m->arena, m->functions, m->function_count, f))
                ? f
                : &spares(m)->function;
@@ -216,6 +218,10 @@ ir_node *ir_advance(ir_module *m, const ir_type *type, ir_node *pointer, ir_node
 bool ir_is_place(const ir_node *x) {
     node_kind root = node_root(x)->kind;
     return root >= NODE_LOCAL && root <= NODE_CONTENT;
+}
+
+bool ir_is_local(const ir_node *x) {
+    return x->kind == NODE_LOCAL;
 }
 
 ir_node *ir_address(ir_module *m, ir_node *place) {

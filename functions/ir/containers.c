@@ -30,8 +30,9 @@ static status run_text_order(machine *m, const void *data, const word *args, wor
 
 ir_node *ir_compare_values(ir_module *m, ir_operator op, ir_node *x, ir_node *y) {
     bool is_text = x->type->kind == IR_TEXT;
-    module_expects(m, types_match(x->type, y->type) && (is_text || op <= IR_UNEQUAL),
-                   "values that cannot be compared");
+    if (!module_expects(m, types_match(x->type, y->type) && (is_text || op <= IR_UNEQUAL),
+                        "values that cannot be compared"))
+        return m->harmless;
     if (op > IR_UNEQUAL)
         return ir_binary(m, op,
                          ir_builtin(m, run_text_order, NULL, &ir_i64, IR_NODES(x, y), 2, (span){0}),
@@ -59,7 +60,7 @@ static status run_literal(machine *m, const void *data, const word *args, word *
 ir_node *ir_array(ir_module *m, const ir_type *type, ir_node *const *elements, int count, span at) {
     for (int i = 0; i < count; i++)
         expects_element(m, type, elements[i]);
-    const void *literal = module_keep(m, &(array_literal){type, count}, sizeof(array_literal));
+    const void *literal = ir_keep(m, &(array_literal){type, count}, sizeof(array_literal));
     return count ? ir_builtin(m, run_literal, literal, type, elements, count, at)
                  : ir_zero(m, type);
 }

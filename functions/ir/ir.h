@@ -34,6 +34,11 @@ ir_module *ir_module_new(const machine_options *options, bool collects, arena *a
  * machine may be running on another thread. */
 status ir_finish(ir_module *m);
 
+/* A copy in the module's arena, or zeros for NULL `bytes`. Gives NULL once the module has failed.
+ */
+void *ir_keep(ir_module *m, const void *bytes, size_t size);
+#define IR_ARRAY_OF(m, type, count) ((type *)ir_keep(m, NULL, sizeof(type) * (size_t)(count)))
+
 /* ---- Types. Two types match if they are laid out alike. ---- */
 
 /* `element` may be NULL for now, and be set before any node has the type. */
@@ -182,6 +187,7 @@ ir_node *ir_hold(ir_module *m, ir_function *f, ir_node *block, ir_node *x);
 /* The same for the indices of a place, which can then be both read and written. */
 ir_node *ir_hold_place(ir_module *m, ir_function *f, ir_node *block, ir_node *place);
 bool ir_is_place(const ir_node *x);
+bool ir_is_local(const ir_node *x);
 
 /* `otherwise` may be NULL. */
 ir_node *ir_if(ir_module *m, ir_node *condition, ir_node *then, ir_node *otherwise);

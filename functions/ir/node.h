@@ -81,7 +81,6 @@ struct ir_function {
 ir_node *ir_node_new(ir_module *m, ir_node made, ir_node *const *args, int count);
 /* Whether the module is still well, and `holds`; if it does not, that is the module's error. */
 bool module_expects(ir_module *m, bool holds, const char *what);
-void *module_keep(ir_module *m, const void *bytes, size_t size);
 bool types_match(const ir_type *a, const ir_type *b);
 
 static inline bool type_is_integer(const ir_type *t) {

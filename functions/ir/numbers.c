@@ -4,15 +4,12 @@
 /* ---- Constants ---- */
 
 ir_node *ir_constant(ir_module *m, const ir_type *type, const word *words) {
-    const word *kept = module_keep(m, words, (size_t)type->words * sizeof *words);
+    const word *kept = ir_keep(m, words, (size_t)type->words * sizeof *words);
     return ir_node_new(m, (ir_node){NODE_CONSTANT, type, .words = kept}, NULL, 0);
 }
 
 ir_node *ir_zero(ir_module *m, const ir_type *type) {
-    const word *zeros = arena_zalloc(m->arena, (size_t)type->words * sizeof *zeros);
-    if (!zeros && m->status == OK)
-        m->status = ERR_MEMORY;
-    return ir_node_new(m, (ir_node){NODE_CONSTANT, type, .words = zeros}, NULL, 0);
+    return ir_constant(m, type, NULL);
 }
 
 ir_node *ir_integer(ir_module *m, const ir_type *type, int64_t x) {
@@ -25,7 +22,7 @@ ir_node *ir_real(ir_module *m, const ir_type *type, double x) {
 }
 
 ir_node *ir_bytes(ir_module *m, const char *bytes, size_t length) {
-    const char *kept = module_keep(m, bytes, length);
+    const char *kept = ir_keep(m, bytes, length);
     text_ref text = text_borrow(kept, kept ? length : 0);
     return ir_constant(m, &ir_text, (const word *)&text);
 }

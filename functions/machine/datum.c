@@ -2,12 +2,6 @@
 
 _Static_assert(KIND_TEXT == (int)TYPE_TEXT && KIND_REAL == (int)TYPE_REAL, "kinds extend types");
 
-/* Lists that share items share this. Only the longest of them may grow in place. */
-typedef struct list_room {
-    size_t used, capacity;
-    datum items[];
-} list_room;
-
 const char *datum_kind_name(datum_kind kind) {
     static const char *const names[] = {"null", "a boolean", "a number", "a number", "a timestamp",
                                         "text", "a list",    "a tuple",  "a record"};
@@ -60,27 +54,35 @@ datum datum_of_items(datum_kind kind, const datum *items, uint32_t count) {
     uint16_t deepest = 0;
     for (uint32_t i = 0; i < count; i++)
         deepest = MAX(deepest, items[i].depth);
-    return (datum){kind, deepest + 1, count, .items = items, .room = NULL};
+    return (datum){kind, 0, deepest + 1, count, .items = items, .room = NULL};
+}
+
+list_room *list_room_new(const datum *list, size_t capacity, arena *a) {
+    list_room *room = arena_alloc(a, sizeof *room + capacity * sizeof(datum));
+    if (room)
+        *room = (list_room){list->count, .capacity = capacity};
+    if (room && list->count)
+        memcpy(room->items, list->items, list->count * sizeof(datum));
+    return room;
 }
 
 status datum_concatenate(const datum *left, const datum *right, arena *a, datum *out) {
     size_t count = (size_t)left->count + right->count;
     list_room *room = left->room;
-    if (!room || room->used != left->count || room->capacity < count) {
-        /* A list that was itself made by appending is likely to grow again. */
-        size_t capacity = room ? 2 * count : count;
-        room = count <= UINT32_MAX ? arena_alloc(a, sizeof *room + capacity * sizeof(datum)) : NULL;
-        if (!room)
-            return ERR_MEMORY;
-        room->capacity = capacity;
-        if (left->count)
-            memcpy(room->items, left->items, left->count * sizeof(datum));
+    if (!right->count) {
+        *out = *left;
+        return OK;
     }
-    if (right->count)
-        memcpy(room->items + left->count, right->items, right->count * sizeof(datum));
+    /* A list that was itself made by appending is likely to grow again. */
+    if (!room || room->used != left->count || room->capacity < count)
+        room = count <= UINT32_MAX ? list_room_new(left, room ? 2 * count : count, a) : NULL;
+    if (!room)
+        return ERR_MEMORY;
+    memcpy(room->items + left->count, right->items, right->count * sizeof(datum));
     room->used = count;
-    *out = (datum){KIND_LIST, MAX(left->depth, right->depth), (uint32_t)count, .items = room->items,
-                   .room = room};
+    *out = (datum){
+        KIND_LIST,   0, MAX(left->depth, right->depth), (uint32_t)count, .items = room->items,
+        .room = room};
     return OK;
 }
 
@@ -108,9 +110,7 @@ bool datum_equal(const datum *a, const datum *b) {
     return true;
 }
 
-status datum_keep(datum *d, arena *a) {
-    if (d->kind < KIND_LIST)
-        return d->kind == KIND_TEXT ? text_keep(&d->text, a) : OK;
+status datum_keep_top(datum *d, arena *a) {
     bool named = d->kind == KIND_RECORD;
     datum *items = arena_copy(a, d->items, d->count * sizeof *items);
     text_ref *names = named ? arena_copy(a, d->names, d->count * sizeof *names) : NULL;
@@ -118,12 +118,20 @@ status datum_keep(datum *d, arena *a) {
         return ERR_MEMORY;
     d->items = items;
     d->names = names;
-    for (uint32_t i = 0; i < d->count; i++) {
-        if (items[i].kind >= KIND_TEXT)
-            TRY(datum_keep(&items[i], a));
-        if (named && names[i].length > TEXT_INLINE)
+    for (uint32_t i = 0; named && i < d->count; i++)
+        if (names[i].length > TEXT_INLINE)
             TRY(text_keep(&names[i], a));
-    }
+    return OK;
+}
+
+status datum_keep(datum *d, arena *a) {
+    d->home = 0;
+    if (d->kind < KIND_LIST)
+        return d->kind == KIND_TEXT ? text_keep(&d->text, a) : OK;
+    TRY(datum_keep_top(d, a));
+    for (datum *item = (datum *)d->items; item < d->items + d->count; item++)
+        if (item->kind >= KIND_TEXT)
+            TRY(datum_keep(item, a));
     return OK;
 }
 

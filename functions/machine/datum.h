@@ -1,4 +1,6 @@
-/* datum.h: a value of the function language. Values never change, and live in arenas. */
+/* datum.h: a `def`'s value with its kind, for where the kind is not known beforehand.
+ *
+ * Values never change, and live in arenas. */
 #pragma once
 
 #include "core/archive.h"
@@ -18,11 +20,14 @@ typedef enum {
     KIND_COUNT
 } datum_kind;
 
+#define KIND_BIT(kind) (1U << (kind))
+
 enum { DATUM_MAX_DEPTH = 1000 };
 
 /* All zeros is null. */
 typedef struct datum {
     uint8_t kind;
+    uint8_t home;   /* See store.h. It is 0 in a value that has just been made. */
     uint16_t depth; /* How deeply it nests, which bounds every recursion over it. */
     uint32_t count; /* Of items. */
     union {
@@ -38,6 +43,18 @@ typedef struct datum {
         };
     };
 } datum;
+
+/* Lists that share items share this. Only the longest of them may grow in place. */
+typedef struct list_room {
+    size_t used, capacity;
+    uint8_t home;
+    size_t stored; /* How many of its first items are in that home too. */
+    datum items[];
+} list_room;
+
+static inline datum_kind datum_kind_of(value_type type) {
+    return type_is_text(type) ? KIND_TEXT : type_is_timestamp(type) ? KIND_TIME : (datum_kind)type;
+}
 
 static inline datum datum_bool(bool x) {
     return (datum){KIND_BOOL, .i64 = x};
@@ -92,6 +109,8 @@ const datum *datum_field(const datum *record, const text_ref *key);
 
 /* A list, tuple or record that borrows `items`. The caller checks its depth. */
 datum datum_of_items(datum_kind kind, const datum *items, uint32_t count);
+/* With the items of `list`; NULL if there is no memory. */
+list_room *list_room_new(const datum *list, size_t capacity, arena *a);
 /* Joins two lists. Appending again and again costs amortised O(1) an item. */
 status datum_concatenate(const datum *left, const datum *right, arena *a, datum *out);
 
@@ -101,5 +120,7 @@ int datum_compare(const datum *a, const datum *b);
 
 /* Makes `d` point only into `a`. */
 status datum_keep(datum *d, arena *a);
+/* The same for its names and its array of items, but not for what those point at. */
+status datum_keep_top(datum *d, arena *a);
 /* Loading allocates in `into`. */
 void datum_persist(datum *d, arena *into, archive *a);

@@ -161,15 +161,22 @@ static text_room *room_behind(machine *m, const text_ref *x) {
     return NULL;
 }
 
+bool text_grow(text_room *room, const text_ref *x, const text_ref *y, text_ref *out) {
+    size_t length = (size_t)x->length + y->length;
+    if (room->next != x->pointer + x->length || (size_t)(room->end - room->next) < y->length ||
+        length > INT32_MAX)
+        return false;
+    room->next = mempcpy(room->next, text_data(y), y->length);
+    *out = text_borrow(x->pointer, length);
+    return true;
+}
+
 status text_join(machine *m, const text_ref *x, const text_ref *y, text_ref *out) {
     size_t length = (size_t)x->length + y->length;
     TRY(check_length(m, length));
     text_room *room = room_behind(m, x);
-    if (room && (size_t)(room->end - room->next) >= y->length) {
-        room->next = mempcpy(room->next, text_data(y), y->length);
-        *out = text_borrow(x->pointer, length);
+    if (room && text_grow(room, x, y, out))
         return OK;
-    }
     /* Only what has been added to before is likely to grow again. */
     size_t capacity = room ? 2 * length : length;
     char inline_bytes[TEXT_INLINE];

@@ -73,6 +73,8 @@ status map_place(machine *m, const ir_type *type, heap_object **map, const word 
 
 /* Copies the bytes. */
 status text_copy(machine *m, const char *bytes, size_t length, text_ref *out);
+/* Joins them in place, if `room` lies behind `x`, which is not inline, and is large enough. */
+bool text_grow(text_room *room, const text_ref *x, const text_ref *y, text_ref *out);
 /* Adding to the end of one text again and again costs amortised O(1) a byte. */
 status text_join(machine *m, const text_ref *x, const text_ref *y, text_ref *out);
 

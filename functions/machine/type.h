@@ -24,7 +24,7 @@ typedef enum {
     IR_F32,
     IR_F64,
     IR_TEXT, /* A text_ref: any bytes. They never change. */
-    IR_ANY,  /* A datum. Only in a unit that does not collect. */
+    IR_ANY,  /* A datum, whose three words are its parts. Only in a unit that does not collect. */
     IR_RECORD,
     /* Each of these is one word, which points at an object. */
     IR_ARRAY,

@@ -1,8 +1,8 @@
 /* defs.c: calls between the two languages: of a scalar `def` from a query, and of SQL's functions
- * from a `def`. Neither language's evaluator knows the other. */
+ * from a `def`. Neither language knows the other. */
 #include <strings.h>
 
-#include "functions/def/evaluate.h"
+#include "functions/typed/entries.h"
 #include "planner/bind/binder.h"
 #include "relops/scalar/function.h"
 #include "relops/scalar/node.h"
@@ -12,34 +12,21 @@
 typedef struct scalar_def {
     scalar_function function; /* First, so that a call leads to the rest. */
     const def_function *code;
+    const compiled_def *compiled;
     const value_type *types;
     const struct scalar_def *next;
 } scalar_def;
 
-static status run_def_row(const call *c, uint32_t row, arena *scratch) {
-    const def_function *code = ((const scalar_def *)c->e->function)->code;
-    datum result, *args = ARENA_ARRAY(scratch, datum, c->e->count);
-    if (!args)
-        return ERR_MEMORY;
-    for (int i = 0; i < c->e->count; i++)
-        args[i] = datum_of_cell(&c->args[i].v, row & c->args[i].mask);
-    TRY(def_evaluate(code, args, scratch, &result, c->f->err));
-    if (result.kind == KIND_NULL)
-        return result_set_null(c->f, c->out, row);
-    return def_store_result(code->def, &result, &c->out->v, row, c->f->arena, c->f->err);
-}
-
 static status run_def(const call *c) {
-    enum { ROWS_PER_SCRATCH = 64 };
-    arena scratch = {.mem = c->f->arena->mem};
-    status outcome = OK;
-    for (uint32_t row = 0; row < c->f->rows && outcome == OK; row++) {
-        if (row % ROWS_PER_SCRATCH == 0)
-            arena_free(&scratch);
-        outcome = run_def_row(c, row, &scratch);
-    }
-    arena_free(&scratch);
-    return outcome;
+    const scalar_def *def = (const scalar_def *)c->e->function;
+    def_argument *args = ARENA_ARRAY(c->f->arena, def_argument, c->e->count);
+    vector *out = &c->out->v;
+    TRY(args ? vector_allow_nulls(out, c->f->rows, c->f->arena) : ERR_MEMORY);
+    for (int i = 0; i < c->e->count; i++)
+        args[i] = (def_argument){&c->args[i].v, c->args[i].mask};
+    TRY(scalar_def_run(def->compiled, args, c->f->rows, out, c->f->arena, c->f->err));
+    out->valid = memchr(out->valid, 0, c->f->rows) ? out->valid : NULL;
+    return OK;
 }
 
 /* Equal calls get the same function, by which `group by` knows them. */
@@ -55,7 +42,10 @@ static const scalar_def *prepare_def(planner *p, const ast_def *def, const value
                          .types = types,
                          .next = p->scalar_defs};
     if (!check(p, def_scalar_prepare(p->options->defs, def, types, p->arena, &made->code,
-                                     &made->function.result, p->maker.err)))
+                                     &made->function.result, p->maker.err)) ||
+        !check(p, scalar_def_compile(p->options->defs, made->code,
+                                     (schema){def->parameter_count, types}, made->function.result,
+                                     p->arena, &made->compiled, p->maker.err)))
         return NULL;
     return p->scalar_defs = made;
 }

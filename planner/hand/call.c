@@ -1,119 +1,187 @@
-/* call.c: one step of an operator written by hand: call its `def`, store its variables, and only
- * then emit, because a fused reader runs inside the emit.
+/* call.c: one step of a compiled operator. Its variables are set as it goes, and it emits only at
+ * the end, because a fused reader runs inside the emit.
  *
- * A call works in an arena of its own. What outlives it is copied: items into their batch, and a
- * variable's value into a new arena that replaces the old. */
-#include "functions/def/evaluate.h"
+ * The routine stops whenever its heap is worth clearing. What the outputs have gained by then is
+ * first copied into their batches. */
+#include "functions/machine/objects.h"
+#include "functions/machine/store.h"
+#include "functions/typed/columns.h"
 #include "planner/hand/hand.h"
 
-typedef struct {
-    arena arena;
-    datum value;
-} variable;
+const payload_kind items_payload = {"items"};
+
+/* ---- Variables ---- */
 
 static status open_variable(step *s) {
-    ((variable *)s->state)->arena.mem = s->mem;
+    ((datum_store *)s->state)->arena.mem = s->mem;
     return OK;
 }
 
 static void release_variable(void *v) {
-    arena_free(&((variable *)v)->arena);
+    arena_free(&((datum_store *)v)->arena);
 }
 
 static void persist_variable(step *s, void *state, archive *a) {
     (void)s;
-    variable *v = state;
+    datum_store *v = state;
     datum_persist(&v->value, &v->arena, a);
 }
 
-const variable_class hand_variable_class = {sizeof(variable), open_variable, release_variable,
+const variable_class hand_variable_class = {sizeof(datum_store), open_variable, release_variable,
                                             .persist = persist_variable};
 
-static bool is_untouched(const datum *old, const datum *now) {
-    return old->kind >= KIND_LIST && old->kind == now->kind && old->items == now->items &&
-           old->count == now->count;
+/* ---- Outputs ---- */
+
+typedef struct {
+    store_list stores; /* First, as the machine's context. */
+    step *step;
+    const hand_chain *chain;
+    batch **outputs; /* NULL until one has an item. Its `rows` are those that have been copied. */
+    uint32_t expected;
+} chain_run;
+
+static status grow_array(arena *a, word *array, size_t used, size_t size) {
+    void *grown = arena_alloc(a, size);
+    if (grown && used)
+        memcpy(grown, array->p, used);
+    array->p = grown;
+    return grown ? OK : ERR_MEMORY;
 }
 
-/* One new value may point into another's old arena, so all are copied before any is freed. */
-static status store_variables(step *s, const datum *values, int count, arena *scratch) {
-    variable *fresh = arena_zalloc(scratch, count * sizeof *fresh);
-    status copied = fresh ? OK : ERR_MEMORY;
-    int made = 0;
-    for (; made < count && copied == OK; made++) {
-        const variable *v = s->writes[made];
-        if (is_untouched(&v->value, &values[made]))
-            continue;
-        fresh[made] = (variable){{.mem = v->arena.mem}, values[made]};
-        copied = datum_keep(&fresh[made].value, &fresh[made].arena);
-    }
-    for (int i = 0; i < made; i++) {
-        bool replaces = copied == OK && fresh[i].arena.mem;
-        release_variable(replaces ? s->writes[i] : &fresh[i]);
-        if (replaces)
-            *(variable *)s->writes[i] = fresh[i];
-    }
-    return copied;
-}
-
-/* Null is no items, so an `if` needs no `else`. */
-static status add_items(step *s, int output, const datum *list, batch **out) {
-    const ast_operator *text = ((const hand_operator *)s->params)->text;
-    if (list->kind != KIND_LIST && list->kind != KIND_NULL)
-        return fail_at(s->err, ERR_DATA, text->out.queues[output].at,
-                       "\"%s\" gave %s for this queue, which takes a list", text->function.name,
-                       datum_kind_name(list->kind));
-    for (uint32_t i = 0; list->kind == KIND_LIST && i < list->count; i++) {
-        if (!*out && !(*out = datums_new(s->batch_mem)))
-            return ERR_MEMORY;
-        datum_list *b = batch_payload(*out, &datums_payload);
-        datum item = list->items[i];
-        TRY(datum_keep(&item, &(*out)->arena));
-        TRY(APPEND(&(*out)->arena, b->items, b->count, item));
+status hand_grow_output(machine *m, const void *data, const word *args, word *result) {
+    (void)data, (void)result;
+    const chain_run *r = m->context;
+    const chain_output *output = &r->chain->outputs[args->i];
+    schema types = output->item ? (schema){0} : r->step->output;
+    batch **b = &r->outputs[args->i];
+    word *fields = m->fields + output->first_field, *column = fields + FIRST_COLUMN_FIELD;
+    size_t count = fields[COUNT_FIELD].u, capacity = MAX(2 * count, r->expected);
+    if (capacity > INT32_MAX || (!*b && !(*b = batch_new(r->step->batch_mem, types.count))))
+        return ERR_MEMORY;
+    fields[CAPACITY_FIELD].u = capacity;
+    size_t size = output->item ? (size_t)output->item->words * sizeof(word) : 0;
+    TRY(output->item ? grow_array(&(*b)->arena, column, count * size, capacity * size) : OK);
+    for (int c = 0; c < types.count; c++, column += FIELDS_OF_COLUMN) {
+        size = type_width(types.types[c]);
+        TRY(grow_array(&(*b)->arena, column, count * size, capacity * size));
+        TRY(grow_array(&(*b)->arena, column + 1, count, capacity));
+        (*b)->columns[c] = (vector){types.types[c], column[1].p, .data = column->p};
     }
     return OK;
 }
 
-static status call_once(step *s, const datum *item, int port, batch **outputs, arena *scratch) {
-    const hand_operator *op = s->params;
-    const operator_decl *w = &op->wiring;
-    datum *arguments = ARENA_ARRAY(scratch, datum, 2 + w->reads.count), result;
-    if (!arguments)
-        return ERR_MEMORY;
-    int count = 0, wanted = w->outputs.count + w->writes.count;
-    arguments[count++] = *item;
-    if (w->inputs.count > 1)
-        arguments[count++] = datum_int(port + 1);
-    for (int i = 0; i < w->reads.count; i++)
-        arguments[count++] = ((const variable *)s->reads[i])->value;
-    TRY(def_evaluate(op->function, arguments, scratch, &result, s->err));
-    if (wanted > 1 && (result.kind != KIND_TUPLE || result.count != (uint32_t)wanted))
-        return fail_at(s->err, ERR_DATA, op->text->function.at, "\"%s\" did not give a tuple of %d",
-                       op->text->function.name, wanted);
-    const datum *results = wanted > 1 ? result.items : &result;
-    for (int i = 0; i < w->outputs.count; i++)
-        TRY(add_items(s, i, &results[i], &outputs[i]));
-    return store_variables(s, results + w->outputs.count, w->writes.count, scratch);
+static status keep_new_items(const chain_output *output, const word *fields, batch *b) {
+    size_t first = b->rows, count = fields[COUNT_FIELD].u - first;
+    b->rows += (uint32_t)count;
+    if (output->item)
+        return values_keep(output->item,
+                           (word *)fields[FIRST_COLUMN_FIELD].p +
+                               first * (size_t)output->item->words,
+                           count, &b->arena);
+    for (int c = 0; c < b->column_count; c++) {
+        vector added = vector_from(&b->columns[c], first);
+        TRY(vector_keep(&added, count, &b->arena));
+    }
+    return OK;
 }
 
-static status call(step *s, batch *item, int port) {
-    const hand_operator *op = s->params;
-    const datum_list *in = batch_payload(item, &datums_payload);
-    int output_count = op->wiring.outputs.count;
-    batch **outputs = arena_zalloc(s->scratch, output_count * sizeof *outputs);
-    if (!outputs)
+status items_emit_one(step *s, int port, batch *lender, item_list item) {
+    batch *one = batch_new(s->batch_mem, 0);
+    if (!one || batch_borrow(one, lender) != OK ||
+        !batch_set_payload(one, &items_payload, arena_copy(&one->arena, &item, sizeof item))) {
+        batch_release(one);
         return ERR_MEMORY;
-    status result = OK;
-    for (int i = 0; i < in->count && result == OK; i++) {
-        arena scratch = {.mem = s->batch_mem};
-        result = call_once(s, &in->items[i], port, outputs, &scratch);
-        arena_free(&scratch);
     }
-    for (int i = 0; i < output_count; i++) {
-        if (outputs[i] && result == OK)
-            result = datums_emit(s, i, outputs[i], op->ordered);
-        batch_release(outputs[i]);
-    }
-    return result;
+    one->rows = 1;
+    return step_emit(s, port, one);
 }
 
-const operator_class hand_call_class = {.name = "Call", .fire = call};
+/* Progress stops here: a program with a cycle could not pass it on. */
+static status emit_rows(step *s, batch *b) {
+    if (!(b->time = arena_zalloc(&b->arena, b->rows * sizeof *b->time)))
+        return ERR_MEMORY;
+    for (vector *v = b->columns; v < b->columns + b->column_count; v++)
+        v->valid = memchr(v->valid, 0, b->rows) ? v->valid : NULL;
+    return step_emit(s, 0, batch_retain(b));
+}
+
+static status emit_output(const chain_run *r, int port, const word *fields) {
+    const chain_output *output = &r->chain->outputs[port];
+    batch *b = r->outputs[port];
+    item_list items = {fields[output->first_field + FIRST_COLUMN_FIELD].p, 0};
+    if (!output->item)
+        return emit_rows(r->step, b);
+    if (!r->chain->emits_singly || b->rows == 1)
+        return batch_set_payload(b, &items_payload, arena_copy(&b->arena, &items, sizeof items))
+                   ? step_emit(r->step, port, batch_retain(b))
+                   : ERR_MEMORY;
+    for (uint32_t i = 0; i < b->rows; i++, items.words += output->item->words)
+        TRY(items_emit_one(r->step, port, b, items));
+    return OK;
+}
+
+/* ---- The step ---- */
+
+static status offer_input(const chain_run *r, const batch *item, word *fields) {
+    arena *scratch = r->step->scratch;
+    if (!r->chain->reads_rows) {
+        fields[ITEMS_FIELD].p = (void *)((item_list *)batch_payload(item, &items_payload))->words;
+        return OK;
+    }
+    uint8_t *all_valid = arena_alloc(scratch, item->rows);
+    if (!all_valid)
+        return ERR_MEMORY;
+    memset(all_valid, 1, item->rows);
+    for (int c = 0; c < item->column_count; c++)
+        TRY(column_offer(&item->columns[c], item->rows, UINT32_MAX, all_valid, scratch,
+                         fields + r->chain->first_row_field + c * FIELDS_OF_COLUMN));
+    return OK;
+}
+
+static status run_items(machine *m, const chain_run *r, const batch *item, int port) {
+    const hand_chain *chain = r->chain;
+    for (int v = 0; v < chain->read_count + chain->write_count; v++)
+        m->fields[FIRST_VARIABLE_FIELD + v].p =
+            v < chain->read_count ? r->step->reads[v] : r->step->writes[v - chain->read_count];
+    m->fields[HEAP_FIELD].p = &m->heap.total;
+    TRY(offer_input(r, item, m->fields));
+    for (word range[2] = {{.i = 0}, {.i = item->rows}}, reached; range->i < item->rows;
+         *range = reached) {
+        TRY(machine_call(m, chain->routines[port], range, &reached));
+        for (int o = 0; o < chain->output_count; o++)
+            if (r->outputs[o])
+                TRY(keep_new_items(&chain->outputs[o], m->fields + chain->outputs[o].first_field,
+                                   r->outputs[o]));
+        machine_clear(m);
+    }
+    return OK;
+}
+
+static status fire_chain(step *s, batch *item, int port) {
+    const hand_chain *chain = s->params;
+    if (!item->rows)
+        return OK;
+    word *fields = arena_zalloc(s->scratch, (size_t)(chain->field_count + chain->output_count) *
+                                                sizeof *fields);
+    if (!fields)
+        return ERR_MEMORY;
+    chain_run r = {{(datum_store *const *)s->writes, chain->write_count},
+                   s,
+                   chain,
+                   (batch **)(fields + chain->field_count),
+                   item->rows};
+    machine m;
+    machine_open(&m, chain->unit, s->mem, s->err);
+    m.fields = fields;
+    m.context = &r;
+    status outcome = run_items(&m, &r, item, port);
+    machine_close(&m);
+    for (int o = 0; o < chain->output_count; o++) {
+        if (r.outputs[o] && outcome == OK)
+            outcome = emit_output(&r, o, fields);
+        batch_release(r.outputs[o]);
+    }
+    return outcome;
+}
+
+const operator_class hand_chain_class = {.name = "Call", .fire = fire_chain};

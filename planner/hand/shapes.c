@@ -115,14 +115,25 @@ static status flow_from_inputs(flow *f) {
     return flow_until_steady(f);
 }
 
+/* A column that nothing looks at, and that can reject no row, is not read. */
 static status type_input(const flow *f, int i, arena *a) {
     shape_parts fields = f->records[i]->fields;
+    hand_input *in = &f->h->inputs[i];
     value_type *types = ARENA_ARRAY(a, value_type, fields.count);
+    int *columns = (int *)in->spec.columns, count = 0;
+    text_ref *keys = (text_ref *)in->keys;
     if (!types)
         return ERR_MEMORY;
-    for (int c = 0; c < fields.count; c++)
-        types[c] = checker_column_type(&f->checker, fields.at[c].shape->column);
-    f->h->inputs[i].spec.types = (schema){fields.count, types};
+    for (int c = 0; c < fields.count; c++) {
+        const checked_column *column = &f->checker.columns[fields.at[c].shape->column - 1];
+        types[count] = checker_column_type(&f->checker, fields.at[c].shape->column);
+        columns[count] = columns[c];
+        keys[count] = keys[c];
+        count += column->read || column->is_seen || column->uses || column->declared ||
+                 f->checker.lost_track || f->h->may_resume;
+    }
+    in->spec.count = count;
+    in->spec.types = (schema){count, types};
     return OK;
 }
 
@@ -177,6 +188,8 @@ static status check_flow(flow *f, arena *a) {
     TRY(flow_from_inputs(f));
     f->checker.strict = true;
     TRY(flow_until_steady(f));
+    for (int i = 0; i < text->output_count; i++)
+        checker_see(&f->checker, f->h->queues[f->h->outputs[i].queue].shape);
     for (int i = 0; i < text->input_count; i++)
         TRY(type_input(f, i, a));
     for (int i = 0; i < text->output_count; i++)

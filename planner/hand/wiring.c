@@ -159,7 +159,6 @@ status hand_check_wiring(by_hand *h, arena *a, failure *err) {
     TRY(check_all_read(&c));
     for (int o = 0; o < text->operator_count; o++) {
         h->operators[o].text = &text->operators[o];
-        h->operators[o].ordered = h->ordered;
         TRY(find_function(&c, &h->operators[o]));
     }
     return OK;

@@ -16,7 +16,7 @@ status def_from_text(const char *text, bool incremental, arena *a, const def_agg
     for (int i = 0; i < script.count; i++)
         defs[i] = script.statements[i]->def;
     const ast_def *last = defs[script.count - 1];
-    return def_aggregate_prepare((def_list){defs, script.count, NULL}, last->name, last->name_at,
+    return def_aggregate_prepare((def_list){defs, .count = script.count}, last->name, last->name_at,
                                  incremental, a, out, err);
 }
 
@@ -90,8 +90,9 @@ bool def_agrees_with_direct(const char *text, uint64_t seed) {
     for (int i = 0; i < def->field_count; i++)
         t.args[i] = random_field(def->fields[i].type, &t.random, &a);
     aggregate_request request = {.leave = t.leave};
-    assert_int_equal(def_aggregate_make(def, &request, &a, &t.subject), OK);
-    assert_int_equal(def_aggregate_make(prepared(text, false, &a), &request, &a, &c.direct), OK);
+    assert_int_equal(def_aggregate_make(def, &request, &a, &t.subject, &(failure){0}), OK);
+    assert_int_equal(
+        def_aggregate_make(prepared(text, false, &a), &request, &a, &c.direct, &(failure){0}), OK);
     bool incremental = def->incremental;
     if (incremental && t.leave == LEAVE_NEVER)
         assert_non_null(t.subject->combine);

@@ -45,7 +45,8 @@ static status run_over(fixture *f, const char *text, bool incremental, const voi
     const def_aggregate *def;
     const aggregate *made;
     TRY(def_from_text(text, incremental, &f->arena, &def, &f->err));
-    TRY(def_aggregate_make(def, &(aggregate_request){.leave = LEAVE_NEVER}, &f->arena, &made));
+    TRY(def_aggregate_make(def, &(aggregate_request){.leave = LEAVE_NEVER}, &f->arena, &made,
+                           &f->err));
     int64_t cells[TRIAL_ROWS] = {0};
     uint32_t rows[TRIAL_ROWS];
     memcpy(cells, numbers, count * sizeof *cells);
