@@ -8,9 +8,14 @@
 #include "functions/machine/datum.h"
 #include "functions/machine/machine.h"
 
+enum { PLAIN_WORDS = 40 };
+
 /* Start from {.arena.mem = account}. */
 typedef struct {
-    datum value; /* First. A plain value that is no text may be written here directly. */
+    union {
+        datum value;             /* A plain value that is no text may be written here directly. */
+        word plain[PLAIN_WORDS]; /* Instead, a record of such values, if it is never saved. */
+    };
     arena arena;
     size_t live;      /* Bytes of the arena after the last fresh start. */
     bool grows_text;  /* Long text has been added to. */

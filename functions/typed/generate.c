@@ -227,11 +227,23 @@ static typed generate_if(const generator *g, const code *c) {
     return (typed){ir_choose(g->ir, condition, then, otherwise), t};
 }
 
+/* Where nothing is assigned, `val a = b` needs no copy. A fold's function starts so. */
+static bool only_renames(const generator *g, const code *block, const code *c) {
+    const typing *const *slots = g->instance->slots;
+    return !block->assigns && c->kind == CODE_BIND && c->width == 1 &&
+           c->args[0]->kind == CODE_LOCAL && typings_equal(slots[c->slot], slots[c->args[0]->slot]);
+}
+
 static typed generate_block(const generator *g, const code *c) {
     typed last = {ir_block(g->ir), &typing_null};
     ir_node *block = last.node;
-    for (int i = 0; i < c->count; i++)
-        ir_add(g->ir, block, (last = generate(g, c->args[i])).node);
+    for (int i = 0; i < c->count; i++) {
+        const code *next = c->args[i];
+        if (i + 1 < c->count && only_renames(g, c, next))
+            g->slots[next->slot] = g->slots[next->args[0]->slot];
+        else
+            ir_add(g->ir, block, (last = generate(g, next)).node);
+    }
     return (typed){block, last.typing};
 }
 

@@ -52,6 +52,18 @@ static ir_node *store_of(const link *l, const generator *g, int variable, bool w
     return generator_field(g, FIRST_VARIABLE_FIELD + at);
 }
 
+/* Such a variable starts as zeros, which is null, and needs no box. */
+static bool is_plain_record(const typing *t) {
+    return t->has_parts && !t->type->refers && t->type->words <= PLAIN_WORDS;
+}
+
+static typed load_variable(const link *l, const generator *g, int variable) {
+    const typing *t = l->in->p->variables[variable];
+    ir_node *value = ir_at(g->ir, is_plain_record(t) ? t->type : &ir_any,
+                           store_of(l, g, variable, false), ir_int(g->ir, 0));
+    return is_plain_record(t) ? (typed){value, t} : typed_unbox(g, value, t);
+}
+
 /* ---- Where a function's results go ---- */
 
 /* Makes room for one more item in an output, and gives its place. */
@@ -94,7 +106,12 @@ static status run_set(machine *m, const void *data, const word *args, word *resu
 
 static ir_node *take_variable(receiver *r, const generator *g, typed x) {
     ir_module *m = g->ir;
-    ir_node *store = store_of(r->context, g, r->number, true), *boxed = typed_box(g, x);
+    const link *l = r->context;
+    const typing *t = l->in->p->variables[r->number];
+    ir_node *store = store_of(l, g, r->number, true);
+    if (is_plain_record(t))
+        return ir_assign(m, ir_at(m, t->type, store, ir_int(m, 0)), typed_convert(g, x, t).node);
+    ir_node *boxed = typed_box(g, x);
     if (x.typing->kinds < KIND_BIT(KIND_TEXT))
         return ir_assign(m, ir_at(m, &ir_any, store, ir_int(m, 0)), boxed);
     return generate_builtin(g, run_set, NULL, &ir_void,
@@ -220,11 +237,8 @@ static ir_node *generate_step(const link *l, generator *g, typed item) {
     if (wiring->inputs.count > 1)
         arguments[count++] =
             (typed){ir_int(m, l->in->port + 1), typing_of_kinds(m, KIND_BIT(KIND_INT))};
-    for (int i = 0; i < wiring->reads.count; i++) {
-        int v = wiring->reads.at[i];
-        ir_node *value = ir_at(m, &ir_any, store_of(l, g, v, false), ir_int(m, 0));
-        arguments[count++] = typed_unbox(g, value, l->in->p->variables[v]);
-    }
+    for (int i = 0; i < wiring->reads.count; i++)
+        arguments[count++] = load_variable(l, g, wiring->reads.at[i]);
     return def_deliver(g, instance_for(l), arguments, l->result);
 }
 

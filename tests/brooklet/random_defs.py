@@ -11,11 +11,12 @@ ROWS = """ts,a,b,s,unused
 6,7,-0.25,x,5
 9,2,3,12.5,6
 """
-SORTS = ["number", "text", "truth", "list", "pair", "record"]
+SORTS = ["number", "text", "truth", "list", "pair", "record", "span"]
 LITERALS = {
     "number": ["0", "1", "2", "3", "7", "0.0", "0.5", "2.0", "(0 - 3)", "3037000500"],
     "text": ['""', '"x"', '"7"', '"a literal that is not inline"'],
     "truth": ["true", "false"],
+    "span": ["{low: 0.5, high: 2.0}"],
     "list": ["[]", "[1, 2]", "[0.5]"],
     "pair": ['(1, "x")', '(0.5, "")'],
     "record": ['{n: 1, s: "x"}', '{s: "y", n: 2.5}'],
@@ -33,6 +34,7 @@ FORMS = {
         "(<list>)[<number>]",
         "(<pair>).0",
         "(<record>).n",
+        "(<span>).low",
         "least(<number>, 2)",
         "(<list> ?? []).fold(<number>, fun(u, v) = u + v)",
     ],
@@ -52,6 +54,7 @@ FORMS = {
         "(<truth> || <truth>)",
         "(!<truth>)",
     ],
+    "span": ["{low: <number>, high: 1.5}", "{low: (<number>).toF64(), high: (<number>).sqrt()}"],
     "list": ["[<number>]", "[<number>, <number>]", "(<list> + <list>)", "(<list> + [<number>])"],
     "pair": ["(<number>, <text>)", "[(<number>, <text>), <pair>][<number>]"],
     "record": [
