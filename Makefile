@@ -137,5 +137,6 @@ clean:
 	$(RM) -r $(BUILD)
 
 include packaging/install.mk
+-include $(wildcard modules/*/part.mk python/part.mk)
 -include tests/fuzz/fuzz.mk
 -include $(wildcard $(OBJECTS:.o=.d) $(SHELL_OBJECTS:.o=.d) $(BUILD)/tests/*/*.d)

@@ -39,6 +39,7 @@ for test; do
     { grep -aE '^\[  (PASSED|FAILED|SKIPPED) +\] [0-9]|[0-9] passed' "$log" || tail -n 1 "$log"; } |
         sed "s|\$|  (${test##*tests/})|"
 done
-echo "programs: $(($# - ${#failed[@]})) passed, ${#failed[@]} failed"
+skipped=$(cat "$logs"/* | sed -n 's/.* failed, \([0-9]*\) skipped.*/\1/p' | awk '{n += $1} END {print n + 0}')
+echo "programs: $(($# - ${#failed[@]})) passed, ${#failed[@]} failed; tests skipped: $skipped"
 ((${#failed[@]} == 0)) || echo "failed: ${failed[*]}"
 (($# > 0 && ${#failed[@]} == 0))

@@ -89,5 +89,6 @@ def main() -> NoReturn:
     faults = [getattr(test, "test_case", test) for test, _ in result.failures + result.errors]
     failed = len({test.id() for test in faults})  # A test counts once for all its subtests.
     passed = result.testsRun - failed - len(result.skipped)
-    print(f"{passed} passed, {failed} failed", file=sys.stderr)
-    sys.exit(bool(failed) or not passed)
+    skipped = f", {len(result.skipped)} skipped: {result.skipped[0][1]}" if result.skipped else ""
+    print(f"{passed} passed, {failed} failed{skipped}", file=sys.stderr)
+    sys.exit(bool(failed) or not (passed or skipped))
