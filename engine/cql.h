@@ -68,6 +68,8 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *            "csv", "tsv", "jsonl", "excel" and "raw" give CQL_BYTES events.
  *   threads  A number, or "all" for one for each core. The default is 1: the caller's.
  *   native   The default is "off". With "auto" or "on", the library may run `cc` as a child.
+ *   batches  A switch, off by default: results come as CQL_BATCH events, whatever the format, and
+ *            undeclared columns have the types of their first rows.
  *   stdin    A switch, off by default: whether a name in FROM may stand for standard input.
  *   stdout   A switch, off by default, for a host that prints results there: once the reader of
  *            standard output has gone, a call that waits for input stops as on CQL_ABANDON.
@@ -136,7 +138,8 @@ typedef enum {
     CQL_ROW,   /* See cql_row_*. */
     CQL_BYTES, /* See cql_bytes. They include the header, and the empty line between results. */
     CQL_IDLE,  /* There is nothing to read just now, or a checkpoint is due: flush. */
-    CQL_END    /* Follows every CQL_BEGIN, even after an error. */
+    CQL_END,   /* Follows every CQL_BEGIN, even after an error. */
+    CQL_BATCH  /* In place of CQL_ROW, under "batches": see cql_result_arrow. */
 } cql_event;
 
 /* Returns 0 to go on. Anything else abandons the query, and the call gives CQL_STOPPED. Results
@@ -246,6 +249,32 @@ cql_status cql_save(cql *db, const void **bytes, size_t *size);
 /* Call this on a handle with no standing query. Then declare the same names and register the same
  * queries, in the same order: each goes on from where it was saved, and any other is refused. */
 cql_status cql_restore(cql *db, const void *bytes, size_t size);
+
+/* ---- Apache Arrow ---- */
+
+/* The structs of Arrow's C data and stream interfaces. Any Arrow library's header defines them.
+ * docs/arrow.md lists the types. A call that is given a stream takes it over, even if it fails. */
+struct ArrowSchema;
+struct ArrowArray;
+struct ArrowArrayStream;
+
+/* Makes `name` stand for the rows, which are finished input. They are read in place, once, by the
+ * queries of one script. With several threads, a table may be released on any of them. */
+cql_status cql_bind_arrow(cql *db, const char *name, struct ArrowArrayStream *rows);
+/* As cql_push. Each declared column is found by its name. */
+cql_status cql_push_arrow(cql *db, const char *stream, struct ArrowArrayStream *rows);
+
+/* As cql_execute, but the result of the last statement that has one is left in `out`, and its query
+ * runs as the stream is read. What `explain` or a program prints is one column, `text`. Until the
+ * stream has ended or failed, each call on it counts as one on the handle; an interrupt makes it
+ * give ECANCELED. Its tables are copies, which outlast the stream and the handle. After a failure,
+ * `out` is released. */
+cql_status cql_query_arrow(cql *db, const char *text, const char *file,
+                           struct ArrowArrayStream *out);
+/* During any event of a result that has columns: its schema; and during CQL_BATCH, a copy of its
+ * rows. Either may be NULL. The caller releases them. A failure sets no message. */
+cql_status cql_result_arrow(const cql_result *result, struct ArrowSchema *schema,
+                            struct ArrowArray *table);
 
 /* ---- Watching a run ---- */
 

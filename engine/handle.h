@@ -14,6 +14,7 @@ typedef struct run run;
 typedef struct {
     cql_callback *callback;
     void *context;
+    bool takes_batches; /* CQL_BATCH, whatever the format. */
 } listener;
 
 struct cql {
@@ -42,6 +43,7 @@ struct cql {
     run **standing;
     size_t standing_count, standing_capacity;
     int last_number;
+    struct result_stream *arrow_streams; /* Those whose queries have not ended. */
 
     buffer saved;        /* What cql_save last gave. */
     arena restore_arena; /* Holds `restored`: a snapshot for each query, in order. */

@@ -319,6 +319,8 @@ static const option options[] = {
      as_switch, .offset = SETTING(watch_stdout)},
     {{"write-behind", NULL, CQL_FOR_HANDLE, .help = "let CQL_BYTES come on another thread"},
      as_switch, .offset = SETTING(write_behind)},
+    {{"batches", NULL, CQL_FOR_HANDLE, .help = "give rows a batch at a time, for Arrow"},
+     as_switch, .offset = SETTING(batches)},
     {{"last-script", NULL, CQL_FOR_HANDLE, .help = "leave a large state for the exit to free"},
      as_switch, .offset = SETTING(last_script)},
 

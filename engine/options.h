@@ -27,7 +27,7 @@ typedef struct {
     int64_t checkpoint_interval; /* The shortest, in microseconds. */
     int64_t forget;              /* In microseconds; 0 for never. */
     bool fusion, fission, reorder, share, incremental, simd, stats, use_stdin, watch_stdout;
-    bool write_behind, last_script, keep_open, allow_edits;
+    bool write_behind, last_script, batches, keep_open, allow_edits;
     bool charts; /* The format is "chart". */
     bool explain, ignore_undefs, types;
     native_mode native;

@@ -29,6 +29,7 @@ typedef struct {
      * pushes the input, and its columns must be declared or named. */
     const char *path;
     int fd;
+    struct arrow_feed *arrow; /* Instead of either. It is borrowed, and must outlive the source. */
     const declared_column *declared;
     int declared_count;
     /* Pushed input that will be complete before it is read, so not live: a table's rows. */

@@ -5,6 +5,7 @@
 #include "io/text/format.h"
 
 extern const source_class text_source, sqlite_source, pushed_source, files_source;
+extern const source_class arrow_stream_source;
 extern const text_format delimited_text, json_text, pattern_text;
 extern const text_format combined_text, syslog_text, cri_text, logfmt_text, lines_text;
 
@@ -40,6 +41,8 @@ int format_given(const source_options *o) {
 }
 
 const source_class *source_class_for(const source_options *o) {
+    if (o->arrow)
+        return &arrow_stream_source;
     if (!o->path && o->fd < 0)
         return &pushed_source;
     if (!o->is_member && path_names_many(o->path))

@@ -81,7 +81,7 @@ cql_status cql_describe(cql *db, const char *name, cql_callback *callback, void 
     script *none = script_new("", &db->mem);
     status outcome = none ? run_open(db, none, RUN_DESCRIBED, &r) : ERR_MEMORY;
     if (outcome == OK)
-        outcome = describe(r, name, (listener){callback, context});
+        outcome = describe(r, name, (listener){callback, .context = context});
     run_close(r);
     script_release(none);
     return handle_run_result(db, outcome, NULL);

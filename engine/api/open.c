@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "engine/api/arrow_out.h"
 #include "engine/api/standing.h"
 
 const char *cql_version(void) {
@@ -27,6 +28,7 @@ cql *cql_open(void) {
 
 size_t handle_close(cql *db) {
     db->notice = NULL;
+    arrow_streams_abandon_all(db);
     standing_abandon_all(db);
     catalog_free(&db->catalog);
     settings_free(&db->settings);

@@ -11,7 +11,9 @@ status program_add_result(program_job *job, const result_shape *shape, int queue
     if (!q || !(q->inputs = arena_copy(a, q->inputs, q->input_count * sizeof *q->inputs)))
         return ERR_MEMORY;
     q->queue = queue;
-    sink_options printed = {.format = shape->verbatim ? "raw" : r->plan.settings.format,
+    sink_options printed = {.format = shape->verbatim         ? "raw"
+                                      : job->to.takes_batches ? NULL
+                                                              : r->plan.settings.format,
                             .separate = r->plan.query_count > 0};
     TRY(run_set_shape(r, q, shape));
     if (job->explained)

@@ -15,11 +15,12 @@ status push_find_target(cql *db, const char *name, span at, object **out) {
         return OK;
     /* With no statement to blame, the fault is in an argument. */
     status code = at.source ? ERR_QUERY : ERR_USAGE;
-    if (!o.path && !o.declared) {
+    if (!o.path && !o.arrow && !o.declared) {
         catalog_fail_missing(&db->catalog, "stream or table", name, at, &db->err);
         return code;
     }
     const char *why = o.path                     ? "it reads a file"
+                      : o.arrow                  ? "it is bound to an Arrow stream"
                       : object_query(o.declared) ? "it is a query"
                                                  : "it has no columns";
     fail_at(&db->err, code, at, "cannot add rows to \"%s\", because %s", name, why);
@@ -27,20 +28,29 @@ status push_find_target(cql *db, const char *name, span at, object **out) {
                      "Rows go into a table or a stream with columns and no source.");
 }
 
-static status push_and_pause(source *s, void *part, failure *err) {
-    TRY(part_push(part, s, err));
+static status push_and_pause(source *s, void *context, failure *err) {
+    const ring *parts = context;
+    for (size_t i = 0; i < parts->count; i++)
+        TRY(part_push(batch_queue_at(parts, i), s, err));
     source_push_pause(s);
+    return OK;
+}
+
+status push_parts(cql *db, object *o, const ring *parts) {
+    bool taken = false;
+    status outcome = standing_apply(db, o, push_and_pause, (void *)parts, &taken);
+    if (taken)
+        return outcome;
+    o->version++;
+    for (size_t i = 0; i < parts->count; i++)
+        TRY(store_add(&o->rows, batch_queue_at(parts, i)));
     return OK;
 }
 
 /* Takes over `part`, and adds it if it was `filled` in. */
 static status add_part(cql *db, object *o, batch *part, status filled) {
-    bool taken = false;
-    status outcome = filled == OK ? standing_apply(db, o, push_and_pause, part, &taken) : filled;
-    if (filled == OK && !taken) {
-        outcome = store_add(&o->rows, part);
-        o->version++;
-    }
+    ring one = {(uint64_t *)&part, .count = 1, .capacity = 1};
+    status outcome = filled == OK ? push_parts(db, o, &one) : filled;
     batch_release(part);
     return outcome;
 }
@@ -106,6 +116,21 @@ static status store_value(cql *db, batch *b, const object *o, int c, size_t row,
     }
     TRY(value_keep(&converted, &b->arena));
     vector_set(column, row, &converted);
+    return OK;
+}
+
+status push_fill_column(cql *db, batch *b, const object *o, int c, const vector *values) {
+    vector *column = &b->columns[c];
+    TRY(vector_alloc(column, o->columns[c].type, b->rows, &b->arena));
+    if (values->type == column->type) {
+        memcpy(column->data, values->data, b->rows * type_width(column->type));
+        column->valid = values->valid;
+        return vector_keep(column, b->rows, &b->arena);
+    }
+    for (size_t row = 0; row < b->rows; row++) {
+        value x = vector_get(values, row);
+        TRY(store_value(db, b, o, c, row, &x, (span){0}));
+    }
     return OK;
 }
 

@@ -3,6 +3,8 @@
  * Queries are planned one by one into a pending run, which starts when the script ends, so that
  * they share one pass. It starts earlier only if a statement needs what it writes or prints. A
  * query that reads no file has nothing to share, and runs at once unless others are pending. */
+#include "engine/api/statements.h"
+
 #include <strings.h>
 
 #include "core/paths.h"
@@ -23,6 +25,7 @@ typedef struct {
     int position;   /* Of the statement at hand. */
     arena scratch;  /* For that statement. */
     run *pending;
+    run **last;   /* If it is set, the last run is left there once it has started. */
     bool ending;  /* The pending run is the last. */
     bool printed; /* A result has been begun, so the next is set off from it. */
     bool holds;   /* Under cql_execute, a result waits for inserts, and later ones for it. */
@@ -33,6 +36,10 @@ static status run_pending(session *s) {
     s->pending = NULL;
     status outcome = OK;
     if (r && r->plan.query_count && (outcome = run_start(r)) == OK) {
+        if (s->ending && s->last) {
+            *s->last = r;
+            return OK;
+        }
         outcome = run_to_end(r);
         r->keeps_memory = outcome == OK && s->ending && s->db->settings.last_script &&
                           !s->db->standing_count && s->db->mem.used > WORTH_KEEPING;
@@ -130,7 +137,7 @@ static status weigh_query(session *s, const ast_query *query, query_traits *trai
 
 static status choose_destination(const session *s, const ast_statement *statement,
                                  sink_options *options) {
-    *options = (sink_options){.format = s->db->settings.format};
+    *options = (sink_options){.format = s->to.takes_batches ? NULL : s->db->settings.format};
     if (statement->kind != STATEMENT_COPY)
         return OK;
     if (statement->to_program || !path_is_stdin(statement->path))
@@ -185,6 +192,8 @@ static status execute_query(session *s, const ast_statement *statement) {
     TRY(sink_choose_use(&options, &traits.use, &s->db->err));
     if (statement->kind == STATEMENT_QUERY && s->db->settings.charts && !s->db->settings.state)
         traits.use = USE_CHART; /* Not with state, which must load under any format. */
+    if (statement->kind == STATEMENT_QUERY && s->to.takes_batches)
+        traits.use = USE_TABLE;
     if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
     bool rewrites = s->pending && options.path &&
@@ -221,7 +230,7 @@ static status execute_explain(session *s, const ast_statement *statement) {
         TRY(run_pending(s));
     run *r = NULL;
     buffer text = {.mem = &s->db->mem};
-    if (s->printed && s->db->settings.format)
+    if (s->printed && s->db->settings.format && !s->to.takes_batches)
         buffer_puts(&text, "\n");
     s->printed = true;
     status outcome = run_open(s->db, s->script, RUN_PLAIN, &r);
@@ -290,10 +299,20 @@ static status wind_up(session *s, status outcome) {
         return outcome;
     }
     failure fault = db->err;
+    s->last = NULL;
     db->err.message[0] = '\0';
     TRY(run_pending(s));
     db->err = fault;
     return outcome;
+}
+
+/* -1 if none does. */
+static int last_that_prints(const script *in) {
+    int i = in->count - 1;
+    while (i >= 0 && in->statements[i]->kind != STATEMENT_QUERY &&
+           in->statements[i]->kind != STATEMENT_EXPLAIN)
+        i--;
+    return i;
 }
 
 static status execute_statements(session *s) {
@@ -305,7 +324,10 @@ static status execute_statements(session *s) {
         return parsed;
     /* State belongs to a whole script, so it must not meet part of one. */
     int count = parsed != OK && db->settings.state ? 0 : s->script->count;
+    cql_callback *callback = s->to.callback;
+    int heard = s->last ? last_that_prints(s->script) : -1;
     for (; s->position < count && outcome == OK && !db->interrupted; s->position++) {
+        s->to.callback = !s->last || s->position == heard ? callback : NULL;
         outcome = execute_statement(s, s->script->statements[s->position]);
         arena_free(&s->scratch);
     }
@@ -316,29 +338,34 @@ static status execute_statements(session *s) {
     return wind_up(s, outcome);
 }
 
-static cql_status execute(cql *db, const char *text, const char *file, listener to,
-                          bool registers) {
-    session s = {db, script_new(text, &db->mem), to, registers, .scratch.mem = &db->mem};
+static status execute(session *s, const char *text, const char *file) {
+    cql *db = s->db;
+    s->scratch.mem = &db->mem;
+    s->to.takes_batches |= db->settings.batches;
     int last_number = db->last_number;
     status outcome = ERR_MEMORY;
     const language *l = program_language(text, file);
-    if (s.script)
-        outcome = l ? program_execute(db, s.script, file, l, to) : execute_statements(&s);
-    if (!registers)
+    if ((s->script = script_new(text, &db->mem)))
+        outcome = l ? program_execute(db, s->script, file, l, s->to) : execute_statements(s);
+    if (!s->registers)
         outcome = standing_conclude(db, last_number, outcome);
-    script_release(s.script);
+    script_release(s->script);
     /* Input that ends before its first line leaves nothing to plan. */
-    if (outcome == ERR_STOPPED && db->interrupted && !db->abandoned)
-        outcome = OK;
-    return handle_run_result(db, outcome, file);
+    return outcome == ERR_STOPPED && db->interrupted && !db->abandoned ? OK : outcome;
+}
+
+status statements_begin(cql *db, const char *text, const char *file, listener to, run **last) {
+    return execute(&(session){db, .to = to, .last = last}, text, file);
 }
 
 cql_status cql_execute(cql *db, const char *text, const char *file, cql_callback *callback,
                        void *context) {
-    return execute(db, text, file, (listener){callback, context}, false);
+    session s = {db, .to = {callback, .context = context}};
+    return handle_run_result(db, execute(&s, text, file), file);
 }
 
 cql_status cql_register(cql *db, const char *text, const char *file, cql_callback *callback,
                         void *context) {
-    return execute(db, text, file, (listener){callback, context}, true);
+    session s = {db, .to = {callback, .context = context}, .registers = true};
+    return handle_run_result(db, execute(&s, text, file), file);
 }

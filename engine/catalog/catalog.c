@@ -4,6 +4,7 @@
 
 #include "core/paths.h"
 #include "engine/options.h"
+#include "io/arrow/feed.h"
 
 enum { MAX_DECLARED_COLUMNS = 4096 };
 
@@ -25,6 +26,8 @@ static void object_release(void *released) {
     object *o = released;
     if (--o->references)
         return;
+    if (o->arrow)
+        arrow_feed_close(o->arrow);
     store_free(&o->rows);
     buffer_free(&o->half_line);
     arena_free(&o->arena);
@@ -100,6 +103,19 @@ status catalog_bind(catalog *c, const char *name, const char *path, failure *err
     o->path = arena_strndup(&o->arena, path, strlen(path));
     o->name = name ? arena_strndup(&o->arena, name, strlen(name)) : path_stem(path, &o->arena);
     return enter(c, o, o->path && o->name ? OK : ERR_MEMORY);
+}
+
+status catalog_bind_arrow(catalog *c, const char *name, struct ArrowArrayStream *rows,
+                          failure *err) {
+    object *o = name && *name ? object_new(c->mem) : NULL;
+    status filled = ERR_MEMORY;
+    if (o && (o->name = arena_strndup(&o->arena, name, strlen(name))) &&
+        (o->arrow = ARENA_NEW(&o->arena, arrow_feed)))
+        filled = arrow_feed_open(o->arrow, rows, name, c->mem, err);
+    ARROW_RELEASE(rows);
+    if (!name || !*name)
+        return fail(err, ERR_USAGE, "an input needs a name");
+    return o ? enter(c, o, filled) : ERR_MEMORY;
 }
 
 status object_configure(const object *o, source_options *options, failure *err) {

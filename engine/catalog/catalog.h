@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     const ast_statement *created; /* NULL for a bound input. */
     const char *path;             /* "-" for standard input; NULL if there is no source. */
+    struct arrow_feed *arrow;     /* Instead, for an input that is the host's Arrow stream. */
     declared_column *columns;
     int column_count;
     /* With no source: the rows, a count of additions to them, and a half-written CSV line. */
@@ -34,6 +35,9 @@ typedef struct {
 void catalog_free(catalog *c);
 
 status catalog_bind(catalog *c, const char *name, const char *path, failure *err);
+struct ArrowArrayStream;
+status catalog_bind_arrow(catalog *c, const char *name, struct ArrowArrayStream *rows,
+                          failure *err);
 status catalog_create(catalog *c, script *from, const ast_statement *create, failure *err);
 status catalog_drop(catalog *c, const ast_statement *drop, failure *err);
 status catalog_define(catalog *c, script *from, const ast_def *def, failure *err);

@@ -13,7 +13,7 @@
 enum { PEEK_MILLIS = 100, PEEK_BYTES = 1 << 20 };
 
 static bool is_same_input(const run_input *in, const char *name, bool is_path, const location *o) {
-    if (in->location.declared != o->declared)
+    if (in->location.declared != o->declared || in->location.arrow != o->arrow)
         return false;
     if (o->pushed)
         return in->open_ended || in->version == o->declared->version;
@@ -78,6 +78,11 @@ static status peek_into_stdin(run *r, source_options *options) {
 /* Says where the input's bytes or rows are. */
 static status place(run *r, run_input *in, span at, source_options *options) {
     const char *path = in->location.path;
+    if (in->location.arrow) {
+        options->arrow = in->location.arrow->arrow;
+        options->resumable = r->plan.kind == RUN_CHECKPOINTED;
+        return object_keep(in->location.arrow, &r->plan.arena);
+    }
     if (in->location.pushed) {
         in->open_ended = r->plan.takes_pushes && object_is(in->location.declared, OBJECT_STREAM);
         in->version = in->location.declared->version;
@@ -134,7 +139,7 @@ static status open_input(run *r, const char *written, bool is_path, const locati
 }
 
 static bool names_fifo(const char *path) {
-    return !path_is_stdin(path) && path_is_fifo(path);
+    return path && !path_is_stdin(path) && path_is_fifo(path);
 }
 
 /* One process may write to several FIFOs, and open them all before it writes to any. */

@@ -13,13 +13,13 @@ location location_of(const cql *db, const char *name, bool is_path) {
         return (location){.path = name};
     object *declared = catalog_declared(&db->catalog, name);
     if (declared && (declared->path || object_query(declared)))
-        return (location){declared, declared->path, false};
-    const object *bound = catalog_bound(&db->catalog, name);
+        return (location){declared, .path = declared->path};
+    object *bound = catalog_bound(&db->catalog, name);
     if (bound && !(declared && declared->version))
-        return (location){declared, bound->path, false};
+        return (location){declared, bound->path, false, bound->arrow ? bound : NULL};
     if (db->settings.use_stdin && strcasecmp(name, "stdin") == 0)
-        return (location){declared, "-", false};
-    return (location){declared, NULL, declared && declared->column_count};
+        return (location){declared, .path = "-"};
+    return (location){declared, .pushed = declared && declared->column_count};
 }
 
 status location_options(cql *db, const location *o, source_options *out) {

@@ -8,6 +8,7 @@ typedef struct {
     object *declared; /* May be NULL. */
     const char *path; /* "-" for standard input. */
     bool pushed;      /* Its rows are inserted or pushed. */
+    object *arrow;    /* The bound input, if it is an Arrow stream. */
 } location;
 
 /* What the catalog alone says. With no path, no query and not `pushed`, the name is *free*. A
@@ -15,7 +16,7 @@ typedef struct {
 location location_of(const cql *db, const char *name, bool is_path);
 
 static inline bool location_is_free(const location *o) {
-    return !o->path && !o->pushed && !object_query(o->declared);
+    return !o->path && !o->pushed && !o->arrow && !object_query(o->declared);
 }
 
 /* Finds the path for a free name that `in` uses, or fails. The path may live in `a`. */

@@ -18,6 +18,7 @@ status result_init(cql_result *result, const result_shape *shape, int standing, 
                   shape->show_op, shape->timed, shape->live, standing, shape->order_count,
                   shape->windowed,
                   shape->slide ? (double)shape->slide / (double)shape->scale.per_number : 0},
+        .planned = shape,
         .columns = ARENA_ARRAY(a, cql_column, count + 1),
         .scale = shape->scale,
         .zone = shape->zone,
@@ -66,8 +67,9 @@ status result_take(void *context, batch *rows, failure *err) {
     cql_result *result = context;
     status outcome = OK;
     result->rows = rows;
-    for (result->row = 0; result->row < rows->rows && outcome == OK; result->row++)
-        outcome = announce(result, CQL_ROW);
+    for (result->row = 0; result->row < rows->rows && outcome == OK;
+         result->row += result->to.takes_batches ? rows->rows : 1)
+        outcome = announce(result, result->to.takes_batches ? CQL_BATCH : CQL_ROW);
     result->rows = NULL;
     return outcome;
 }

@@ -6,7 +6,8 @@
 struct cql_result {
     listener to;
     cql_shape shape;
-    cql_column *columns; /* The time's comes first. */
+    const result_shape *planned; /* NULL for the text of an `explain`. */
+    cql_column *columns;         /* The time's comes first. */
     time_scale scale;
     const time_zone *zone;
     char *printed; /* Room for the text of each column's value. */

@@ -206,8 +206,9 @@ status runs_wait(cql *db, run *const *runs, size_t count, int fd, int64_t deadli
     return OK;
 }
 
-status run_to_end(run *r) {
+status run_until(run *r, const bool *pauses) {
     cql *db = r->plan.db;
+    r->is_paused = false;
     while (!scheduler_is_done(&r->scheduler)) {
         if (db->abandoned)
             return ERR_STOPPED;
@@ -220,10 +221,16 @@ status run_to_end(run *r) {
         TRY(scheduler_turn(&r->scheduler, &busy));
         if (!busy && scheduler_is_held(&r->scheduler) && !scheduler_is_done(&r->scheduler))
             return scheduler_suspend(&r->scheduler);
+        if ((r->is_paused = *pauses && !scheduler_is_done(&r->scheduler)))
+            return OK;
         if (!busy && !scheduler_is_done(&r->scheduler))
             TRY(runs_wait(db, &r, 1, -1, TIME_NEVER, &woken));
     }
     return OK;
+}
+
+status run_to_end(run *r) {
+    return run_until(r, &(bool){false});
 }
 
 status run_explain(run *r, ast_explain how, buffer *text) {

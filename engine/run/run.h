@@ -13,8 +13,9 @@ struct run {
     run_plan plan;
     scheduler scheduler;
     checkpointer checkpointer;
-    int number;        /* Of a standing query, */
-    const char *text;  /* and its text. */
+    int number;       /* Of a standing query, */
+    const char *text; /* and its text. */
+    bool is_paused;
     bool keeps_memory; /* The host is about to exit, so the operators' state is not freed. */
     struct {
         bool due; /* The run has started, and the "stats" option is on. */
@@ -26,6 +27,8 @@ struct run {
 status run_open(cql *db, script *from, run_kind kind, run **out);
 status run_start(run *r);
 status run_to_end(run *r);
+/* The same, but it returns early, with `is_paused`, once a result's listener has set the flag. */
+status run_until(run *r, const bool *pauses);
 /* In place of those two: prints the program, or runs it for its profile. */
 status run_explain(run *r, ast_explain how, buffer *text);
 /* Closes the executor and the sinks, and gives CQL_END for a result that is still open. */

@@ -1,6 +1,7 @@
 /* attach.c: attaching a query to a source: its scan_plan, and the operators that follow it. */
 #include <inttypes.h>
 
+#include "io/arrow/columns.h"
 #include "io/scan/member.h"
 #include "io/scan/operators.h"
 #include "io/source/class.h"
@@ -95,6 +96,16 @@ static status add_range(scan_plan *r, failure *err) {
         return OK;
     }
     plan_set_range(r);
+    return OK;
+}
+
+static status check_readable(const source *s, const scan_spec *spec, failure *err) {
+    for (int i = 0; i < spec->count; i++) {
+        const input_field *f =
+            field_of_column(&s->schema, spec->columns[i] % s->schema.column_count);
+        if (f->unreadable)
+            return arrow_refuse(s->report.label, f->name, f->unreadable, err);
+    }
     return OK;
 }
 
@@ -251,6 +262,7 @@ static void mention_skipped_table(const source *s, const scan_plan *r) {
 }
 
 status source_add_scan(source *s, const scan_spec *spec, program *p, int *queue, failure *err) {
+    TRY(check_readable(s, spec, err));
     for (int i = 0; s->class->is_pushed && i < spec->count; i++) {
         const source_column *column = &s->schema.columns[spec->columns[i] % s->schema.column_count];
         if (column->declared && column->type != spec->types.types[i])

@@ -28,8 +28,9 @@ typedef struct {
     bool like_instants;       /* The numbers could count from 1970. Nor is this. */
     /* Of the first rows' values, if most are numbers and yet it is text. Nor are these. */
     int numbers, others;
-    bool searched;   /* Later rows have been searched for its values. Nor is this. */
-    bool steps_back; /* The first rows are out of order by it. Nor is this. */
+    const char *unreadable; /* What it is, if cql has no type for that. Nor is this. */
+    bool searched;          /* Later rows have been searched for its values. Nor is this. */
+    bool steps_back;        /* The first rows are out of order by it. Nor is this. */
 } input_field;
 
 typedef struct {

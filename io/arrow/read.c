@@ -1,0 +1,417 @@
+/* read.c: a stretch of one Arrow column as a vector.
+ *
+ * 64-bit numbers and timestamps with no NULLs are used where they lie, and so are the bytes of
+ * text. Kernels may load ARENA_PADDING bytes past a value, so what is that near the end of its
+ * buffer is copied. A NULL's slot may hold anything in Arrow, and is never trusted. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/number/float_text.h"
+#include "io/arrow/columns.h"
+#include "io/bytes/utf8_check.h"
+#include "io/schema/conversion.h"
+
+/* Rows of one array. */
+typedef struct {
+    const arrow_column *column;
+    const struct ArrowArray *array;
+    int64_t first; /* In its buffers, so past its offset. */
+    uint32_t rows;
+    const int64_t *picks; /* For a dictionary's values: the places instead, from `first`. */
+    arena *arena;
+    arrow_values *out;
+} stretch;
+
+static inline int64_t place_of(const stretch *s, uint32_t row) {
+    return s->first + (s->picks ? s->picks[row] : row);
+}
+
+static inline bool bit_at(const void *bits, int64_t place) {
+    return ((const uint8_t *)bits)[place >> 3] >> (place & 7) & 1;
+}
+
+static inline bool is_absent(const stretch *s, uint32_t row) {
+    return s->out->values.valid && !s->out->values.valid[row];
+}
+
+static status set_null(const stretch *s, uint32_t row) {
+    TRY(vector_allow_nulls(&s->out->values, s->rows, s->arena));
+    vector_set(&s->out->values, row, &(value){.null = true});
+    return OK;
+}
+
+static status set_unfit(const stretch *s, uint32_t row) {
+    if (!s->out->unfit && !(s->out->unfit = arena_zalloc(s->arena, s->rows)))
+        return ERR_MEMORY;
+    s->out->unfit[row] = 1;
+    return set_null(s, row);
+}
+
+/* A row is NULL if it is so in any struct around it. */
+static status read_validity(const stretch *s) {
+    vector *v = &s->out->values;
+    const void *bits = s->array->null_count && s->array->n_buffers ? s->array->buffers[0] : NULL;
+    if (!bits)
+        return OK;
+    TRY(vector_allow_nulls(v, s->rows, s->arena));
+    for (uint32_t row = 0; row < s->rows; row++)
+        v->valid[row] = v->valid[row] && bit_at(bits, place_of(s, row));
+    v->valid = memchr(v->valid, 0, s->rows) ? v->valid : NULL;
+    return OK;
+}
+
+static status allocate(const stretch *s) {
+    vector *v = &s->out->values;
+    v->data = arena_alloc(s->arena, s->rows * type_width(v->type));
+    return v->data ? OK : ERR_MEMORY;
+}
+
+/* ---- Integers ---- */
+
+ALWAYS_INLINE int64_t load_integer(const char *data, int64_t place, int width, bool is_signed) {
+    int unused = 64 - 8 * width;
+    uint64_t bits = load_bytes(data + place * width, (size_t)width);
+    return is_signed ? (int64_t)(bits << unused) >> unused : (int64_t)bits;
+}
+
+ALWAYS_INLINE void widen_as(const stretch *s, int64_t *restrict out, int width, bool is_signed) {
+    const char *data = s->array->buffers[1];
+    const int64_t first = s->first;
+    if (!s->picks && !s->out->values.valid)
+        for (size_t row = 0, rows = s->rows; row < rows; row++)
+            out[row] = load_integer(data, first + (int64_t)row, width, is_signed);
+    else
+        for (uint32_t row = 0; row < s->rows; row++)
+            out[row] =
+                is_absent(s, row) ? 0 : load_integer(data, place_of(s, row), width, is_signed);
+}
+
+/* Also the bits of reals. A NULL gives 0. */
+static void widen(const stretch *s, arrow_cells cells, int64_t *out) {
+    bool is_signed = cells.layout == LAYOUT_SIGNED;
+    switch (cells.width) {
+    case 1: widen_as(s, out, 1, is_signed); break;
+    case 2: widen_as(s, out, 2, is_signed); break;
+    case 4: is_signed ? widen_as(s, out, 4, true) : widen_as(s, out, 4, false); break;
+    default: widen_as(s, out, 8, false);
+    }
+}
+
+/* The column's words, if they can be used in place. */
+static const int64_t *words_in_place(const stretch *s) {
+    const char *words = (const char *)s->array->buffers[1] + s->first * s->column->cells.width;
+    int64_t after = s->array->offset + s->array->length - s->first - s->rows;
+    bool fits = s->column->cells.width == 8 && !s->picks && !s->out->values.valid &&
+                !((uintptr_t)words % 8) && after >= ARENA_PADDING / 8;
+    return fits ? (const int64_t *)words : NULL;
+}
+
+/* Whether all lie from `-bound` up to `bound`, a power of two. */
+static bool are_within(const int64_t *x, size_t rows, uint64_t bound) {
+    uint64_t bits = 0;
+    for (size_t row = 0; row < rows; row++)
+        bits |= (uint64_t)x[row] + bound;
+    return bits < 2 * bound;
+}
+
+static status read_integers(const stretch *s) {
+    const arrow_column *c = s->column;
+    vector *v = &s->out->values;
+    bool is_time = type_is_timestamp(c->type);
+    bool may_be_unfit = is_time || (c->cells.layout == LAYOUT_UNSIGNED && c->cells.width == 8);
+    const int64_t *words = c->factor == 1 ? words_in_place(s) : NULL;
+    if (words && (!may_be_unfit || (is_time && are_within(words, s->rows, TIME_RANGE / 2)))) {
+        v->data = (void *)words;
+        return OK;
+    }
+    TRY(allocate(s));
+    widen(s, c->cells, v->i64);
+    int64_t most = is_time ? (TIME_RANGE - 1) / c->factor : INT64_MAX, least = is_time ? -most : 0;
+    for (uint32_t row = 0; may_be_unfit && row < s->rows; row++) {
+        if (UNLIKELY(v->i64[row] < least || v->i64[row] > most))
+            TRY(set_unfit(s, row));
+        v->i64[row] *= c->factor;
+    }
+    return OK;
+}
+
+static status read_bits(const stretch *s) {
+    TRY(allocate(s));
+    for (uint32_t row = 0; row < s->rows; row++)
+        s->out->values.i64[row] =
+            !is_absent(s, row) && bit_at(s->array->buffers[1], place_of(s, row));
+    return OK;
+}
+
+/* ---- Reals ---- */
+
+static double real_of_text(const char *text, int length) {
+    double x;
+    real_from_prefix(text, text + length, &x);
+    return x;
+}
+
+/* The nearest real to digits * 10^exponent. If both factors are exact, so is one operation. */
+static double real_of_decimal(uint64_t digits, int exponent) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    char text[48];
+    if (digits >> 53 || abs(exponent) >= (int)COUNT_OF(powers))
+        return real_of_text(
+            text, snprintf(text, sizeof text, "%llue%d", (unsigned long long)digits, exponent));
+    return exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
+}
+
+/* A float is read as it is printed, so 0.1 stays 0.1, as it does in the same table's CSV. */
+static double real_of_single(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    if (x == 0 || !isfinite(x))
+        return x;
+    decimal shortest = shortest_single(fabsf(x));
+    return copysign(real_of_decimal(shortest.digits, shortest.exponent), x);
+}
+
+static double real_of_half(uint32_t bits) {
+    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static bool has_nan(const double *x, size_t rows) {
+    double found = 0;
+    for (size_t row = 0; row < rows; row++)
+        found = x[row] != x[row] ? 1 : found;
+    return found != 0;
+}
+
+/* NaN is NULL. */
+static status read_reals(const stretch *s) {
+    vector *v = &s->out->values;
+    int width = s->column->cells.width;
+    const int64_t *words = words_in_place(s);
+    if (words && !has_nan((const double *)words, s->rows)) {
+        v->data = (void *)words;
+        return OK;
+    }
+    TRY(allocate(s));
+    widen(s, s->column->cells, v->i64);
+    for (uint32_t row = 0; row < s->rows; row++) {
+        if (width < 8)
+            v->f64[row] = (width == 4 ? real_of_single : real_of_half)((uint32_t)v->i64[row]);
+        if (UNLIKELY(isnan(v->f64[row])))
+            TRY(set_null(s, row));
+    }
+    return OK;
+}
+
+/* ---- Decimals: two's complement, of up to 256 bits ---- */
+
+enum { LIMBS = 4 };
+
+/* Gives its size in `limbs`, and whether it is negative. */
+static bool load_decimal(const char *bytes, int width, uint64_t *limbs) {
+    bool is_negative = (signed char)bytes[width - 1] < 0, carry = true;
+    memset(limbs, is_negative ? 0xFF : 0, LIMBS * sizeof *limbs);
+    memcpy(limbs, bytes, (size_t)width);
+    for (int i = 0; is_negative && i < LIMBS; i++) {
+        limbs[i] = ~limbs[i] + carry;
+        carry &= !limbs[i];
+    }
+    return is_negative;
+}
+
+static double real_of_limbs(uint64_t *limbs, int exponent) {
+    enum { DIGITS = 78 };
+    char text[DIGITS + 16];
+    for (int digit = DIGITS; digit--;) {
+        unsigned __int128 rest = 0;
+        for (int i = LIMBS; i--; rest %= 10)
+            limbs[i] = (uint64_t)((rest = rest << 64 | limbs[i]) / 10);
+        text[digit] = (char)('0' + (int)rest);
+    }
+    return real_of_text(text,
+                        DIGITS + snprintf(text + DIGITS, sizeof text - DIGITS, "e%d", exponent));
+}
+
+static status read_decimals(const stretch *s) {
+    const arrow_column *c = s->column;
+    vector *v = &s->out->values;
+    TRY(allocate(s));
+    for (uint32_t row = 0; row < s->rows; row++) {
+        uint64_t limbs[LIMBS] = {0};
+        const char *bytes = (const char *)s->array->buffers[1] + place_of(s, row) * c->cells.width;
+        bool is_negative = !is_absent(s, row) && load_decimal(bytes, c->cells.width, limbs);
+        bool is_large = limbs[1] | limbs[2] | limbs[3];
+        if (c->scale)
+            v->f64[row] = (is_negative ? -1 : 1) * (is_large ? real_of_limbs(limbs, -c->scale)
+                                                             : real_of_decimal(*limbs, -c->scale));
+        else if (is_large || *limbs > (uint64_t)INT64_MAX + is_negative)
+            TRY(set_unfit(s, row));
+        else
+            v->i64[row] = (int64_t)(is_negative ? 0 - *limbs : *limbs);
+    }
+    return OK;
+}
+
+/* ---- Text ---- */
+
+#define HIGH_BITS UINT64_C(0x8080808080808080)
+
+/* `after` is how many bytes follow it in its buffer. `*high` gathers the bits of short texts. */
+ALWAYS_INLINE status set_text(const stretch *s, uint32_t row, const char *bytes, int64_t length,
+                              int64_t after, uint64_t *high) {
+    if (UNLIKELY(length < 0 || after < 0 || length > INT32_MAX))
+        return length > INT32_MAX ? set_unfit(s, row) : ERR_DATA;
+    text_ref *text = &s->out->values.text[row];
+    *text = text_borrow(bytes, (size_t)length);
+    if (length <= TEXT_INLINE) {
+        *high |= text->words[0] | text->words[1];
+        return OK;
+    }
+    s->out->has_bad_text |= !utf8_is_valid(bytes, (size_t)length);
+    return after < ARENA_PADDING ? text_keep(text, s->arena) : OK;
+}
+
+static void check_short_texts(const stretch *s, uint64_t high) {
+    const text_ref *text = s->out->values.text;
+    for (uint32_t row = 0; high & HIGH_BITS && row < s->rows; row++)
+        if (text[row].length <= TEXT_INLINE &&
+            (text[row].words[0] | text[row].words[1]) & HIGH_BITS)
+            s->out->has_bad_text |= !utf8_is_valid(text[row].bytes, text[row].length);
+}
+
+ALWAYS_INLINE status read_offsets(const stretch *s, int width) {
+    const char *offsets = s->array->buffers[1], *data = s->array->buffers[2];
+    int64_t size = load_integer(offsets, s->array->offset + s->array->length, width, true);
+    uint64_t high = 0;
+    TRY(allocate(s));
+    for (uint32_t row = 0; row < s->rows; row++) {
+        if (is_absent(s, row)) {
+            s->out->values.text[row] = (text_ref){.words = {0, 0}};
+            continue;
+        }
+        int64_t start = load_integer(offsets, place_of(s, row), width, true);
+        int64_t end = load_integer(offsets, place_of(s, row) + 1, width, true);
+        TRY(start >= 0 && end >= 0 && (data || !end)
+                ? set_text(s, row, data ? data + start : "", end - start, size - end, &high)
+                : ERR_DATA);
+    }
+    check_short_texts(s, high);
+    return OK;
+}
+
+/* A view is a length, and then up to 12 bytes; or four bytes, a buffer's number and an offset. The
+ * buffers follow the views, and last come their sizes. */
+static status read_views(const stretch *s) {
+    const struct ArrowArray *array = s->array;
+    int64_t buffers = array->n_buffers - 3;
+    uint64_t high = 0;
+    TRY(allocate(s));
+    for (uint32_t row = 0; row < s->rows; row++) {
+        int32_t view[4] = {0};
+        if (!is_absent(s, row))
+            memcpy(view, (const char *)array->buffers[1] + place_of(s, row) * 16, sizeof view);
+        if (view[0] <= TEXT_INLINE) {
+            TRY(set_text(s, row, (const char *)&view[1], view[0], 0, &high));
+            continue;
+        }
+        if (view[2] < 0 || view[2] >= buffers || view[3] < 0)
+            return ERR_DATA;
+        int64_t size = load_integer(array->buffers[2 + buffers], view[2], 8, true);
+        TRY(set_text(s, row, (const char *)array->buffers[2 + view[2]] + view[3], view[0],
+                     size - view[3] - view[0], &high));
+    }
+    check_short_texts(s, high);
+    return OK;
+}
+
+/* ---- Any column ---- */
+
+static bool has_buffers(const struct ArrowArray *array, arrow_layout layout) {
+    int wanted = layout >= LAYOUT_OFFSETS ? 3 : 2;
+    return array->n_buffers >= wanted && array->buffers[1];
+}
+
+static status read_nulls(const stretch *s) {
+    vector *v = &s->out->values;
+    v->data = arena_zalloc(s->arena, s->rows * sizeof(text_ref));
+    v->valid = arena_zalloc(s->arena, s->rows);
+    return v->data && v->valid ? OK : ERR_MEMORY;
+}
+
+static status read_values(const stretch *s) {
+    arrow_cells cells = s->column->cells;
+    if (cells.layout == LAYOUT_NULL || !s->array->length || !s->rows)
+        return read_nulls(s);
+    TRY(has_buffers(s->array, cells.layout) ? read_validity(s) : ERR_DATA);
+    switch (cells.layout) {
+    case LAYOUT_BITS: return read_bits(s);
+    case LAYOUT_REAL: return read_reals(s);
+    case LAYOUT_DECIMAL: return read_decimals(s);
+    case LAYOUT_OFFSETS: return cells.width == 4 ? read_offsets(s, 4) : read_offsets(s, 8);
+    case LAYOUT_VIEWS: return read_views(s);
+    default: return read_integers(s);
+    }
+}
+
+/* A small dictionary is converted whole, once, and its values are then picked. */
+static status pick_converted(const stretch *s, const stretch *entries) {
+    arrow_values all = {.values.type = s->column->type};
+    stretch whole = *entries;
+    whole.picks = NULL;
+    whole.rows = (uint32_t)entries->array->length;
+    whole.out = &all;
+    TRY(read_values(&whole));
+    if (all.values.valid || all.has_bad_text)
+        return read_values(entries);
+    TRY(allocate(s));
+    vector *v = &s->out->values;
+    for (uint32_t row = 0; row < s->rows; row++)
+        v->text[row] =
+            is_absent(s, row) ? (text_ref){.words = {0, 0}} : all.values.text[entries->picks[row]];
+    return OK;
+}
+
+static status read_dictionary(const stretch *s) {
+    const struct ArrowArray *dictionary = s->array->dictionary;
+    int64_t *picks = ARENA_ARRAY(s->arena, int64_t, s->rows);
+    if (!dictionary || !has_buffers(s->array, LAYOUT_SIGNED) || !picks)
+        return picks ? ERR_DATA : ERR_MEMORY;
+    TRY(read_validity(s));
+    widen(s, s->column->indices, picks);
+    for (uint32_t row = 0; row < s->rows; row++)
+        if (UNLIKELY((uint64_t)picks[row] >= (uint64_t)dictionary->length) && !is_absent(s, row))
+            return ERR_DATA;
+    stretch entries = {s->column, dictionary, dictionary->offset, s->rows, picks, s->arena, s->out};
+    bool is_small = type_is_text(s->column->type) && dictionary->length <= s->rows / 2;
+    return is_small ? pick_converted(s, &entries) : read_values(&entries);
+}
+
+static status read_column(stretch *s) {
+    const arrow_column *c = s->column;
+    for (int level = 0; level < c->depth; level++) {
+        if (c->path[level] >= s->array->n_children)
+            return ERR_DATA;
+        TRY(read_validity(s));
+        s->array = s->array->children[c->path[level]];
+        if (s->first + s->rows > s->array->length)
+            return ERR_DATA;
+        s->first += s->array->offset;
+    }
+    return c->indices.layout && s->rows ? read_dictionary(s) : read_values(s);
+}
+
+status arrow_read(const arrow_column *column, const struct ArrowArray *table, int64_t first,
+                  uint32_t rows, arena *a, arrow_values *out, failure *err) {
+    *out = (arrow_values){.values.type = column->type};
+    status outcome =
+        read_column(&(stretch){column, table, table->offset + first, rows, NULL, a, out});
+    return outcome == ERR_DATA
+               ? fail(err, outcome, "the Arrow data of column \"%s\" is malformed", column->name)
+               : outcome;
+}
