@@ -100,6 +100,14 @@ static bool charge(memory *mem, size_t size) {
     return true;
 }
 
+bool mem_charge(memory *mem, size_t size) {
+    return charge(mem, size);
+}
+
+void mem_refund(memory *mem, size_t size) {
+    refund(mem, size);
+}
+
 static header *take_cached(memory *root, int class) {
     pthread_mutex_lock(&root->lock);
     header *block = root->cache[class];

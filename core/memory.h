@@ -40,6 +40,10 @@ void *mem_resize_lines(memory *mem, char **block, size_t kept, size_t size);
 char *mem_strdup(memory *mem, const char *text);
 void mem_free(void *block);
 
+/* Counts bytes that are held for the account but allocated elsewhere; false if they do not fit. */
+bool mem_charge(memory *mem, size_t size);
+void mem_refund(memory *mem, size_t size);
+
 /* How many items of `size` bytes an array that is full should grow to. A large block has its pages
  * from the start and is moved without a copy, so it grows by little. */
 static inline size_t mem_next_capacity(size_t capacity, size_t size) {

@@ -213,7 +213,7 @@ static const option options[] = {
      as_switch, SOURCE(from_end), .reaches = INPUT_STREAM},
     {{"columns", "A,B,C", INPUT, .help = "names for input that has no header"},
      as_text, SOURCE(columns), .reaches = INPUT_STREAM, .saved = 4},
-    {{"input-format", "csv|tsv|jsonl|sqlite|combined|syslog|logfmt|cri|lines", INPUT,
+    {{"input-format", "csv|tsv|jsonl|sqlite|parquet|arrow|combined|syslog|logfmt|cri|lines", INPUT,
       .help = "the default follows from the content"},
      as_input_format, SOURCE(input_format), .reaches = FILES, .saved = 6},
     {{"delimiter", "C|tab", INPUT, .help = "the character between fields"},
@@ -324,7 +324,7 @@ static const option options[] = {
     {{"last-script", NULL, CQL_FOR_HANDLE, .help = "leave a large state for the exit to free"},
      as_switch, .offset = SETTING(last_script)},
 
-    {{"format", "csv|tsv|jsonl|excel|raw|sqlite|prometheus", CQL_FOR_COPY, .help = "the default follows from the extension"},
+    {{"format", "csv|tsv|jsonl|excel|raw|sqlite|parquet|arrow|prometheus", CQL_FOR_COPY, .help = "the default follows from the extension"},
      as_output_format, .offset = SINK(format)},
     {{"table", "NAME", CQL_FOR_COPY, .help = "the SQLite table to write; the default is result"},
      as_text, SINK(table), .expected = "a name"},

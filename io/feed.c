@@ -79,7 +79,7 @@ status source_narrow(source *s, source *member, const int *fields, failure *err)
     for (const scan_plan *plan = s->plans; plan; plan = plan->next)
         if (!plan_has_range(plan))
             return OK;
-    if (!s->plans || !read->class->narrow || read->position)
+    if (!s->plans || !read->class->narrow || (read->position && !read->class->is_sealed))
         return OK;
     scan_plan clock;
     TRY(plan_clock_alone(s->plans, member, fields, &read->arena, &clock, err));

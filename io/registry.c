@@ -5,7 +5,7 @@
 #include "io/text/format.h"
 
 extern const source_class text_source, sqlite_source, pushed_source, files_source;
-extern const source_class arrow_stream_source;
+extern const source_class arrow_stream_source, table_file_source;
 extern const text_format delimited_text, json_text, pattern_text;
 extern const text_format combined_text, syslog_text, cri_text, logfmt_text, lines_text;
 
@@ -20,6 +20,7 @@ const input_format input_formats[] = {
     {&text_source, &syslog_text, {"syslog"}},
     {&text_source, &logfmt_text, {"logfmt"}},
     {&text_source, &lines_text, {"lines"}},
+    {&table_file_source, NULL, {"parquet", "arrow", "feather"}},
 };
 const int input_format_count = COUNT_OF(input_formats);
 

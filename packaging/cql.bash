@@ -5,7 +5,7 @@ _cql() {
     # The generated options: make pages.
     --format) choices=( table csv tsv jsonl excel raw chart ) ;;
     --emit) choices=( auto final changes ) ;;
-    --input-format) choices=( csv tsv jsonl sqlite combined syslog logfmt cri lines ) ;;
+    --input-format) choices=( csv tsv jsonl sqlite parquet arrow combined syslog logfmt cri lines ) ;;
     --delimiter) choices=( tab ) ;;
     --time) choices=( row arrival ) ;;
     --timezone) choices=( local ) ;;

@@ -4,15 +4,36 @@
 
 const payload_kind arrow_table_payload = {"an Arrow table"};
 
+typedef struct {
+    struct ArrowArray table;
+    memory *mem;
+    size_t counted;
+} held_table;
+
 static status fail_stream(arrow_feed *f, int code, failure *err) {
     const char *why = f->stream.get_last_error(&f->stream);
+    f->error = code;
+    if (f->size_of && code == EINTR)
+        return ERR_STOPPED;
+    if (f->size_of && code == ENOMEM) {
+        fail(err, ERR_MEMORY, "out of memory while reading %s", f->label);
+        err->explains_memory = true;
+        return with_hint(err, ERR_MEMORY,
+                         "A page or a record batch is read whole. Raise --memory, unless the file "
+                         "is damaged.");
+    }
     return fail(err, code == EINVAL ? ERR_DATA : ERR_IO, "cannot read %s: %s", f->label,
                 why && *why ? why : strerror(code));
 }
 
 status arrow_feed_open(arrow_feed *f, struct ArrowArrayStream *stream, const char *label,
                        memory *mem, failure *err) {
-    *f = (arrow_feed){*stream, .arena.mem = mem};
+    return arrow_feed_open_counted(f, stream, NULL, label, mem, err);
+}
+
+status arrow_feed_open_counted(arrow_feed *f, struct ArrowArrayStream *stream, table_sizer *size_of,
+                               const char *label, memory *mem, failure *err) {
+    *f = (arrow_feed){*stream, .arena.mem = mem, .size_of = size_of};
     stream->release = NULL;
     if (!(f->label = arena_printf(&f->arena, "%s", label)))
         return ERR_MEMORY;
@@ -31,10 +52,14 @@ void arrow_feed_close(arrow_feed *f) {
     batch_queue_free(&f->tables);
     ARROW_RELEASE(&f->stream);
     arena_free(&f->arena);
+    *f = (arrow_feed){0};
 }
 
 static void release_table(void *table) {
-    ARROW_RELEASE((struct ArrowArray *)table);
+    held_table *held = table;
+    ARROW_RELEASE(&held->table);
+    if (held->counted)
+        mem_refund(held->mem, held->counted);
 }
 
 static const struct ArrowArray *table_at(const arrow_feed *f, size_t index) {
@@ -42,7 +67,8 @@ static const struct ArrowArray *table_at(const arrow_feed *f, size_t index) {
 }
 
 static status take_into(arrow_feed *f, batch *owner, failure *err) {
-    struct ArrowArray *table = ARENA_NEW(&owner->arena, struct ArrowArray);
+    held_table *held = ARENA_NEW(&owner->arena, held_table);
+    struct ArrowArray *table = (struct ArrowArray *)held;
     TRY(batch_set_payload(owner, &arrow_table_payload, table)
             ? arena_defer(&owner->arena, release_table, table)
             : ERR_MEMORY);
@@ -55,6 +81,11 @@ static status take_into(arrow_feed *f, batch *owner, failure *err) {
     f->ended = !table->release;
     if (f->ended || table->length <= 0)
         return OK;
+    size_t size = f->size_of ? f->size_of(table) : 0;
+    if (size && !mem_charge(f->arena.mem, size))
+        return fail_stream(f, ENOMEM, err);
+    held->mem = f->arena.mem;
+    held->counted = size;
     status kept = batch_queue_push(&f->tables, batch_retain(owner), f->arena.mem);
     f->is_spent |= kept != OK;
     return kept;
@@ -91,7 +122,10 @@ status arrow_feed_next(arrow_feed *f, uint32_t most, arrow_slice *out, failure *
     return OK;
 }
 
+bool arrow_feed_has_row(const arrow_feed *f) {
+    return f->tables.count > 1 || (f->tables.count && f->first < table_at(f, 0)->length);
+}
+
 bool arrow_feed_is_over(const arrow_feed *f) {
-    return f->ended &&
-           (!f->tables.count || (f->tables.count == 1 && f->first == table_at(f, 0)->length));
+    return f->ended && !arrow_feed_has_row(f);
 }

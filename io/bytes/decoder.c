@@ -18,13 +18,17 @@ static bool can_judge(const buffer *b, flow state) {
 
 static status refuse_other_packing(const decoder *in, failure *err) {
     static const struct {
-        const char *magic, *kind, *advice;
+        const char *magic;
+        size_t length;
+        const char *kind, *advice;
     } packings[] = {
-        {"\xD0\xCF\x11\xE0", "a workbook", "Save the sheet as CSV."},
-        {"PAR1\x15", "a Parquet file", "Convert it to CSV."},
+        {"\xD0\xCF\x11\xE0", 4, "a workbook", "Save the sheet as CSV."},
+        {"PAR1\x15", 5, "a Parquet file", "Give it by its path, and name no other format."},
+        {"ARROW1\0", 8, "an Arrow file", "Give it by its path, and name no other format."},
+        {"\xFF\xFF\xFF\xFF", 4, "an Arrow stream", "Give --input-format arrow."},
     };
     for (size_t i = 0; i < COUNT_OF(packings); i++)
-        if (buffer_starts_with(&in->packed, packings[i].magic, strlen(packings[i].magic)))
+        if (buffer_starts_with(&in->packed, packings[i].magic, packings[i].length))
             return with_hint(
                 err, fail(err, ERR_IO, "cannot read %s: it is %s", in->raw.label, packings[i].kind),
                 "%s", packings[i].advice);

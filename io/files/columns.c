@@ -77,9 +77,15 @@ static status merge_schema(column_union *u, source *parent, const member *m, fai
 static status describe(member_list *all, member *m, bool from_end, failure *err) {
     const source_options *o = &all->parent->options;
     status outcome = member_describe(all, m, from_end, err);
-    bool is_unfinished = (o->follow || o->kept_open) && file_age(&m->id.facts) < SETTLING_MICROS;
+    bool is_young = file_age(&m->id.facts) < SETTLING_MICROS;
+    bool is_unfinished =
+        (o->follow || o->kept_open) && (is_young || (m->open && m->open->lacks_end));
     if (!is_unfinished || (outcome != ERR_DATA && outcome != ERR_IO))
         return outcome;
+    if (!is_young && !m->is_awaited)
+        report_say(&all->parent->report, REPORT_WARNING,
+                   "%s has no end, and is left out until it has one", m->path);
+    m->is_awaited = !is_young;
     *err = (failure){0};
     m->due = false;
     buffer_free(&m->parked);

@@ -78,6 +78,7 @@ static status open_source(member_list *all, member *m, bool follow, failure *err
     options.follow = follow;
     options.parallel &= all->open_count < THREADED_MEMBERS;
     TRY(source_open(&options, &all->reporter, all->parent->mem, &m->open, err));
+    m->open->whole = all->parent;
     all->open_count++;
     return OK;
 }

@@ -29,8 +29,9 @@ typedef struct {
     bool has_lane;      /* The Sequences know it. */
     bool due;           /* It may have more to give, */
     bool queued;        /* and is waiting for its turn. */
-    bool is_quiet;  /* It has been read once more after a pause, for a record that was held back. */
-    bool has_ended; /* A last line with no line end has been given too. */
+    bool is_quiet; /* It has been read once more after a pause, for a record that was held back. */
+    bool is_awaited; /* A warning has said that it lacks its end. */
+    bool has_ended;  /* A last line with no line end has been given too. */
 } member;
 
 /* A source that chunks may still point into. */

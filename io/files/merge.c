@@ -164,7 +164,7 @@ static status start_stint(member_merge *g, member *m, failure *err) {
     TRY(open_for_reading(all, m, s->options.follow && !member_is_packed(m), err));
     m->stays_open = all->open_count <= open_limit(m);
     /* By half as much again as it has cost to find its place, so that the cost stays linear. */
-    m->stint_end = member_is_packed(m) ? m->open->position * 3 / 2 : 0;
+    m->stint_end = member_is_packed(m) || m->open->class->is_sealed ? m->open->position * 3 / 2 : 0;
     return source_narrow(s, m->open, m->fields, err);
 }
 

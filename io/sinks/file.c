@@ -228,6 +228,10 @@ static void file_close(destination *d) {
     deflateEnd(&f->zip);
 }
 
+int file_descriptor(const void *state) {
+    return ((const output_file *)state)->fd;
+}
+
 status file_replace(const sink_options *options, const buffer *text, failure *err) {
     output_file f = {0};
     destination d = {

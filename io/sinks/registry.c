@@ -16,10 +16,12 @@ static const output_format formats[] = {
     {"raw", "", {&file_sink, &raw_format}},
     {"sqlite", "sqlite sqlite3 db", {&growing_table_sink, NULL}},
     {"prometheus prom", "prom", {&prometheus_sink, NULL}},
+    {"parquet", "parquet", {&parquet_sink, NULL}},
+    {"arrow feather", "arrow feather", {&arrow_sink, NULL}},
 };
 
 /* Text under one of these names would only mislead the program that opens it. */
-static const char unsupported[] = "parquet arrow feather avro orc xlsx xls zip zst bz2 xz";
+static const char unsupported[] = "arrows avro orc xlsx xls zip zst bz2 xz";
 
 static status pass_text(destination *d, const char *bytes, size_t size, failure *err) {
     return d->options.write(d->options.context, bytes, size, err);
@@ -72,8 +74,8 @@ static status choose_format(sink_options *o, output_kind *out, failure *err) {
         return with_hint(err,
                          fail(err, ERR_QUERY, "cannot write %s: .%.*s files are not supported",
                               path, (int)length, extension),
-                         "Write .csv, .tsv, .jsonl, any of them with .gz, or a SQLite .db. For a "
-                         "spreadsheet, write .csv with (format = 'excel').");
+                         "Write .csv, .tsv, .jsonl, any of them with .gz, .parquet, .arrow, or a "
+                         "SQLite .db. For a spreadsheet, write .csv with (format = 'excel').");
     *out = kind ? *kind : formats[0].kind;
     return OK;
 }
@@ -82,6 +84,12 @@ static status choose_format(sink_options *o, output_kind *out, failure *err) {
 static const char *find_misfit(const sink_options *o, const output_kind *kind) {
     if (o->path && !*o->path)
         return o->program ? "copy needs a command" : "copy needs the name of a file";
+    bool has_footer = kind->class == &parquet_sink || kind->class == &arrow_sink;
+    if (has_footer && (!o->path || o->program))
+        return "only a file can be Parquet or Arrow";
+    if (has_footer && o->direct)
+        return "a Parquet or Arrow file cannot be resumed, as --state needs; write CSV, JSON Lines "
+               "or SQLite, and convert that";
     if (!kind->text && (!o->path || o->program))
         return "only a file can be a SQLite database or hold Prometheus metrics";
     if (o->mode != MODE_REPLACE && kind->class != &growing_table_sink &&

@@ -232,8 +232,8 @@ status sink_open(const result_shape *shape, const sink_options *options, memory 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i] && !(*texts[i] = arena_printf(a, "%s", *texts[i])))
             return ERR_MEMORY;
-    o->direct |= shape->live;
     TRY(output_kind_choose(o, &s->kind, err));
+    o->direct |= shape->live;
     if (s->kind.text)
         TRY(printer_new(shape, s->kind.text, o->delimiter, o->portable, a, &s->printer));
     if (!(s->to.state = arena_zalloc(a, s->kind.class->size)))

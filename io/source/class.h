@@ -29,6 +29,9 @@ typedef struct {
 typedef struct source_class {
     size_t size;    /* Of `state`, which starts as zeros. */
     bool is_pushed; /* The host says when input comes, so silence means nothing. */
+    /* Its files are read only once they are whole, and finding a place in one is costly. They are
+     * narrowed anew each time that they are opened. */
+    bool is_sealed;
     /* Optional. Whether an input is of this class, when no option names its format. */
     bool (*recognises)(const source_options *o);
     /* Sets `info.live` and `size`. `close` follows, even after a failure. */
@@ -70,10 +73,13 @@ struct source {
     arena arena;
     int64_t size; /* Of a file, when it was opened. */
     report report;
-    source *next; /* Of the same run. */
+    source *next;               /* Of the same run. */
+    source *whole;              /* What it is a member of, if it is one. */
+    struct worker_link *worker; /* See io/arrow/worker.h; a member uses its whole's. */
 
     /* Set by source_start or by loading, and by the planner. */
     bool started, resumed;
+    bool lacks_end; /* It could not start, as a sealed file that is not yet whole cannot. */
     input_schema schema;
     source_info info;
     bool planned_live, newly_followed;
