@@ -224,7 +224,9 @@ cql_status cql_stop(cql *db, int number);
 
 /* Lets standing queries read their files and keep their timers. It sleeps while they are idle,
  * and returns when `fd` can be read (-1 for none), after `milliseconds` (-1 for no limit), on an
- * interrupt or a signal, or when a query ends. */
+ * interrupt or a signal, or when a query ends. With CQL_UNTIL_IDLE for `milliseconds` it never
+ * sleeps, and returns once all that there is has been read and delivered. */
+enum { CQL_UNTIL_IDLE = -2 };
 cql_status cql_pump(cql *db, int fd, int milliseconds);
 
 /* The next four feed a stream that was declared with columns and no source, as `insert` does, and
@@ -271,6 +273,10 @@ cql_status cql_push_arrow(cql *db, const char *stream, struct ArrowArrayStream *
  * `out` is released. */
 cql_status cql_query_arrow(cql *db, const char *text, const char *file,
                            struct ArrowArrayStream *out);
+/* For a stream from cql_query_arrow. The first runs its query for about `milliseconds` at most, and
+ * gives whether get_next would now return at once. The second gives whether some input is live. */
+int cql_arrow_poll(struct ArrowArrayStream *stream, int milliseconds);
+int cql_arrow_is_live(const struct ArrowArrayStream *stream);
 /* During any event of a result that has columns: its schema; and during CQL_BATCH, a copy of its
  * rows. Either may be NULL. The caller releases them. A failure sets no message. */
 cql_status cql_result_arrow(const cql_result *result, struct ArrowSchema *schema,

@@ -46,7 +46,7 @@ typedef struct result_stream {
     /* A copy of the result's, which lasts as long as the stream. */
     result_shape shape;
     void *shape_memory;
-    bool has_begun;
+    bool has_begun, is_live;
     arrow_builder rows;
     waiting_table *first, **last;
     bool has_enough;
@@ -107,6 +107,7 @@ static status take_event(result_stream *s, cql_event event, const cql_result *re
                     "an Arrow stream can hold one result, and this has more");
     if (event == CQL_BEGIN) {
         s->has_begun = s->has_enough = true;
+        s->is_live = result->shape.live;
         return keep_shape(s, result);
     }
     if (event == CQL_BYTES && result->shape.kind < CQL_PLAN)
@@ -141,11 +142,14 @@ static void set_error(result_stream *s, int error, const char *message) {
     s->message = strdup(message);
 }
 
-/* Runs until there is something to give. The tables before an error are still given. */
-static cql_status advance(result_stream *s, status outcome) {
+/* Runs until there is something to give, or the deadline. The tables before an error are still
+ * given. */
+static cql_status advance(result_stream *s, status outcome, int64_t deadline) {
     cql *db = s->db;
     if (outcome == OK && s->run && !s->has_enough) {
-        outcome = run_until(s->run, &s->has_enough);
+        outcome = run_until(s->run, &s->has_enough, deadline);
+        if (outcome == OK && s->failed == OK)
+            outcome = finish_table(s);
         if (outcome != OK || !s->run->is_paused)
             end_run(s);
     }
@@ -167,7 +171,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     result_stream *s = stream->private_data;
     while (!s->first && s->run)
-        advance(s, OK);
+        advance(s, OK, TIME_NEVER);
     waiting_table *taken = s->first;
     out->release = NULL;
     if (!taken)
@@ -197,6 +201,17 @@ static void release(struct ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
+int cql_arrow_poll(struct ArrowArrayStream *stream, int milliseconds) {
+    result_stream *s = stream->private_data;
+    if (!s->first && s->run)
+        advance(s, OK, source_clock() + MAX(milliseconds, 0) * INT64_C(1000));
+    return s->first || !s->run;
+}
+
+int cql_arrow_is_live(const struct ArrowArrayStream *stream) {
+    return ((const result_stream *)stream->private_data)->is_live;
+}
+
 void arrow_streams_abandon_all(cql *db) {
     for (result_stream *s; (s = db->arrow_streams);) {
         end_run(s);
@@ -221,7 +236,7 @@ cql_status cql_query_arrow(cql *db, const char *text, const char *file,
         s->next = db->arrow_streams;
         db->arrow_streams = s;
     }
-    cql_status result = advance(s, begun);
+    cql_status result = advance(s, begun, TIME_NEVER);
     if (result != CQL_OK)
         release(out);
     return result;

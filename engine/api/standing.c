@@ -176,23 +176,23 @@ static status take_turns(cql *db, bool *any_busy) {
     return first;
 }
 
-static status pump(cql *db, int fd, int64_t deadline) {
+static status pump(cql *db, int fd, int milliseconds) {
+    int64_t deadline =
+        milliseconds < 0 ? TIME_NEVER : source_clock() + milliseconds * INT64_C(1000);
     size_t count = db->standing_count;
     for (bool woken = false; !woken && !db->interrupted;) {
         bool busy = false;
         TRY(take_turns(db, &busy));
-        if (db->standing_count < count)
+        if (milliseconds == CQL_UNTIL_IDLE ? !busy : db->standing_count < count)
             return OK;
-        TRY(runs_wait(db, db->standing, count, fd, busy ? 0 : deadline, &woken));
+        TRY(runs_wait(db, db->standing, db->standing_count, fd, busy ? 0 : deadline, &woken));
         woken |= source_clock() >= deadline;
     }
     return db->interrupted && !db->abandoned ? stop_queries(db, 0) : OK;
 }
 
 cql_status cql_pump(cql *db, int fd, int milliseconds) {
-    int64_t deadline =
-        milliseconds < 0 ? TIME_NEVER : source_clock() + milliseconds * INT64_C(1000);
-    return handle_run_result(db, pump(db, fd, deadline), NULL);
+    return handle_run_result(db, pump(db, fd, milliseconds), NULL);
 }
 
 /* The bytes are a snapshot whose parts are the queries' own snapshots. */

@@ -206,7 +206,7 @@ status runs_wait(cql *db, run *const *runs, size_t count, int fd, int64_t deadli
     return OK;
 }
 
-status run_until(run *r, const bool *pauses) {
+status run_until(run *r, const bool *pauses, int64_t deadline) {
     cql *db = r->plan.db;
     r->is_paused = false;
     while (!scheduler_is_done(&r->scheduler)) {
@@ -221,16 +221,17 @@ status run_until(run *r, const bool *pauses) {
         TRY(scheduler_turn(&r->scheduler, &busy));
         if (!busy && scheduler_is_held(&r->scheduler) && !scheduler_is_done(&r->scheduler))
             return scheduler_suspend(&r->scheduler);
-        if ((r->is_paused = *pauses && !scheduler_is_done(&r->scheduler)))
+        bool is_due = deadline != TIME_NEVER && source_clock() >= deadline;
+        if ((r->is_paused = (*pauses || is_due) && !scheduler_is_done(&r->scheduler)))
             return OK;
         if (!busy && !scheduler_is_done(&r->scheduler))
-            TRY(runs_wait(db, &r, 1, -1, TIME_NEVER, &woken));
+            TRY(runs_wait(db, &r, 1, -1, deadline, &woken));
     }
     return OK;
 }
 
 status run_to_end(run *r) {
-    return run_until(r, &(bool){false});
+    return run_until(r, &(bool){false}, TIME_NEVER);
 }
 
 status run_explain(run *r, ast_explain how, buffer *text) {

@@ -27,8 +27,9 @@ struct run {
 status run_open(cql *db, script *from, run_kind kind, run **out);
 status run_start(run *r);
 status run_to_end(run *r);
-/* The same, but it returns early, with `is_paused`, once a result's listener has set the flag. */
-status run_until(run *r, const bool *pauses);
+/* The same, but it returns early, with `is_paused`, once a result's listener has set the flag,
+ * or source_clock has reached the deadline. */
+status run_until(run *r, const bool *pauses, int64_t deadline);
 /* In place of those two: prints the program, or runs it for its profile. */
 status run_explain(run *r, ast_explain how, buffer *text);
 /* Closes the executor and the sinks, and gives CQL_END for a result that is still open. */
