@@ -1,6 +1,6 @@
 #!/bin/sh
-# dependencies.sh GROUP...: makes sure that what the groups (build, test, ci) need is there.
-# On Debian and Ubuntu it installs what is missing; elsewhere it lists it.
+# dependencies.sh [--list] GROUP...: makes sure that what the groups (build, test, ci) need is there.
+# On Debian and Ubuntu it installs what is missing; elsewhere, or after --list, it lists it.
 set -eu
 
 # Each line: group, Debian package, and a command or <header> that shows it to be installed.
@@ -30,6 +30,7 @@ test  pkg-config             pkg-config
 test  python3                python3
 ci    clang-format           clang-format
 ci    clang-tidy             clang-tidy
+ci    python3-dev            /usr/bin/python3-config
 ci    shellcheck             shellcheck
 ci    g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
 '
@@ -48,7 +49,7 @@ missing=$(echo "$NEEDS" | while read -r group package sign; do
 done)
 [ -n "$missing" ] || exit 0
 
-if [ ! -f /etc/debian_version ]; then
+if [ "$1" = --list ] || [ ! -f /etc/debian_version ]; then
     echo "Install these first (the names are Debian's):$missing" >&2
     exit 1
 fi
