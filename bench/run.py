@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from in_python import section_python
 from measure import Bench, Command, Cost, Failure, print_table
 from race import CHECKED_ROWS, our_command, race
 from shapes import PATTERNS, SHAPES, WORKLOADS
@@ -211,6 +212,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "relatives": section_relatives,
     "latency": section_latency,
     "checkpoints": section_checkpoints,
+    "python": section_python,
 }
 
 

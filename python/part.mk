@@ -43,10 +43,13 @@ $(BUILD)/python/_native.abi3.so: $(PYTHON_OBJECTS) $(OBJECTS) python/native/nati
 		-Wl,--version-script=python/native/native.map -o $@ $(filter %.o,$^) $(LIBS)
 
 # The optional modules that have been built go along: the library looks for them beside itself.
+# A file that is up to date is left alone, since a test may be using it.
 python-package: $(BUILD)/python/_native.abi3.so
-	@$(RM) -r $(PYTHON_PACKAGE) && mkdir -p $(PYTHON_PACKAGE)
-	@cp $< python/cql/*.py* python/cql/py.typed $(PYTHON_PACKAGE)
-	@for module in $(BUILD)/cql-*.so; do [ ! -e $$module ] || cp $$module $(PYTHON_PACKAGE); done
+	@mkdir -p $(PYTHON_PACKAGE)
+	@set -- $< python/cql/*.py* python/cql/py.typed $$(ls $(BUILD)/cql-*.so 2>/dev/null); \
+		for file in $(PYTHON_PACKAGE)/*; do \
+			case "$$* " in *"/$${file##*/} "*) ;; *) $(RM) -r "$$file" ;; esac; done; \
+		install -C -m 644 -t $(PYTHON_PACKAGE) "$$@"
 
 # Python cannot load what is built with a sanitizer, so its tests are then skipped.
 ifneq ($(and $(wildcard $(ARROW_PYTHON)),$(if $(findstring -fsanitize,$(CFLAGS)),,plain)),)

@@ -20,9 +20,7 @@ EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
 
 
-def zone_named(name: str) -> tzinfo | None:
-    if name[0] in "+-":
-        return datetime.strptime(name, "%z").tzinfo
+def zone_named(name: str) -> tzinfo:
     return timezone.utc if name == "UTC" else ZoneInfo(name)
 
 

@@ -99,6 +99,8 @@ bool call_end(handle *h, cql_status outcome) {
     h->is_busy = false;
     if (signalled || raised)
         cql_interrupt(h->db, CQL_CARRY_ON);
+    if (signalled && raised && PyErr_GivenExceptionMatches(raised, error_class))
+        Py_CLEAR(raised); /* It is what Ctrl-C made of an inner query. */
     if (raised)
         exception_raise(raised);
     else if (signalled && !PyErr_CheckSignals()) /* An input's Python code has had it. */
