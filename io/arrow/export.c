@@ -100,16 +100,6 @@ static status start_array(struct ArrowArray *array, int buffers, int children) {
     return OK;
 }
 
-static status start_table(arrow_builder *b) {
-    int count = count_columns(b->shape);
-    TRY(start_array(&b->table, 1, count));
-    for (int i = 0; i < count; i++) {
-        value_type type = type_of(b->shape, column_at(b->shape, i));
-        TRY(start_array(b->table.children[i], type == TYPE_NULL ? 0 : 2 + type_is_text(type), 0));
-    }
-    return OK;
-}
-
 /* Makes a buffer hold `size` bytes; NULL if there is no memory. */
 static void *reserve(struct ArrowArray *array, int which, size_t size) {
     array_memory *own = array->private_data;
@@ -122,6 +112,26 @@ static void *reserve(struct ArrowArray *array, int which, size_t size) {
         own->sizes[which] = size;
     }
     return (void *)own->buffers[which];
+}
+
+static status start_column(struct ArrowArray *array, value_type type, size_t expected) {
+    bool is_text = type_is_text(type);
+    TRY(start_array(array, type == TYPE_NULL ? 0 : 2 + is_text, 0));
+    if (!expected || type == TYPE_NULL || type == TYPE_BOOL)
+        return OK;
+    return reserve(array, VALUES, (expected + 1) * (is_text ? 4 : 8)) &&
+                   (!is_text || reserve(array, BYTES, expected * TEXT_INLINE))
+               ? OK
+               : ERR_MEMORY;
+}
+
+static status start_table(arrow_builder *b) {
+    int count = count_columns(b->shape);
+    TRY(start_array(&b->table, 1, count));
+    for (int i = 0; i < count; i++)
+        TRY(start_column(b->table.children[i], type_of(b->shape, column_at(b->shape, i)),
+                         b->expected));
+    return OK;
 }
 
 /* Bits are added in order, so those above it in its byte can be cleared. */
@@ -147,30 +157,29 @@ static status add_validity(struct ArrowArray *array, const vector *v, size_t row
     return OK;
 }
 
+/* Room for short texts is taken at once, so only a long one has to ask for more. */
 static status add_text(struct ArrowArray *array, const vector *v, size_t rows, size_t *bytes) {
-    size_t had = (size_t)array->length, added = 0;
+    size_t had = (size_t)array->length;
     int32_t *offsets = reserve(array, VALUES, (had + rows + 1) * sizeof *offsets);
     if (!offsets)
         return ERR_MEMORY;
-    size_t end = (size_t)(offsets[had] = had ? offsets[had] : 0);
-    for (size_t row = 0; row < rows; row++)
-        added += vector_is_null(v, row) ? 0 : v->text[row].length;
-    if (end + added > INT32_MAX)
-        return ERR_DATA;
-    char *data = reserve(array, BYTES, end + added + TEXT_INLINE);
-    if (!data)
-        return ERR_MEMORY;
-    for (size_t row = 0; row < rows; row++) {
-        const text_ref *text = &v->text[row];
-        size_t length = vector_is_null(v, row) ? 0 : text->length;
+    const size_t start = (size_t)(offsets[had] = had ? offsets[had] : 0);
+    const text_ref *text = v->text;
+    const uint8_t *valid = v->valid;
+    size_t end = start;
+    char *data = reserve(array, BYTES, end + rows * TEXT_INLINE);
+    for (size_t row = 0; data && row < rows; row++) {
+        size_t length = valid && !valid[row] ? 0 : text[row].length;
         if (length <= TEXT_INLINE)
-            memcpy(data + end, text->bytes, TEXT_INLINE);
-        else
-            memcpy(data + end, text->pointer, length);
+            memcpy(data + end, text[row].bytes, TEXT_INLINE);
+        else if (end + length > INT32_MAX)
+            return ERR_DATA;
+        else if ((data = reserve(array, BYTES, end + length + (rows - row) * TEXT_INLINE)))
+            memcpy(data + end, text[row].pointer, length);
         offsets[had + row + 1] = (int32_t)(end += length);
     }
-    *bytes += added;
-    return OK;
+    *bytes += end - start;
+    return !data ? ERR_MEMORY : end > INT32_MAX ? ERR_DATA : OK;
 }
 
 static status add_values(struct ArrowArray *array, const vector *v, size_t rows, size_t *bytes) {
@@ -188,8 +197,19 @@ static status add_values(struct ArrowArray *array, const vector *v, size_t rows,
     return OK;
 }
 
+static bool are_timestamps(const result_shape *shape, const batch *rows) {
+    bool all = shape->timed && type_per_second(shape->scale.type) == shape->scale.per_second;
+    for (size_t row = 0, count = all ? rows->rows : 0; row < count; row++)
+        all &= (rows->time[row] > TIME_START) & (rows->time[row] < TIME_LAST);
+    return all;
+}
+
 static status make_column(const result_shape *shape, const batch *rows, int c, arena *a,
                           vector *out) {
+    if (c == TIME_COLUMN && are_timestamps(shape, rows)) {
+        out->i64 = rows->time;
+        return OK;
+    }
     TRY(vector_alloc(out, type_of(shape, c), rows->rows, a));
     TRY(vector_allow_nulls(out, rows->rows, a));
     for (uint32_t row = 0; row < rows->rows; row++) {
@@ -235,7 +255,7 @@ status arrow_builder_add(arrow_builder *b, const batch *rows) {
 
 void arrow_builder_take(arrow_builder *b, struct ArrowArray *out) {
     *out = b->table;
-    *b = (arrow_builder){.shape = b->shape};
+    *b = (arrow_builder){.shape = b->shape, .expected = (size_t)(out->length + out->length / 8)};
 }
 
 void arrow_builder_free(arrow_builder *b) {

@@ -17,6 +17,7 @@ typedef struct {
     const result_shape *shape;
     struct ArrowArray table; /* Released while it has no rows. */
     size_t bytes;            /* Roughly, of what it holds. */
+    size_t expected;         /* Rows, going by the table before, so that buffers need not move. */
 } arrow_builder;
 
 /* Gives ERR_DATA, with no failure, if a column would pass 2 GiB of text. After any failure the

@@ -8,45 +8,8 @@
 #include <stdlib.h>
 
 #include "core/number/float_text.h"
-#include "io/arrow/columns.h"
-#include "io/bytes/utf8_check.h"
+#include "io/arrow/stretch.h"
 #include "io/schema/conversion.h"
-
-/* Rows of one array. */
-typedef struct {
-    const arrow_column *column;
-    const struct ArrowArray *array;
-    int64_t first; /* In its buffers, so past its offset. */
-    uint32_t rows;
-    const int64_t *picks; /* For a dictionary's values: the places instead, from `first`. */
-    arena *arena;
-    arrow_values *out;
-} stretch;
-
-static inline int64_t place_of(const stretch *s, uint32_t row) {
-    return s->first + (s->picks ? s->picks[row] : row);
-}
-
-static inline bool bit_at(const void *bits, int64_t place) {
-    return ((const uint8_t *)bits)[place >> 3] >> (place & 7) & 1;
-}
-
-static inline bool is_absent(const stretch *s, uint32_t row) {
-    return s->out->values.valid && !s->out->values.valid[row];
-}
-
-static status set_null(const stretch *s, uint32_t row) {
-    TRY(vector_allow_nulls(&s->out->values, s->rows, s->arena));
-    vector_set(&s->out->values, row, &(value){.null = true});
-    return OK;
-}
-
-static status set_unfit(const stretch *s, uint32_t row) {
-    if (!s->out->unfit && !(s->out->unfit = arena_zalloc(s->arena, s->rows)))
-        return ERR_MEMORY;
-    s->out->unfit[row] = 1;
-    return set_null(s, row);
-}
 
 /* A row is NULL if it is so in any struct around it. */
 static status read_validity(const stretch *s) {
@@ -61,19 +24,7 @@ static status read_validity(const stretch *s) {
     return OK;
 }
 
-static status allocate(const stretch *s) {
-    vector *v = &s->out->values;
-    v->data = arena_alloc(s->arena, s->rows * type_width(v->type));
-    return v->data ? OK : ERR_MEMORY;
-}
-
 /* ---- Integers ---- */
-
-ALWAYS_INLINE int64_t load_integer(const char *data, int64_t place, int width, bool is_signed) {
-    int unused = 64 - 8 * width;
-    uint64_t bits = load_bytes(data + place * width, (size_t)width);
-    return is_signed ? (int64_t)(bits << unused) >> unused : (int64_t)bits;
-}
 
 ALWAYS_INLINE void widen_as(const stretch *s, int64_t *restrict out, int width, bool is_signed) {
     const char *data = s->array->buffers[1];
@@ -107,12 +58,26 @@ static const int64_t *words_in_place(const stretch *s) {
     return fits ? (const int64_t *)words : NULL;
 }
 
+/* The bits that are set in any (x & mask) + addend. This is where a column first comes from memory,
+ * so it goes a cache line at a time. */
+ALWAYS_INLINE uint64_t gather_bits(const int64_t *x, size_t rows, uint64_t mask, uint64_t addend) {
+    enum { LINE = 8 };
+    uint64_t lanes[2] = {0};
+    size_t row = 0;
+    for (; row + LINE <= rows; row += LINE) {
+        prefetch_past(x + row);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LINE; i++)
+            lanes[i % 2] |= ((uint64_t)x[row + i] & mask) + addend;
+    }
+    for (; row < rows; row++)
+        lanes[0] |= ((uint64_t)x[row] & mask) + addend;
+    return lanes[0] | lanes[1];
+}
+
 /* Whether all lie from `-bound` up to `bound`, a power of two. */
 static bool are_within(const int64_t *x, size_t rows, uint64_t bound) {
-    uint64_t bits = 0;
-    for (size_t row = 0; row < rows; row++)
-        bits |= (uint64_t)x[row] + bound;
-    return bits < 2 * bound;
+    return gather_bits(x, rows, UINT64_MAX, bound) < 2 * bound;
 }
 
 static status read_integers(const stretch *s) {
@@ -182,11 +147,9 @@ static double real_of_half(uint32_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static bool has_nan(const double *x, size_t rows) {
-    double found = 0;
-    for (size_t row = 0; row < rows; row++)
-        found = x[row] != x[row] ? 1 : found;
-    return found != 0;
+/* Only what is above infinity carries into the sign. */
+static bool has_nan(const int64_t *reals, size_t rows) {
+    return gather_bits(reals, rows, INT64_MAX, (UINT64_C(1) << 52) - 1) >> 63;
 }
 
 /* NaN is NULL. */
@@ -194,7 +157,7 @@ static status read_reals(const stretch *s) {
     vector *v = &s->out->values;
     int width = s->column->cells.width;
     const int64_t *words = words_in_place(s);
-    if (words && !has_nan((const double *)words, s->rows)) {
+    if (words && !has_nan(words, s->rows)) {
         v->data = (void *)words;
         return OK;
     }
@@ -258,78 +221,6 @@ static status read_decimals(const stretch *s) {
     return OK;
 }
 
-/* ---- Text ---- */
-
-#define HIGH_BITS UINT64_C(0x8080808080808080)
-
-/* `after` is how many bytes follow it in its buffer. `*high` gathers the bits of short texts. */
-ALWAYS_INLINE status set_text(const stretch *s, uint32_t row, const char *bytes, int64_t length,
-                              int64_t after, uint64_t *high) {
-    if (UNLIKELY(length < 0 || after < 0 || length > INT32_MAX))
-        return length > INT32_MAX ? set_unfit(s, row) : ERR_DATA;
-    text_ref *text = &s->out->values.text[row];
-    *text = text_borrow(bytes, (size_t)length);
-    if (length <= TEXT_INLINE) {
-        *high |= text->words[0] | text->words[1];
-        return OK;
-    }
-    s->out->has_bad_text |= !utf8_is_valid(bytes, (size_t)length);
-    return after < ARENA_PADDING ? text_keep(text, s->arena) : OK;
-}
-
-static void check_short_texts(const stretch *s, uint64_t high) {
-    const text_ref *text = s->out->values.text;
-    for (uint32_t row = 0; high & HIGH_BITS && row < s->rows; row++)
-        if (text[row].length <= TEXT_INLINE &&
-            (text[row].words[0] | text[row].words[1]) & HIGH_BITS)
-            s->out->has_bad_text |= !utf8_is_valid(text[row].bytes, text[row].length);
-}
-
-ALWAYS_INLINE status read_offsets(const stretch *s, int width) {
-    const char *offsets = s->array->buffers[1], *data = s->array->buffers[2];
-    int64_t size = load_integer(offsets, s->array->offset + s->array->length, width, true);
-    uint64_t high = 0;
-    TRY(allocate(s));
-    for (uint32_t row = 0; row < s->rows; row++) {
-        if (is_absent(s, row)) {
-            s->out->values.text[row] = (text_ref){.words = {0, 0}};
-            continue;
-        }
-        int64_t start = load_integer(offsets, place_of(s, row), width, true);
-        int64_t end = load_integer(offsets, place_of(s, row) + 1, width, true);
-        TRY(start >= 0 && end >= 0 && (data || !end)
-                ? set_text(s, row, data ? data + start : "", end - start, size - end, &high)
-                : ERR_DATA);
-    }
-    check_short_texts(s, high);
-    return OK;
-}
-
-/* A view is a length, and then up to 12 bytes; or four bytes, a buffer's number and an offset. The
- * buffers follow the views, and last come their sizes. */
-static status read_views(const stretch *s) {
-    const struct ArrowArray *array = s->array;
-    int64_t buffers = array->n_buffers - 3;
-    uint64_t high = 0;
-    TRY(allocate(s));
-    for (uint32_t row = 0; row < s->rows; row++) {
-        int32_t view[4] = {0};
-        if (!is_absent(s, row))
-            memcpy(view, (const char *)array->buffers[1] + place_of(s, row) * 16, sizeof view);
-        if (view[0] <= TEXT_INLINE) {
-            TRY(set_text(s, row, (const char *)&view[1], view[0], 0, &high));
-            continue;
-        }
-        if (view[2] < 0 || view[2] >= buffers || view[3] < 0)
-            return ERR_DATA;
-        int64_t size = load_integer(array->buffers[2 + buffers], view[2], 8, true);
-        TRY(set_text(s, row, (const char *)array->buffers[2 + view[2]] + view[3], view[0],
-                     size - view[3] - view[0], &high));
-    }
-    check_short_texts(s, high);
-    return OK;
-}
-
 /* ---- Any column ---- */
 
 static bool has_buffers(const struct ArrowArray *array, arrow_layout layout) {
@@ -353,8 +244,8 @@ static status read_values(const stretch *s) {
     case LAYOUT_BITS: return read_bits(s);
     case LAYOUT_REAL: return read_reals(s);
     case LAYOUT_DECIMAL: return read_decimals(s);
-    case LAYOUT_OFFSETS: return cells.width == 4 ? read_offsets(s, 4) : read_offsets(s, 8);
-    case LAYOUT_VIEWS: return read_views(s);
+    case LAYOUT_OFFSETS:
+    case LAYOUT_VIEWS: return arrow_read_text(s);
     default: return read_integers(s);
     }
 }
