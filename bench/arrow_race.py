@@ -21,7 +21,9 @@ from workloads import STANDARD
 def comparable(answer: pl.DataFrame) -> pl.DataFrame:
     """The columns are matched by position. Reals, which may differ by rounding, sort last."""
     answer = answer.rename({name: str(i) for i, name in enumerate(answer.columns)})
-    return answer.sort(sorted(answer.columns, key=lambda name: answer.schema[name].is_float()))
+    reals = {name for name, kind in answer.schema.items() if kind.is_float()}
+    order = sorted(answer.columns, key=lambda name: name in reals)
+    return answer.sort(order)
 
 
 def cost(work: Callable[[], object]) -> tuple[float, float]:

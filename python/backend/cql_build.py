@@ -76,7 +76,7 @@ def write_wheel(folder: Path, files: dict[str, bytes]) -> str:
     with zipfile.ZipFile(folder / name, "w") as wheel:
         for path, content in files.items():
             entry = zipfile.ZipInfo(path)
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = (0o100755 if content.startswith(b"\x7fELF") else 0o100644) << 16
             wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return name
 

@@ -10,7 +10,12 @@ import cql, importlib.metadata, pathlib, sys
 here = pathlib.Path(cql.__file__).parent
 assert here.is_relative_to(sys.prefix) and (here / "py.typed").exists(), here
 assert importlib.metadata.version("cql") == cql.__version__
-print(*cql.query("select 1 + 1, timestamp '2024-07-01 00:00:00'"), *sorted(here.glob("cql-*.so")))
+print(*cql.query("select 1 + 1, timestamp '2024-07-01 00:00:00'"), *sorted(here.glob("cql-*")))
+"""
+PARQUET = """
+import cql
+cql.query("copy (select 7 as n) to 'a.parquet'")
+print(*cql.query("select n from t", t="a.parquet"))
 """
 
 
@@ -33,3 +38,6 @@ class Installing(Case):
         self.assertIn("(2, datetime.datetime(2024, 7, 1, 0, 0))", out)
         for module in BUILD.glob("cql-*.so") if has_modules else ():
             self.assertIn(module.name, out)
+        if "cql-parquet" in out:
+            out = self.run_outside(self.folder / "env/bin/python", "-c", PARQUET)
+            self.assertEqual(out, "(7,)\n")
