@@ -12,7 +12,7 @@ from typing import cast
 from ._handle import TURN_MILLISECONDS, ArrowStream, Input, Options, bind, capsule_of, open_handle
 from ._native import UNTIL_IDLE, Error, Handle, Table
 from ._result import Rows
-from ._values import Fields, cells_of, plain
+from ._values import Fields, cells_of, distinct, plain
 
 TAKE_SECONDS = 0.005  # Between two looks at the input, during which other threads may push.
 
@@ -144,7 +144,7 @@ class Query:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name, _ in self._fields]
+        return [name for name, _ in distinct(self._fields)]
 
     @property
     def is_standing(self) -> bool:

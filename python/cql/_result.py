@@ -9,7 +9,7 @@ from typing import Any, TypeVar, overload
 
 from ._display import SHOWN_ROWS, Preview, as_html, as_text
 from ._native import Table, export_stream
-from ._values import Fields, Row, rows_of
+from ._values import Fields, Row, distinct, rows_of
 
 AnyResult = TypeVar("AnyResult", bound="Result")
 
@@ -25,7 +25,7 @@ class Result(ABC):
     __module__ = "cql"
 
     def __init__(self, fields: Fields, is_live: bool) -> None:
-        self._fields = fields
+        self._fields = distinct(fields)
         self.is_live = is_live
         """Whether it waits for input, and so may never end."""
 

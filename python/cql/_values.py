@@ -20,6 +20,18 @@ EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
 
 
+def distinct(fields: Fields) -> Fields:
+    """Polars takes no two columns of one name, so a second `a` is `a_2`, as in an input."""
+    given, named = {name for name, _ in fields}, dict[str, str]()
+    for name, arrow_format in fields:
+        free, number = name, 1
+        while free in named or (number > 1 and free in given):
+            number += 1
+            free = f"{name}_{number}"
+        named[free] = arrow_format
+    return tuple(named.items())
+
+
 def zone_named(name: str) -> tzinfo:
     return timezone.utc if name == "UTC" else ZoneInfo(name)
 

@@ -1,6 +1,7 @@
 /* cql.h: standing queries, what is pushed to them, and their saved state. */
 #include <string.h>
 
+#include "core/arrow.h"
 #include "tests/support/host.h"
 
 #define STREAM "create stream s (ts integer, v integer);"
@@ -120,8 +121,30 @@ static void pumping_follows_a_file(void **state) {
     pump_until(&h, "v\n1\n");
     file_append("log.csv", "2\n");
     pump_until(&h, "2\n");
+    file_append("log.csv", "3\n");
+    assert_ok(&h, cql_pump(h.db, -1, CQL_UNTIL_IDLE));
+    assert_printed(&h, "3\n");
     assert_ok(&h, cql_stop(h.db, 0));
     assert_int_equal(h.ended, 1);
+    host_close(&h);
+}
+
+static void polling_a_live_stream_does_not_wait(void **state) {
+    (void)state;
+    host h;
+    struct ArrowArrayStream rows;
+    struct ArrowArray table;
+    file_write("log.csv", "v\n1\n");
+    host_open(&h, "follow");
+    assert_ok(&h, cql_query_arrow(h.db, "select v from log where v > 1", NULL, &rows));
+    assert_true(cql_arrow_is_live(&rows));
+    assert_false(cql_arrow_poll(&rows, 10));
+    file_append("log.csv", "2\n");
+    assert_true(cql_arrow_poll(&rows, 100000));
+    assert_int_equal(rows.get_next(&rows, &table), 0);
+    assert_int_equal(table.length, 1);
+    ARROW_RELEASE(&table);
+    ARROW_RELEASE(&rows);
     host_close(&h);
 }
 
@@ -197,6 +220,7 @@ int main(void) {
         cmocka_unit_test(rows_wait_for_a_query),
         cmocka_unit_test(queries_stop_and_fail_alone),
         SCRATCH_TEST(pumping_follows_a_file),
+        SCRATCH_TEST(polling_a_live_stream_does_not_wait),
         cmocka_unit_test(a_restored_query_goes_on),
         cmocka_unit_test(a_constant_is_not_added_again_on_restoring),
         cmocka_unit_test(damaged_state_is_refused),

@@ -72,6 +72,11 @@ class Results(Case):
             self.run_python(code), "2024-07-01 12:00:00+09:00 2024-07-01 12:00:00+09:00\n"
         )
 
+    def test_columns_have_distinct_names(self):
+        result = cql.query("select 1 as a, 2 as a, 3 as a_2, 4 as a")
+        self.assertEqual(result.columns, ["a", "a_3", "a_2", "a_4"])
+        self.assertEqual(pl.DataFrame(result).rows(), [(1, 2, 3, 4)])
+
     def test_paths(self):
         self.write("a.csv", "n\n1\n")
         self.write("b.csv", "n\n2\n")
