@@ -28,6 +28,8 @@ def output_of(*command: str) -> str:
 
 def duckdb_view(file: Path) -> str:
     name = file.name.split(".")[0]
+    if file.suffix == ".parquet":
+        return f"create view {name} as from read_parquet('{file}');"
     arguments = f"'{file}', columns = {columns_of(name)}"
     if file.suffix == ".jsonl":
         return f"create view {name} as from read_ndjson({arguments});"

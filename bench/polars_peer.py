@@ -154,6 +154,8 @@ TYPES = {"timestamp": pl.Datetime, "text": pl.String, "bigint": pl.Int64, "doubl
 
 
 def scan(name: str, path: str) -> pl.LazyFrame:
+    if path.endswith(".parquet"):
+        return pl.scan_parquet(path)
     schema = {column: TYPES[kind]() for column, kind in columns_of(name).items()}
     if path.endswith(".log"):
         return pl.scan_csv(path, schema=schema, has_header=False, separator=" ")

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from in_python import section_python
 from measure import Bench, Command, Cost, Failure, print_table
+from parquet import section_parquet
 from race import CHECKED_ROWS, our_command, race
 from shapes import PATTERNS, SHAPES, WORKLOADS
 from workloads import STANDARD, inputs_of
@@ -203,6 +204,7 @@ def section_checkpoints(b: Bench) -> None:
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "peers": lambda b: race(b, "The standard workloads", list(STANDARD)),
     "shapes": lambda b: race(b, "More shapes", list(SHAPES)),
+    "parquet": section_parquet,
     "rewrites": section_rewrites,
     "windows": section_windows,
     "def": section_def,
