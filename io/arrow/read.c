@@ -49,13 +49,20 @@ static void widen(const stretch *s, arrow_cells cells, int64_t *out) {
     }
 }
 
-/* The column's words, if they can be used in place. */
-static const int64_t *words_in_place(const stretch *s) {
+/* The column's words, if they are laid out as a vector's are. */
+static const int64_t *plain_words(const stretch *s) {
     const char *words = (const char *)s->array->buffers[1] + s->first * s->column->cells.width;
-    int64_t after = s->array->offset + s->array->length - s->first - s->rows;
     bool fits = s->column->cells.width == 8 && !s->picks && !s->out->values.valid &&
-                !((uintptr_t)words % 8) && after >= ARENA_PADDING / 8;
+                !((uintptr_t)words % 8);
     return fits ? (const int64_t *)words : NULL;
+}
+
+static status use_words(const stretch *s, const int64_t *words) {
+    int64_t after = s->array->offset + s->array->length - s->first - s->rows;
+    s->out->values.data = after >= ARENA_PADDING / 8
+                              ? (void *)words
+                              : arena_copy(s->arena, words, s->rows * sizeof *words);
+    return s->out->values.data ? OK : ERR_MEMORY;
 }
 
 /* The bits that are set in any (x & mask) + addend. This is where a column first comes from memory,
@@ -85,11 +92,9 @@ static status read_integers(const stretch *s) {
     vector *v = &s->out->values;
     bool is_time = type_is_timestamp(c->type);
     bool may_be_unfit = is_time || (c->cells.layout == LAYOUT_UNSIGNED && c->cells.width == 8);
-    const int64_t *words = c->factor == 1 ? words_in_place(s) : NULL;
-    if (words && (!may_be_unfit || (is_time && are_within(words, s->rows, TIME_RANGE / 2)))) {
-        v->data = (void *)words;
-        return OK;
-    }
+    const int64_t *words = c->factor == 1 ? plain_words(s) : NULL;
+    if (words && (!may_be_unfit || (is_time && are_within(words, s->rows, TIME_RANGE / 2))))
+        return use_words(s, words);
     TRY(allocate(s));
     widen(s, c->cells, v->i64);
     int64_t most = is_time ? (TIME_RANGE - 1) / c->factor : INT64_MAX, least = is_time ? -most : 0;
@@ -156,11 +161,9 @@ static bool has_nan(const int64_t *reals, size_t rows) {
 static status read_reals(const stretch *s) {
     vector *v = &s->out->values;
     int width = s->column->cells.width;
-    const int64_t *words = words_in_place(s);
-    if (words && !has_nan(words, s->rows)) {
-        v->data = (void *)words;
-        return OK;
-    }
+    const int64_t *words = plain_words(s);
+    if (words && !has_nan(words, s->rows))
+        return use_words(s, words);
     TRY(allocate(s));
     widen(s, s->column->cells, v->i64);
     for (uint32_t row = 0; row < s->rows; row++) {
@@ -250,37 +253,56 @@ static status read_values(const stretch *s) {
     }
 }
 
-/* A small dictionary is converted whole, once, and its values are then picked. */
-static status pick_converted(const stretch *s, const stretch *entries) {
-    arrow_values all = {.values.type = s->column->type};
-    stretch whole = *entries;
-    whole.picks = NULL;
-    whole.rows = (uint32_t)entries->array->length;
-    whole.out = &all;
-    TRY(read_values(&whole));
-    if (all.values.valid || all.has_bad_text)
-        return read_values(entries);
-    TRY(allocate(s));
-    vector *v = &s->out->values;
-    for (uint32_t row = 0; row < s->rows; row++)
-        v->text[row] =
-            is_absent(s, row) ? (text_ref){.words = {0, 0}} : all.values.text[entries->picks[row]];
+ALWAYS_INLINE status pick_as(const stretch *s, const text_ref *entries, int width) {
+    const char *indices = s->array->buffers[1];
+    const uint8_t *valid = s->out->values.valid;
+    const bool is_signed = s->column->indices.layout == LAYOUT_SIGNED;
+    const uint64_t count = (uint64_t)s->array->dictionary->length;
+    text_ref *restrict out = s->out->values.text;
+    for (int64_t place = s->first, end = place + s->rows; place < end; place++) {
+        uint64_t index = (uint64_t)load_integer(indices, place, width, is_signed);
+        bool is_null = valid && !*valid++;
+        if (UNLIKELY(index >= count) && !is_null)
+            return ERR_DATA;
+        *out++ = is_null ? (text_ref){.words = {0, 0}} : entries[index];
+    }
     return OK;
 }
 
-static status read_dictionary(const stretch *s) {
+static status pick_texts(const stretch *s, const text_ref *entries) {
+    TRY(allocate(s));
+    switch (s->column->indices.width) {
+    case 1: return pick_as(s, entries, 1);
+    case 2: return pick_as(s, entries, 2);
+    case 4: return pick_as(s, entries, 4);
+    default: return pick_as(s, entries, 8);
+    }
+}
+
+/* Converts the entries that the rows name, each time that they do. */
+static status read_picked(const stretch *s) {
     const struct ArrowArray *dictionary = s->array->dictionary;
     int64_t *picks = ARENA_ARRAY(s->arena, int64_t, s->rows);
-    if (!dictionary || !has_buffers(s->array, LAYOUT_SIGNED) || !picks)
-        return picks ? ERR_DATA : ERR_MEMORY;
-    TRY(read_validity(s));
+    if (!picks)
+        return ERR_MEMORY;
     widen(s, s->column->indices, picks);
     for (uint32_t row = 0; row < s->rows; row++)
         if (UNLIKELY((uint64_t)picks[row] >= (uint64_t)dictionary->length) && !is_absent(s, row))
             return ERR_DATA;
-    stretch entries = {s->column, dictionary, dictionary->offset, s->rows, picks, s->arena, s->out};
-    bool is_small = type_is_text(s->column->type) && dictionary->length <= s->rows / 2;
-    return is_small ? pick_converted(s, &entries) : read_values(&entries);
+    return read_values(
+        &(stretch){s->column, dictionary, dictionary->offset, s->rows, picks, s->arena, s->out});
+}
+
+/* A small dictionary of text is converted whole, once. */
+static status read_dictionary(const stretch *s) {
+    const struct ArrowArray *dictionary = s->array->dictionary;
+    TRY(dictionary && has_buffers(s->array, LAYOUT_SIGNED) ? read_validity(s) : ERR_DATA);
+    if (!type_is_text(s->column->type) || dictionary->length > s->rows / 2)
+        return read_picked(s);
+    arrow_values all = {.values.type = s->column->type};
+    TRY(read_values(&(stretch){s->column, dictionary, dictionary->offset,
+                               (uint32_t)dictionary->length, NULL, s->arena, &all}));
+    return all.values.valid || all.has_bad_text ? read_picked(s) : pick_texts(s, all.values.text);
 }
 
 static status read_column(stretch *s) {
