@@ -4,16 +4,19 @@
 #include <arrow/array.h>
 #include <arrow/builder.h>
 #include <arrow/scalar.h>
+#include <arrow/util/parallel.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
-#include "modules/parquet/worker.h"
+#include "modules/parquet/plain.h"
 
 namespace {
 
 using parquet::arrow::SchemaField;
+/* The file's columns that a flat one is made of. Only a list or a map has several. */
+using Leaves = std::vector<int>;
 
 constexpr int64_t READ_BYTES = 64 << 10, TABLE_BYTES = 2 << 20, LEAST_ROWS = 16;
 /* A chunk of text that has less than this for each value has few values that differ. */
@@ -27,15 +30,14 @@ parquet::ArrowReaderProperties usual_properties() {
     return properties;
 }
 
-void add_leaves(const SchemaField &field, std::vector<int> &out) {
+void add_leaves(const SchemaField &field, Leaves &out) {
     if (field.is_leaf())
         out.push_back(field.column_index);
     for (const SchemaField &child : field.children)
         add_leaves(child, out);
 }
 
-/* For each flat column, the file's columns that it is made of. */
-void add_columns(const std::vector<SchemaField> &fields, std::vector<std::vector<int>> &out) {
+void add_columns(const std::vector<SchemaField> &fields, std::vector<Leaves> &out) {
     for (const SchemaField &field : fields)
         if (is_spread(*field.field))
             add_columns(field.children, out);
@@ -43,16 +45,16 @@ void add_columns(const std::vector<SchemaField> &fields, std::vector<std::vector
             add_leaves(field, out.emplace_back());
 }
 
-std::vector<int> chosen_leaves(const parquet::FileMetaData &file, const Request &request) {
+/* Those of each column that is asked for. */
+std::vector<Leaves> chosen_leaves(const parquet::FileMetaData &file, const Request &request) {
     parquet::arrow::SchemaManifest manifest;
     check(parquet::arrow::SchemaManifest::Make(file.schema(), file.key_value_metadata(),
                                                usual_properties(), &manifest));
-    std::vector<std::vector<int>> columns;
-    std::vector<int> leaves;
-    add_columns(manifest.schema_fields, columns);
-    for (int32_t column : chosen_columns(request, columns.size()))
-        leaves.insert(leaves.end(), columns[column].begin(), columns[column].end());
-    return leaves;
+    std::vector<Leaves> all, chosen;
+    add_columns(manifest.schema_fields, all);
+    for (int32_t column : chosen_columns(request, all.size()))
+        chosen.push_back(all[column]);
+    return chosen;
 }
 
 /* The counts of rows say where a run resumes, and when a group has been read. */
@@ -103,23 +105,39 @@ bool is_dictionary_encoding(parquet::Encoding::type encoding) {
            encoding == parquet::Encoding::PLAIN_DICTIONARY;
 }
 
-/* Each table gets a copy of the dictionary, and values that are not in it are hashed. */
-bool has_small_dictionary(const parquet::ColumnChunkMetaData &chunk) {
-    for (const parquet::PageEncodingStats &pages : chunk.encoding_stats())
-        if (pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
-            !is_dictionary_encoding(pages.encoding))
-            return false;
+/* A writer gives up a dictionary that grows large. Without counts of pages, the plain encoding may
+ * be the dictionary's own, or may not. */
+bool is_all_in_dictionary(const parquet::ColumnChunkMetaData &chunk) {
+    auto fits = [](const parquet::PageEncodingStats &pages) {
+        return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+               is_dictionary_encoding(pages.encoding);
+    };
+    auto is_harmless = [](parquet::Encoding::type encoding) {
+        return is_dictionary_encoding(encoding) || encoding == parquet::Encoding::RLE ||
+               encoding == parquet::Encoding::BIT_PACKED;
+    };
     return std::ranges::any_of(chunk.encodings(), is_dictionary_encoding) &&
-           (chunk.total_uncompressed_size() - READ_BYTES) / DICTIONARY_BYTES < chunk.num_values();
+           (chunk.encoding_stats().empty() ? std::ranges::all_of(chunk.encodings(), is_harmless)
+                                           : std::ranges::all_of(chunk.encoding_stats(), fits));
 }
 
+/* Each table is sent with a copy of the dictionary. */
+bool has_small_dictionary(const parquet::ColumnChunkMetaData &chunk) {
+    return is_all_in_dictionary(chunk) &&
+           chunk.total_uncompressed_size() / DICTIONARY_BYTES - READ_BYTES < chunk.num_values();
+}
+
+/* The library's reader of tables has the columns that are not plain. */
 class GroupReader {
     arrow::MemoryPool *pool;
     std::shared_ptr<parquet::FileMetaData> file;
-    std::vector<int> leaves;
+    bool is_parallel;
+    Leaves leaves, others; /* All that are read, and those of them that are not plain. */
+    std::vector<std::unique_ptr<PlainColumn>> plain; /* For each column; NULL if it is not. */
     int group = 0, end_group = 0;
     std::unique_ptr<parquet::arrow::FileReader> reader;
     std::unique_ptr<arrow::RecordBatchReader> tables;
+    int64_t table_rows;
     int64_t left = 0; /* Rows of the group in hand. */
 
     void find_groups(const Request &request) {
@@ -148,7 +166,7 @@ class GroupReader {
         }
         auto rows = std::max(int64_t(TABLE_BYTES / row_bytes), LEAST_ROWS);
         properties.set_batch_size(std::min<int64_t>(rows, request.table_rows));
-        properties.set_use_threads(request.parallel && leaves.size() > 1);
+        properties.set_use_threads(is_parallel);
         return properties;
     }
 
@@ -159,8 +177,58 @@ class GroupReader {
             if (!file->schema()->Column(leaf)->max_repetition_level() &&
                 counts->ColumnChunk(leaf)->num_values() != left)
                 throw Error(EINVAL, "its counts of rows do not add up");
+        for (const auto &column : plain)
+            if (column)
+                column->start(*reader->parquet_reader()->RowGroup(group));
         tables.reset();
-        tables = take(reader->GetRecordBatchReader({group++}, leaves));
+        if (!others.empty())
+            tables = take(reader->GetRecordBatchReader({group}, others));
+        group++;
+    }
+
+    void find_plain(const std::vector<Leaves> &columns, const parquet::ArrowReaderProperties &how) {
+        for (size_t i = 0; i < columns.size(); i++) {
+            const auto &type = schema->fields().at(i)->type();
+            int leaf = columns[i].at(0);
+            bool may_be = type->id() != arrow::Type::DICTIONARY || how.read_dictionary(leaf);
+            plain.push_back(may_be ? PlainColumn::make(*file->schema(), leaf, type, pool)
+                                   : nullptr);
+            if (!plain.back())
+                others.insert(others.end(), columns[i].begin(), columns[i].end());
+        }
+    }
+
+    /* Leaves gaps for the plain ones, and may lessen `rows`. */
+    arrow::ArrayVector read_others(int64_t &rows) {
+        arrow::ArrayVector columns(plain.size());
+        if (!tables)
+            return columns;
+        Table table = take(tables->Next());
+        if (!table || !table->num_rows() || table->num_rows() > rows)
+            throw Error(EINVAL, "a row group does not have the rows that it should");
+        check(table->Validate());
+        rows = table->num_rows();
+        arrow::ArrayVector flat = flatten(*table, pool);
+        for (size_t i = 0, taken = 0; i < plain.size(); i++)
+            columns[i] = plain[i] ? nullptr : flat.at(taken++);
+        return columns;
+    }
+
+    /* An exception must not reach a thread of the library's. */
+    void read_plain(int64_t rows, arrow::ArrayVector &columns) {
+        std::vector<std::exception_ptr> failures(plain.size());
+        auto read_one = [&](int i) {
+            try {
+                columns[i] = plain[i] ? plain[i]->read(rows) : columns[i];
+            } catch (...) {
+                failures[i] = std::current_exception();
+            }
+            return arrow::Status::OK();
+        };
+        check(arrow::internal::OptionalParallelFor(is_parallel, int(plain.size()), read_one));
+        for (const std::exception_ptr &failure : failures)
+            if (failure)
+                std::rethrow_exception(failure);
     }
 
   public:
@@ -169,12 +237,18 @@ class GroupReader {
 
     GroupReader(std::unique_ptr<parquet::ParquetFileReader> opened, const Request &request,
                 arrow::MemoryPool *pool)
-        : pool(pool), file(opened->metadata()), leaves(chosen_leaves(*file, request)) {
+        : pool(pool), file(opened->metadata()) {
+        std::vector<Leaves> columns = chosen_leaves(*file, request);
+        for (const Leaves &column : columns)
+            leaves.insert(leaves.end(), column.begin(), column.end());
+        is_parallel = request.parallel && leaves.size() > 1;
         find_groups(request);
-        reader = take(
-            parquet::arrow::FileReader::Make(pool, std::move(opened), choose_properties(request)));
+        parquet::ArrowReaderProperties how = choose_properties(request);
+        table_rows = how.batch_size();
+        reader = take(parquet::arrow::FileReader::Make(pool, std::move(opened), how));
         schema = arrow::schema(
             flatten(take(reader->GetRecordBatchReader({}, leaves))->schema()->fields()));
+        find_plain(columns, how);
     }
 
     Table next() {
@@ -182,12 +256,11 @@ class GroupReader {
             start_group();
         if (!left)
             return nullptr;
-        Table table = take(tables->Next());
-        if (!table || table->num_rows() > left)
-            throw Error(EINVAL, "a row group does not have the rows that it should");
-        left -= table->num_rows();
-        check(table->Validate());
-        return arrow::RecordBatch::Make(schema, table->num_rows(), flatten(*table, pool));
+        int64_t rows = std::min(left, table_rows);
+        arrow::ArrayVector columns = read_others(rows);
+        read_plain(rows, columns);
+        left -= rows;
+        return arrow::RecordBatch::Make(schema, rows, columns);
     }
 };
 
@@ -202,7 +275,7 @@ Tables read_parquet(int fd, const Request &request, arrow::MemoryPool *pool) {
     const parquet::FileMetaData &file = *opened->metadata();
     check_counts(file);
     if (request.bounds) {
-        Table bounds = tabulate_bounds(file, chosen_leaves(file, request).at(0));
+        Table bounds = tabulate_bounds(file, chosen_leaves(file, request).at(0).at(0));
         return {bounds->schema(), 0, [=]() mutable { return std::exchange(bounds, nullptr); }};
     }
     auto reader = std::make_shared<GroupReader>(std::move(opened), request, pool);

@@ -8,7 +8,7 @@ ARROW_LIBRARY = $(abspath $(ARROW_PREFIX))/lib/libparquet.so
 PARQUET_FILES = $(wildcard modules/parquet/*.cc modules/parquet/*.h)
 PARQUET_PARTS = cql-parquet.so cql-parquet-worker
 PARQUET_SHARED = channel wire
-PARQUET_WORKER = worker read write flat ipc parquet snappy
+PARQUET_WORKER = worker read write flat ipc parquet plain snappy
 PARQUET_FLAGS = -std=c++20 -I. -pthread $(WARNINGS)
 parquet_objects = $(patsubst %,$(BUILD)/modules/parquet/$1%.o,$(PARQUET_SHARED) $2)
 

@@ -19,7 +19,7 @@ using Table = std::shared_ptr<arrow::RecordBatch>;
 struct Tables {
     std::shared_ptr<arrow::Schema> schema;
     int64_t first = 0;           /* The row with which they start: at most the one asked for. */
-    std::function<Table()> next; /* NULL at the end. */
+    std::function<Table()> next; /* NULL at the end. A table is good until the next call. */
 };
 
 /* ---- flat.cc: structs as columns ---- */
