@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/secrets.h"
+
 enum { EXCERPT_BEFORE = 100, EXCERPT_AFTER = 60, LONGEST_NAME = 63 };
 
 static bool continues_character(char c) {
@@ -12,7 +14,7 @@ static bool continues_character(char c) {
 }
 
 /* Copies the line around `place`, cut to fit, and puts a caret under `place`. */
-static void write_excerpt(failure *err, const char *line, const char *place) {
+static void write_excerpt(failure *err, const char *script, const char *line, const char *place) {
     const char *from = place - line > EXCERPT_BEFORE ? place - EXCERPT_BEFORE : line;
     while (from < place && continues_character(*from))
         from++;
@@ -24,6 +26,7 @@ static void write_excerpt(failure *err, const char *line, const char *place) {
     char *out = err->excerpt;
     for (const char *c = from; c < to; c++)
         *out++ = (char)((unsigned char)*c < ' ' ? ' ' : *c);
+    secrets_cover(script, (size_t)(from - script), err->excerpt, (size_t)(to - from));
     *out++ = '\n';
     for (const char *c = from; c < place; c++)
         if (!continues_character(*c))
@@ -45,7 +48,7 @@ static void locate(failure *err, span at) {
             err->column++;
         }
     }
-    write_excerpt(err, line, place);
+    write_excerpt(err, at.source, line, place);
 }
 
 /* The arguments may point into `err`, so the message is built apart. */

@@ -203,6 +203,9 @@ cql_status cql_register(cql *db, const char *text, const char *file, cql_callbac
 
 /* Whether `text` ends with a whole statement, or holds nothing but space and comments. */
 int cql_complete(const char *text);
+/* Overwrites with stars the values of "kafka.NAME" options in `copy`, a copy of the end of `text`:
+ * for a host that keeps what was typed. Errors, cql_query and saved state never have them. */
+void cql_hide_secrets(const char *text, char *copy);
 
 typedef enum {
     CQL_CARRY_ON, /* Withdraws a request that no call has seen yet. */

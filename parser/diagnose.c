@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "core/secrets.h"
 #include "parser/build.h"
 #include "parser/terminals.h"
 
@@ -77,6 +78,8 @@ static void fail_unexpected(const diagnosis *d, int at) {
     const char *quote = t->kind == TOKEN_STRING || t->kind == TOKEN_QUOTED_NAME ? "" : "\"";
     if (at == d->count)
         fail_at(d->err, ERR_QUERY, t->at, "syntax error: the statement ends too soon");
+    else if (secret_is_at(t->at.source, t->at.offset))
+        fail_at(d->err, ERR_QUERY, t->at, "syntax error in the value of a Kafka option");
     else
         fail_at(d->err, ERR_QUERY, t->at, "syntax error: unexpected %s%.*s%s", quote,
                 SPAN_ARGS(t->at), quote);

@@ -193,8 +193,11 @@ static void remember(editor *e, const char *line, size_t size) {
     bool continues = e->splitter.statement.size;
     if (!continues && strspn(line, " \t") >= size)
         return;
-    text entry = {0};
+    text entry = {0}, whole = {0};
     text_print(&entry, "%s%.*s", continues ? "\n" : "", (int)size, line);
+    text_print(&whole, "%s%.*s", text_string(&e->splitter.statement), (int)size, line);
+    cql_hide_secrets(whole.bytes, entry.bytes + continues);
+    text_free(&whole);
     HistEvent event;
     history(e->history, &event, H_FIRST);
     history(e->history, &event, continues ? H_ADD : H_ENTER, entry.bytes);

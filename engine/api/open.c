@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "core/secrets.h"
 #include "engine/api/arrow_out.h"
 #include "engine/api/standing.h"
 
@@ -70,6 +71,11 @@ const char *cql_name(const cql *db, int index, const char **kind) {
         return o->name;
     }
     return NULL;
+}
+
+void cql_hide_secrets(const char *text, char *copy) {
+    size_t length = MIN(strlen(copy), strlen(text));
+    secrets_cover(text, strlen(text) - length, copy, length);
 }
 
 int cql_complete(const char *text) {

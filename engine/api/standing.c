@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "core/secrets.h"
+
 status standing_open(cql *db, script *from, span text, run **out) {
     TRY(run_open(db, from, RUN_STANDING, out));
     run *r = *out;
     r->number = db->last_number + 1;
-    r->text = arena_strndup(&r->plan.arena, text.source + text.offset, text.length);
+    r->text = secrets_left_out(text.source + text.offset, text.length, &r->plan.arena);
     if (!r->text)
         return ERR_MEMORY;
     if (db->restored_next == db->restored.count)

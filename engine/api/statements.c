@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "core/paths.h"
+#include "core/secrets.h"
 #include "engine/api/insert.h"
 #include "engine/api/programs.h"
 #include "engine/api/standing.h"
@@ -59,7 +60,7 @@ static bool can_run_early(const session *s) {
 }
 
 static void print_statement(buffer *out, span text) {
-    buffer_append(out, text.source + text.offset, text.length);
+    secrets_append_without(out, text.source + text.offset, text.length);
     buffer_puts(out, ";\n");
 }
 

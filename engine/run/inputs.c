@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/paths.h"
+#include "core/secrets.h"
 #include "engine/catalog/references.h"
 
 /* A writer gets this long to send its first rows to a pipe that is only looked into. */
@@ -219,10 +220,12 @@ status run_find(run *r, run_query *q, const char *name, bool is_path, span at,
     run_input *input = NULL;
     /* A state file's first fact is the whole script, in which a name may be declared twice. */
     if (o.declared && r->plan.kind == RUN_STANDING) {
-        span text = o.declared->created->at;
+        span written = o.declared->created->at;
         const char *key = arena_printf(&r->plan.arena, "declaration of %s", o.declared->name);
-        TRY(key ? checkpointer_note(&r->checkpointer, key, text.source + text.offset, text.length)
-                : ERR_MEMORY);
+        const char *text =
+            secrets_left_out(written.source + written.offset, written.length, &r->plan.arena);
+        TRY(key && text ? checkpointer_note(&r->checkpointer, key, text, strlen(text))
+                        : ERR_MEMORY);
     }
     if (object_query(o.declared))
         return describe_query(r, o.declared, entry);
