@@ -2,9 +2,10 @@
 # make demo       build, then show the main job
 # make test       build, then run every test (or some: TESTS='window shell')
 # make bench      time cql beside DuckDB and Polars (ROWS=N, SECTIONS='peers memory')
+# make kafka      install librdkafka, and build the module for Kafka
 # make lint, format, install, uninstall, deb, dist, clean
 #
-# Only demo and test install missing packages.
+# Only demo, test and the optional parts install missing packages.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

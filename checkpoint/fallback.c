@@ -61,12 +61,17 @@ void fallback_persist(fallback *f, archive *a, arena *lasting) {
     archive_buffer(a, &f->snapshot);
 }
 
+/* Such an input finds out for itself what has changed, and is always taken to have grown. */
+static bool is_unmarked(const char *path) {
+    return path_names_many(path) || path_is_topic(path);
+}
+
 bool fallback_is_usable(const fallback *f) {
     for (int i = 0; i < f->file_count; i++) {
         const file_mark *mark = &f->files[i];
         file_mark now = look_at(mark->path, mark->head_length);
         if ((now.size < mark->size || now.head_checksum != mark->head_checksum) &&
-            !path_names_many(mark->path))
+            !is_unmarked(mark->path))
             return false;
     }
     return true;
@@ -74,8 +79,8 @@ bool fallback_is_usable(const fallback *f) {
 
 bool fallback_has_grown(const fallback *f) {
     for (int i = 0; i < f->file_count; i++)
-        if (f->files[i].ended && (path_names_many(f->files[i].path) ||
-                                  look_at(f->files[i].path, 0).size > f->files[i].size))
+        if (f->files[i].ended &&
+            (is_unmarked(f->files[i].path) || look_at(f->files[i].path, 0).size > f->files[i].size))
             return true;
     return false;
 }

@@ -62,7 +62,8 @@ bool path_is_fifo(const char *path) {
 
 bool path_names_many(const char *path) {
     struct stat info;
-    return path && (look_up(path, &info) ? S_ISDIR(info.st_mode) : strpbrk(path, "*?[") != NULL);
+    return path && !path_is_topic(path) &&
+           (look_up(path, &info) ? S_ISDIR(info.st_mode) : strpbrk(path, "*?[") != NULL);
 }
 
 size_t pattern_root_length(const char *pattern) {
@@ -105,6 +106,8 @@ bool pattern_matches(const char *rest, const char *path, bool is_folder) {
 }
 
 bool path_is_read_by(const char *path, const char *input) {
+    if (path_is_topic(input))
+        return strcmp(input, path) == 0;
     if (!path_names_many(input))
         return paths_collide(input, path);
     char given[PATH_MAX], root[PATH_MAX], folder[PATH_MAX];

@@ -9,6 +9,13 @@ static inline bool path_is_stdin(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
+#define TOPIC_SCHEME "kafka://"
+
+/* Whether it names a Kafka topic, and so no file. */
+static inline bool path_is_topic(const char *path) {
+    return path && strncmp(path, TOPIC_SCHEME, strlen(TOPIC_SCHEME)) == 0;
+}
+
 /* What follows the last slash. */
 const char *path_base(const char *path);
 /* The name that a query calls it: "trades" for data/trades.csv.gz. NULL if there is no memory. */

@@ -235,6 +235,10 @@ static const option options[] = {
      as_switch, SOURCE(skip_unmatched), .reaches = INPUT_STREAM, .saved = 12},
     {{"table", "NAME", CQL_FOR_INPUT, .help = "the table of a SQLite database that has several"},
      as_text, .offset = SOURCE(table)},
+    {{"kafka-config", "FILE", INPUT, .help = "NAME=VALUE lines for librdkafka: the place for secrets"},
+     as_text, SOURCE(kafka.file), "a path", .reaches = FILES},
+    {{"kafka", "NAME=VALUE", FLAG, .help = "an option of librdkafka; it may be given several times"},
+     as_spellings, SOURCE(kafka.lines), .reaches = FILES},
 
     {{"time", "COL[:UNIT]|row|arrival", INPUT,
       "where a row's time comes from; UNIT is s, ms, us or ns. The default is the first there is "
@@ -339,6 +343,10 @@ static const option options[] = {
      as_table_mode, .offset = SINK(mode)},
     {{"each", "true|false", CQL_FOR_COPY, .help = "run a program for each row, with the columns as CQL_name"},
      as_switch, .offset = SINK(each)},
+    {{"key", "COL", CQL_FOR_COPY, .help = "the column that is the key of each Kafka message"},
+     as_text, SINK(key), .expected = "the name of a column"},
+    {{"kafka-config", "FILE", CQL_FOR_COPY, .help = "NAME=VALUE lines for librdkafka: the place for secrets"},
+     as_text, SINK(kafka.file), .expected = "a path"},
 };
 /* clang-format on */
 
@@ -417,7 +425,27 @@ static status refuse_setting(const option *o, const char *text, failure *err) {
 
 /* ---- Options in statements ---- */
 
+static const char kafka_prefix[] = "kafka.";
+
+static bool is_for_kafka(const ast_option *given) {
+    return !strncmp(given->key, kafka_prefix, strlen(kafka_prefix));
+}
+
+/* librdkafka checks it, when the topic is opened. */
+static status pass_to_kafka(const ast_option *given, kafka_options *to, failure *err) {
+    if (to->setting_count == MAX_KAFKA_SETTINGS)
+        return with_hint(err,
+                         fail_at(err, ERR_QUERY, given->at,
+                                 "this passes the limit of %d Kafka options", MAX_KAFKA_SETTINGS),
+                         "Put them in a file, and name it with kafka_config.");
+    to->settings[to->setting_count++] =
+        (kafka_setting){given->key + strlen(kafka_prefix), given->value};
+    return OK;
+}
+
 status option_for_input(const ast_option *given, source_options *to, failure *err) {
+    if (is_for_kafka(given))
+        return pass_to_kafka(given, &to->kafka, err);
     char room[LIST_ROOM];
     nearest_name search = {.word = given->key};
     const option *o = find_option(CQL_FOR_INPUT, &search);
@@ -432,6 +460,8 @@ status option_for_input(const ast_option *given, source_options *to, failure *er
 }
 
 status option_for_copy(const ast_option *given, sink_options *to, failure *err) {
+    if (is_for_kafka(given))
+        return pass_to_kafka(given, &to->kafka, err);
     char room[LIST_ROOM];
     nearest_name search = {.word = given->key};
     const option *o = find_option(CQL_FOR_COPY, &search);

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "core/time/civil.h"
+#include "io/kafka/options.h"
 #include "io/source.h"
 
 #define LATENESS_UNBOUNDED INT64_MAX
@@ -22,7 +23,8 @@ typedef struct {
     value_type type;
 } declared_column;
 
-/* Start from source_defaults(). source_open copies all that this points to, but `interrupt`. */
+/* Start from source_defaults(). source_open copies all that this points to, but `interrupt`, and
+ * `kafka`, which it has no more use for. */
 typedef struct {
     const char *name; /* As a query calls it. */
     /* Where the bytes are: a path, else a descriptor, which is left open. With neither, the host
@@ -45,6 +47,7 @@ typedef struct {
     char delimiter, decimal;
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict, from_end;
+    kafka_options kafka;
 
     bool parallel;       /* The run may use more than one thread. */
     bool share;          /* Its queries convert it once. */
@@ -73,7 +76,7 @@ bool input_format_exists(const char *name);
 typedef enum { REPORT_NOTICE, REPORT_WARNING } report_level;
 
 /* Where the sources of a run say what they met. Start from zeros; it must outlive them. */
-typedef struct {
+typedef struct source_reporter {
     /* `text` is one line, without a newline or a program name. May be NULL. */
     void (*say)(void *context, report_level level, const char *text);
     void *context;

@@ -6,6 +6,7 @@
 
 extern const source_class text_source, sqlite_source, pushed_source, files_source;
 extern const source_class arrow_stream_source, table_file_source;
+extern const source_class kafka_source;
 extern const text_format delimited_text, json_text, pattern_text;
 extern const text_format combined_text, syslog_text, cri_text, logfmt_text, lines_text;
 
@@ -46,6 +47,8 @@ const source_class *source_class_for(const source_options *o) {
         return &arrow_stream_source;
     if (!o->path && o->fd < 0)
         return &pushed_source;
+    if (path_is_topic(o->path))
+        return &kafka_source;
     if (!o->is_member && path_names_many(o->path))
         return &files_source;
     int given = format_given(o);

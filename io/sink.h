@@ -10,6 +10,7 @@
 #pragma once
 
 #include "brooklet/program.h"
+#include "io/kafka/options.h"
 #include "io/result.h"
 
 typedef struct sink sink;
@@ -38,7 +39,9 @@ typedef struct {
     bool each;      /* The command is run for each row. */
     char delimiter; /* 0 for the format's own. */
     bool no_header;
-    bool gzip; /* Also implied by a path that ends in .gz. */
+    bool gzip;       /* Also implied by a path that ends in .gz. */
+    const char *key; /* The column that is a message's key. Only sink_open reads it. */
+    kafka_options kafka;
 
     bool background; /* Much text may be written on a thread of its own, even to `write`. */
     bool portable;   /* Use no vector instructions. */
@@ -49,6 +52,7 @@ typedef struct {
     bool direct;
     /* The run's, for a sink that waits for a command. */
     const atomic_bool *interrupted, *abandoned;
+    struct source_reporter *reporter; /* The run's, for notices. */
 } sink_options;
 
 /* How a query must be planned for that destination. */

@@ -35,8 +35,9 @@ typedef struct {
     const source_column *columns;
     int column_count;
     bool live;
-    bool changing; /* It has `_time` and `_op`, so its rows have weights. */
-    int64_t size;  /* In bytes when it was first planned, if it is finished; else 0. */
+    bool changing;  /* It has `_time` and `_op`, so its rows have weights. */
+    bool is_unseen; /* It has had no row, so even its format is a guess. */
+    int64_t size;   /* In bytes when it was first planned, if it is finished; else 0. */
 } source_info;
 
 const source_info *source_describe(const source *s);

@@ -12,7 +12,7 @@ _cql() {
     --lateness) choices=( unbounded ) ;;
     --threads) choices=( all ) ;;
     --set) choices=( fusion=off fission=off reorder=off share=off incremental=off simd=off types=off native= batch= schedule= checkpoint= ) ;;
-    *) [[ $word == -* ]] && choices=( --format --emit --follow --from-end --columns --input-format --delimiter --decimal --null --encoding --pattern --log-format --multiline --skip-unmatched --time --time-format --timezone --lateness --heartbeat --max-gap --since --until --strict --rejects --memory --forget --state --keep-open --allow-edits --items --field --ignore-undefs --threads --stats --explain --set --file --help --version ) ;;
+    *) [[ $word == -* ]] && choices=( --format --emit --follow --from-end --columns --input-format --delimiter --decimal --null --encoding --pattern --log-format --multiline --skip-unmatched --kafka-config --kafka --time --time-format --timezone --lateness --heartbeat --max-gap --since --until --strict --rejects --memory --forget --state --keep-open --allow-edits --items --field --ignore-undefs --threads --stats --explain --set --file --help --version ) ;;
     # The end of generated text.
     esac
     mapfile -t COMPREPLY < <(compgen -W "${choices[*]}" -- "$word")

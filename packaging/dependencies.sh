@@ -1,5 +1,5 @@
 #!/bin/sh
-# dependencies.sh [--list] GROUP...: makes sure that what the groups (build, test, ci) need is there.
+# dependencies.sh [--list] GROUP...: makes sure that what the groups in NEEDS need is there.
 # On Debian and Ubuntu it installs what is missing; elsewhere, or after --list, it lists it.
 set -eu
 
@@ -28,6 +28,9 @@ build tzdata                 /usr/share/zoneinfo/UTC
 test  libcmocka-dev          <cmocka.h>
 test  pkg-config             pkg-config
 test  python3                python3
+kafka librdkafka-dev         <librdkafka/rdkafka.h>
+kafka kcat                   kcat
+ci    librdkafka-dev         <librdkafka/rdkafka.h>
 ci    clang-format           clang-format
 ci    clang-tidy             clang-tidy
 ci    python3-dev            /usr/bin/python3-config

@@ -119,12 +119,14 @@ bool session_bind(session *s, const char *argument) {
     size_t length = name_length(argument);
     const char *path = length ? argument + length + 1 : argument;
     bool from_stdin = strcmp(path, "-") == 0;
-    bool is_pattern = strpbrk(path, "*?[") && access(path, F_OK) != 0;
+    bool is_topic = strncmp(path, "kafka://", strlen("kafka://")) == 0;
+    bool is_pattern = !is_topic && strpbrk(path, "*?[") && access(path, F_OK) != 0;
     if (is_pattern && !length)
         return session_fail(s, EXIT_FAILURE,
                             "there is no file \"%s\"\nA pattern needs a name, as in 'logs=%s'.",
                             path, path);
-    if (!from_stdin && !is_pattern && access(path, R_OK) != 0 && !(s->follow && errno == ENOENT))
+    if (!from_stdin && !is_pattern && !is_topic && access(path, R_OK) != 0 &&
+        !(s->follow && errno == ENOENT))
         return session_fail(s, EXIT_FAILURE, "cannot read \"%s\": %s", path, strerror(errno));
     char *name = length ? or_give_up(strndup(argument, length)) : NULL;
     cql_status status = cql_bind(s->db, name, path);

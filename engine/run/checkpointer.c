@@ -373,7 +373,7 @@ static bool rests_on_empty_file(const checkpointer *c) {
         for (int n = 0; n < info->column_count; n++)
             known |=
                 info->columns[n].type != TYPE_NULL && strcmp(info->columns[n].name, "_file") != 0;
-        if (!known)
+        if (!known || (info->is_unseen && !source_is_fixed(in->source)))
             return true;
     }
     return false;

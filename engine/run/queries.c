@@ -1,5 +1,6 @@
 #include "engine/run/queries.h"
 
+#include "core/paths.h"
 #include "engine/run/inputs.h"
 
 /* With fewer threads, merging partial aggregates costs more than it saves. */
@@ -132,7 +133,7 @@ static void count_readers(run_query *q) {
 static status attach_sink(run *r, run_query *q, span at) {
     if (q->path) {
         TRY(run_plan_check_output(&r->plan, q->path, sink_table(q->sink), at));
-        if (run_plan_writes(&r->plan, q->path, sink_table(q->sink)))
+        if (!path_is_topic(q->path) && run_plan_writes(&r->plan, q->path, sink_table(q->sink)))
             return fail_at(r->plan.err, ERR_QUERY, at, "two queries of one run write to %s",
                            q->path);
     }
@@ -168,6 +169,10 @@ status run_add(run *r, run_query *q, const sink_options *options, span at) {
     chosen.direct = r->plan.kind == RUN_CHECKPOINTED;
     chosen.interrupted = &r->plan.db->interrupted;
     chosen.abandoned = &r->plan.db->abandoned;
+    chosen.reporter = &r->plan.reporter;
+    kafka_options common = settings_for_input(s, INPUT_STREAM).kafka;
+    chosen.kafka.file = chosen.kafka.file ? chosen.kafka.file : common.file;
+    chosen.kafka.lines = common.lines;
     q->path = options->program ? NULL : options->path;
     status outcome = sink_open(q->shape, &chosen, &r->plan.db->mem, &q->sink, r->plan.err);
     if (outcome == OK)

@@ -77,7 +77,7 @@ status builder_enter_member(scan_builder *b, failure *err) {
     const lane_tag *tag = b->scanned->chunk->lane;
     const scan_plan *whole = b->plan;
     arena *a = &b->batch->arena;
-    if (!tag)
+    if (!tag || !tag->member)
         return OK;
     scan_plan *plan = ARENA_NEW(a, scan_plan);
     if (!plan || !(b->vectors = arena_zalloc(a, (size_t)whole->conversion_count * sizeof(vector))))
@@ -103,7 +103,7 @@ static status fill_column(scan_builder *b, int t, const char *text) {
 
 status builder_leave_member(scan_builder *b, const scan_plan *whole) {
     const lane_tag *tag = b->scanned->chunk->lane;
-    if (!tag)
+    if (!tag || !tag->member)
         return OK;
     TRY(builder_reserve(b, b->rows));
     const vector *found = b->vectors;

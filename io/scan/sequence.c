@@ -374,7 +374,7 @@ static status fire(step *s, batch *item, int port) {
     lane *l = c->lane ? lanes_find(&q->lanes, c->lane) : &q->own;
     if (!l)
         return ERR_MEMORY;
-    l->line += c->lines_before;
+    l->line = c->lines_before + (c->lane && !c->lane->member ? 0 : l->line);
     status outcome =
         l->unfinished.length && !c->rows ? take_repaired(s, l, c) : take_scanned(s, l, part);
     q->position = c->position;

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "core/paths.h"
 #include "io/bytes/utf8.h"
 #include "io/schema/options.h"
 #include "io/source/lane.h"
@@ -114,6 +115,21 @@ static int reveal(input_schema *l, int field) {
     return field < 0 ? -1 : column_of(l, field);
 }
 
+/* A message with no time column by name is timed by its only column of timestamps, or by its own
+ * timestamp if it has none. */
+static void reveal_message_parts(input_schema *l, const source_options *o) {
+    int stamps = 0, stamp = -1;
+    for (int c = 0; c < l->column_count; c++) {
+        bool is_one = l->field_of[c] < l->width && type_is_timestamp(l->columns[c].type);
+        stamps += is_one;
+        stamp = is_one ? c : stamp;
+    }
+    for (int f = l->width; f < l->field_count && l->fields[f].typed; f++)
+        reveal(l, f);
+    if (l->time_column < 0 && options_time(o).timing == TIMING_NONE && stamps <= 1)
+        l->time_column = stamps ? stamp : column_of(l, schema_field(l, TIMESTAMP_COLUMN));
+}
+
 status schema_name_columns(input_schema *l, const source_options *o, const char *label,
                            failure *err) {
     arena *a = &l->arena;
@@ -144,6 +160,8 @@ status schema_name_columns(input_schema *l, const source_options *o, const char 
     if (schema_field(l, FILE_COLUMN) >= l->width)
         reveal(l, schema_field(l, FILE_COLUMN));
     l->time_column = reveal(l, schema_time_field(l, o));
+    if (path_is_topic(o->path))
+        reveal_message_parts(l, o);
     int stamp = reveal(l, schema_field(l, "_time"));
     l->op_column = stamp < 0 ? -1 : reveal(l, schema_field(l, "_op"));
     if (stamp >= 0)

@@ -53,6 +53,7 @@ typedef struct {
 extern const sink_class file_sink, growing_table_sink, current_table_sink, prometheus_sink,
     piped_sink, each_row_sink;
 extern const sink_class parquet_sink, arrow_sink;
+extern const sink_class kafka_sink;
 
 typedef struct {
     const sink_class *class;

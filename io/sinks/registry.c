@@ -1,4 +1,5 @@
 /* registry.c: which class and format serve an output. */
+#include "core/paths.h"
 #include "core/word_list.h"
 #include "io/sinks/class.h"
 
@@ -104,7 +105,21 @@ static const char *find_misfit(const sink_options *o, const output_kind *kind) {
     return NULL;
 }
 
+static status choose_topic(const sink_options *o, output_kind *out, failure *err) {
+    const output_kind *named = o->format ? find_kind(o->format, strlen(o->format), false) : NULL;
+    *out = (output_kind){&kafka_sink, NULL};
+    if ((named && named->text != &json_format) || o->table || o->mode || o->each || o->delimiter ||
+        o->no_header || o->gzip)
+        return with_hint(err, fail(err, ERR_QUERY, "a Kafka topic gets each row as a JSON object"),
+                         "Its options are key, kafka_config and \"kafka.NAME\".");
+    return OK;
+}
+
 status output_kind_choose(sink_options *o, output_kind *out, failure *err) {
+    if (!o->program && path_is_topic(o->path))
+        return choose_topic(o, out, err);
+    if (o->key || o->kafka.setting_count)
+        return fail(err, ERR_QUERY, "key and \"kafka.NAME\" are for copy ... to 'kafka://...'");
     TRY(choose_format(o, out, err));
     const char *misfit = find_misfit(o, out);
     if (misfit)

@@ -18,12 +18,15 @@ static inline bool merge_is_before(merge_point a, merge_point b) {
 }
 
 #define FILE_COLUMN "_file"
+#define TIMESTAMP_COLUMN "_timestamp"
 
 /* In `fields`, for a field that the member lacks, and for the one that holds its name. */
 enum { FIELD_MISSING = -1, FIELD_FILE_NAME = -2 };
 
 /* `member`, `fields` and `reached` last until every Sequence has passed the chunk. */
 typedef struct {
+    /* NULL for a partition of a topic. It has the input's own fields, and each of its chunks has
+     * in `lines_before` the offset at which it starts. */
     source *member;
     const int *fields; /* The member's field for each of the input's. */
     const char *name;

@@ -25,17 +25,26 @@ typedef struct {
 } place_words;
 
 /* Such as 12, or +12 if lines count from where reading began. */
-static place_words word_line(int64_t line) {
+static place_words word_line(const report *r, int64_t line) {
     place_words w;
+    line -= r->counts_offsets;
     snprintf(w.text, sizeof w.text, "%s%" PRId64, line >= UNCOUNTED_LINES ? "+" : "",
              line % UNCOUNTED_LINES);
     return w;
 }
 
+static const char *line_noun(const report *r) {
+    return r->counts_offsets ? "offset" : "line";
+}
+
 static place_words word_place(const report *r, place at) {
     place_words w;
-    snprintf(w.text, sizeof w.text, "%.400s:%.30s", at.file ? at.file : r->label,
-             word_line(at.line).text);
+    if (r->counts_offsets && at.file)
+        snprintf(w.text, sizeof w.text, "%.400s, %.30s, offset %.30s", r->label, at.file,
+                 word_line(r, at.line).text);
+    else
+        snprintf(w.text, sizeof w.text, "%.400s:%.30s", at.file ? at.file : r->label,
+                 word_line(r, at.line).text);
     return w;
 }
 
@@ -90,14 +99,15 @@ typedef struct {
     char cause[TIME_TEXT_MAX + 80];
 } late_words;
 
-static late_words word_lateness(const lateness *row) {
+static late_words word_lateness(const report *r, const lateness *row) {
     late_words w;
     *format_duration(w.delay, row->nanos) = '\0';
     if (row->clock_line)
-        snprintf(w.cause, sizeof w.cause, "%s behind line %.30s, which had moved the clock",
-                 w.delay, word_line(row->clock_line).text);
+        snprintf(w.cause, sizeof w.cause, "%s behind %s %.30s, which had moved the clock", w.delay,
+                 line_noun(r), word_line(r, row->clock_line).text);
     else if (row->at.file)
-        snprintf(w.cause, sizeof w.cause, "%s behind the other files", w.delay);
+        snprintf(w.cause, sizeof w.cause, "%s behind the other %s", w.delay,
+                 r->counts_offsets ? "partitions" : "files");
     else
         snprintf(w.cause, sizeof w.cause, "%s behind the clock, which had moved on without rows",
                  w.delay);
@@ -110,14 +120,14 @@ status report_late(report *r, lateness row, failure *err) {
     if (!is_news)
         return OK;
     if (r->options->strict) {
-        late_words w = word_lateness(&row);
+        late_words w = word_lateness(r, &row);
         fail(err, ERR_DATA, "%s: the row is late: %s", word_place(r, row.at).text, w.cause);
         return with_hint(err, ERR_DATA, "--lateness %s would put it in order.", w.delay);
     }
     /* A live input's closing warning may be months away. */
     if (!r->late && r->live)
         report_say(r, REPORT_WARNING, "%s: the row is late: %s; see --lateness",
-                   word_place(r, row.at).text, word_lateness(&row).cause);
+                   word_place(r, row.at).text, word_lateness(r, &row).cause);
     r->late++;
     r->to->late++;
     if (row.nanos > r->worst.nanos) {
@@ -157,14 +167,14 @@ void report_close(report *r) {
                    "%s: %" PRId64 " row%s rejected in all, %" PRId64 " not listed", r->label,
                    r->rejected, r->rejected == 1 ? " was" : "s were", r->unlisted);
     if (r->late) {
-        late_words w = word_lateness(&r->worst);
+        late_words w = word_lateness(r, &r->worst);
         bool one = r->late == 1;
         report_say(r, REPORT_WARNING,
-                   "%s: %" PRId64 " %s late, and counted at a later time; %sline %s%s was %s; "
+                   "%s: %" PRId64 " %s late, and counted at a later time; %s%s %s%s was %s; "
                    "--lateness %s would cover %s",
                    r->label, r->late, one ? "row was" : "rows were", one ? "" : "at worst, ",
-                   word_line(r->worst.at.line).text, r->worst_file, w.cause, w.delay,
-                   one ? "it" : "them");
+                   line_noun(r), word_line(r, r->worst.at.line).text, r->worst_file, w.cause,
+                   w.delay, one ? "it" : "them");
     }
     buffer_free(&r->seen);
 }

@@ -21,6 +21,7 @@ typedef struct {
     int64_t first_seen;
     int64_t settled; /* Every query has passed the lines before this serial. */
     bool live;
+    bool counts_offsets; /* Its files are partitions, and its first line is offset 0. */
     int64_t rejected, unlisted, late;
     lateness worst;
     char worst_file[256];

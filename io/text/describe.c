@@ -148,8 +148,7 @@ static status look(lookahead *t, inference *v, preamble *above) {
     return text_infer(v, first.text + above->length, first.length - above->length, s->mem);
 }
 
-/* Whether the query can be planned before any row has come. */
-static bool needs_no_rows(const source *s) {
+bool text_needs_no_rows(const source *s) {
     const source_options *o = &s->options;
     if (o->heartbeat >= 0)
         return true;
@@ -200,7 +199,7 @@ static status read_first_rows(lookahead *t, inference *v, preamble *above) {
         TRY(look(t, v, above));
         size_t length = in->lines.text.length;
         if (v->rows || in->flow == FLOW_END || t->lines >= SAMPLE_LINES || length > MAX_RECORD ||
-            (t->lines && needs_no_rows(t->source)) ||
+            (t->lines && text_needs_no_rows(t->source)) ||
             (in->flow == FLOW_FILE_END && length > above->length))
             return OK;
         if (in->flow == FLOW_FILE_END) {
@@ -273,17 +272,18 @@ static size_t first_rows_length(const char *text, size_t length) {
 }
 
 /* An object is found by the keys inside it. */
-static status find_key(const lookahead *t, field_search *k, const char *text, size_t length) {
+static status find_key(field_search *k, const char *text, size_t length, memory *mem,
+                       failure *err) {
     const input_schema *l = k->inference.schema;
     input_field *field = &l->fields[k->inference.only_field];
     size_t size = strlen(field->name);
-    arena scratch = {.mem = t->source->mem};
+    arena scratch = {.mem = mem};
     record_columns keys;
     record_field plain = {text, (uint32_t)length};
     status outcome = undress_lines(&plain, l->prefixed, &scratch);
     if (outcome == OK)
         outcome = text_format_of(l)->lines->find_columns(l->pattern, plain.bytes, plain.length,
-                                                         &scratch, &keys, t->err);
+                                                         &scratch, &keys, err);
     for (int i = 0; outcome == OK && i < keys.count && !k->found; i++) {
         const char *key = keys.names[i];
         k->found = !strncasecmp(key, field->name, size) && (!key[size] || key[size] == '.');
@@ -296,14 +296,14 @@ static status find_key(const lookahead *t, field_search *k, const char *text, si
     return outcome;
 }
 
-static status search_lines(const lookahead *t, field_search *k, size_t from, size_t to) {
-    for (size_t length; from < to && !k->found; from += length) {
-        const char *text = t->in->lines.text.data + from;
-        length = first_rows_length(text, to - from);
+status text_search_lines(field_search *k, const char *text, size_t length, memory *mem,
+                         failure *err) {
+    for (size_t part; length && !k->found; text += part, length -= part) {
+        part = first_rows_length(text, length);
         if (k->is_new)
-            TRY(find_key(t, k, text, length));
+            TRY(find_key(k, text, part, mem, err));
         if (k->found || !k->is_new)
-            TRY(text_infer(&k->inference, text, length, t->source->mem));
+            TRY(text_infer(&k->inference, text, part, mem));
         k->found |= k->inference.rows > 0;
     }
     return OK;
@@ -321,7 +321,7 @@ status text_search(source *s, field_search *k, failure *err) {
     size_t from = lines->given, to;
     TRY(lookahead_pad(&t, &to));
     do {
-        TRY(search_lines(&t, k, from, to));
+        TRY(text_search_lines(k, lines->text.data + from, MAX(to, from) - from, s->mem, err));
         if (k->found || t.in->decoder.position - start > k->reach)
             break;
         TRY(lookahead_further(&t, MIN(lookahead_deadline(&t), last_call), &from, &to));

@@ -23,6 +23,11 @@ void text_note_writing(source *s);
 /* A source_class's `describe` and `search`. */
 status text_describe(source *s, failure *err);
 status text_search(source *s, field_search *k, failure *err);
+/* Searches complete lines, which ARENA_PADDING bytes follow. */
+status text_search_lines(field_search *k, const char *text, size_t length, memory *mem,
+                         failure *err);
+/* Whether a query can be planned before any row has come. */
+bool text_needs_no_rows(const source *s);
 /* Its `skip_to_end` and `narrow`. */
 status text_skip_to_end(source *s, failure *err);
 status text_narrow(source *s, const scan_plan *clock, failure *err);

@@ -163,8 +163,9 @@ int source_fd(const source *s) {
 }
 
 int64_t source_deadline(const source *s) {
-    if (!s->info.live || s->ended)
-        return TIME_NEVER;
-    int64_t look = source_wakeup_of(s).interval ? s->silence.next_look : TIME_NEVER;
+    int64_t interval = s->ended ? 0 : source_wakeup_of(s).interval;
+    if (!s->info.live || s->ended) /* A finished input may still be slow to come. */
+        return interval ? source_clock() + interval : TIME_NEVER;
+    int64_t look = interval ? s->silence.next_look : TIME_NEVER;
     return MIN(signal_time(s), MIN(notice_time(s), look));
 }
