@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from in_python import section_python
+from kafka import section_kafka
 from measure import Bench, Command, Cost, Failure, print_table
 from parquet import section_parquet
 from race import CHECKED_ROWS, our_command, race
@@ -215,6 +216,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "latency": section_latency,
     "checkpoints": section_checkpoints,
     "python": section_python,
+    "kafka": section_kafka,
 }
 
 
