@@ -13,7 +13,7 @@ PYTHON_INCLUDE ?= $(shell $(or $(wildcard $(ARROW_PYTHON)),$(wildcard /usr/bin/p
 	-c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 PYTHON_PACKAGE = $(BUILD)/python/cql
-PYTHON_MODULES = $(wildcard $(BUILD)/cql-*.so $(BUILD)/cql-*-worker)
+PYTHON_MODULES = $$(ls -d $(BUILD)/cql-*.so $(BUILD)/cql-*-worker 2>/dev/null)
 PYTHON_C_FILES = $(wildcard python/native/*.[ch])
 PYTHON_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(PYTHON_C_FILES)))
 PYTHON_TIDY = $(patsubst %,tidy/%,$(filter %.c,$(PYTHON_C_FILES)))
@@ -45,7 +45,7 @@ $(BUILD)/python/_native.abi3.so: $(PYTHON_OBJECTS) $(OBJECTS) python/native/nati
 
 # The optional modules that have been built go along: the library looks for them beside itself.
 # A file that is up to date is left alone, since a test may be using it.
-python-package: $(BUILD)/python/_native.abi3.so $(PYTHON_MODULES)
+python-package: $(BUILD)/python/_native.abi3.so
 	@mkdir -p $(PYTHON_PACKAGE)
 	@set -- $< python/cql/*.py* python/cql/py.typed $(PYTHON_MODULES); \
 		for file in $(PYTHON_PACKAGE)/*; do \
