@@ -54,9 +54,10 @@ def spell(value: object) -> str:
 def open_handle(options: Options | None) -> Handle:
     handle = Handle(warn)
     for name, value in {"threads": "all", **(options or {}), "batches": True}.items():
+        option = name if "." in name else name.replace("_", "-")  # librdkafka has its own names.
         each = value if name == "null" and isinstance(value, list | tuple) else [value]
         for one in each if value is not None else ():
-            handle.set(name.replace("_", "-"), os.fsencode(spell(one)))
+            handle.set(option, os.fsencode(spell(one)))
     return handle
 
 
