@@ -51,13 +51,23 @@ def spell(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
 
+def settings_of(name: str, value: object) -> list[tuple[str, str]]:
+    """The options and texts that cql_set is to be given."""
+    if value is None:
+        return []
+    if name.startswith("kafka."):
+        text = str(value).lower() if isinstance(value, bool) else spell(value)
+        return [("kafka", f"{name.removeprefix('kafka.')}={text}")]
+    if name in ("null", "kafka") and isinstance(value, list | tuple):
+        return [(name, spell(one)) for one in value]
+    return [(name.replace("_", "-"), spell(value))]
+
+
 def open_handle(options: Options | None) -> Handle:
     handle = Handle(warn)
     for name, value in {"threads": "all", **(options or {}), "batches": True}.items():
-        option = name if "." in name else name.replace("_", "-")  # librdkafka has its own names.
-        each = value if name == "null" and isinstance(value, list | tuple) else [value]
-        for one in each if value is not None else ():
-            handle.set(option, os.fsencode(spell(one)))
+        for option, text in settings_of(name, value):
+            handle.set(option, os.fsencode(text))
     return handle
 
 

@@ -112,6 +112,7 @@ class Results(Case):
         )
         since = {"since": datetime(2024, 1, 1, 0, 0, 2), "lateness": "9s"}
         self.assertEqual(list(cql.query(SUMS, since, t=LATE))[0][1], 5)
+        cql.query("select 1", {"kafka.client.id": "x", "kafka": ["a=1", "b=2"]})
         with self.assertRaisesRegex(cql.Error, "latenes"):
             cql.query("select 1", {"latenes": 1})
 
