@@ -86,6 +86,7 @@ static status take_into(arrow_feed *f, batch *owner, failure *err) {
         return fail_stream(f, ENOMEM, err);
     held->mem = f->arena.mem;
     held->counted = size;
+    f->bytes += (int64_t)size;
     status kept = batch_queue_push(&f->tables, batch_retain(owner), f->arena.mem);
     f->is_spent |= kept != OK;
     return kept;

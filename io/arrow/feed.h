@@ -20,6 +20,7 @@ typedef struct arrow_feed {
     bool is_spent;        /* Some row has been read, so it cannot be read whole again. */
     table_sizer *size_of; /* NULL if the tables are the host's, and so not counted. */
     int error;            /* The errno with which the stream failed. */
+    int64_t bytes;        /* Of the tables that it has counted. Its user may clear this. */
 } arrow_feed;
 
 /* Takes over `stream`, even on failure, and reads its schema. `label` is copied. Close it in any

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <zlib.h>
 
+#include "core/word_list.h"
 #include "io/bytes/identity.h"
 #include "io/registry.h"
 #include "io/scan/member.h"
@@ -30,14 +31,17 @@ typedef struct {
     const arrow_column *columns;
 } table_file;
 
+static bool is_named_so(const char *path) {
+    size_t length;
+    name_is_packed(path, &length);
+    const char *dot = memrchr(path, '.', length);
+    return dot && word_list_has("parquet arrow arrows feather", dot + 1,
+                                (size_t)(path + length - dot - 1));
+}
+
 /* By its name too, since a FIFO cannot be looked into, and a damaged file is still not text. */
 static bool recognises(const source_options *o) {
-    const char *dot = o->path ? strrchr(o->path, '.') : NULL;
-    static const char *const endings[] = {".parquet", ".arrow", ".arrows", ".feather"};
-    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
-        if (!strcasecmp(dot, endings[i]))
-            return true;
-    return file_starts_with(o->path, o->fd, "PAR1\x15", 5) ||
+    return (o->path && is_named_so(o->path)) || file_starts_with(o->path, o->fd, "PAR1\x15", 5) ||
            file_starts_with(o->path, o->fd, "ARROW1\0", 8) ||
            file_starts_with(o->path, o->fd, "\xFF\xFF\xFF\xFF", 4);
 }
@@ -230,6 +234,8 @@ static status cut(source *s, batch **item, failure *err) {
         return OK;
     }
     TRY(arrow_cut(s, &f->feed, f->columns, item, err));
+    s->report.to->bytes += f->feed.bytes;
+    f->feed.bytes = 0;
     return s->options.resumable ? find_next_row(s, err) : OK;
 }
 

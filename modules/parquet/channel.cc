@@ -9,29 +9,31 @@ namespace {
 
 /* A slot starts with its mark. */
 constexpr size_t MARK_BYTES = 64;
+/* Up to this, copying is cheaper than mapping. */
+constexpr size_t SMALL_BYTES = 16 << 10;
 
 struct Header {
     Kind kind;
     int32_t number;
-    int64_t slot; /* -1 for none. If it is new, its memory comes as the descriptor. */
+    int64_t slot; /* -1 if the bytes follow. If it is new, its memory comes as the descriptor. */
     size_t capacity, size;
 };
 
 struct Envelope {
-    iovec part;
+    iovec parts[2];
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
     msghdr message = {};
 
-    Envelope(Header &header, bool has_fd) : part{&header, sizeof header} {
-        message.msg_iov = &part;
-        message.msg_iovlen = 1;
+    Envelope(Header &header, iovec bytes, bool has_fd) : parts{{&header, sizeof header}, bytes} {
+        message.msg_iov = parts;
+        message.msg_iovlen = 2;
         message.msg_control = has_fd ? control : nullptr;
         message.msg_controllen = has_fd ? sizeof control : 0;
     }
 };
 
-void post(int socket, Header header, int fd) {
-    Envelope envelope(header, fd >= 0);
+void post(int socket, Header header, iovec bytes, int fd) {
+    Envelope envelope(header, bytes, fd >= 0);
     if (cmsghdr *extra = CMSG_FIRSTHDR(&envelope.message)) {
         extra->cmsg_level = SOL_SOCKET;
         extra->cmsg_type = SCM_RIGHTS;
@@ -45,13 +47,13 @@ void post(int socket, Header header, int fd) {
 }
 
 /* A reset only says that the other end left something unread. What it sent is still there. */
-Descriptor collect(int socket, Header &header) {
-    Envelope envelope(header, true);
+Descriptor collect(int socket, Header &header, iovec room) {
+    Envelope envelope(header, room, true);
     ssize_t got;
     while ((got = recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC)) < 0)
         if (errno != EINTR && errno != ECONNRESET)
             throw Error(errno);
-    if (got != sizeof header)
+    if (static_cast<size_t>(got) != sizeof header + (header.slot < 0 ? header.size : 0))
         throw Hangup();
     if (envelope.message.msg_flags & MSG_CTRUNC)
         throw Error(EMFILE);
@@ -117,17 +119,22 @@ size_t Channel::choose_slot(size_t size, Descriptor &made) {
 }
 
 void Channel::send(Kind kind, int32_t number, int fd) {
-    post(socket.get(), {kind, number, -1, 0, 0}, fd);
+    post(socket.get(), {kind, number, -1, 0, 0}, {}, fd);
 }
 
 void Channel::send(Kind kind, int32_t number, size_t size,
                    const std::function<void(char *)> &fill) {
+    if (size <= SMALL_BYTES) {
+        std::vector<char> bytes(size);
+        fill(bytes.data());
+        return post(socket.get(), {kind, number, -1, 0, size}, {bytes.data(), size}, -1);
+    }
     Descriptor made;
     size_t place = choose_slot(size, made);
     const Slot &slot = *ours[place];
     slot.in_use() = true;
     fill(slot.bytes());
-    post(socket.get(), {kind, number, static_cast<int64_t>(place), slot.capacity, size},
+    post(socket.get(), {kind, number, static_cast<int64_t>(place), slot.capacity, size}, {},
          made.get());
 }
 
@@ -136,10 +143,13 @@ void Channel::send(Kind kind, int32_t number, const std::string &bytes) {
 }
 
 Message Channel::receive() {
-    Header header;
-    Descriptor fd = collect(socket.get(), header);
-    if (header.slot < 0)
-        return {header.kind, header.number, std::move(fd), nullptr, 0};
+    Header header{};
+    char room[SMALL_BYTES];
+    Descriptor fd = collect(socket.get(), header, {room, sizeof room});
+    if (header.slot < 0) {
+        auto copy = std::make_shared<std::vector<char>>(room, room + header.size);
+        return {header.kind, header.number, std::move(fd), {copy, copy->data()}, header.size};
+    }
     auto place = static_cast<size_t>(header.slot);
     if (place == theirs.size())
         theirs.emplace_back();

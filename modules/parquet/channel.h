@@ -1,6 +1,6 @@
 /* channel.h: messages between the module and its worker.
  *
- * Only a few words pass through the socket. A message's bytes are in a *slot* of shared memory,
+ * A small message passes through the socket. A large one's bytes are in a *slot* of shared memory,
  * which the receiver uses in place for as long as it likes, and then marks as free, on any thread.
  * So a table is copied once, and the sender has as many slots as were ever in use together. */
 #pragma once
@@ -57,7 +57,7 @@ struct Message {
     Kind kind;
     int32_t number;                    /* An error's code; for `write`, whether it is Parquet. */
     Descriptor fd;                     /* With open, read and write. */
-    std::shared_ptr<const char> bytes; /* Aligned to 64. Its slot is free once no copy is left. */
+    std::shared_ptr<const char> bytes; /* Aligned to 16. Any slot is free once no copy is left. */
     size_t size;
 };
 

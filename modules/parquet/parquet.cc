@@ -105,26 +105,26 @@ bool is_dictionary_encoding(parquet::Encoding::type encoding) {
            encoding == parquet::Encoding::PLAIN_DICTIONARY;
 }
 
-/* A writer gives up a dictionary that grows large. Without counts of pages, the plain encoding may
- * be the dictionary's own, or may not. */
-bool is_all_in_dictionary(const parquet::ColumnChunkMetaData &chunk) {
+/* A writer gives up a dictionary that grows large, and may say so in its counts of pages. Each
+ * table is sent with a copy of the dictionary. */
+bool has_small_dictionary(const parquet::ColumnChunkMetaData &chunk) {
     auto fits = [](const parquet::PageEncodingStats &pages) {
         return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
                is_dictionary_encoding(pages.encoding);
     };
+    return std::ranges::any_of(chunk.encodings(), is_dictionary_encoding) &&
+           std::ranges::all_of(chunk.encoding_stats(), fits) &&
+           chunk.total_uncompressed_size() / DICTIONARY_BYTES - READ_BYTES < chunk.num_values();
+}
+
+/* Without those counts, another encoding may be the dictionary's own, or may be that of values. */
+bool is_surely_in_dictionary(const parquet::ColumnChunkMetaData &chunk) {
     auto is_harmless = [](parquet::Encoding::type encoding) {
         return is_dictionary_encoding(encoding) || encoding == parquet::Encoding::RLE ||
                encoding == parquet::Encoding::BIT_PACKED;
     };
-    return std::ranges::any_of(chunk.encodings(), is_dictionary_encoding) &&
-           (chunk.encoding_stats().empty() ? std::ranges::all_of(chunk.encodings(), is_harmless)
-                                           : std::ranges::all_of(chunk.encoding_stats(), fits));
-}
-
-/* Each table is sent with a copy of the dictionary. */
-bool has_small_dictionary(const parquet::ColumnChunkMetaData &chunk) {
-    return is_all_in_dictionary(chunk) &&
-           chunk.total_uncompressed_size() / DICTIONARY_BYTES - READ_BYTES < chunk.num_values();
+    return has_small_dictionary(chunk) &&
+           (!chunk.encoding_stats().empty() || std::ranges::all_of(chunk.encodings(), is_harmless));
 }
 
 /* The library's reader of tables has the columns that are not plain. */
@@ -186,11 +186,13 @@ class GroupReader {
         group++;
     }
 
-    void find_plain(const std::vector<Leaves> &columns, const parquet::ArrowReaderProperties &how) {
+    void find_plain(const std::vector<Leaves> &columns) {
         for (size_t i = 0; i < columns.size(); i++) {
             const auto &type = schema->fields().at(i)->type();
             int leaf = columns[i].at(0);
-            bool may_be = type->id() != arrow::Type::DICTIONARY || how.read_dictionary(leaf);
+            bool may_be = true;
+            for (int g = group; type->id() == arrow::Type::DICTIONARY && g < end_group; g++)
+                may_be &= is_surely_in_dictionary(*file->RowGroup(g)->ColumnChunk(leaf));
             plain.push_back(may_be ? PlainColumn::make(*file->schema(), leaf, type, pool)
                                    : nullptr);
             if (!plain.back())
@@ -241,14 +243,15 @@ class GroupReader {
         std::vector<Leaves> columns = chosen_leaves(*file, request);
         for (const Leaves &column : columns)
             leaves.insert(leaves.end(), column.begin(), column.end());
-        is_parallel = request.parallel && leaves.size() > 1;
+        is_parallel =
+            request.parallel && leaves.size() > 1 && file->num_rows() > request.table_rows;
         find_groups(request);
         parquet::ArrowReaderProperties how = choose_properties(request);
         table_rows = how.batch_size();
         reader = take(parquet::arrow::FileReader::Make(pool, std::move(opened), how));
         schema = arrow::schema(
             flatten(take(reader->GetRecordBatchReader({}, leaves))->schema()->fields()));
-        find_plain(columns, how);
+        find_plain(columns);
     }
 
     Table next() {

@@ -38,10 +38,12 @@ $(BUILD)/cql-parquet-worker: $(call parquet_objects,worker/,$(PARQUET_WORKER)) $
 	$(call say,link) $(CXX) -pthread -o $@ $(filter %.o,$^) -L'$(dir $(ARROW_LIBRARY))' \
 		-Wl,--disable-new-dtags,-rpath,'$(dir $(ARROW_LIBRARY))' -lparquet -larrow
 
+# A Debian package leaves the module out, since it would lack the library.
+deb: export WITHOUT_PARQUET = yes
 install: install-parquet
 install-parquet:
-	$(if $(wildcard $(BUILD)/cql-parquet.so), \
-		install -D -m 755 -t '$(DESTDIR)$(LIBDIR)/cql' $(PARQUET_PARTS:%=$(BUILD)/%))
+	$(if $(WITHOUT_PARQUET),,$(if $(wildcard $(BUILD)/cql-parquet-worker), \
+		install -D -m 755 -t '$(DESTDIR)$(LIBDIR)/cql' $(PARQUET_PARTS:%=$(BUILD)/%)))
 
 uninstall: uninstall-parquet
 uninstall-parquet:

@@ -53,6 +53,8 @@ Tables open_tables(int fd, const Channel &channel, const Request &request,
         return request.bounds ? no_bounds() : read_ipc_file(fd, request, pool);
     if (is_framed(fd, file.st_size, "\xFF\xFF\xFF\xFF", "\xFF\xFF\xFF\xFF\0\0\0\0"sv))
         return request.bounds ? no_bounds() : read_ipc_stream(fd, channel, request, pool);
+    if (has_at(fd, 0, "\x1F\x8B") || has_at(fd, 0, "\x28\xB5\x2F\xFD"))
+        throw Error(EINVAL, "it is compressed as a whole, and must be unpacked first");
     throw Error(EINVAL, has_at(fd, 0, "PARE") ? "it is encrypted"
                                               : "it starts like neither Parquet nor Arrow IPC");
 }

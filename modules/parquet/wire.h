@@ -22,7 +22,7 @@ void schema_of(const Message &message, ArrowSchema *out);
 using BufferSizes = std::unordered_map<const void *, size_t>;
 
 void send_table(Channel &channel, const ArrowArray &table, const BufferSizes &sizes);
-/* Its buffers are in the message's slot, which it keeps. */
+/* Its buffers are the message's bytes, which it keeps. */
 void table_of(const Message &message, ArrowArray *out);
 /* The size of that message. */
 size_t table_size(const ArrowArray &table);

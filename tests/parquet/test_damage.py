@@ -1,5 +1,6 @@
 """A damaged file gives an error that names it. SEED and TRIALS choose other damage."""
 
+import gzip
 import os
 import random
 import shutil
@@ -67,6 +68,19 @@ class Damage(FileCase):
         write_ipc(events(1), "t.arrows")
         Path("t.arrows").write_bytes(Path("t.arrows").read_bytes() * 2)
         self.assertIn("more after the end", self.error(QUERY, "t.arrows"))
+
+    def test_a_file_that_is_packed(self) -> None:
+        pq.write_table(events(1), "t.parquet")
+        Path("t.parquet.gz").write_bytes(gzip.compress(Path("t.parquet").read_bytes()))
+        self.assertIn("must be unpacked", self.error(QUERY, "t.parquet.gz"))
+
+    def test_a_worker_that_is_missing_or_cannot_start(self) -> None:
+        pq.write_table(events(1), "t.parquet")
+        shutil.copy(CQL.with_name("cql-parquet.so"), ".")
+        environment = {**os.environ, "CQL_MODULES": str(self.folder)}
+        for words in ("does not start", "cannot load Arrow's library"):
+            self.assertIn(words, self.finish(self.start(QUERY, "t.parquet", env=environment), 1)[1])
+            shutil.copy("/bin/false", "cql-parquet-worker")
 
     def test_the_death_of_the_worker(self) -> None:
         pq.write_table(events(200000), "t.parquet")

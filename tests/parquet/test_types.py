@@ -145,6 +145,25 @@ class Reading(FileCase):
             out = self.output(query, "--lateness", "1m", "--threads", threads, "t.parquet")
             self.assertEqual(out, wanted)
 
+    def test_columns_whose_groups_and_pages_differ(self) -> None:
+        rows = range(90000)
+        columns = {
+            "few": [f"w{n // 20000}{n % 3}" if n >= 40000 and n % 11 else None for n in rows],
+            "many": [f"word {n // 2 if n > 70000 else 0}" for n in rows],
+            "gaps": [n if n % 1000 < 900 else None for n in rows],
+            "small": pa.array([n % 100 or None for n in rows], pa.int32()),
+            "never_null": pa.array(rows),
+        }
+        fields = pa.table(columns).schema
+        table = pa.table(columns, fields.set(4, fields.field(4).with_nullable(False)))
+        limits = {"data_page_size": 5000, "dictionary_pagesize_limit": 9000}
+        pq.write_table(table, "a.parquet", row_group_size=40000, **limits)
+        pl.from_arrow(table).write_parquet("b.parquet", row_group_size=40000)
+        duckdb.from_arrow(table).write_parquet("c.parquet", row_group_size=40000)
+        wanted = pl.from_arrow(table).write_csv()
+        for name in "abc":
+            self.assertTrue(self.output(f"select * from '{name}.parquet'") == wanted, name)
+
     def test_snappy_pages_of_every_kind(self) -> None:
         dice = random.Random(2)
         texts = [dice.randbytes(dice.choice([1, 3, 9, 40, 300])).hex() for _ in range(50)]
