@@ -119,7 +119,7 @@ status arrow_describe(const struct ArrowSchema *schema, const char *label, arena
     if (strcmp(schema->format, "+s") != 0)
         return with_hint(err, fail(err, ERR_DATA, "%s is a single column, not a table", label),
                          "Make a table of it, in which it has a name.");
-    return add_children(schema, (arrow_column){0}, a, out);
+    return add_children(schema, (arrow_column){.label = label}, a, out);
 }
 
 status arrow_refuse(const char *label, const char *name, const char *other, failure *err) {

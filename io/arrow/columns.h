@@ -25,7 +25,7 @@ typedef struct {
 enum { MAX_ARROW_DEPTH = 16 };
 
 typedef struct {
-    const char *name;
+    const char *name, *label;         /* Its own, and its table's. */
     int path[MAX_ARROW_DEPTH], depth; /* Which child to take, from the top. */
     arrow_cells cells;
     arrow_cells indices; /* If it is a dictionary; else LAYOUT_OTHER. */
@@ -41,7 +41,7 @@ typedef struct {
     int count;
 } arrow_columns;
 
-/* `schema` must be a struct, as a table's is. `label` names it in errors. */
+/* `schema` must be a struct, as a table's is. `label` names it in errors, and is borrowed. */
 status arrow_describe(const struct ArrowSchema *schema, const char *label, arena *a,
                       arrow_columns *out, failure *err);
 /* The error for a use of a column of LAYOUT_OTHER. */

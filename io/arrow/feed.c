@@ -42,7 +42,7 @@ status arrow_feed_open_counted(arrow_feed *f, struct ArrowArrayStream *stream, t
     struct ArrowSchema schema = {0};
     int code = f->stream.get_schema(&f->stream, &schema);
     status outcome = code ? fail_stream(f, code, err)
-                          : arrow_describe(&schema, label, &f->arena, &f->columns, err);
+                          : arrow_describe(&schema, f->label, &f->arena, &f->columns, err);
     if (!code)
         ARROW_RELEASE(&schema);
     return outcome;

@@ -97,6 +97,7 @@ static status ask_for(source *s, arrow_request request, int32_t *chosen, failure
     for (int i = 0; columns && i < request.column_count; i++) {
         columns[chosen[i]] = f->feed.columns.at[i];
         columns[chosen[i]].name = s->schema.fields[chosen[i]].name;
+        columns[chosen[i]].label = s->report.label;
     }
     return (f->columns = columns) ? OK : ERR_MEMORY;
 }

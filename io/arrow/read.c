@@ -325,6 +325,7 @@ status arrow_read(const arrow_column *column, const struct ArrowArray *table, in
     status outcome =
         read_column(&(stretch){column, table, table->offset + first, rows, NULL, a, out});
     return outcome == ERR_DATA
-               ? fail(err, outcome, "the Arrow data of column \"%s\" is malformed", column->name)
+               ? fail(err, outcome, "%s: the Arrow data of column \"%s\" is malformed",
+                      column->label, column->name)
                : outcome;
 }
