@@ -83,7 +83,7 @@ static status take_into(arrow_feed *f, batch *owner, failure *err) {
         return OK;
     size_t size = f->size_of ? f->size_of(table) : 0;
     if (size && !mem_charge(f->arena.mem, size))
-        return fail_stream(f, ENOMEM, err);
+        return ERR_MEMORY;
     held->mem = f->arena.mem;
     held->counted = size;
     f->bytes += (int64_t)size;

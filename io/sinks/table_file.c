@@ -56,11 +56,14 @@ static status check(const destination *d, int code, failure *err) {
     const table_output *t = d->state;
     if (!code)
         return OK;
+    if (code == ENOMEM) {
+        fail(err, ERR_MEMORY, "out of memory while writing %s", d->options.path);
+        err->explains_memory = true;
+        return with_hint(err, ERR_MEMORY, "A row group is held whole. Raise --memory.");
+    }
     const char *why = t->link.module->last_error(t->writer);
-    status outcome = code == EPIPE ? ERR_STOPPED : code == ENOMEM ? ERR_MEMORY : ERR_IO;
-    fail(err, outcome, "cannot write %s: %s", d->options.path, *why ? why : strerror(code));
-    err->explains_memory = code == ENOMEM;
-    return outcome;
+    return fail(err, code == EPIPE ? ERR_STOPPED : ERR_IO, "cannot write %s: %s", d->options.path,
+                *why ? why : strerror(code));
 }
 
 static status start(destination *d, sink_position *at, failure *err) {
