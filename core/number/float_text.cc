@@ -20,6 +20,16 @@ decimal shortest_decimal(double x) {
     return {found.significand, found.exponent};
 }
 
+const char *single_from_prefix(const char *text, const char *end, float *out) {
+    *out = 0;
+    return fast_float::from_chars(text, end, *out).ptr;
+}
+
+decimal shortest_single(float x) {
+    auto found = jkj::dragonbox::to_decimal(x, jkj::dragonbox::policy::sign::ignore);
+    return {found.significand, found.exponent};
+}
+
 char *format_real_as(char *out, double x, char style, int precision) {
     std::chars_format format = style == 'f'   ? std::chars_format::fixed
                                : style == 'e' ? std::chars_format::scientific

@@ -19,6 +19,9 @@ typedef struct {
 const char *real_from_prefix(const char *text, const char *end, double *out);
 /* The shortest decimal that reads back as `x`, which is positive and finite. */
 decimal shortest_decimal(double x);
+/* The same two, in single precision. */
+const char *single_from_prefix(const char *text, const char *end, float *out);
+decimal shortest_single(float x);
 
 /* As printf's %.*f, %.*e or %.*g, by `style`. `out` has room for REAL_DIGITS_MAX + precision
  * bytes. Returns the end of the text. */
