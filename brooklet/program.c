@@ -36,7 +36,7 @@ status program_input(program *p, const char *name, int *queue) {
 
 status program_variable(program *p, const char *name, const variable_class *class, int *variable) {
     *variable = p->variable_count;
-    variable_decl added = {name, arena_printf(p->arena, "$%s", name), class};
+    variable_decl added = {name, arena_printf(p->arena, "$%s", name), .class = class};
     return added.key ? APPEND(p->arena, p->variables, p->variable_count, added) : ERR_MEMORY;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     const char *name; /* Without the dollar sign. */
     const char *key;  /* With it: the variable's name in saved state. */
     const variable_class *class;
+    const void *params; /* For its class's `open`; may be set once it is added. */
 } variable_decl;
 
 /* A set of fields, for reordering. Fields are column positions, or any other numbering that

@@ -46,7 +46,8 @@ static status open_shared(executor *x) {
         x->shared[v] = arena_zalloc(&x->arena, p->variables[v].class->size);
         if (!x->shared[v])
             return ERR_MEMORY;
-        TRY(open_variable(p->variables[v].class, (step){.state = x->shared[v],
+        TRY(open_variable(p->variables[v].class, (step){.params = p->variables[v].params,
+                                                        .state = x->shared[v],
                                                         .lasting = &x->arena,
                                                         .mem = &x->shared_accounts[v],
                                                         .batch_mem = x->mem,

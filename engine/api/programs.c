@@ -45,6 +45,7 @@ static status build_by_hand(program_job *job) {
 static const language brooklet = {".brooklet", parse_by_hand, build_by_hand};
 static const language *const languages[] = {
     &brooklet,
+    &streamit_language,
 };
 
 const language *program_language(const char *text, const char *file) {

@@ -24,6 +24,8 @@ typedef struct {
     status (*build)(program_job *job); /* Adds the operators, and the results. */
 } language;
 
+extern const language streamit_language;
+
 /* The language of a script, by its file's extension or its first words; NULL for SQL. */
 const language *program_language(const char *text, const char *file);
 status program_execute(cql *db, script *from, const char *file, const language *l, listener to);

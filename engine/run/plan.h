@@ -4,6 +4,7 @@
 #include "brooklet/executor.h"
 #include "engine/run/location.h"
 #include "engine/run/result.h"
+#include "planner/pacing.h"
 
 typedef struct {
     const char *name;
@@ -64,7 +65,8 @@ typedef struct {
     run_input **inputs;
     run_query **queries;
     int input_count, query_count;
-    bool live; /* Some query's input is. */
+    bool live;      /* Some query's input is. */
+    pacing *pacing; /* NULL unless the program takes ticks. */
 
     executor *executor; /* From the start until the results end. */
     source_reporter reporter;

@@ -62,6 +62,7 @@ static int count_open_inputs(run_input *const *inputs, int count) {
 
 static status push(scheduler *s, const run_input *in, batch *chunk) {
     s->undrained = s->unflushed = s->unreported = s->checkpointer->unsaved = true;
+    s->unticked = true;
     s->chunks++;
     TRY(executor_push(s->plan->executor, in->queue, chunk));
     return executor_run(s->plan->executor);
@@ -143,6 +144,29 @@ static status gather(scheduler *s) {
     return OK;
 }
 
+/* A busy program reads only the input that it is waiting for. */
+static bool takes_input(const scheduler *s) {
+    const pacing *p = s->plan->pacing;
+    return !p || !p->is_busy || p->wants_input || s->stopping;
+}
+
+static bool is_tick_due(const scheduler *s, bool fed, bool on_beat) {
+    const pacing *p = s->plan->pacing;
+    return p && (p->is_busy || s->unticked || s->stopping) && (!fed || p->is_eager || on_beat);
+}
+
+static status tick(scheduler *s) {
+    pacing *p = s->plan->pacing;
+    TRY(drain(s));
+    p->input_has_ended = !count_open_inputs(s->plan->inputs, s->plan->input_count);
+    p->must_end = s->stopping && p->input_has_ended;
+    s->unticked = false;
+    s->unflushed = s->unreported = s->checkpointer->unsaved = true;
+    batch *item = batch_new(&s->plan->db->mem, 0);
+    TRY(item ? executor_push(s->plan->executor, p->queue, item) : ERR_MEMORY);
+    return drain(s);
+}
+
 static void mark_awaited_inputs(const scheduler *s) {
     for (int i = 0; i < s->plan->query_count; i++) {
         const run_query *q = s->plan->queries[i];
@@ -222,8 +246,8 @@ static status finish_what_has_ended(scheduler *s) {
     bool all_ended = true;
     for (int i = 0; i < s->plan->query_count; i++)
         all_ended &= !is_reading(s->plan->queries[i]);
-    bool inputs_ended =
-        !s->undrained && count_open_inputs(s->plan->inputs, s->plan->input_count) == 0;
+    bool inputs_ended = !s->plan->pacing && !s->undrained &&
+                        count_open_inputs(s->plan->inputs, s->plan->input_count) == 0;
     /* A finished sink cannot be saved, so under checkpoints all finish together. */
     return !s->checkpointer->file || all_ended || inputs_ended ? finish_queries(s, inputs_ended)
                                                                : OK;
@@ -261,13 +285,17 @@ bool scheduler_is_done(const scheduler *s) {
 status scheduler_turn(scheduler *s, bool *busy) {
     int64_t now = source_clock();
     bool fed = false;
-    TRY(feed(s, now, &fed));
-    *busy = fed || s->undrained;
     bool on_beat = now >= s->next_beat;
+    TRY(takes_input(s) ? feed(s, now, &fed) : OK);
+    if (is_tick_due(s, fed, on_beat)) {
+        TRY(tick(s));
+        fed = true;
+    }
+    *busy = fed || s->undrained;
     if (!fed && s->undrained) {
         /* Positions are exact only once it is drained, so the inputs are asked again. */
         TRY(gather(s));
-    } else if (!fed || (on_beat && s->plan->live)) {
+    } else if (!fed || (on_beat && (s->plan->live || s->plan->pacing))) {
         TRY(rest(s));
     }
     if (s->unreported && (on_beat || !*busy))

@@ -15,6 +15,7 @@ typedef struct {
     bool undrained;    /* The executor has had a chunk since it was drained, */
     bool unflushed;    /* since the sinks were flushed, */
     bool unreported;   /* and since the host heard of progress. */
+    bool unticked;     /* It has had one since its last tick. */
     bool stopping;     /* The inputs were told to end. */
     int done_count;    /* Of the queries. */
 } scheduler;
