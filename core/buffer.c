@@ -1,8 +1,11 @@
 #include "core/buffer.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 char *buffer_reserve(buffer *b, size_t size) {
     if (b->failed)
@@ -48,6 +51,30 @@ void buffer_printf(buffer *b, const char *format, ...) {
     (void)vsnprintf(room, (size_t)length + 1, format, args);
     va_end(args);
     b->length += (size_t)length;
+}
+
+static int read_all(buffer *b, int fd, size_t limit) {
+    enum { BLOCK = 64 << 10 };
+    for (size_t start = b->length; b->length - start <= limit;) {
+        char *room = buffer_reserve(b, BLOCK);
+        if (!room)
+            return ENOMEM;
+        ssize_t got = read(fd, room, BLOCK);
+        room[MAX(got, 0)] = '\0';
+        if (got <= 0)
+            return got ? errno : 0;
+        b->length += (size_t)got;
+    }
+    return EFBIG;
+}
+
+int buffer_read_file(buffer *b, const char *path, size_t limit) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error = read_all(b, fd, limit);
+    close(fd);
+    return error;
 }
 
 void buffer_drop_front(buffer *b, size_t size) {
