@@ -42,6 +42,12 @@ const char *zone_name(const time_zone *zone, char *room) {
     return room;
 }
 
+bool zone_abbreviation(const time_zone *zone, int64_t seconds, char *room) {
+    auto found = unwrap(zone).lookup(cctz::time_point<cctz::seconds>(cctz::seconds(seconds)));
+    snprintf(room, ZONE_NAME_MAX, "%s", found.abbr);
+    return found.is_dst;
+}
+
 zone_span zone_span_at(const time_zone *zone, int64_t seconds) {
     /* cctz knows the offsets after 2300, but may not list the changes. Those of today's rules all
      * fall on a quarter of an hour. */

@@ -31,6 +31,8 @@ typedef struct {
 bool zone_load(const char *name, const time_zone **out);
 /* Returns `room`, which has ZONE_NAME_MAX bytes. */
 const char *zone_name(const time_zone *zone, char *room);
+/* Such as PDT, in `room`, which has ZONE_NAME_MAX bytes. Returns whether it is summer time. */
+bool zone_abbreviation(const time_zone *zone, int64_t seconds, char *room);
 /* In seconds. */
 zone_span zone_span_at(const time_zone *zone, int64_t seconds);
 
