@@ -45,7 +45,8 @@ void *ir_keep(ir_module *m, const void *bytes, size_t size);
 ir_type *ir_array_of(ir_module *m, const ir_type *element);
 ir_type *ir_map_of(ir_module *m, const ir_type *key, const ir_type *element);
 ir_type *ir_box_of(ir_module *m, const ir_type *element);
-/* A record with no parts yet. It must have them all before it is a part or a node's type. */
+/* A record with no parts yet. It must have them all before it is a part, or the type of a node
+ * that is used for more than its parts. */
 ir_type *ir_record_type(ir_module *m);
 /* Gives the number of the new part. */
 int ir_add_part(ir_module *m, ir_type *record, const ir_type *part);
