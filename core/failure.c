@@ -35,6 +35,7 @@ static void write_excerpt(failure *err, const char *line, const char *place) {
 static void locate(failure *err, span at) {
     const char *place = at.source + at.offset;
     const char *line = at.source;
+    err->source = at.source;
     err->line = err->column = 1;
     for (const char *c = at.source; c < place; c++) {
         if (*c == '\n') {
@@ -86,6 +87,10 @@ void failure_hint(failure *err, const char *format, ...) {
     va_start(args, format);
     (void)vsnprintf(err->hint, sizeof err->hint, format, args);
     va_end(args);
+}
+
+void failure_name_file(failure *err, const char *path) {
+    (void)snprintf(err->file, sizeof err->file, "%s", path);
 }
 
 static bool same_letter(char a, char b) {

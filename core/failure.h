@@ -14,6 +14,8 @@ typedef struct {
     char message[512];
     char hint[512];
     int line, column;     /* From 1; 0 when there is no position. */
+    const char *source;   /* That of its span, only to be compared with others. */
+    char file[256];       /* The name of that source, if it is not the script itself. */
     bool explains_memory; /* It words an ERR_MEMORY better than the executor could. */
     char excerpt[400];    /* The line at fault, a newline, and a caret under the place. */
 } failure;
@@ -25,6 +27,8 @@ status fail_at(failure *err, status code, span at, const char *format, ...) PRIN
 status with_hint(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
 /* The same, for advice that only some cases get. */
 void failure_hint(failure *err, const char *format, ...) PRINTF_LIKE(2);
+
+void failure_name_file(failure *err, const char *path);
 
 /* Finds the candidate that a misspelt word most likely meant. Start from {.word = w}. */
 typedef struct {

@@ -22,6 +22,7 @@ static void explain_no_memory(cql *db) {
 static void word_error(cql *db, const char *file) {
     const failure *err = &db->err;
     char place[sizeof err->message] = "";
+    file = *err->file ? err->file : file;
     if (err->line)
         snprintf(place, sizeof place, "%.400s%s%d:%d: ", file ? file : "", file ? ":" : "",
                  err->line, err->column);

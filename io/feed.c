@@ -169,7 +169,7 @@ bool source_is_fixed(const source *s) {
     for (const scan_plan *r = s->plans; r; r = r->next)
         if (r->timing != TIMING_FIXED)
             return false;
-    return true;
+    return !s->options.raw_lines;
 }
 
 bool source_is_newly_followed(const source *s) {

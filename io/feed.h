@@ -45,6 +45,7 @@ typedef struct {
     int64_t lateness, heartbeat, max_gap; /* In microseconds; -1 for none. */
     bool follow, strict, from_end;
 
+    bool raw_lines;      /* Its lines are wanted as they are: see io/text/raw_lines.h. */
     bool parallel;       /* The run may use more than one thread. */
     bool share;          /* Its queries convert it once. */
     bool portable;       /* Use no vector instructions. */

@@ -35,6 +35,8 @@ bool input_format_exists(const char *name) {
 }
 
 int format_given(const source_options *o) {
+    if (o->raw_lines)
+        return format_named("lines");
     const char *name = o->table ? "sqlite" : o->log_format ? "nginx" : o->input_format;
     return o->pattern ? FORMAT_PATTERN : format_named(name);
 }
@@ -42,7 +44,7 @@ int format_given(const source_options *o) {
 const source_class *source_class_for(const source_options *o) {
     if (!o->path && o->fd < 0)
         return &pushed_source;
-    if (!o->is_member && path_names_many(o->path))
+    if (!o->is_member && !o->raw_lines && path_names_many(o->path))
         return &files_source;
     int given = format_given(o);
     for (int f = 0; f < input_format_count; f++) {

@@ -186,14 +186,27 @@ static bool has_suffix(const char *string, const char *suffix) {
     return size >= tail && strcmp(string + size - tail, suffix) == 0;
 }
 
+/* A Sawzall script reads all its inputs in turn, so their names only keep them apart. */
+static bool take_lines(session *s, const char *argument, int number) {
+    text name = {0};
+    text_print(&name, "input%d", number);
+    bool is_bound = session_bind_as(s, name.bytes, argument);
+    text_free(&name);
+    return is_bound;
+}
+
 static bool take_input(session *s, const char *argument, int *bound, job *out) {
     if (strcmp(argument, "-") == 0 || has_suffix(argument, "=-"))
         out->binds_stdin = true;
+    if (s->runs_sawzall)
+        return take_lines(s, argument, ++*bound);
     if (strcmp(argument, "-") == 0)
         return true;
     if (has_suffix(argument, ".cql") || has_suffix(argument, ".sql"))
         if (!strchr(argument, '='))
             return session_fail(s, EXIT_USAGE, "to run a batch file, say: cql -f %s", argument);
+    if (has_suffix(argument, ".szl") && !strchr(argument, '=') && !out->file && !out->query)
+        return session_fail(s, EXIT_USAGE, "to run a Sawzall script, say: cql -f %s", argument);
     if (is_query(argument) && strpbrk(argument, " \n") && !strpbrk(argument, "./"))
         return session_fail(s, EXIT_USAGE,
                             "\"%s\" is not a file\nStatements go in one argument, with ; between "
@@ -214,6 +227,8 @@ bool arguments_apply(session *s, int total, char **arguments, job *out) {
     int count = 0;
     if (!take_options(s, total, arguments, &count, out))
         return false;
+    const char *extension = out->file ? strrchr(out->file, '.') : NULL;
+    s->runs_sawzall = extension && strcasecmp(extension, ".szl") == 0;
     for (int i = 0, bound = 0; i < count; i++) {
         if (!out->file && !out->query && is_query(arguments[i]))
             out->query = arguments[i];

@@ -115,17 +115,28 @@ bool is_input(const char *argument) {
     return access(argument, F_OK) == 0 || name_length(argument) || strcmp(argument, "-") == 0;
 }
 
+static bool is_readable(session *s, const char *path) {
+    if (strcmp(path, "-") == 0 || access(path, R_OK) == 0 || (s->follow && errno == ENOENT))
+        return true;
+    return session_fail(s, EXIT_FAILURE, "cannot read \"%s\": %s", path, strerror(errno));
+}
+
+bool session_bind_as(session *s, const char *name, const char *argument) {
+    size_t length = name_length(argument);
+    const char *path = length ? argument + length + 1 : argument;
+    return is_readable(s, path) && session_check(s, cql_bind(s->db, name, path));
+}
+
 bool session_bind(session *s, const char *argument) {
     size_t length = name_length(argument);
     const char *path = length ? argument + length + 1 : argument;
-    bool from_stdin = strcmp(path, "-") == 0;
     bool is_pattern = strpbrk(path, "*?[") && access(path, F_OK) != 0;
     if (is_pattern && !length)
         return session_fail(s, EXIT_FAILURE,
                             "there is no file \"%s\"\nA pattern needs a name, as in 'logs=%s'.",
                             path, path);
-    if (!from_stdin && !is_pattern && access(path, R_OK) != 0 && !(s->follow && errno == ENOENT))
-        return session_fail(s, EXIT_FAILURE, "cannot read \"%s\": %s", path, strerror(errno));
+    if (!is_pattern && !is_readable(s, path))
+        return false;
     char *name = length ? or_give_up(strndup(argument, length)) : NULL;
     cql_status status = cql_bind(s->db, name, path);
     free(name);
@@ -177,9 +188,11 @@ bool session_load(session *s, const char *path, text *script) {
     return true;
 }
 
-/* With checkpoints, finishing only suspends the run, which is right for files too. */
+/* With checkpoints, finishing only suspends the run, which is right for files too. A Sawzall script
+ * prints its tables as they stand. */
 static void choose_request(const session *s, bool finished_input) {
-    signals_set_request(finished_input && !s->has_state ? CQL_ABANDON : CQL_FINISH);
+    signals_set_request(finished_input && !s->has_state && !s->runs_sawzall ? CQL_ABANDON
+                                                                            : CQL_FINISH);
 }
 
 static int on_event(void *context, cql_event event, const cql_result *result) {
@@ -190,7 +203,8 @@ static int on_event(void *context, cql_event event, const cql_result *result) {
         choose_request(s, !shape->live);
     if (event == CQL_END) {
         s->display.interrupted = signals_stop();
-        s->display.abandoned = signals_stop() && !shape->live && !shape->query && !s->has_state;
+        s->display.abandoned =
+            signals_stop() && !shape->live && !shape->query && !s->has_state && !s->runs_sawzall;
     }
     int stop = display_event(&s->display, event, result);
     if (event == CQL_IDLE && s->display.views)

@@ -25,6 +25,7 @@ typedef struct {
     bool quitting;
     int failure;      /* The exit status of the first failure, or 0. */
     int abandoned_by; /* The signal that cut a statement short, or 0. */
+    bool runs_sawzall;
 } session;
 
 /* Where a script comes from, for its errors. */
@@ -48,6 +49,8 @@ bool session_set(session *s, const char *option, const char *value);
 bool is_input(const char *argument);
 /* Binds such an argument. */
 bool session_bind(session *s, const char *argument);
+/* The same under that name, whatever its own. */
+bool session_bind_as(session *s, const char *name, const char *argument);
 /* Sends results to a new file, or to stdout if `path` is NULL. */
 bool session_redirect(session *s, const char *path);
 

@@ -46,6 +46,7 @@ static const language brooklet = {".brooklet", parse_by_hand, build_by_hand};
 static const language *const languages[] = {
     &brooklet,
     &streamit_language,
+    &sawzall_language,
 };
 
 const language *program_language(const char *text, const char *file) {
@@ -70,14 +71,19 @@ static status build_and_run(program_job *job, const language *l) {
     return run_to_end(r);
 }
 
+static status carry_out(program_job *job, const language *l) {
+    TRY(l->parse(job));
+    job->script->is_program = true;
+    run_kind kind = job->db->settings.state && !job->explained ? RUN_CHECKPOINTED : RUN_PLAIN;
+    TRY(run_open(job->db, job->script, kind, &job->run));
+    return build_and_run(job, l);
+}
+
 status program_execute(cql *db, script *from, const char *file, const language *l, listener to) {
     program_job job = {db, from, file, to, db->settings.explain, .explain = EXPLAIN_BROOKLET};
-    TRY(l->parse(&job));
-    from->is_program = true;
-    run_kind kind = db->settings.state && !job.explained ? RUN_CHECKPOINTED : RUN_PLAIN;
-    status outcome = run_open(db, from, kind, &job.run);
-    if (outcome == OK)
-        outcome = build_and_run(&job, l);
+    status outcome = carry_out(&job, l);
+    if (job.conclude)
+        outcome = job.conclude(&job, outcome);
     run_close(job.run);
     return outcome;
 }

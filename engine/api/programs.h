@@ -3,7 +3,7 @@
 
 #include "engine/run/queries.h"
 
-typedef struct {
+typedef struct program_job {
     cql *db;
     script *script;
     const char *file; /* The script's name; may be NULL. */
@@ -11,6 +11,8 @@ typedef struct {
     bool explained; /* By `explain`, or --explain. */
     ast_explain explain;
     void *tree; /* What `parse` made, in the script's arena. */
+    /* `parse` may set this, to have the last word on how the job ended. */
+    status (*conclude)(struct program_job *job, status outcome);
     /* The rest is set for `build`. */
     run *run;
     /* With these, a language finds its inputs. Every result counts as reading them all. */
@@ -25,6 +27,7 @@ typedef struct {
 } language;
 
 extern const language streamit_language;
+extern const language sawzall_language;
 
 /* The language of a script, by its file's extension or its first words; NULL for SQL. */
 const language *program_language(const char *text, const char *file);

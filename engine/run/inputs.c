@@ -99,6 +99,20 @@ static status place(run *r, run_input *in, span at, source_options *options) {
     return OK;
 }
 
+static status open_source(run *r, run_input *in, source_options options) {
+    cql *db = r->plan.db;
+    in->table = options.table;
+    in->followed = options.follow;
+    options.name = in->name;
+    options.interrupt = &db->interrupted;
+    options.interrupt_fd = db->wake_fd;
+    TRY(source_open(&options, &r->plan.reporter, &db->mem, &in->source, &db->err));
+    status added = APPEND(&r->plan.arena, r->plan.inputs, r->plan.input_count, in);
+    if (added != OK)
+        source_close(in->source);
+    return added;
+}
+
 /* `written` is the name or path as FROM has it. */
 static status open_input(run *r, const char *written, bool is_path, const location *o, span at,
                          run_input **out) {
@@ -121,16 +135,7 @@ static status open_input(run *r, const char *written, bool is_path, const locati
         TRY(columns_asked_of(written, r->plan.script, &db->catalog, &r->plan.arena, &asked));
     options.mentioned = asked.items;
     options.mentioned_count = asked.count;
-    in->table = options.table;
-    in->followed = options.follow;
-    options.name = name;
-    options.interrupt = &db->interrupted;
-    options.interrupt_fd = db->wake_fd;
-    TRY(source_open(&options, &r->plan.reporter, &db->mem, &in->source, &db->err));
-    status added = APPEND(&r->plan.arena, r->plan.inputs, r->plan.input_count, in);
-    if (added != OK)
-        source_close(in->source);
-    return added;
+    return open_source(r, in, options);
 }
 
 static bool names_fifo(const char *path) {
@@ -169,7 +174,7 @@ static status start_input(run *r, run_input *in, span at) {
         const object *declared = in->location.declared;
         if (r->plan.kind == RUN_PLAIN && object_is(declared, OBJECT_STREAM) && !declared->version)
             TRY(location_explain_no_rows(r->plan.db, in->name, &r->plan.arena));
-    } else if (r->plan.kind != RUN_STANDING && !r->plan.is_explained &&
+    } else if (r->plan.kind != RUN_STANDING && !r->plan.is_explained && !in->is_raw_lines &&
                names_fifo(in->location.path)) {
         TRY(open_other_fifos(r, at));
     }
@@ -228,4 +233,39 @@ status run_find(run *r, run_query *q, const char *name, bool is_path, span at,
         if (q->inputs[i] == input)
             return OK;
     return APPEND(&r->plan.arena, q->inputs, q->input_count, input);
+}
+
+/* Of the options for inputs, only these say where the bytes are and not what they mean. */
+static source_options options_for_lines(const run *r) {
+    source_options given = settings_for_input(&r->plan.settings, INPUT_STREAM),
+                   o = source_defaults();
+    o.raw_lines = true;
+    o.follow = given.follow;
+    o.from_end = given.from_end;
+    o.encoding = given.encoding;
+    o.parallel = given.parallel;
+    o.kept_open = given.kept_open;
+    return o;
+}
+
+status run_add_lines(run *r, run_query *q, const char *path, source **out) {
+    arena *a = &r->plan.arena;
+    run_input *in = ARENA_NEW(a, run_input),
+              *last = q->input_count ? q->inputs[q->input_count - 1] : NULL;
+    const char *kept = arena_printf(a, "%s", path);
+    const char *name = last ? arena_printf(a, "input%d", q->input_count + 1) : "input";
+    if (!in || !kept || !name)
+        return ERR_MEMORY;
+    *in = (run_input){name,
+                      {.path = kept},
+                      .is_raw_lines = true,
+                      .queue = -1,
+                      .after = last && !last->followed ? last : NULL};
+    source_options options = options_for_lines(r);
+    TRY(place(r, in, (span){0}, &options));
+    TRY(open_source(r, in, options));
+    TRY(start_input(r, in, (span){0}));
+    in->started = true;
+    *out = in->source;
+    return APPEND(a, q->inputs, q->input_count, in);
 }

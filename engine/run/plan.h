@@ -6,17 +6,18 @@
 #include "engine/run/result.h"
 #include "planner/pacing.h"
 
-typedef struct {
+typedef struct run_input {
     const char *name;
     location location;
     int64_t version;   /* Of a pushed object, when its rows were taken. */
     const char *table; /* The SQLite table that was asked for, if any. */
     source *source;
-    bool started, followed;
+    bool started, followed, is_raw_lines;
     bool had_ended;  /* Before an edit. It is opened afresh, in case a new part needs its rows. */
     bool open_ended; /* A pushed stream to which more may come. */
     int queue;       /* -1 if the program does not read it. */
     int reader_count;
+    const struct run_input *after; /* If set, it is not read until that has ended. */
     /* These change as the run goes. */
     bool dry;           /* It had nothing to give when it was last asked. */
     bool held;          /* Under `keep_open`, it has come to its end, which is never given. */

@@ -30,9 +30,13 @@ static int64_t turn_in_query(const run_query *q, const run_input *in) {
     return reads_it ? turn : TIME_NEVER;
 }
 
+static bool is_waiting(const run_input *in) {
+    return in->after && !source_ended(in->after->source) && !in->after->held;
+}
+
 static int64_t turn_of(const scheduler *s, const run_input *in) {
     int64_t turn = TIME_NEVER;
-    if (in->queue < 0 || source_ended(in->source) || in->held)
+    if (in->queue < 0 || source_ended(in->source) || in->held || is_waiting(in))
         return turn;
     for (int i = 0; i < s->plan->query_count && turn > 0; i++) {
         int64_t allowed =

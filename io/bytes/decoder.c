@@ -75,8 +75,8 @@ static const char *wide_encoding(const buffer *b) {
 
 /* A byte-order mark outranks the option, which may be meant for another input. */
 static status choose_encoding(decoder *in, buffer *out, failure *err) {
-    const char *name = wide_encoding(&in->wide);
-    if (buffer_starts_with(&in->wide, "\xEF\xBB\xBF", 3))
+    const char *name = in->guesses_nothing ? NULL : wide_encoding(&in->wide);
+    if (!in->guesses_nothing && buffer_starts_with(&in->wide, "\xEF\xBB\xBF", 3))
         buffer_drop_front(&in->wide, 3);
     else if (!name)
         name = in->given_encoding;

@@ -16,9 +16,10 @@ typedef struct {
     raw_input raw;
     bool parallel; /* Decompression may have a thread of its own. */
     const char *given_encoding;
-    bool is_not_json;  /* An option names another format. */
-    bool has_replaced; /* Some bytes were no character of the encoding. */
-    bool cr_lines;     /* Lines end in CR alone. */
+    bool guesses_nothing; /* Of the encoding; and a byte-order mark stays. */
+    bool is_not_json;     /* An option names another format. */
+    bool has_replaced;    /* Some bytes were no character of the encoding. */
+    bool cr_lines;        /* Lines end in CR alone. */
 
     /* The rest starts afresh with each file. */
     coding packing, encoding;

@@ -232,7 +232,18 @@ void text_note_writing(source *s) {
         s->schema.written = MAX(MIN(file.st_mtime, INT64_C(1) << 40), 1) * MICROS_PER_SECOND;
 }
 
+/* Nothing is read, so nothing is waited for. */
+static status describe_raw_lines(source *s) {
+    s->schema.format = format_given(&s->options);
+    s->schema.row_bytes = LARGEST_CHUNK / CHUNK_ROWS;
+    TRY(schema_add_field(&s->schema, field_of_text("input"), false));
+    s->schema.fields->type = TYPE_TEXT;
+    return OK;
+}
+
 status text_describe(source *s, failure *err) {
+    if (s->options.raw_lines)
+        return describe_raw_lines(s);
     lookahead t = {s, s->state, .err = err};
     const buffer *text = &t.in->lines.text;
     inference v = {0};

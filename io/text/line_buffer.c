@@ -13,7 +13,9 @@ size_t text_chunk_size(const source *s) {
 
 size_t lines_next_cut(line_buffer *b, const source *s) {
     const buffer *text = &b->text;
-    b->given += lines_left(b) ? count_nuls(text->data + b->given, lines_left(b)) : 0;
+    b->given += lines_left(b) && !s->options.raw_lines
+                    ? count_nuls(text->data + b->given, lines_left(b))
+                    : 0;
     size_t from = MAX(b->given, b->searched);
     if (from >= text->length)
         return 0;

@@ -18,6 +18,7 @@ static status open_text(source *s, failure *err) {
     in->decoder.packed.mem = in->decoder.wide.mem = in->lines.text.mem = s->mem;
     in->decoder.parallel = o->parallel;
     in->decoder.given_encoding = o->encoding;
+    in->decoder.guesses_nothing = o->raw_lines;
     in->decoder.is_not_json =
         format_given(o) != FORMAT_NONE && format_given(o) != format_named("json");
     TRY(raw_open(raw, o->path, o->fd, s->report.label, o->is_member ? FOLLOW_FILE : o->follow,
