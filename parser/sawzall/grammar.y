@@ -46,7 +46,7 @@ void szl_feed(szl_builder *b, const szl_token *tokens, size_t count) {
 %nonassoc ELSE COLON.
 %left OR.
 %left AND.
-%nonassoc COMPARE.
+%left COMPARE.
 %left SIGN BAR.
 %left TIMES.
 %right NOT.
@@ -80,7 +80,8 @@ last_comma ::= COMMA.
 fields(A) ::= field(X). { A = MAKE(LIST, NULL, X); }
 fields(A) ::= fields(L) COMMA field(X). { A = szl_push(b, L, X); }
 field(A) ::= part(A).
-field(A) ::= STATIC|TYPE(T) NAME. {
+field(A) ::= left_out(A) NAME.
+left_out(A) ::= STATIC|TYPE(T). {
     A = szl_leave_out(b, T, "statics and types inside tuples are not supported");
 }
 
@@ -105,7 +106,7 @@ clauses(A) ::= . { A = LEAF(LIST, NULL); }
 clauses(A) ::= clauses(L) clause(X). { A = szl_push(b, L, X); }
 clause(A) ::= FILE(T) LP exprs(L) RP. { A = szl_become(L, SYNTAX_FILE, T); }
 clause(A) ::= FORMAT(T) LP exprs(L) RP. { A = szl_become(L, SYNTAX_FORMAT, T); }
-clause(A) ::= PROC(T) LP. { A = szl_leave_out(b, T, "proc is not supported"); }
+clause(A) ::= PROC(T) LP exprs RP. { A = szl_leave_out(b, T, "proc is not supported"); }
 
 // ---- Expressions ----
 
