@@ -243,6 +243,29 @@ static void test_a_machine_that_has_yielded_is_saved(void **state) {
     close_trial(&t);
 }
 
+static status run_is_native(machine *m, const void *data, const word *args, word *result) {
+    (void)data, (void)args;
+    result->i = m->native_depth > 0;
+    return OK;
+}
+
+static void test_native_code_takes_over_within_a_loop(void **state) {
+    (void)state;
+    trial t;
+    open_trial(&t, NATIVE_AUTO);
+    ir_module *m = t.m;
+    ir_node *turns = declare(&t, ir_int(m, 0)), *halves = declare(&t, ir_real(m, &ir_f64, 0));
+    ir_node *text = declare(&t, ir_bytes(m, "kept across the change", 22)), *turn = ir_block(m);
+    ir_add(m, turn, ir_assign(m, turns, plus(m, turns, ir_int(m, 1))));
+    ir_add(m, turn, ir_assign(m, halves, plus(m, halves, ir_real(m, &ir_f64, 0.5))));
+    ir_node *is_native = ir_builtin(m, run_is_native, NULL, &ir_i64, NULL, 0, nowhere);
+    ir_add(m, t.body, ir_do_while(m, turn, ir_not(m, is_native), nowhere));
+    ir_node *whole = ir_convert(m, &ir_i64, plus(m, halves, halves));
+    finish(&t, plus(m, ir_binary(m, IR_SUBTRACT, whole, turns), ir_length(m, text)));
+    assert_int_equal(run(&t, 0), 22);
+    close_trial(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_reals_and_conversions),
@@ -253,6 +276,7 @@ int main(void) {
         cmocka_unit_test(test_faults_are_handled_or_passed_on),
         cmocka_unit_test(test_recursion_is_deep_but_bounded),
         cmocka_unit_test(test_too_much_memory_has_a_line),
+        cmocka_unit_test(test_native_code_takes_over_within_a_loop),
         cmocka_unit_test(test_a_machine_that_has_yielded_is_saved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
