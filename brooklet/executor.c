@@ -5,6 +5,7 @@
 #include "brooklet/fission/bundle.h"
 #include "brooklet/running.h"
 #include "brooklet/verify.h"
+#include "core/patience.h"
 
 enum { FULL_QUEUE = 2 }; /* Emitting into a longer queue runs its reader. */
 
@@ -240,7 +241,9 @@ static void swap_ready(executor *x, int i, int j) {
 }
 
 static status fire_ready(executor *x) {
-    while (x->ready_count) {
+    for (int64_t waiting_since = 0; x->ready_count;) {
+        if (x->program->ordered)
+            lose_patience(x->options.finishing, x->options.interrupt, &waiting_since);
         if (x->options.random)
             swap_ready(x, draw_below(x, x->ready_count), x->ready_count - 1);
         int queue = x->ready[x->ready_count - 1];

@@ -17,7 +17,8 @@ typedef struct {
     bool may_pause; /* Some input is live. */
     bool verify;    /* Check each batch. A build with CQL_DEBUG always does, as does `random`. */
     bool timing;    /* Measure each function, for executor_print_profile. */
-    const atomic_bool *interrupt; /* May be NULL. Once true, calls give ERR_STOPPED. */
+    atomic_bool *interrupt;       /* May be NULL. Once true, calls give ERR_STOPPED. */
+    const atomic_bool *finishing; /* May be NULL. A cycle that outlasts this sets the other. */
 } executor_options;
 
 /* `p`, `mem` and `err` must outlive the executor: every later call reports through `err`. */

@@ -52,6 +52,7 @@ static status open_executor(run *r, bool profiled) {
         .timing = profiled,
         /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
         .interrupt = r->plan.kind == RUN_STANDING ? NULL : &r->plan.db->abandoned,
+        .finishing = &r->plan.db->interrupted,
     };
     return executor_open(&r->plan.program, &options, &r->plan.db->mem, r->plan.err,
                          &r->plan.executor);

@@ -36,8 +36,9 @@ bool step_same_text(uint64_t head, const char *x, const char *y) {
 ALWAYS_INLINE ending enter_callee(machine *m, const instruction *ip, word *fp) {
     routine *r = fp[ip->c].p;
     m->site = ip->site;
-    status entered =
-        r ? machine_enter(m, r, fp + ip->a) : machine_fault(m, "this function has not been set");
+    if (UNLIKELY(!r))
+        return step_fail(m, ip, machine_fault(m, "this function has not been set"));
+    status entered = machine_enter(m, r, fp + ip->a);
     if (UNLIKELY(entered != OK))
         return step_fail(m, ip, entered);
     move_words(m->frame->self + r->parameters, fp + ip->b, (size_t)ip->d);

@@ -3,16 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/clock.h"
+#include "core/patience.h"
 #include "functions/machine/steps.h"
 
-enum {
-    FUEL = 200000,
-    SEGMENT_WORDS = 7000,
-    MAX_STACK_BYTES = 256 << 20,
-    HOT_FRAMES = 8,
-    PATIENCE_NANOSECONDS = 500000000
-};
+enum { FUEL = 200000, SEGMENT_WORDS = 7000, MAX_STACK_BYTES = 256 << 20, HOT_FRAMES = 8 };
 
 void machine_open(machine *m, const unit *u, memory *mem, failure *err) {
     memset(m, 0, offsetof(machine, fault.text));
@@ -163,18 +157,11 @@ ending step_fail(machine *m, const instruction *ip, status outcome) {
 
 /* ---- Polling ---- */
 
-/* A first interrupt asks for a tidy end, to which a call that never returns cannot come. */
 static bool must_stop(machine *m) {
     const machine_options *o = &m->unit->options;
-    if (!o->abandoned)
-        return false;
-    if (m->unit->collects && o->interrupted && *o->interrupted) {
-        int64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-        m->interrupted_at = m->interrupted_at ? m->interrupted_at : now;
-        if (now - m->interrupted_at > PATIENCE_NANOSECONDS)
-            *o->abandoned = true;
-    }
-    return *o->abandoned;
+    if (m->unit->collects)
+        lose_patience(o->interrupted, o->abandoned, &m->interrupted_at);
+    return o->abandoned && *o->abandoned;
 }
 
 ending step_poll(machine *m, const instruction *ip, bool is_native) {

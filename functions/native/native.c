@@ -101,11 +101,13 @@ static pid_t spawn_compiler(int source, int output) {
                                NULL};
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
+    sigset_t none; /* A worker thread blocks every signal. */
     pid_t child = 0;
     if (posix_spawn_file_actions_init(&files))
         return 0;
     if (!posix_spawnattr_init(&attributes)) {
-        if (posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP) ||
+        if (sigemptyset(&none) || posix_spawnattr_setsigmask(&attributes, &none) ||
+            posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK) ||
             posix_spawn_file_actions_adddup2(&files, source, STDIN_FILENO) ||
             posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
             posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO) ||

@@ -1,6 +1,9 @@
 """Compiled defs: types, welding and native code change no answer, and variables grow in place."""
 
 import os
+import signal
+import subprocess
+from pathlib import Path
 
 import random_defs
 from program import Case, main, settings
@@ -76,6 +79,19 @@ class Compiled(Case):
         (again, $all) <- Hoard(one, $all);
         def Pass(r, from) = { ([r], []) } def Hoard(r, all) = { ([r], (all ?? []) + [r]) }"""
         self.assertRegex(self.run_cql(1, hoard, "--memory=8M")[1], r"operator Hoard .* in \$all")
+
+    def test_one_interrupt_stops_an_endless_cycle_on_live_input(self) -> None:
+        cycle = """output out; input t; (out, again) <- Spin(t, again);
+        def Spin(r, from) = { (if from == 1 { [r] }, if r.n > 1 { [r] }) }"""
+        process = self.start(cycle, stdin=subprocess.PIPE)
+        for row, echo in (("n\n1\n", "n\n1\n"), ("2\n", "")):
+            process.stdin.write(row)
+            process.stdin.flush()
+            self.assertEqual(process.stdout.read(len(echo)), echo)
+        stat = Path(f"/proc/{process.pid}/stat")
+        self.wait_for(lambda: int(stat.read_text().split()[13]) > 30)  # Ticks of its own.
+        process.send_signal(signal.SIGINT)
+        self.assertIn("interrupted", self.finish(process, -signal.SIGINT)[1])
 
     def test_a_missing_compiler_matters_only_if_it_is_demanded(self) -> None:
         self.write("t.csv", "n\n" + "1\n" * 3000)
