@@ -81,6 +81,39 @@ static void brooklet_programs(void **state) {
                             "def Pair(x, b) = [{k: x.k, b: b}, {k: b}]");
 }
 
+static cql_status run_sawzall(host *h, const char *script) {
+    cql_status outcome = cql_bind(h->db, "s", "s.csv");
+    return outcome == CQL_OK ? cql_execute(h->db, script, "s.szl", host_event, h) : outcome;
+}
+
+static cql_status resume_sawzall(host *h, const char *script) {
+    cql_status outcome = cql_set(h->db, "state", "run.state");
+    if (outcome == CQL_OK)
+        outcome = run_sawzall(h, script);
+    file_append("s.csv", "8,c,1\n");
+    return outcome == CQL_OK ? run_sawzall(h, script) : outcome;
+}
+
+static void sawzall_scripts(void **state) {
+    (void)state;
+    file_write("types.szl", "type Tree = {name: string, kids: array of Tree};");
+    fail_each(
+        run_sawzall,
+        "include \"types.szl\" static t: Tree = {string(T\"Jan 1 00:00 2000\"), {}};"
+        "s := uppercase(string(input)); left: string; s[0] = 'x'; m := {s: {1.5}};"
+        "f: function(n: int): string { return function(): string { return s[n:$]; }(); };"
+        "when (k: each string; def(m[k])) emit stdout <- format(\"%s %9q\", t, f(1));"
+        "emit stdout <- string(saw(s, submatch `(,)`, s[0:0] + `\\w`, rest left)) + left +"
+        "  formattime(\"%F\", 0T, \"America/Argentina/Salta\") + string(splitcsvline(input));");
+    fail_each(resume_sawzall,
+              "f := sawzall(string(input), `[^,]+`); k := f[1];"
+              "a: table sum[string] of {int, map[string] of float}; emit a[k] <- {1, {k: 0.5}};"
+              "b: table top(2) of string weight int; emit b <- k weight 1;"
+              "c: table maximum(2) of array of string weight string; emit c <- f weight k;"
+              "d: table quantile(3) of string; emit d <- k; e: table sum of int; emit e <- 1;"
+              "g: table collection[int] of s: string format(\"<%s>\", s); emit g[1] <- k;");
+}
+
 static void defs(void **state) {
     (void)state;
     fail_each(
@@ -159,8 +192,13 @@ static void standing_queries(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(queries),    SCRATCH_TEST(brooklet_programs), SCRATCH_TEST(defs),
-        SCRATCH_TEST(statements), SCRATCH_TEST(checkpoints),       SCRATCH_TEST(standing_queries),
+        SCRATCH_TEST(queries),
+        SCRATCH_TEST(brooklet_programs),
+        SCRATCH_TEST(defs),
+        SCRATCH_TEST(statements),
+        SCRATCH_TEST(checkpoints),
+        SCRATCH_TEST(standing_queries),
+        SCRATCH_TEST(sawzall_scripts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

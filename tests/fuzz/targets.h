@@ -8,6 +8,7 @@
 #include "core/base.h"
 
 int fuzz_query(const uint8_t *data, size_t size);
+int fuzz_sawzall(const uint8_t *data, size_t size);
 int fuzz_csv(const uint8_t *data, size_t size);
 int fuzz_json(const uint8_t *data, size_t size);
 int fuzz_log(const uint8_t *data, size_t size);

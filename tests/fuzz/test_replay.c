@@ -19,6 +19,8 @@ static void replay(const char *pattern, int (*target)(const uint8_t *, size_t)) 
 static void kept_inputs(void **state) {
     (void)state;
     replay("tests/fuzz/kept/query/*", fuzz_query);
+    replay("tests/fuzz/kept/sawzall/*", fuzz_sawzall);
+    replay("tests/sawzall/programs/*", fuzz_sawzall);
     replay("tests/fuzz/kept/csv/*", fuzz_csv);
     replay("tests/fuzz/kept/json/*", fuzz_json);
     replay("tests/fuzz/kept/log/*", fuzz_log);
