@@ -1,8 +1,14 @@
 #include "functions/library/context.h"
 
+#include "core/clock.h"
 #include "functions/library/patterns.h"
 
-enum { FULL_OUTPUT = 1 << 20, FULL_CONSOLE = 64 << 10 };
+enum {
+    FULL_OUTPUT = 1 << 20,
+    FULL_CONSOLE = 64 << 10,
+    FREE_FLUSHES = 200,
+    LULL_NANOSECONDS = 20000000
+};
 
 const payload_kind szl_output_payload = {"emitted values"};
 
@@ -76,10 +82,22 @@ status szl_output_fail(batch *item, status outcome, const failure *err) {
     return (output->failure = arena_copy(&item->arena, err, sizeof *err)) ? OK : ERR_MEMORY;
 }
 
+/* The first writes go at once, and so does one after a lull. */
+static bool is_awaited(szl_context *c) {
+    int64_t now = clock_nanoseconds(CLOCK_MONOTONIC_COARSE);
+    if (c->flushes >= FREE_FLUSHES && now - c->flushed_at < LULL_NANOSECONDS)
+        return false;
+    c->flushes++;
+    c->flushed_at = now;
+    return true;
+}
+
 status szl_context_emitted(szl_context *c, size_t bytes) {
     c->emitted += bytes;
-    bool is_full = c->emitted > FULL_OUTPUT || c->output->console.pieces.length > FULL_CONSOLE;
-    return is_full && c->flush ? c->flush(c) : OK;
+    size_t printed = c->output->console.pieces.length;
+    bool is_due = c->emitted > FULL_OUTPUT || printed > FULL_CONSOLE ||
+                  (printed && c->is_eager && is_awaited(c));
+    return is_due && c->flush ? c->flush(c) : OK;
 }
 
 status szl_scratch_text(machine *m, word *result) {

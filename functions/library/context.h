@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     console console;   /* Table n with a file has the channel FIRST_FILE_CHANNEL + n. */
     szl_emits *tables; /* By number. */
+    int64_t lines;     /* How many the script was run for. */
     status status;     /* The run ends with this, after the rest has been printed. */
     failure *failure;
 } szl_output;
@@ -56,6 +57,8 @@ typedef struct szl_context {
     const szl_world *world;
     /* May be NULL. It is called when much has been emitted, and takes the output. */
     status (*flush)(struct szl_context *c);
+    bool is_eager; /* The one call may be long, so what it prints is flushed sooner. */
+    int64_t flushes, flushed_at;
     uint64_t random;
     batch *item; /* Holds `output`. */
     szl_output *output;

@@ -27,7 +27,7 @@ builtin szl_string_length;
 builtin szl_string_element; /* string, index */
 builtin szl_text_slice;     /* text, from, to */
 builtin szl_text_splice;    /* text, from, to, text */
-builtin szl_text_replace;   /* text, index, int */
+builtin szl_text_replace;   /* text, index, int, whether it may be changed in place */
 builtin szl_text_filled;    /* count, int */
 
 static inline bool szl_continues_character(char c) {

@@ -131,6 +131,13 @@ status szl_text_replace(machine *m, const void *data, const word *args, word *re
     TRY(check_index(m, ruler, args[2].i));
     byte_range r = clamped_range(ruler, args[2].i, args[2].i + 1);
     buffer *out = szl_scratch(m);
+    TRY(szl_put_element(m, out, data, args[3].i));
+    if (args[4].i && r.length > TEXT_INLINE && out->length == r.to - r.from) {
+        memcpy((char *)r.bytes + r.from, out->data, out->length);
+        *text_at(result) = text_borrow(r.bytes, r.length);
+        return OK;
+    }
+    out->length = 0;
     buffer_append(out, r.bytes, r.from);
     TRY(szl_put_element(m, out, data, args[3].i));
     buffer_append(out, r.bytes + r.to, r.length - r.to);

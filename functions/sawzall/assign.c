@@ -76,10 +76,15 @@ ir_node *szl_write(checker *c, const target *t, ir_node *value) {
                        ir_address(m, t->outer->place))
             .node;
     ir_node *old = read_target(c, t->outer).node;
-    typed changed = t->to
-                        ? SZL_RUN(c, szl_text_splice, type, type, t->at, old, t->from, t->to, value)
-                        : SZL_RUN(c, szl_text_replace, type, type, t->at, old, t->from, value);
-    return szl_write(c, t->outer, changed.node);
+    if (t->to)
+        return szl_write(
+            c, t->outer,
+            SZL_RUN(c, szl_text_splice, type, type, t->at, old, t->from, t->to, value).node);
+    ir_node *is_own = t->outer->is_whole ? t->root->is_sole_owner : NULL;
+    t->root->declaration->is_patched |= t->outer->is_whole;
+    typed changed = SZL_RUN(c, szl_text_replace, type, type, t->at, old, t->from, value,
+                            is_own ? is_own : ir_int(m, false));
+    return ir_then(m, szl_write(c, t->outer, changed.node), szl_set_sole_owner(c, t->root, is_own));
 }
 
 /* ---- Appending: `a = a + x + y` adds to `a` in place ---- */

@@ -61,6 +61,9 @@ typedef struct symbol {
     szl_node *declaration;
     function_scope *owner; /* NULL for a static or a constant. */
     cell value, flag;
+    /* May be NULL. While this is set, nothing else has the bytes of its text, so an element can be
+     * changed in place. Assigning to an element sets it, and any use of the whole clears it. */
+    ir_node *is_sole_owner;
     ir_function *known; /* The only function that it ever holds; it then has no cell. */
     struct symbol *previous;
 } symbol;
@@ -125,10 +128,13 @@ symbol *szl_declare_set(checker *c, szl_part part, ir_node *value, ir_node *bloc
 bool szl_reach(checker *c, symbol *s, span at);
 ir_node *szl_cell(checker *c, const symbol *s, cell which);
 ir_node *szl_frame_of(checker *c, const function_scope *owner);
-/* Statements that do nothing if it has no flag. The first faults if it is undefined. */
+/* A statement that faults if it is undefined. */
 ir_node *szl_check_flag(checker *c, const symbol *s, span at);
+/* One that must follow every change of the whole. */
 ir_node *szl_set_flag(checker *c, const symbol *s, bool is_defined);
-typed szl_read(checker *c, symbol *s, span at);
+ir_node *szl_set_sole_owner(checker *c, const symbol *s, bool is_sole);
+/* It is only `looked_at` if no part of its text will be kept. */
+typed szl_read(checker *c, symbol *s, bool looked_at, span at);
 
 typedef struct {
     function_scope *function;
@@ -162,6 +168,8 @@ const szl_type *szl_tuple_type(checker *c, szl_part *parts, int count, span at);
 typed szl_check(checker *c, szl_node *x, const szl_type *wanted);
 /* The same, and it must have a value. */
 typed szl_check_value(checker *c, szl_node *x, const szl_type *wanted);
+/* The same, for one of which only the length or an element is wanted. */
+typed szl_look_at(checker *c, szl_node *x, const szl_type *wanted);
 ir_node *szl_check_as(checker *c, szl_node *x, const szl_type *type);
 /* Refuses `x` unless it is of that type. */
 ir_node *szl_expect(checker *c, typed x, const szl_type *type, span at);

@@ -146,10 +146,15 @@ static typed convert(checker *c, szl_node *syntax, const szl_type *to, conversio
     bool is_composite = syntax->kind == SYNTAX_COMPOSITE || syntax->kind == SYNTAX_NO_PAIRS;
     typed x = is_composite ? szl_check_composite(c, syntax, to, &extras)
                            : szl_check_value(c, syntax, szl_is_text(to) ? NULL : to);
-    unsigned takes = is_element || is_composite ? TAKES_BASE | TAKES_NAME : 0;
+    unsigned takes =
+        is_element || (is_composite && !szl_is_scalar(to)) ? TAKES_BASE | TAKES_NAME : 0;
     szl_conversion k = {to, x.type};
     if (!szl_is_well(c) || !szl_can_convert(k, &takes))
         return refuse_conversion(c, k, syntax->at);
+    if (extras.name && !(takes & TAKES_NAME) &&
+        (to->kind == SZL_BYTES || x.type->kind == SZL_BYTES) &&
+        (to->kind == SZL_ARRAY || x.type->kind == SZL_ARRAY))
+        return szl_refuse(c, syntax->at, "ints as bytes are not supported");
     if ((extras.base && !(takes & TAKES_BASE)) || (extras.name && !(takes & TAKES_NAME)))
         return szl_refuse(c, syntax->at, "a conversion from %s to %s takes no %s",
                           szl_type_text(k.from).text, szl_type_text(to).text,
@@ -203,6 +208,8 @@ typed szl_check_composite(checker *c, szl_node *x, const szl_type *wanted,
         return szl_nothing(c);
     if (wanted && wanted->is_open)
         return szl_refuse(c, x->at, "the declaration of this type has not ended");
+    if (wanted && szl_is_text(wanted) && !e.are_pairs && converts && converts->name)
+        return e.count ? infer(c, &e) : build(c, &e, &szl_ints);
     if (wanted && szl_is_text(wanted) && !e.are_pairs)
         return infer_text(c, &e, wanted, x->at);
     if (wanted && wanted->kind == SZL_TUPLE && !e.are_pairs && !converts &&

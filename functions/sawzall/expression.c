@@ -21,6 +21,11 @@ typed szl_check_value(checker *c, szl_node *x, const szl_type *wanted) {
     return found.type->kind == SZL_VOID ? szl_refuse(c, x->at, "this has no value") : found;
 }
 
+typed szl_look_at(checker *c, szl_node *x, const szl_type *wanted) {
+    symbol *s = x->kind == SYNTAX_NAME ? szl_find(c, x->text) : NULL;
+    return s && s->is_sole_owner ? szl_read(c, s, true, x->at) : szl_check_value(c, x, wanted);
+}
+
 /* ---- Names and literals ---- */
 
 static typed constant(checker *c, const szl_type *type, word x) {
@@ -49,7 +54,7 @@ static typed check_name(checker *c, const szl_node *x) {
         return szl_refuse(c, x->at, "\"%s\" is a type, not a value", x->text);
     symbol *s = szl_find(c, x->text);
     if (s)
-        return szl_read(c, s, x->at);
+        return szl_read(c, s, false, x->at);
     for (size_t i = 0; i < COUNT_OF(constants); i++)
         if (!strcmp(constants[i].name, x->text))
             return constant(c, &szl_scalars[constants[i].kind], constants[i].value);
@@ -155,7 +160,8 @@ static typed check_length(checker *c, const szl_node *x) {
 
 static typed check_brackets(checker *c, szl_node *x) {
     ir_module *m = c->m;
-    bracket b = {.container = szl_check_value(c, x->kids[0], NULL)};
+    bracket b = {.container = (x->kind == SYNTAX_INDEX ? szl_look_at
+                                                       : szl_check_value)(c, x->kids[0], NULL)};
     ir_node *first = szl_check_index(c, x->kids[1], &b);
     ir_node *second = x->kind == SYNTAX_SLICE ? szl_check_index(c, x->kids[2], &b) : NULL;
     typed container = {b.held ? b.held : b.container.node, b.container.type};

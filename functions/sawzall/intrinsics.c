@@ -35,7 +35,7 @@ static typed check_def(checker *c, const intrinsic_call *call) {
 }
 
 static typed check_len(checker *c, const intrinsic_call *call) {
-    typed x = szl_check_value(c, call->args[0], call->args[0]->count ? NULL : &szl_ints);
+    typed x = szl_look_at(c, call->args[0], call->args[0]->count ? NULL : &szl_ints);
     return szl_length(c, x, call->at);
 }
 

@@ -82,6 +82,8 @@ void szl_add_flag(checker *c, symbol *s) {
 
 void szl_place(checker *c, symbol *s, bool may_be_undefined) {
     s->value = new_cell(c, s, s->type->ir);
+    if (s->declaration->is_patched && s->value.place)
+        s->is_sole_owner = new_cell(c, s, &ir_i64).place;
     if (may_be_undefined || (c->options->ignores_undefs && s->declaration->is_assigned))
         szl_add_flag(c, s);
 }
@@ -144,16 +146,26 @@ ir_node *szl_check_flag(checker *c, const symbol *s, span at) {
 }
 
 ir_node *szl_set_flag(checker *c, const symbol *s, bool is_defined) {
-    return has_flag(s) ? ir_assign(c->m, szl_cell(c, s, s->flag), ir_int(c->m, is_defined))
-                       : ir_block(c->m);
+    ir_node *disowns = szl_set_sole_owner(c, s, false);
+    if (!has_flag(s))
+        return disowns;
+    return ir_then(c->m, disowns,
+                   ir_assign(c->m, szl_cell(c, s, s->flag), ir_int(c->m, is_defined)));
 }
 
-typed szl_read(checker *c, symbol *s, span at) {
+ir_node *szl_set_sole_owner(checker *c, const symbol *s, bool is_sole) {
+    return s->is_sole_owner ? ir_assign(c->m, s->is_sole_owner, ir_int(c->m, is_sole))
+                            : ir_block(c->m);
+}
+
+typed szl_read(checker *c, symbol *s, bool looked_at, span at) {
     if (!szl_reach(c, s, at))
         return szl_nothing(c);
     if (s->known)
         return (typed){szl_closure_of(c, s->known, s->owner), s->type};
     ir_node *value = szl_cell(c, s, s->value);
+    if (s->is_sole_owner && !looked_at)
+        value = ir_then(c->m, szl_set_sole_owner(c, s, false), value);
     return (typed){has_flag(s) ? ir_then(c->m, szl_check_flag(c, s, at), value) : value, s->type};
 }
 

@@ -60,3 +60,7 @@ status raw_lines_read(const batch *item, arena *a, raw_lines *out, failure *err)
     out->text = text;
     return text ? text_read_chunk(c, text, err) : ERR_MEMORY;
 }
+
+void raw_lines_count(source *s, int64_t lines) {
+    s->report.to->rows += lines;
+}

@@ -19,3 +19,5 @@ typedef struct {
 
 /* On any thread, for an item of that queue. The text lasts as long as the item and `a`. */
 status raw_lines_read(const batch *item, arena *a, raw_lines *out, failure *err);
+/* On the program's own thread: adds to the count of rows that the source's run has read. */
+void raw_lines_count(source *s, int64_t lines);

@@ -170,6 +170,7 @@ simple(A) ::= expr(X) ASSIGN(T) expr(V). { A = MAKE(ASSIGN, T, X, V); }
 simple(A) ::= expr(X) STEP(T). { A = MAKE(STEP, T, X); }
 maybe_simple(A) ::= . { A = NULL; }
 maybe_simple(A) ::= simple(A).
+maybe_simple(A) ::= function(A).
 
 statement(A) ::= SEMI(T). { A = LEAF(BLOCK, T); }
 statement(A) ::= block(A).

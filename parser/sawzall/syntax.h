@@ -107,7 +107,8 @@ typedef struct szl_node {
     int count, depth;
     /* Left by the checker's first pass. Of what declares a variable: */
     bool is_captured, is_assigned, is_assigned_within;
-    bool has_frame; /* Of what is compiled as a function. */
+    bool is_patched; /* It is text, and one of its elements is assigned to. */
+    bool has_frame;  /* Of what is compiled as a function. */
 } szl_node;
 
 typedef struct {

@@ -165,7 +165,8 @@ static int kind_in_place(const szl_token *t, bool may_give_result) {
     static const int after_variable[] = {SZ_COLON, SZ_ASSIGN, SZ_STEP,    SZ_LB, SZ_DOT,
                                          SZ_SEMI,  SZ_COMMA,  SZ_END,     SZ_RB, SZ_RP,
                                          SZ_TIMES, SZ_BAR,    SZ_COMPARE, 0};
-    static const int pattern_starts[] = {SZ_NAME, SZ_LITERAL, SZ_FORMAT, SZ_QUESTION, 0};
+    static const int pattern_starts[] = {SZ_NAME, SZ_LITERAL, SZ_QUESTION,   SZ_FORMAT,
+                                         SZ_FILE, SZ_WEIGHT,  SZ_QUANTIFIER, 0};
     if (may_give_result && !strcmp(t->text, "result") && is_among(t[-1].kind, statement_ends) &&
         !is_among(t[1].kind, after_variable))
         return SZ_RESULT;

@@ -52,6 +52,7 @@ static status run_lines(mapper *p, const szl_plan *plan, const batch *item) {
         if (outcome == ERR_DATA && !p->cannot_emit)
             quote_line(&lines, line, length, p->step->err);
         TRY(outcome);
+        p->context.output->lines++;
         if (plan->batch_rows && ++count % plan->batch_rows == 0)
             TRY(flush(&p->context));
     }
@@ -78,8 +79,9 @@ static status fire(step *s, batch *item, int port) {
     mapper p = {.step = s};
     status outcome = szl_context_open(&p.context, &plan->program.world, s->batch_mem, s->err);
     p.context.flush = flush;
+    p.context.is_eager = !plan->input;
     p.cannot_emit = outcome != OK;
-    if (outcome == OK && plan->has_input)
+    if (outcome == OK && plan->input)
         outcome = run_lines(&p, plan, item);
     else if (outcome == OK && plan->status == OK)
         outcome = run_line(&p.context, plan->program.run_line, (text_ref){0}, 1);

@@ -1,4 +1,5 @@
 /* reduce.c: adds what was emitted to the tables, in the order of the input, and passes it on. */
+#include "io/text/raw_lines.h"
 #include "planner/sawzall/operators.h"
 
 /* ---- A table's variable ---- */
@@ -109,6 +110,8 @@ static status reduce(step *s, batch *item) {
         if (output->tables[table->number].count)
             TRY(blame(table, add_emits(s->writes[i], &output->tables[table->number], s), s));
     }
+    if (plan->input)
+        raw_lines_count(plan->input, output->lines);
     return step_emit(s, 0, batch_retain(item));
 }
 

@@ -109,14 +109,14 @@ static bool is_worth_combining(const szl_plan *plan) {
     bool can = false;
     for (int i = 0; i < plan->kept_count; i++)
         can |= szl_can_combine(&plan->kept[i]);
-    return can && plan->combines && plan->has_input;
+    return can && plan->combines && plan->input;
 }
 
 status szl_translate(szl_plan *plan, source *const *sources, int count, translation *t,
                      int *queue) {
     program *p = t->program;
     index_list variables = {0};
-    plan->has_input = count > 0;
+    plan->input = count ? *sources : NULL;
     plan->outlets.options = plan->options;
     for (int i = 0; i < plan->program.world.table_count; i++) {
         const szl_table *table = plan->program.tables[i];
@@ -125,8 +125,7 @@ status szl_translate(szl_plan *plan, source *const *sources, int count, translat
     }
     TRY(add_lines(sources, count, t, queue));
     /* A copy's output waits until its step ends, and with no input that may be never. */
-    TRY(program_then(p, &(stage){&szl_map_class, plan, .costly = plan->has_input}, (schema){0},
-                     queue));
+    TRY(program_then(p, &(stage){&szl_map_class, plan, .costly = count > 0}, (schema){0}, queue));
     if (is_worth_combining(plan))
         TRY(program_then(p, &(stage){&szl_combine_class, .params = plan}, (schema){0}, queue));
     TRY(add_operator(p, (stage){&szl_reduce_class, plan, .state_key = "$script started"},

@@ -20,7 +20,7 @@ typedef struct {
     status status;
     failure failure;
     /* The rest is its own. */
-    bool has_input;
+    source *input;  /* The first; NULL if there is none. */
     batch *prelude; /* What the statics emitted; NULL if they have not been set. */
     outlet_plan outlets;
     int *channels; /* By table: where its file is. */

@@ -107,6 +107,7 @@ void screen_write_raw(screen *s, const char *bytes, size_t size) {
     text safe = {0};
     text_add_printable(&safe, bytes, size, true);
     screen_write(s, &safe);
+    screen_flush(s); /* A script may now compute for long, with no pause to flush in. */
     text_free(&safe);
 }
 

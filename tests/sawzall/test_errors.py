@@ -106,6 +106,7 @@ type T = {a: int}; x: T = input; => protocol buffers
 ___addinput("a"); => ___ hooks
 x := getresourcestats(); => resource statistics
 x := int(B"abcd", "fixed32-big"); => ints as bytes
+x := bytes({1, 2}, "varint"); => ints as bytes
 x := format("%T", 1); => %T is not supported
 t: table weightedsample(1) of int weight int; => "weightedsample" are not supported
 x := gzip(B""); => compression

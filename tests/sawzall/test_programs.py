@@ -1,4 +1,4 @@
-"""Each script in programs/ gives its options after #!, its input after #< and its output after #>."""
+"""A script in programs/ has its options after #!, its input after #< and its output after #>."""
 
 from pathlib import Path
 

@@ -174,8 +174,10 @@ CHANGES: list[tuple[str, Callable[..., Any] | None, str, str]] = [
     ("{0} = {0} + {{{1}[0:5]}};", lambda g, a: g.append(a[:5]), "g", "a"),
     ("{0}[0] = {0}[0] + {1}[0:2];", lambda m, a: m[0].extend(a[:2]), "m", "a"),
     ("{}[{}:2] = {}[0:9];", lambda s, i, t: s[:i] + t[:9] + s[2:], "s", "is"),
+    ("{}[{}] = '0' + {};", lambda s, i, n: s[:i] + s[i][:0] + str(n) + s[i + 1 :], "s", "ii"),
 ]
-PRELUDE = """type Ints = array of int; type Map = map[int] of Ints; type Pair = {first: Ints, second: Ints};
+PRELUDE = """type Ints = array of int; type Map = map[int] of Ints;
+type Pair = {first: Ints, second: Ints};
 same: function(a: Ints): Ints { return a; };
 bumped: function(a: Ints): Ints { a[0]++; return a; };
 """

@@ -186,7 +186,10 @@ class Tables(ScriptCase):
     def test_estimates_are_close(self) -> None:
         found = self.script("""
             u: table unique(100) of int; q: table quantile(5) of int; s: table sample(400) of int;
-            for (i := 0; i < 150000; i++) { n := i * 7919 % 150000; emit u <- n; emit q <- n; emit s <- n; }""")
+            for (i := 0; i < 150000; i++) {
+                n := i * 7919 % 150000;
+                emit u <- n; emit q <- n; emit s <- n;
+            }""")
         numbers = [int(line.split()[-1]) for line in found.splitlines()]
         self.assertAlmostEqual(numbers[0], 150000, delta=7500)
         self.assertEqual((numbers[1], numbers[5]), (0, 149999))
@@ -242,7 +245,8 @@ class Output(ScriptCase):
     def test_an_interrupt_stops_an_endless_loop(self) -> None:
         self.write(
             "s.szl",
-            't: table collection of string file("mark"); emit t <- new(string, 99999, 1); for (;;) ;',
+            't: table collection of string file("mark"); emit t <- new(string, 99999, 1);'
+            "for (;;) ;",
         )
         process = self.start("-f", "s.szl")
         self.wait_for(lambda: self.read("mark"))
@@ -256,11 +260,19 @@ class Costs(ScriptCase):
         self.script("""
             t: {a: array of int, s: string} = {{}, ""};
             next: function(): int { return len(t.a); };
-            for (i := 0; i < 200000; i++) { t.a = t.a + {next()} + {t.a[$ / 2:$ / 2]}[0]; t.s = t.s + "é"; }
+            for (i := 0; i < 200000; i++) {
+                t.a = t.a + {next()} + t.a[$ / 2:$ / 2];
+                t.s = t.s + "é";
+            }
             b: array of int = {};
             m: map[int] of int = {:};
-            for (i := 0; i < len(t.s); i++) { b[$:$] = {t.s[i]}; m[i] = b[$ - 1] + lookup(m, i - 1, 0); }
-            assert(m[199999] == 200000 * 'é' && t.a[$ - 1] == 199999);""")
+            marks := new(bytes, 4000000, 0);
+            for (i := 0; i < len(t.s); i++) {
+                b[$:$] = {t.s[i]};
+                m[i] = b[$ - 1] + lookup(m, i - 1, 0);
+                marks[i] = marks[len(marks) - 1] + 1;
+            }
+            assert(m[199999] == 200000 * 'é' && t.a[$ - 1] == 199999 && marks[7] == 1);""")
 
     def test_runs_of_a_class_are_as_pcre_finds_them(self) -> None:
         classes = [
