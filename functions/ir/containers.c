@@ -98,6 +98,12 @@ ir_node *ir_length(ir_module *m, ir_node *x) {
     return ir_node_new(m, (ir_node){NODE_OPERATION, &ir_i64, .op = OP_COUNT}, &x, 1);
 }
 
+ir_node *ir_elements(ir_module *m, ir_node *array) {
+    expects_kind(m, array->type, IR_ARRAY);
+    return ir_advance(m, &ir_i64, ir_view(m, &ir_pointer, array, 0),
+                      ir_int(m, offsetof(heap_object, items) / sizeof(word)));
+}
+
 static status add_all(machine *m, const ir_type *type, heap_object **array,
                       const heap_object *more) {
     return more ? array_add(m, type, array, more->items, more->count) : OK;

@@ -168,6 +168,9 @@ ir_node *ir_content(ir_module *m, ir_node *box);
 /* Places in memory that is not the machine's. Nothing is checked: see IR_BELOW. */
 ir_node *ir_at(ir_module *m, const ir_type *type, ir_node *pointer, ir_node *index);
 ir_node *ir_byte_at(ir_module *m, ir_node *pointer, ir_node *index);
+/* A pointer to the first element of an array that has some, for reading. It is good until the next
+ * call, turn of a loop, or change to the array. */
+ir_node *ir_elements(ir_module *m, ir_node *array);
 /* `pointer`, moved on by `count` values of `type`. */
 ir_node *ir_advance(ir_module *m, const ir_type *type, ir_node *pointer, ir_node *count);
 

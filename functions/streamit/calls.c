@@ -145,10 +145,17 @@ static si_value refuse_function(si_checker *c, const si_syntax *x) {
     return si_refuse_unknown(c, x->at, "function", &search);
 }
 
-si_value si_call(si_checker *c, const si_syntax *x) {
+const si_helper *si_find_helper(const si_checker *c, const char *name) {
     for (int i = 0; c->current && i < c->current->helper_count; i++)
-        if (!strcmp(c->current->helpers[i].syntax->name, x->name))
-            return call_helper(c, &c->current->helpers[i], x);
+        if (!strcmp(c->current->helpers[i].syntax->name, name))
+            return &c->current->helpers[i];
+    return NULL;
+}
+
+si_value si_call(si_checker *c, const si_syntax *x) {
+    const si_helper *helper = si_find_helper(c, x->name);
+    if (helper)
+        return call_helper(c, helper, x);
     if (si_is_tape_call(x, NULL) || !strcmp(x->name, "iter"))
         return si_tape_call(c, x);
     if (!strcmp(x->name, "print") || !strcmp(x->name, "println"))

@@ -54,6 +54,8 @@ typedef struct {
 
 typedef enum { PHASE_STATIC, PHASE_COMPOSING, PHASE_INIT, PHASE_FIRING } si_phase;
 
+typedef struct si_unrolling si_unrolling;
+
 /* The function that is being built. */
 typedef struct {
     si_phase phase;
@@ -63,6 +65,7 @@ typedef struct {
     ir_node *prologue;                           /* Of work and prework; else NULL. */
     ir_node *registers[REGISTERS];               /* In PHASE_FIRING. */
     int loop_depth;
+    const si_unrolling *unrolling; /* Or NULL. */
 } si_frame;
 
 typedef struct {
@@ -101,6 +104,8 @@ void si_declare_parameter(si_checker *c, const char *name, const si_type *type, 
 int si_add_given(si_checker *c, si_stream *s, const si_type *type);
 si_value si_read_name(si_checker *c, const si_syntax *x);
 si_value si_read_variable(si_checker *c, si_variable *v);
+/* Whether `x` is an assignment to that variable, or to a part of it. */
+bool si_assigns_to(const si_syntax *x, const void *name);
 /* Refuses `x` unless it can be assigned to. */
 void si_check_target(si_checker *c, const si_syntax *x);
 
@@ -129,6 +134,8 @@ si_value si_unary(si_checker *c, const si_syntax *x, si_value operand);
 /* `x` gives the operator and its place. */
 si_value si_binary(si_checker *c, const si_syntax *x, si_value left, si_value right);
 si_value si_call(si_checker *c, const si_syntax *x);
+/* NULL if there is none. */
+const si_helper *si_find_helper(const si_checker *c, const char *name);
 bool si_expects_arguments(si_checker *c, const si_syntax *x, int count);
 
 /* ---- printing.c ---- */
@@ -145,6 +152,13 @@ si_value si_tape_call(si_checker *c, const si_syntax *x);
 void si_share_registers(si_checker *c);
 /* The routine for a work or prework. */
 ir_function *si_firing(si_checker *c, const si_syntax *x);
+
+/* ---- unrolling.c ---- */
+
+/* A statement that does some of the turns of a loop that has been checked, and quickly; or none. */
+ir_node *si_unrolled(si_checker *c, const si_syntax *loop);
+/* Whether `x` is known to be in range, in the loop that is being unrolled. */
+bool si_is_unchecked(si_checker *c, const si_syntax *x, si_value *out);
 
 /* ---- statements.c, composing.c and streams.c ---- */
 

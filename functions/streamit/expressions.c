@@ -105,6 +105,9 @@ ir_node *si_action(si_checker *c, const si_syntax *x) {
 
 si_value si_expression(si_checker *c, const si_syntax *x) {
     ir_module *m = c->m;
+    si_value known;
+    if (si_is_unchecked(c, x, &known))
+        return known;
     switch (si_failed(c) ? SI_NOTHING : x->kind) {
     case SI_INTEGER: return (si_value){BASIC(SI_INT), ir_integer(m, &ir_i32, x->integer)};
     case SI_TRUTH: return (si_value){BASIC(SI_BOOLEAN), ir_int(m, x->integer)};

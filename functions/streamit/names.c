@@ -122,7 +122,7 @@ static const si_syntax *root_of(const si_syntax *x) {
     return x;
 }
 
-static bool assigns_to(const si_syntax *x, const void *name) {
+bool si_assigns_to(const si_syntax *x, const void *name) {
     if (x->kind != SI_ASSIGN && x->kind != SI_PREFIX && x->kind != SI_POSTFIX)
         return false;
     x = root_of(x->left);
@@ -132,7 +132,7 @@ static bool assigns_to(const si_syntax *x, const void *name) {
 static bool firings_may_change(const si_checker *c, const si_variable *v) {
     si_list members = c->current->syntax->body->items;
     for (int i = 0; v->kind == VARIABLE_FIELD && i < members.count; i++)
-        if (members.at[i]->kind != SI_INIT && si_syntax_any(members.at[i], assigns_to, v->name))
+        if (members.at[i]->kind != SI_INIT && si_syntax_any(members.at[i], si_assigns_to, v->name))
             return true;
     return v->kind == VARIABLE_LOCAL;
 }

@@ -50,6 +50,7 @@ static ir_node *loop(si_checker *c, const si_syntax *x) {
     ir_add(m, whole, sequence(c, x->left));
     ir_node *test = condition(c, x->test), *next = sequence(c, x->right);
     ir_add(m, turn, in_own_scope(c, x->body));
+    ir_add(m, whole, si_unrolled(c, x));
     ir_add(m, whole,
            x->kind == SI_DO ? ir_do_while(m, turn, test, x->at)
                             : ir_while(m, test, ir_then(m, turn, next), x->at));
