@@ -12,6 +12,8 @@ typedef struct {
     ir_node *code;
 } si_value;
 
+enum { LANES = 4 }; /* See lockstep.c. */
+
 typedef struct si_variable {
     const char *name;
     si_value value;         /* A place. */
@@ -21,6 +23,7 @@ typedef struct si_variable {
     /* A local that holds its value, which cannot change in that function. */
     const ir_function *copied_in;
     ir_node *copy;
+    ir_node *lanes[LANES]; /* Its places, if it has one for each lane. */
 } si_variable;
 
 typedef struct {
@@ -55,6 +58,7 @@ typedef struct {
 typedef enum { PHASE_STATIC, PHASE_COMPOSING, PHASE_INIT, PHASE_FIRING } si_phase;
 
 typedef struct si_unrolling si_unrolling;
+typedef struct si_lockstep si_lockstep;
 
 /* The function that is being built. */
 typedef struct {
@@ -66,6 +70,8 @@ typedef struct {
     ir_node *registers[REGISTERS];               /* In PHASE_FIRING. */
     int loop_depth;
     const si_unrolling *unrolling; /* Or NULL. */
+    const si_lockstep *lockstep;   /* NULL unless statements are for all lanes. */
+    int lane;
 } si_frame;
 
 typedef struct {
@@ -104,6 +110,8 @@ void si_declare_parameter(si_checker *c, const char *name, const si_type *type, 
 int si_add_given(si_checker *c, si_stream *s, const si_type *type);
 si_value si_read_name(si_checker *c, const si_syntax *x);
 si_value si_read_variable(si_checker *c, si_variable *v);
+/* The name that `x` assigns to, or to a part of; NULL if it is no assignment. */
+const si_syntax *si_assigned_root(const si_syntax *x);
 /* Whether `x` is an assignment to that variable, or to a part of it. */
 bool si_assigns_to(const si_syntax *x, const void *name);
 /* Refuses `x` unless it can be assigned to. */
@@ -146,6 +154,7 @@ si_value si_print(si_checker *c, const si_syntax *x);
 /* ---- tapes.c ---- */
 
 bool si_is_tape_call(const si_syntax *x, const void *unused);
+ir_node *si_increase(ir_module *m, ir_node *place, int by);
 /* pop, peek, push or iter. */
 si_value si_tape_call(si_checker *c, const si_syntax *x);
 /* Puts the frame's registers in the fields, where all functions see them. */
@@ -159,6 +168,16 @@ ir_function *si_firing(si_checker *c, const si_syntax *x);
 ir_node *si_unrolled(si_checker *c, const si_syntax *loop);
 /* Whether `x` is known to be in range, in the loop that is being unrolled. */
 bool si_is_unchecked(si_checker *c, const si_syntax *x, si_value *out);
+
+/* ---- lockstep.c ---- */
+
+/* A statement that makes some of the firings of a work that has been checked; or none. */
+ir_node *si_firings_in_lockstep(si_checker *c, const si_syntax *work);
+/* A statement's code for each lane; NULL if once is enough. */
+ir_node *si_in_lanes(si_checker *c, const si_syntax *x);
+/* How many values an expression has: 1, or LANES. Names and tapes are those of the lane entered. */
+int si_lanes_of(const si_checker *c, const si_syntax *x);
+void si_enter_lane(si_checker *c, int lane);
 
 /* ---- statements.c, composing.c and streams.c ---- */
 

@@ -122,11 +122,14 @@ static const si_syntax *root_of(const si_syntax *x) {
     return x;
 }
 
+const si_syntax *si_assigned_root(const si_syntax *x) {
+    bool assigns = x->kind == SI_ASSIGN || x->kind == SI_PREFIX || x->kind == SI_POSTFIX;
+    return assigns && root_of(x->left)->kind == SI_NAME ? root_of(x->left) : NULL;
+}
+
 bool si_assigns_to(const si_syntax *x, const void *name) {
-    if (x->kind != SI_ASSIGN && x->kind != SI_PREFIX && x->kind != SI_POSTFIX)
-        return false;
-    x = root_of(x->left);
-    return x->kind == SI_NAME && !strcmp(x->name, name);
+    const si_syntax *root = si_assigned_root(x);
+    return root && !strcmp(root->name, name);
 }
 
 static bool firings_may_change(const si_checker *c, const si_variable *v) {
@@ -141,6 +144,8 @@ static bool firings_may_change(const si_checker *c, const si_variable *v) {
 si_value si_read_variable(si_checker *c, si_variable *v) {
     si_frame *f = &c->frame;
     v = capture(c, v);
+    if (*v->lanes)
+        return (si_value){v->value.type, v->lanes[f->lane]};
     if (!f->prologue || si_failed(c))
         return v->value;
     if (v->copied_in != f->function) {

@@ -80,6 +80,9 @@ static ir_node *leave(si_checker *c, const si_syntax *x) {
 }
 
 ir_node *si_statement(si_checker *c, const si_syntax *x) {
+    ir_node *repeated = si_in_lanes(c, x);
+    if (repeated)
+        return repeated;
     switch (si_failed(c) ? SI_NOTHING : x->kind) {
     case SI_NOTHING: return c->m->harmless;
     case SI_VARIABLES: return declare_locals(c, x);

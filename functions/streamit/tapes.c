@@ -17,7 +17,7 @@ bool si_is_tape_call(const si_syntax *x, const void *unused) {
            (!strcmp(x->name, "pop") || !strcmp(x->name, "peek") || !strcmp(x->name, "push"));
 }
 
-static ir_node *increase(ir_module *m, ir_node *place, int by) {
+ir_node *si_increase(ir_module *m, ir_node *place, int by) {
     return ir_assign(m, place, ir_binary(m, IR_ADD, place, ir_int(m, by)));
 }
 
@@ -47,7 +47,7 @@ static ir_node *count_one(si_checker *c, ir_node *count, ir_node *rate, const ch
                           span at) {
     ir_module *m = c->m;
     return ir_then(m, fault_if(m, ir_binary(m, IR_EQUAL, count, rate), message, rate, NULL, at),
-                   increase(m, count, 1));
+                   si_increase(m, count, 1));
 }
 
 static ir_node *check_count(si_checker *c, ir_node *count, ir_node *rate, const char *message,
@@ -71,7 +71,7 @@ static ir_node *pop(si_checker *c, const si_type *item, span at) {
     }
     ir_node *taken = ir_hold(m, c->frame.function, block, ir_at(m, item->ir, REGISTER(IN), first));
     ir_add(m, block, advance(m, item, REGISTER(IN)));
-    ir_add(m, block, increase(m, REGISTER(VISIBLE), -1));
+    ir_add(m, block, si_increase(m, REGISTER(VISIBLE), -1));
     ir_add(m, block, taken);
     return block;
 }
@@ -215,9 +215,10 @@ ir_function *si_firing(si_checker *c, const si_syntax *x) {
         turn = s->input->kind == SI_VOID ? turn : reading_firing(c, turn, x->at);
         turn = s->output->kind == SI_VOID ? turn : writing_firing(c, turn, x->at);
     }
-    turn = ir_then(m, turn, increase(m, REGISTER(COUNT), 1));
-    ir_add(m, turn, increase(m, REGISTER(FIRINGS), -1));
+    turn = ir_then(m, turn, si_increase(m, REGISTER(COUNT), 1));
+    ir_add(m, turn, si_increase(m, REGISTER(FIRINGS), -1));
+    ir_node *first = si_firings_in_lockstep(c, x);
     ir_define(m, c->frame.function,
-              ir_then(m, c->frame.prologue, ir_while(m, goes_on, turn, x->at)));
+              ir_then(m, c->frame.prologue, ir_then(m, first, ir_while(m, goes_on, turn, x->at))));
     return c->frame.function;
 }

@@ -15,7 +15,9 @@ typedef struct {
     const si_syntax *syntax, *index;
     int direction;
     const si_type *element;
-    ir_node *pointer; /* To it, in the first of the eight turns. */
+    int lanes;
+    ir_node *pointers[LANES]; /* To it, in the first of the eight turns. */
+    ir_node *shared;          /* Its value in this turn, if all lanes use that one; else NULL. */
 } walk;
 
 struct si_unrolling {
@@ -64,7 +66,7 @@ static void note_walk(si_unrolling *u, const si_syntax *x, const si_syntax *inde
         return;
     const si_type *element = x->kind == SI_INDEX ? si_expression(u->c, x->left).type->element
                                                  : u->c->current->stream.input;
-    u->walks[u->walk_count++] = (walk){x, index, direction, .element = element};
+    u->walks[u->walk_count++] = (walk){x, index, direction, element, .lanes = si_lanes_of(u->c, x)};
 }
 
 /* Nothing in the body may leave it, move the input, or let the collector move an array. */
@@ -117,20 +119,34 @@ static ir_node *stays_in_range(si_checker *c, const walk *w, ir_node *turns) {
                    ir_binary(m, IR_AT_LEAST, ir_binary(m, IR_ADD, first, ir_int(m, 1)), turns));
 }
 
+static ir_node *pointer_to(si_checker *c, const walk *w) {
+    ir_node *start = w->syntax->kind == SI_INDEX
+                         ? ir_elements(c->m, si_expression(c, w->syntax->left).code)
+                         : c->frame.registers[REGISTER_IN];
+    return ir_advance(c->m, w->element->ir, start, wide(c, w->index));
+}
+
+static ir_node *value_now(const si_unrolling *u, const walk *w, int lane) {
+    return ir_at(u->c->m, w->element->ir, w->pointers[lane],
+                 ir_int(u->c->m, w->direction * u->turn));
+}
+
 static ir_node *eight_turns(si_unrolling *u, ir_node *counter) {
     si_checker *c = u->c;
     ir_module *m = c->m;
     si_variable *outer = c->scope;
     ir_node *block = ir_block(m);
     for (walk *w = u->walks; w < u->walks + u->walk_count; w++) {
-        ir_node *start = w->syntax->kind == SI_INDEX
-                             ? ir_elements(m, si_expression(c, w->syntax->left).code)
-                             : c->frame.registers[REGISTER_IN];
-        w->pointer = ir_hold(m, c->frame.function, block,
-                             ir_advance(m, w->element->ir, start, wide(c, w->index)));
+        for (int lane = 0; lane < w->lanes; lane++) {
+            si_enter_lane(c, lane);
+            w->pointers[lane] = ir_hold(m, c->frame.function, block, pointer_to(c, w));
+        }
     }
     c->frame.unrolling = u;
     for (u->turn = 0; u->turn < TURNS; u->turn++, c->scope = outer) {
+        for (walk *w = u->walks; c->frame.lockstep && w < u->walks + u->walk_count; w++)
+            if (w->lanes == 1)
+                w->shared = ir_hold(m, c->frame.function, block, value_now(u, w, 0));
         si_declare_local(c, u->counter->name, BASIC(SI_INT),
                          ir_binary(m, IR_ADD, counter, ir_int(m, u->turn)));
         ir_add(m, block, si_statement(c, u->loop->body));
@@ -152,8 +168,12 @@ ir_node *si_unrolled(si_checker *c, const si_syntax *loop) {
     ir_node *is_safe = ir_binary(m, IR_AT_LEAST, turns, ir_int(m, TURNS));
     if (loop->test->op == SI_AT_MOST) /* Or the counter would wrap. */
         is_safe = ir_both(m, is_safe, ir_binary(m, IR_AT_MOST, end, ir_int(m, INT32_MAX)));
-    for (int i = 0; i < u.walk_count; i++)
-        is_safe = ir_both(m, is_safe, stays_in_range(c, &u.walks[i], turns));
+    for (const walk *w = u.walks; w < u.walks + u.walk_count; w++) {
+        for (int lane = 0; lane < w->lanes; lane++) {
+            si_enter_lane(c, lane);
+            is_safe = ir_both(m, is_safe, stays_in_range(c, w, turns));
+        }
+    }
     ir_node *fast = ir_block(m);
     ir_node *last =
         ir_hold(m, c->frame.function, fast, ir_binary(m, IR_ADD, end, ir_int(m, -TURNS)));
@@ -168,8 +188,8 @@ bool si_is_unchecked(si_checker *c, const si_syntax *x, si_value *out) {
     for (int i = 0; u && i < u->walk_count; i++) {
         const walk *w = &u->walks[i];
         if (w->syntax == x) {
-            *out = (si_value){w->element, ir_at(c->m, w->element->ir, w->pointer,
-                                                ir_int(c->m, w->direction * u->turn))};
+            int lane = w->lanes > 1 ? c->frame.lane : 0;
+            *out = (si_value){w->element, w->shared ? w->shared : value_now(u, w, lane)};
             return true;
         }
     }

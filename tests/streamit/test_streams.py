@@ -57,6 +57,29 @@ class Filters(StreamCase):
         self.check(main_of(f"add {source}; add Show;"), "0 1 2")
         self.check("void->void filter Main { work { while (true) println(7); } }", "7 7 7")
 
+    def test_firings_that_share_their_loops(self) -> None:
+        def program(more: str) -> str:
+            return main_of(f"""
+                add void->float filter {{ work push 1 {{ push(iter() * 37 % 101 - 0.3); }} }}
+                add float->float filter {{ float[21] w;
+                    init {{ for (int i = 0; i < 21; i++) w[i] = 1.0 / (i + 1); }}
+                    work peek 30 pop 2 push 3 {{ {more}
+                        float a = pop(), most, scale = 2; int k = (int)abs(a) % 5, n;
+                        for (int i = 0; i <= 20; i++) a += peek(i + k) * w[20 - i] * scale;
+                        for (int j = 1; j < 20; j++) if (peek(j) > most) {{ most = peek(j); n++; }}
+                        for (int m = 0; m < k + 9; m++) a -= w[m];
+                        if (scale > 1) push(a); else pop();
+                        push(most + pop()); push(n + 0 / ((int)most + k - 102));
+                }} }}
+                add ShowReal;""")
+
+        self.write("p.str", program("iter();"))  # That makes each firing wait for the last.
+        alone = self.run_cql(1, "-f", "p.str", "--items", "999")
+        self.assertGreater(alone[0].count("\n"), 30)
+        self.write("p.str", program(""))
+        for native in ("native=off", "native=on"):
+            self.assertEqual(self.run_cql(1, "-f", "p.str", "--items=999", "--set", native), alone)
+
     def test_push_converts(self) -> None:
         body = """add Count;
             add int->bit filter { work pop 1 push 1 { push(pop() % 3); } }
