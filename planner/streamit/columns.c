@@ -8,6 +8,7 @@
 
 #include "core/time/calendar.h"
 #include "functions/machine/objects.h"
+#include "io/feed.h"
 #include "planner/streamit/running.h"
 
 enum { MAX_COLUMNS = 4096 };
@@ -238,6 +239,8 @@ static status find_number(const si_graph *g, source *s, int *out) {
     source_time time;
     TRY(source_find_time(s, false, &time, g->err));
     const source_info *info = source_describe(s);
+    for (int c = 0; !info->live && c < info->column_count; c++)
+        TRY(info->columns[c].hidden ? OK : source_type_column(s, c, false, g->err));
     int numbers = 0, unknown = 0, others = 0, first_unknown = 0;
     for (int c = info->column_count - 1; c >= 0; c--) {
         value_type type = info->columns[c].type;
@@ -252,7 +255,8 @@ static status find_number(const si_graph *g, source *s, int *out) {
         others += !is_number && type != TYPE_NULL;
     }
     *out = numbers ? *out : first_unknown;
-    if (numbers == 1 || (!numbers && (unknown == 1 || (unknown && !others && !info->live))))
+    if (numbers == 1 ||
+        (!numbers && (unknown == 1 || (unknown && !others && (!info->live || source_at_end(s))))))
         return OK;
     fail_at(g->err, ERR_QUERY, g->ends.in.at, "%s takes one number, but %s has %s", g->ends.in.name,
             info->name, numbers ? "several numeric columns" : "no numeric column");
