@@ -114,6 +114,33 @@ static void sawzall_scripts(void **state) {
               "g: table collection[int] of s: string format(\"<%s>\", s); emit g[1] <- k;");
 }
 
+static cql_status resume_streamit(host *h, const char *text) {
+    cql_status outcome = cql_set(h->db, "state", "run.state");
+    if (outcome == CQL_OK)
+        outcome = cql_bind(h->db, "t", "t.csv");
+    for (int run = 0; run < 2 && outcome == CQL_OK; run++) {
+        outcome = cql_execute(h->db, text, "t.str", host_event, h);
+        file_append("t.csv", "3,e\n4,f\n");
+    }
+    return outcome;
+}
+
+static void streamit_programs(void **state) {
+    (void)state;
+    fail_each(resume_streamit,
+              "struct In { int ts; } struct Out { float[2] a; } static { int[2] w = {1, 2}; }"
+              "In->Out pipeline P { int n = 9; println(\"a text that needs room\" + n);"
+              "  add In->float filter { work pop * push * { int x = pop().ts + pop().ts;"
+              "    for (int i = 0; i < n; i++) push(x * w[i % 2]); } }"
+              "  add float->float filter { work peek n pop 1 push 1 { float s;"
+              "    for (int i = 0; i < n; i++) s += peek(i); push(s); pop(); } }"
+              "  add feedbackloop { join roundrobin; split roundrobin; enqueue 1; }"
+              "  add splitjoin { split duplicate; add FileWriter<float>(\"f\");"
+              "    add Pair(w); join roundrobin(0, 1); } }"
+              "float->Out filter Pair(int[2] k) { Out o; float f(float x) { return x * k[1]; }"
+              "  work pop 1 push 1 { o.a[iter() % 2] = f(pop()); push(o); } }");
+}
+
 static void defs(void **state) {
     (void)state;
     fail_each(
@@ -199,6 +226,7 @@ int main(void) {
         SCRATCH_TEST(checkpoints),
         SCRATCH_TEST(standing_queries),
         SCRATCH_TEST(sawzall_scripts),
+        SCRATCH_TEST(streamit_programs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 # It needs clang and libclang-rt-dev. What a target finds is written to tests/fuzz/kept/TARGET/,
 # where `make test` replays it; the corpus that it grows stays in the build folder.
 
-TARGETS ?= query csv json log number timestamp sawzall
+TARGETS ?= query csv json log number timestamp sawzall streamit
 FUZZ_SECONDS ?= 600
 # An empty list is a null pointer, to which loops add 0. GCC and C++ allow that.
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize=pointer-overflow \

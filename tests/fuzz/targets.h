@@ -9,6 +9,7 @@
 
 int fuzz_query(const uint8_t *data, size_t size);
 int fuzz_sawzall(const uint8_t *data, size_t size);
+int fuzz_streamit(const uint8_t *data, size_t size);
 int fuzz_csv(const uint8_t *data, size_t size);
 int fuzz_json(const uint8_t *data, size_t size);
 int fuzz_log(const uint8_t *data, size_t size);

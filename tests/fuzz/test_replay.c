@@ -21,6 +21,7 @@ static void kept_inputs(void **state) {
     replay("tests/fuzz/kept/query/*", fuzz_query);
     replay("tests/fuzz/kept/sawzall/*", fuzz_sawzall);
     replay("tests/sawzall/programs/*", fuzz_sawzall);
+    replay("tests/fuzz/kept/streamit/*", fuzz_streamit);
     replay("tests/fuzz/kept/csv/*", fuzz_csv);
     replay("tests/fuzz/kept/json/*", fuzz_json);
     replay("tests/fuzz/kept/log/*", fuzz_log);
