@@ -74,10 +74,20 @@ static int compile_record(assembly *s, const ir_node *x, int to) {
 
 /* ---- Calls ---- */
 
+/* The arrays and maps on the way to a place are changed before its builtin can share them. */
+static unsigned effects_before_call(const ir_node *arg) {
+    if (arg->kind != NODE_ADDRESS)
+        return arg->effects;
+    const ir_node *place = arg->args[0];
+    while (place->kind == NODE_PART)
+        place = place->args[0];
+    return node_is_within(place) ? arg->effects : arg->args[0]->effects;
+}
+
 static unsigned effects_of_all(ir_node *const *args, int count) {
     unsigned effects = 0;
     for (int i = 0; i < count; i++)
-        effects |= args[i]->kind == NODE_ADDRESS ? args[i]->args[0]->effects : args[i]->effects;
+        effects |= effects_before_call(args[i]);
     return effects;
 }
 

@@ -176,7 +176,8 @@ void compile_assign(assembly *s, const ir_node *place, const ir_node *x) {
         compile_stored(s, x, l.base + l.offset);
         return;
     }
-    int value = compile_stored(s, x, ANYWHERE);
+    /* The value may be the very variable that the path is about to give a new array. */
+    int value = compile_stored(s, x, x->type->contains ? slot_new(s, x->type) : ANYWHERE);
     transfer(s, locate(s, p, FOR_REPLACING), value, x->type->words, true);
 }
 

@@ -123,6 +123,25 @@ static void test_nested_arrays_are_values(void **state) {
     }
 }
 
+static void test_an_array_that_is_put_within_itself_is_the_old_one(void **state) {
+    (void)state;
+    trial t;
+    IN_BOTH_MODES(t) {
+        ir_module *m = t.m;
+        ir_type *tree = ir_array_of(m, NULL);
+        tree->element = tree;
+        ir_node *zero = ir_int(m, 0), *leaves = ir_filled(m, tree, t.n, ir_zero(m, tree), nowhere);
+        ir_node *a = declare(&t, leaves), *b = declare(&t, leaves);
+        ir_node *in_a = ir_index(m, a, zero, nowhere), *in_b = ir_index(m, b, zero, nowhere);
+        ir_add(m, t.body, ir_assign(m, in_a, a));
+        ir_add(m, t.body, ir_append(m, in_b, b, nowhere));
+        ir_node *old_b = ir_index(m, in_b, zero, nowhere);
+        finish(&t, plus(m, ir_length(m, ir_index(m, in_a, zero, nowhere)),
+                        ir_length(m, ir_index(m, old_b, zero, nowhere))));
+        assert_int_equal(run(&t, 2), 0);
+    }
+}
+
 static void test_a_callee_cannot_change_its_argument(void **state) {
     (void)state;
     trial t;
@@ -271,6 +290,7 @@ int main(void) {
         cmocka_unit_test(test_reals_and_conversions),
         cmocka_unit_test(test_an_operand_keeps_its_value_while_later_ones_assign),
         cmocka_unit_test(test_nested_arrays_are_values),
+        cmocka_unit_test(test_an_array_that_is_put_within_itself_is_the_old_one),
         cmocka_unit_test(test_a_callee_cannot_change_its_argument),
         cmocka_unit_test(test_garbage_is_collected_and_the_rest_kept),
         cmocka_unit_test(test_faults_are_handled_or_passed_on),
