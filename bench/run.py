@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from languages import section_languages
 from measure import Bench, Command, Cost, Failure, print_table
 from race import CHECKED_ROWS, our_command, race
 from shapes import PATTERNS, SHAPES, WORKLOADS
@@ -205,6 +206,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "rewrites": section_rewrites,
     "windows": section_windows,
     "def": section_def,
+    "languages": section_languages,
     "memory": section_memory,
     "pipe": section_pipe,
     "zone": section_zone,
