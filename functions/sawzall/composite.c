@@ -70,8 +70,15 @@ static typed build(checker *c, const elements *e, const szl_type *t) {
 
 /* ---- With no type to go by ---- */
 
+/* Whether a composite would rather have its neighbour's type than make a tuple with it. */
+static bool is_like(const szl_node *x, const szl_type *neighbour) {
+    if (neighbour->kind == SZL_TUPLE)
+        return neighbour->name && neighbour->count == x->count;
+    return neighbour->element && szl_vagueness(x) == 2;
+}
+
 /* Checks every `step`th element from `first`, those that say most first, and gives the type that
- * they all have, or NULL. Arrays and maps advise their neighbours only if those are empty. */
+ * they all have, or NULL. */
 static const szl_type *check_alike(checker *c, const elements *e, int first, int step) {
     const szl_type *common = NULL;
     bool are_alike = true;
@@ -79,7 +86,7 @@ static const szl_type *check_alike(checker *c, const elements *e, int first, int
         for (int i = first; i < e->count && szl_is_well(c); i += step) {
             if (szl_vagueness(e->syntax[i]) != vagueness)
                 continue;
-            bool advises = common && are_alike && (step > 1 || (vagueness == 2 && common->element));
+            bool advises = common && are_alike && (step > 1 || is_like(e->syntax[i], common));
             typed x = szl_check_value(c, e->syntax[i], advises ? common : NULL);
             e->nodes[i] = x.node;
             e->types[i] = x.type;
@@ -145,7 +152,8 @@ static typed convert(checker *c, szl_node *syntax, const szl_type *to, conversio
                      bool is_element) {
     bool is_composite = syntax->kind == SYNTAX_COMPOSITE || syntax->kind == SYNTAX_NO_PAIRS;
     typed x = is_composite ? szl_check_composite(c, syntax, to, &extras)
-                           : szl_check_value(c, syntax, szl_is_text(to) ? NULL : to);
+                           : szl_check_value(c, syntax,
+                                             szl_is_text(to) && !szl_vagueness(syntax) ? NULL : to);
     unsigned takes =
         is_element || (is_composite && !szl_is_scalar(to)) ? TAKES_BASE | TAKES_NAME : 0;
     szl_conversion k = {to, x.type};
