@@ -3,6 +3,23 @@
 
 enum { FIRST_EMITS = 64, EMIT_BYTES = EMIT_COLUMNS * sizeof(text_ref) };
 
+static bool is_all_numbers(const szl_type *t) {
+    bool is = t->count > 1;
+    for (int i = 0; is && i < t->count; i++)
+        is = t->parts[i].type->kind <= SZL_FLOAT;
+    return is;
+}
+
+static status pack_numbers(const szl_type *t, const word *x, arena *a, text_ref *out) {
+    uint64_t *packed = ARENA_ARRAY(a, uint64_t, t->count);
+    if (!packed)
+        return ERR_MEMORY;
+    for (int i = 0; i < t->count; i++)
+        packed[i] = __builtin_bswap64(packed_bits(t->parts[i].type->kind, x[i]));
+    *out = text_borrow((const char *)packed, (size_t)t->count * PACKED_NUMBER);
+    return OK;
+}
+
 static status pack_in_parts(szl_context *c, const szl_type *t, const word *x, arena *a,
                             text_ref *out) {
     buffer *bytes = szl_scratch(&c->machine);
@@ -19,7 +36,7 @@ static inline status pack_whole(szl_context *c, const szl_type *t, const word *x
         return out->length > TEXT_INLINE ? text_keep(out, a) : OK;
     }
     if (!szl_is_scalar(t) && (t->count || t->element))
-        return pack_in_parts(c, t, x, a, out);
+        return is_all_numbers(t) ? pack_numbers(t, x, a, out) : pack_in_parts(c, t, x, a, out);
     *out = szl_is_scalar(t) ? packed_number(t->kind, *x) : (text_ref){0};
     return OK;
 }

@@ -50,7 +50,8 @@ static status pack(const packer *p, const szl_type *t, const word *x, int depth)
     if (szl_is_text(t))
         pack_text(p->out, text_at(x));
     else if (szl_is_scalar(t))
-        buffer_append(p->out, packed_number(t->kind, *x).bytes, PACKED_NUMBER);
+        buffer_append(p->out, &(uint64_t){__builtin_bswap64(packed_bits(t->kind, *x))},
+                      PACKED_NUMBER);
     else if (t->kind == SZL_MAP)
         TRY(pack_map(p, t, x->o, depth));
     for (int i = 0; i < t->count; i++)

@@ -35,7 +35,7 @@ static void add_packed(tally_form tally, text_ref *total, const text_ref *more) 
         szl_kind kind = tally.kinds[i];
         word sum = {.u = unpack_number(kind, bytes + at).u +
                          unpack_number(kind, more->pointer + at).u};
-        memcpy(bytes + at, packed_number(kind, sum).bytes, PACKED_NUMBER);
+        memcpy(bytes + at, &(uint64_t){__builtin_bswap64(packed_bits(kind, sum))}, PACKED_NUMBER);
     }
     *total = text_borrow(bytes, total->length);
 }
