@@ -65,8 +65,11 @@ typedef struct symbol {
      * changed in place. Assigning to an element sets it, and any use of the whole clears it. */
     ir_node *is_sole_owner;
     ir_function *known; /* The only function that it ever holds; it then has no cell. */
-    struct symbol *previous;
+    /* The last before it: of all, before its scope, and of those whose names have its hash. */
+    struct symbol *previous, *before_scope, *namesake;
 } symbol;
+
+enum { NAME_HASHES = 512 };
 
 typedef struct {
     symbol *last, *start;
@@ -81,6 +84,7 @@ typedef struct {
     ir_node *statics;        /* A block. */
     ir_function *make_fatal; /* Turns the last fault into an error; NULL until it is needed. */
     scope scope;
+    symbol *by_hash[NAME_HASHES];
     function_scope *function;
     /* How many nodes that may fault, and that may assign, have been built in this function. */
     int faults, effects;
@@ -113,6 +117,7 @@ const text_ref *szl_constant_text(typed x);
 
 /* Gives the scope to go back to. */
 scope szl_enter_scope(checker *c);
+void szl_leave_scope(checker *c, scope outer);
 /* NULL after an error. */
 symbol *szl_declare(checker *c, const char *name, const szl_type *type, szl_node *declaration);
 /* NULL if the script has not declared it. */

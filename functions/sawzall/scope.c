@@ -9,19 +9,36 @@ scope szl_enter_scope(checker *c) {
     return outer;
 }
 
+static size_t hash_of(const char *name) {
+    size_t hash = 0;
+    while (*name)
+        hash = 31 * hash + (unsigned char)*name++;
+    return hash % NAME_HASHES;
+}
+
+void szl_leave_scope(checker *c, scope outer) {
+    for (const symbol *s = c->scope.last; s != outer.last; s = s->previous)
+        c->by_hash[hash_of(s->name)] = s->namesake;
+    c->scope = outer;
+}
+
 symbol *szl_declare(checker *c, const char *name, const szl_type *type, szl_node *declaration) {
-    for (const symbol *s = c->scope.last; s != c->scope.start; s = s->previous)
+    symbol **latest = &c->by_hash[hash_of(name)];
+    for (const symbol *s = *latest; s && s->before_scope == c->scope.start; s = s->namesake)
         if (!strcmp(s->name, name))
             szl_refuse(c, declaration->at, "\"%s\" is already declared in this scope", name);
-    symbol made = {name, type, .declaration = declaration, c->function, .previous = c->scope.last};
+    symbol made = {
+        name,           type,   .declaration = declaration, c->function, .previous = c->scope.last,
+        c->scope.start, *latest};
     symbol *s = szl_keep(c, &made, sizeof made);
-    c->scope.last = s ? s : c->scope.last;
+    if (s)
+        c->scope.last = *latest = s;
     return s;
 }
 
 /* In its own initializer, only a nested function sees a variable. */
 symbol *szl_find(const checker *c, const char *name) {
-    for (symbol *s = c->scope.last; s; s = s->previous) {
+    for (symbol *s = c->by_hash[hash_of(name)]; s; s = s->namesake) {
         bool is_hidden = s->is_being_declared && (s->owner ? s->owner == c->function
                                                            : c->function->syntax == s->declaration);
         if (!strcmp(s->name, name) && !is_hidden && !s->is_hidden)
@@ -194,7 +211,7 @@ outer_place szl_open_function(checker *c, function_scope *f) {
 void szl_close_function(checker *c, outer_place outer) {
     ir_define(c->m, c->function->code, ir_then(c->m, c->function->body, ir_block(c->m)));
     c->function = outer.function;
-    c->scope = outer.scope;
+    szl_leave_scope(c, outer.scope);
     c->faults = outer.faults;
     c->effects = outer.effects;
 }

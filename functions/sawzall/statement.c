@@ -13,14 +13,14 @@ static ir_node *check_block(checker *c, const szl_node *x) {
     ir_node *block = ir_block(c->m);
     for (int i = 0; i < x->count; i++)
         ir_add(c->m, block, szl_check_statement(c, x->kids[i]));
-    c->scope = outer;
+    szl_leave_scope(c, outer);
     return block;
 }
 
 ir_node *szl_check_inner(checker *c, szl_node *x) {
     scope outer = szl_enter_scope(c);
     ir_node *made = x ? szl_check_statement(c, x) : ir_block(c->m);
-    c->scope = outer;
+    szl_leave_scope(c, outer);
     return made;
 }
 
@@ -61,7 +61,7 @@ static ir_node *check_for(checker *c, const szl_node *x) {
         ir_add(m, whole, szl_unset(c, c->scope.last, &after));
     ir_node *turn = check_turn(c, x->kids[3], whole);
     ir_add(m, whole, ir_while(m, condition, ir_then(m, turn, after), x->at));
-    c->scope = outer;
+    szl_leave_scope(c, outer);
     return whole;
 }
 

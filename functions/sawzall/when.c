@@ -183,6 +183,6 @@ ir_node *szl_check_when(checker *c, szl_node *x) {
         return szl_refuse(c, x->at, "this passes the limit of 100 quantifiers").node;
     scope outer = szl_enter_scope(c);
     ir_node *made = match_from(&(when){c, x->kids[0], x->kids[1], x->kids[2]}, 0, true);
-    c->scope = outer;
+    szl_leave_scope(c, outer);
     return ir_then(c->m, made, ir_block(c->m));
 }
