@@ -40,14 +40,14 @@ static void check_kind(checker *c, const szl_node *x, const szl_type *t) {
     bool has_size = form->kind > TABLE_SUM;
     bool has_weight = form->kind >= TABLE_MAXIMUM && form->kind <= TABLE_TOP;
     if (has_size != (x->kids[0] != NULL))
-        szl_refuse(c, x->at, has_size ? "%s needs a size, as in %s(10)" : "%s takes no size",
-                   x->text, x->text);
+        szl_refuse(c, x->at, has_size ? "%s needs a size after it" : "%s takes no size", x->text);
     else if (has_weight != (form->weight != NULL))
         szl_refuse(c, x->at, has_weight ? "%s needs a weight" : "%s takes no weight", x->text);
     else if (szl_type_holds_code(t->key) || szl_type_holds_code(form->kept) ||
              szl_type_holds_code(form->weight))
         szl_refuse(c, x->at, "a table cannot hold functions or tables");
-    else if (form->kind == TABLE_SUM && !form->path && !can_be_added(form->kept, true, &(szl_pairs){0}))
+    else if (form->kind == TABLE_SUM && !form->path &&
+             !can_be_added(form->kept, true, &(szl_pairs){0}))
         szl_refuse(c, x->at, "sum cannot add up %s", szl_type_text(form->kept).text);
     else if (form->kind == TABLE_TOP && !can_be_added(form->weight, false, &(szl_pairs){0}))
         szl_refuse(c, x->at, "top cannot add up weights of %s", szl_type_text(form->weight).text);
