@@ -54,24 +54,20 @@ static si_declaration *built_in(si_checker *c, const si_syntax *x) {
         }
         nearest_name_offer(&search, names[i]);
     }
-    for (int i = 0; i < c->stream_count; i++)
+    for (int i = 0; !x->type && i < c->stream_count; i++)
         nearest_name_offer(&search, c->streams[i].stream.name);
     if (!strncmp(x->name, "ImageDisplay", strlen("ImageDisplay")))
         si_refuse(c, x->at, "%s is not supported", x->name);
-    si_refuse_unknown(c, x->at, "stream", &search);
+    si_refuse_unknown(c, x->at, x->type ? "built-in stream" : "stream", &search);
     return NULL;
 }
 
 static si_declaration *find_stream(si_checker *c, const si_syntax *x) {
     for (si_declaration *d = c->streams; d < c->streams + c->stream_count; d++) {
-        if (strcmp(d->stream.name, x->name) != 0)
-            continue;
-        if (x->type && !strcmp(x->name, "Identity"))
-            break;
-        if (x->type)
-            si_refuse(c, x->type->at, "%s takes no type", x->name);
-        d->is_added |= d != c->named;
-        return d;
+        if (!x->type && !strcmp(d->stream.name, x->name)) {
+            d->is_added |= d != c->named;
+            return d;
+        }
     }
     return built_in(c, x);
 }

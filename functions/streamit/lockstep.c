@@ -97,7 +97,7 @@ void si_enter_lane(si_checker *c, int lane) {
 static void declare_in_lanes(si_checker *c, const si_syntax *type, const si_syntax *x,
                              ir_node *block) {
     const si_type *resolved = si_value_type(c, type);
-    ir_node *places[LANES];
+    ir_node *places[LANES] = {0};
     int lanes = si_lanes_of(c, x);
     for (int lane = 0; lane < lanes; lane++) {
         si_enter_lane(c, lane);

@@ -118,6 +118,8 @@ const si_type *si_resolve_struct(si_checker *c, si_struct *s, int depth) {
 bool si_converts(const si_type *from, const si_type *to) {
     if (si_same_type(from, to))
         return from->kind != SI_VOID;
+    if (from->element && to->element)
+        return si_converts(from->element, to->element);
     return si_is_scalar(from) && si_is_scalar(to) && from->kind != SI_COMPLEX;
 }
 
@@ -133,14 +135,41 @@ void si_convert_scalar(const si_type *from, const word *x, const si_type *to, wo
         out[1] = from == to ? x[1] : (word){0};
 }
 
+static status convert_array(machine *m, const si_type *from, const word *x, const si_type *to,
+                            word *out) {
+    if (!to->element) {
+        si_convert_scalar(from, x, to, out);
+        return OK;
+    }
+    TRY(array_new(m, to->ir, object_count(x->o), &out->o));
+    for (int64_t i = 0; i < object_count(x->o); i++)
+        TRY(convert_array(m, from->element, object_item(x->o, i), to->element,
+                          object_item(out->o, i)));
+    return OK;
+}
+
+static status run_conversion(machine *m, const void *data, const word *args, word *result) {
+    const si_type *const *types = data;
+    return convert_array(m, types[0], args, types[1], result);
+}
+
+static ir_node *convert_elements(si_checker *c, si_value x, const si_type *to, span at) {
+    const si_type **types = si_allocate(c, 2, sizeof *types);
+    if (types)
+        types[0] = x.type, types[1] = to;
+    return ir_builtin(c->m, run_conversion, types, to->ir, &x.code, 1, at);
+}
+
 ir_node *si_convert(si_checker *c, si_value x, const si_type *to, span at) {
     ir_module *m = c->m;
     if (x.type->kind == SI_VOID)
         return si_refuse(c, at, "this gives no value").code;
     if (!si_converts(x.type, to))
         return si_refuse(c, at, "cannot convert %s to %s", x.type->name, to->name).code;
-    if (x.type->kind == to->kind || (x.type->kind < SI_INT && to->kind < SI_INT))
+    if (si_same_type(x.type, to) || (x.type->kind < SI_INT && to->kind < SI_INT))
         return x.code;
+    if (to->element)
+        return convert_elements(c, x, to, at);
     if (to->kind < SI_INT)
         return ir_binary(m, IR_UNEQUAL, x.code, ir_zero(m, x.type->ir));
     if (to->kind == SI_COMPLEX)

@@ -67,7 +67,7 @@ static status layout_new(const si_graph *g, const si_port *port, bool is_one_num
 static int find_scalars(const si_type *type, word *item, word **places, int found, int room) {
     if (!type->element && !type->members && found < room)
         places[found] = item;
-    for (int64_t i = 0; type->element && i < object_count(item->o) && found <= room; i++)
+    for (int64_t i = 0; type->element && item->o && i < item->o->count && found <= room; i++)
         found = find_scalars(type->element, object_item(item->o, i), places, found, room);
     for (int i = 0; i < type->ir->part_count; i++)
         found = find_scalars(type->members[i].type, item + type->ir->parts[i].offset, places, found,

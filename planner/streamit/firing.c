@@ -200,18 +200,21 @@ static int64_t firings_in_a_visit(const si_actor *a) {
     return a->is_copied ? si_window_firings(a) : MAX(VISIT_SCALARS / scalars, 1);
 }
 
-status si_fire(si_sweep *w, si_state *v, int64_t most) {
+static status fire(si_sweep *w, si_state *v, int64_t firings) {
     const si_actor *a = v->actor;
-    int64_t firings = most == 1 ? 1 : MIN(most, firings_in_a_visit(a));
-    if (a->kind == ACTOR_FILTER && !a->is_copied)
-        return fire_filter(w, v, firings);
+    if (a->kind == ACTOR_FILTER)
+        return (a->is_copied ? cut_window : fire_filter)(w, v, firings);
     v->budget -= firings;
     switch (a->kind) {
-    case ACTOR_FILTER: TRY(cut_window(w, v, firings)); break;
-    case ACTOR_JOINER: TRY(join(w, v, firings)); break;
+    case ACTOR_JOINER: return join(w, v, firings);
     case ACTOR_READER: return si_read_file(w, v, firings);
     case ACTOR_WRITER: return si_write_file(w, v, firings);
-    default: TRY(split(w, v, firings));
+    default: return split(w, v, firings);
     }
+}
+
+/* Items that came in have filled the heap without the machine's noticing. */
+status si_fire(si_sweep *w, si_state *v, int64_t most) {
+    TRY(fire(w, v, most == 1 ? 1 : MIN(most, firings_in_a_visit(v->actor))));
     return machine_is_untidy(&v->machine) ? machine_tidy(&v->machine) : OK;
 }

@@ -143,6 +143,7 @@ static void persist_failure(si_state *v, archive *a) {
     if (!has_failure || (a->loading && !archive_check(a, si_keep_failure(v, &(failure){0}))))
         return;
     failure *f = v->failure;
+    assert(f);
     int64_t line = f->line, column = f->column;
     persist_words(a, f->message, sizeof f->message);
     persist_words(a, f->excerpt, sizeof f->excerpt);

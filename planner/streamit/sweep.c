@@ -116,8 +116,9 @@ static status visit(si_sweep *w, si_state *v) {
     int64_t possible = si_possible_firings(v);
     if (!possible || (a->is_copied && !w->is_ending && possible < si_window_firings(a)))
         return OK;
-    w->is_pending[a->slot] = true;
-    if (is_held_back(w, a))
+    bool waits = is_held_back(w, a);
+    w->is_pending[a->slot] = waits || possible > 1 || si_is_dynamic(a) || si_is_first_firing(v);
+    if (waits)
         return OK;
     status outcome = si_fire(w, v, possible);
     if (UNLIKELY(outcome != OK))

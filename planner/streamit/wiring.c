@@ -163,7 +163,7 @@ static status enqueue(si_graph *g, const si_composite *c, si_edge *e) {
         if (x->statement->kind != SI_ENQUEUE)
             continue;
         word *item = e->enqueued + words * (size_t)e->enqueued_count++;
-        if (!si_converts(x->type, e->type))
+        if (!si_converts(x->type, e->type) || (e->type->element && !si_same_type(x->type, e->type)))
             return fail_at(g->err, ERR_QUERY, x->statement->left->at,
                            "cannot convert %s to %s, the items of %s", x->type->name, e->type->name,
                            c->stream->name);

@@ -71,6 +71,7 @@ CASES = [
      "2.0 4.0 0 0.0+0.0i"),
     ("int[2] a = primes; a[0] = 7; p(spoil(a)); p(a[1]); p(primes[0]); p(pair(4)[1]);", "8 3 2 5"),
     ("p(table[2]); p(factorial(10)); p(half(7.9)); p(max3(1, 5, 2));", "4.0 3628800 3 5"),
+    ("float[2][1] f = {{2.5}, {0}}; int[2][1] n = f; bit[1] b = n[0]; p(n[0][0]); p(b[0]);", "2 1"),
     # Statements and names.
     ("int x = 1; { int x = x + 1; p(x); } p(x); int sin = 2; p(sin * sin(0)); int Main; p(Main);",
      "2 1 0.0 0"),

@@ -39,7 +39,7 @@ int->int pipeline Numbered {
 # It has something of each kind to save: fields, arrays in a queue, a loop, and half a firing.
 STATEFUL = """
 int->int pipeline Stateful {
-  add int->int[2] filter { int[2] last; work pop 1 push 1 { last[iter() % 2] = pop(); push(last); } }
+  add int->int[2] filter { int[2] a; work pop 1 push 1 { a[iter() % 2] = pop(); push(a); } }
   add int[2]->int filter { work peek 20 pop 1 push 1 {
     int s; for (int i = 0; i < 20; i++) s += peek(i)[i % 2]; push(s); pop(); } }
   add feedbackloop {
@@ -77,7 +77,9 @@ class Rows(StreamCase):
     def test_a_struct_takes_columns_by_name(self) -> None:
         program = "struct T { boolean ok; double[2] q; complex z; bit b; }" + COPY.format("T")
         rows = "ok,q[0],q[1],z.real,z.imag,b\ntrue,0.1,2,3,4.5,1\n"
-        out = self.printed(program, stdin="b,other,OK,z.imag,z.real,q[0],q[1]\n7,x,yes,4.5,3,.1,2\n")
+        out = self.printed(
+            program, stdin="b,other,OK,z.imag,z.real,q[0],q[1]\n7,x,yes,4.5,3,.1,2\n"
+        )
         self.assertEqual(out, rows)
         self.assertEqual(self.printed(program, stdin=rows), rows)
         self.assertIn('no column "q[0]"', self.refusal(program, stdin="ok,q\n1,2\n"))
@@ -93,7 +95,9 @@ class Rows(StreamCase):
         self.assertIn("1.5", self.run_cql(1, "-f", "p.str", "--strict", stdin="x\n1\n1.5\n")[1])
 
     def test_beside_rows_print_goes_to_stderr(self) -> None:
-        self.write("p.str", "int->float filter F { work pop 1 push 1 { print(pop()); push(0. / 0); } }")
+        self.write(
+            "p.str", "int->float filter F { work pop 1 push 1 { print(pop()); push(0. / 0); } }"
+        )
         self.assertEqual(self.run_cql(0, "-f", "p.str", "--format", "jsonl", stdin="x\n1\n2\n"),
                          ('{"value":null}\n' * 2, "12\n"))  # fmt: skip
 
@@ -107,13 +111,21 @@ class Rows(StreamCase):
             out = self.printed(NUMBERED, "in.csv", "--memory", "24M", *way)
             self.assertEqual(out, "value\n" + column(range(1000, 1000 + 1001 * 300000, 1001)))
 
+    def test_large_items_do_not_pile_up(self) -> None:
+        body = """add void->int[20000] filter { int[20000] a; work push 1 { a[0]++; push(a); } }
+            add int[20000]->int filter { work pop 1 push 1 { push(pop()[0]); } } add Show;"""
+        out = self.printed(main_of(body), "--items", "1000", "--memory", "16M")
+        self.assertEqual(out, column(range(1, 1001)))
+
     def test_a_live_input_is_answered_at_once_and_then_waited_for(self) -> None:
         self.write("p.str", NUMBERED)
         process = self.start("-f", "p.str", stdin=subprocess.PIPE)
         assert process.stdin and process.stdout
         process.stdin.write("x\n1\n2\n")
         process.stdin.flush()
-        self.assertEqual([process.stdout.readline() for _ in range(3)], ["value\n", "1001\n", "2002\n"])
+        self.assertEqual(
+            [process.stdout.readline() for _ in range(3)], ["value\n", "1001\n", "2002\n"]
+        )
         self.wait_for(lambda: ") S " in self.read(f"/proc/{process.pid}/stat"))
         self.assertEqual(self.finish(process, stdin="3\n")[0], "3003\n")
 
@@ -149,7 +161,9 @@ class Files(StreamCase):
             limit = ["--items", str(count)] if count < 5000 else []
             self.assertEqual(self.printed(main_of(body), *limit), "")
             halves = [n / 2 for n in range(-2500, count - 2500)]
-            self.assertEqual((self.folder / "out1").read_bytes(), struct.pack(f"<{count}f", *halves))
+            self.assertEqual(
+                (self.folder / "out1").read_bytes(), struct.pack(f"<{count}f", *halves)
+            )
 
     def test_bits(self) -> None:
         (self.folder / "in").write_bytes(b"\xa1\xff")
@@ -158,7 +172,9 @@ class Files(StreamCase):
         self.assertEqual(self.printed(main_of(read + show)), "1010000111111111")
         self.printed(main_of(read + 'add FileWriter<bit>("out");'), "--items", "11")
         self.assertEqual((self.folder / "out").read_bytes(), b"\xa1\xe0")
-        self.assertIn("this run reads it", self.refusal(main_of(read + 'add FileWriter<bit>("in");')))
+        self.assertIn(
+            "this run reads it", self.refusal(main_of(read + 'add FileWriter<bit>("in");'))
+        )
 
     def test_a_file_ends_an_endless_source(self) -> None:
         (self.folder / "in").write_bytes(struct.pack("<2i", 7, 8))

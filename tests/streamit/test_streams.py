@@ -107,7 +107,8 @@ class Filters(StreamCase):
                 println(s);
             } }"""
         sums = [
-            2 * sum((i if i % 40 == 0 else -1) + i + 1 + i - (i - 2) % 40 for i in range(n, n + 2000))
+            2
+            * sum((i if i % 40 == 0 else -1) + i + 1 + i - (i - 2) % 40 for i in range(n, n + 2000))
             for n in (2001, 4001)
         ]
         for way in WAYS:
@@ -181,7 +182,9 @@ class Composites(StreamCase):
 
     def test_feedback_with_a_void_outside(self) -> None:
         bare = "join roundrobin(0, 1); split duplicate; for (int i = 0; i < 3; i++) enqueue i;"
-        self.check(main_of(f"add void->float feedbackloop {{ {bare} }} add ShowReal;"), "0.0 1.0 2.0 0.0")
+        self.check(
+            main_of(f"add void->float feedbackloop {{ {bare} }} add ShowReal;"), "0.0 1.0 2.0 0.0"
+        )
         closed = """void->void feedbackloop Main {
             join roundrobin(0, 1); split roundrobin(0, 1); enqueue 1;
             body int->int filter { work pop 1 push 1 { println(peek(0)); push(3 * pop()); } }
