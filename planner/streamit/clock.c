@@ -124,12 +124,15 @@ static int64_t next_rounds(const si_graph *g, clock_state *c) {
 
 static status give_budgets(const survey *s, step *now, bool *is_busy) {
     double rounds = (double)next_rounds(s->g, now->state);
+    bool *is_woken = arena_zalloc(now->scratch, (size_t)s->g->actor_count);
+    if (!is_woken)
+        return ERR_MEMORY;
     for (int n = 0; n < s->g->actor_count; n++) {
         const si_actor *a = s->g->actors[n];
         double firings = (double)a->repetitions * MIN(rounds, a->most_rounds);
         s->states[n]->budget = s->is_marked[n] ? (int64_t)MAX(firings, 1) : 0;
-        if (a->wake_port >= 0 && si_possible_firings(s->states[n])) {
-            *is_busy = true;
+        if (a->wake_port >= 0 && !is_woken[a->leader] && si_possible_firings(s->states[n])) {
+            *is_busy = is_woken[a->leader] = true;
             TRY(step_emit(now, a->wake_port, batch_new(now->batch_mem, 0)));
         }
     }

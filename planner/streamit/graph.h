@@ -68,6 +68,7 @@ struct si_actor {
     bool is_copied; /* Its firings are cut into windows, which another operator works through. */
     int wake_port;  /* The output of Clock that sets it going, or -1. */
     int slot;       /* Its place among the parts of its operator. */
+    int leader;     /* The number of the first of those. */
 };
 
 /* Where a stream takes or gives items. */

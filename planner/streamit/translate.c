@@ -189,8 +189,11 @@ static status compile_parts(translator *t, const operator_decl *op) {
     if (!parts || !entries)
         return ERR_MEMORY;
     *parts = (si_parts){entries, .part_count = whole->part_count};
-    for (int i = 0; i < whole->part_count; i++)
-        ((si_actor *)whole->parts[i].params)->slot = i;
+    for (int i = 0; i < whole->part_count; i++) {
+        si_actor *a = (si_actor *)whole->parts[i].params;
+        a->slot = i;
+        a->leader = ((const si_actor *)whole->parts->params)->number;
+    }
     for (int i = 0; i < op->inputs.count; i++)
         entries[i] = t->roles[op->inputs.at[i]].arrives;
     for (int i = 0; i < op->outputs.count; i++) {

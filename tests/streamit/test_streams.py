@@ -158,6 +158,10 @@ class Composites(StreamCase):
         sinks = f"split roundrobin; {drop} add Show; join roundrobin;"
         self.check(main_of(f"add Count; add splitjoin {{ {sinks} }}"), "1 3 5")
 
+    def test_many_sources(self) -> None:
+        sources = "split duplicate; for (int i = 0; i < 3000; i++) add Count; join roundrobin;"
+        self.check(main_of(f"add splitjoin {{ {sources} }} add Show;"), "0 " * 3000 + "1")
+
     def test_every_sink_keeps_firing(self) -> None:
         program = main_of("add Count; add Show; add Count; add Times(-1); add Show;")
         for way in WAYS:
