@@ -102,6 +102,10 @@ static bool is_kept_open(const scheduler *s, const run_input *in) {
            source_at_end(in->source) && !source_is_fixed(in->source);
 }
 
+static bool is_busy(const scheduler *s) {
+    return s->plan->pacing && s->plan->pacing->is_busy;
+}
+
 static status feed(scheduler *s, int64_t now, bool *fed) {
     for (int i = 0; i < s->plan->input_count; i++)
         s->plan->inputs[i]->dry = false;
@@ -109,6 +113,9 @@ static status feed(scheduler *s, int64_t now, bool *fed) {
         batch *chunk = NULL;
         /* Which input ends last must not depend on the threads, so positions are made exact. */
         if ((s->checkpointer->file || s->plan->live) && s->undrained && source_at_end(in->source))
+            return OK;
+        /* And the last checkpoint must come after all that the input so far leads to. */
+        if (s->checkpointer->file && is_busy(s) && !s->stopping && source_at_end(in->source))
             return OK;
         if ((in->held = is_kept_open(s, in)))
             continue;
@@ -150,8 +157,7 @@ static status gather(scheduler *s) {
 
 /* A busy program reads only the input that it is waiting for. */
 static bool takes_input(const scheduler *s) {
-    const pacing *p = s->plan->pacing;
-    return !p || !p->is_busy || p->wants_input || s->stopping;
+    return !is_busy(s) || s->plan->pacing->wants_input || s->stopping;
 }
 
 static bool is_tick_due(const scheduler *s, bool fed, bool on_beat) {
