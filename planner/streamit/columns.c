@@ -69,7 +69,7 @@ static int find_scalars(const si_type *type, word *item, word **places, int foun
         places[found] = item;
     for (int64_t i = 0; type->element && item->o && i < item->o->count && found <= room; i++)
         found = find_scalars(type->element, object_item(item->o, i), places, found, room);
-    for (int i = 0; i < type->ir->part_count; i++)
+    for (int i = 0; type->members && i < type->ir->part_count; i++)
         found = find_scalars(type->members[i].type, item + type->ir->parts[i].offset, places, found,
                              room);
     return found + (!type->element && !type->members);

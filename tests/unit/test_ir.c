@@ -142,6 +142,18 @@ static void test_an_array_that_is_put_within_itself_is_the_old_one(void **state)
     }
 }
 
+static void test_elements_are_read_through_a_pointer(void **state) {
+    (void)state;
+    trial t;
+    IN_BOTH_MODES(t) {
+        ir_module *m = t.m;
+        ir_node *a = declare(
+            &t, ir_array(m, ir_array_of(m, &ir_i64), IR_NODES(ir_int(m, 5), t.n), 2, nowhere));
+        finish(&t, ir_at(m, &ir_i64, ir_elements(m, a), ir_int(m, 1)));
+        assert_int_equal(run(&t, 7), 7);
+    }
+}
+
 static void test_a_callee_cannot_change_its_argument(void **state) {
     (void)state;
     trial t;
@@ -291,6 +303,7 @@ int main(void) {
         cmocka_unit_test(test_an_operand_keeps_its_value_while_later_ones_assign),
         cmocka_unit_test(test_nested_arrays_are_values),
         cmocka_unit_test(test_an_array_that_is_put_within_itself_is_the_old_one),
+        cmocka_unit_test(test_elements_are_read_through_a_pointer),
         cmocka_unit_test(test_a_callee_cannot_change_its_argument),
         cmocka_unit_test(test_garbage_is_collected_and_the_rest_kept),
         cmocka_unit_test(test_faults_are_handled_or_passed_on),
