@@ -40,6 +40,29 @@ static target check_old_target(checker *c, szl_node *x, ir_node *before) {
     return t;
 }
 
+static ir_node *hold_clamped(checker *c, ir_node *block, ir_node *x, ir_node *most) {
+    ir_module *m = c->m;
+    ir_node *zero = ir_int(m, 0);
+    ir_node *capped = ir_choose(m, ir_binary(m, IR_GREATER, x, most), most, x);
+    return szl_hold(c, block, ir_choose(m, ir_binary(m, IR_LESS, x, zero), zero, capped));
+}
+
+/* Makes `t`, a part of an array's `slice`, the same part of the array itself. */
+static void see_through(checker *c, const target *slice, target *t, ir_node *before) {
+    ir_module *m = c->m;
+    ir_node *length = szl_hold(c, before, ir_length(m, slice->outer->place));
+    ir_node *end = hold_clamped(c, before, slice->to, length);
+    ir_node *start = hold_clamped(c, before, slice->from, end);
+    ir_node *count = szl_hold(c, before, ir_binary(m, IR_SUBTRACT, end, start));
+    ir_node *from = t->to ? hold_clamped(c, before, t->from, count)
+                          : ir_checked(m, IR_BELOW, t->from, count,
+                                       "index %1 is out of range for a slice of length %2", t->at);
+    t->from = szl_hold(c, before, ir_binary(m, IR_ADD, start, from));
+    if (t->to)
+        t->to = ir_binary(m, IR_ADD, start, hold_clamped(c, before, t->to, count));
+    t->outer = slice->outer;
+}
+
 target szl_check_target(checker *c, szl_node *x, ir_node *before) {
     if (x->kind == SYNTAX_NAME)
         return check_root(c, x, before);
@@ -54,11 +77,11 @@ target szl_check_target(checker *c, szl_node *x, ir_node *before) {
         t.from = szl_hold(c, before, szl_check_index(c, x->kids[1], &b));
     if (x->count > 2)
         t.to = szl_hold(c, before, szl_check_index(c, x->kids[2], &b));
-    if (!outer.place && !szl_is_text(outer.type))
-        szl_refuse(c, x->at, "a part of a slice cannot be assigned to");
     t.outer = szl_keep(c, &outer, sizeof outer);
     if (!t.outer)
         return no_target(c);
+    if (t.from && !outer.place && outer.type->kind == SZL_ARRAY)
+        see_through(c, &outer, &t, before);
     typed part = t.from ? read_target(c, &t) : szl_select(c, whole, x);
     t.type = part.type;
     t.place = t.to || szl_is_text(outer.type) ? NULL : part.node;

@@ -120,6 +120,7 @@ type T = {type U = int}; => inside tuples
 RUNNING = r"""
 x: int; y := 1; y = x; => 1:21: undefined value: "x" has no value
 a := {1}; a[1] = 2; => undefined value: index 1 is out of range
+a := {1, 2}; a[0:1][1] = 2; => undefined value: index 1 is out of range for a slice of length 1
 m := {1: 1}; m[2]++; => undefined value: the map has no such key
 t: {a: int}; t.a = 1; => undefined
 if (1 / 0 > 0) ; => undefined value: division by zero
