@@ -35,7 +35,7 @@ typedef struct function_scope {
     szl_node *syntax;
     ir_function *code;
     const szl_type *result; /* NULL unless it may return. */
-    bool is_script;
+    bool is_script, is_declaring_type;
     ir_node *body;
     ir_node *outer; /* The parent's frame. */
     ir_node *frame; /* NULL if it has none. */
@@ -86,6 +86,8 @@ typedef struct {
     scope scope;
     symbol *by_hash[NAME_HASHES];
     function_scope *function;
+    struct waiting_tuple *waiting; /* See resolve.c. */
+    int waiting_count;
     /* How many nodes that may fault, and that may assign, have been built in this function. */
     int faults, effects;
 } checker;

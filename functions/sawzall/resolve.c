@@ -1,8 +1,14 @@
 /* resolve.c: from the syntax of a type to the type. One that is being declared is made first, and
- * filled in afterwards, so that it can hold itself. */
+ * filled in afterwards, so that it can hold itself. A tuple within it that has it as a field, as in
+ * `type T = {array of {T, int}}`, cannot be laid out before it is, and *waits*, still open. */
 #include "functions/sawzall/checker.h"
 
 enum { MAX_TUPLE_DEPTH = 30, MAX_TUPLE_SIZE = 10000 };
+
+typedef struct waiting_tuple {
+    szl_type *type;
+    span at;
+} waiting_tuple;
 
 static const szl_type *scalar_named(const char *name) {
     for (int kind = SZL_BOOL; kind <= SZL_BYTES; kind++)
@@ -32,13 +38,20 @@ static szl_type *open_type(checker *c, szl_kind kind) {
     return szl_keep(c, &(szl_type){kind, ir, .is_open = true}, sizeof(szl_type));
 }
 
+static bool must_wait(const szl_type *t) {
+    for (int i = 0; t->kind == SZL_TUPLE && i < t->count; i++)
+        if (t->parts[i].type->is_open && t->parts[i].type->kind == SZL_TUPLE)
+            return true;
+    return false;
+}
+
 /* A tuple with no fields has one word, as every value has at least. */
 static void lay_out_tuple(checker *c, szl_type *t, span at) {
+    if (must_wait(t))
+        szl_refuse(c, at, "a tuple can hold itself only within an array, a map or a function");
     for (const szl_part *p = t->parts; p < t->parts + t->count && szl_is_well(c); p++) {
         t->depth = MAX(t->depth, p->type->depth + 1);
         t->size += p->type->size + 1;
-        if (p->type->is_open && p->type->kind == SZL_TUPLE)
-            szl_refuse(c, at, "a tuple can hold itself only within an array, a map or a function");
         if (t->depth > MAX_TUPLE_DEPTH || t->size > MAX_TUPLE_SIZE)
             szl_refuse(c, at, "this tuple passes the limit of 30 levels, or of 10,000 fields");
         for (const szl_part *earlier = t->parts; p->name && earlier < p; earlier++)
@@ -109,7 +122,11 @@ static const szl_type *fill(checker *c, szl_node *x, szl_type *t) {
         szl_node *last = x->kids[x->count - 1];
         t->element = last ? szl_resolve_part(c, last).type : SZL(VOID);
     }
-    return close_type(c, t, x->at);
+    if (t->name || !c->function->is_declaring_type || !must_wait(t))
+        return close_type(c, t, x->at);
+    waiting_tuple later = {t, x->at};
+    szl_went_well(c, APPEND(c->m->arena, c->waiting, c->waiting_count, later));
+    return t;
 }
 
 static szl_kind kind_of(const szl_node *x) {
@@ -134,6 +151,18 @@ const szl_type *szl_resolve(checker *c, szl_node *x) {
     return t ? fill(c, x, t) : SZL(VOID);
 }
 
+/* The tuples that wait are in the order of their ends, so each comes after its fields. */
+static const szl_type *fill_named(checker *c, szl_node *x, szl_type *t) {
+    int first = c->waiting_count;
+    c->function->is_declaring_type = true;
+    const szl_type *filled = fill(c, x, t);
+    c->function->is_declaring_type = false;
+    for (int i = first; i < c->waiting_count; i++)
+        close_type(c, c->waiting[i].type, c->waiting[i].at);
+    c->waiting_count = first;
+    return filled;
+}
+
 void szl_declare_type(checker *c, szl_node *declaration) {
     szl_node *x = declaration->kids[0];
     bool may_hold_itself = x->kind != SYNTAX_NAME && x->kind != SYNTAX_TABLE_TYPE;
@@ -144,6 +173,6 @@ void szl_declare_type(checker *c, szl_node *declaration) {
     s->is_type = true;
     if (t) {
         t->name = declaration->text;
-        s->type = fill(c, x, t);
+        s->type = fill_named(c, x, t);
     }
 }

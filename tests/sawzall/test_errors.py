@@ -57,6 +57,7 @@ x := $; => only in the brackets
 1 = 2; => cannot be assigned to
 x := "a"; x++; => ++ cannot be applied to string
 type T = {next: T}; => can hold itself only within
+type T = {{int, {T}}}; => can hold itself only within
 f: function() {}; x := f(); => has no value
 f: function(n: int) {}; f(); => takes 1 argument, not 0
 f: function() { return 1; }; => no result to return
