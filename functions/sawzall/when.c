@@ -9,6 +9,7 @@ typedef struct {
     checker *c;
     const szl_node *quantifiers;
     szl_node *condition, *statement;
+    bool is_bound[MAX_QUANTIFIERS]; /* Its loop is around the code that is being built. */
 } when;
 
 /* ---- What a quantifier ranges over ---- */
@@ -34,28 +35,45 @@ static bool mentions(const szl_node *x, const szl_node *quantifier) {
     return does;
 }
 
-/* Whether it can be evaluated before the loop of quantifier `k`. */
-static bool is_ready(const when *w, const szl_node *x, int k) {
-    while (k < w->quantifiers->count && !mentions(x, w->quantifiers->kids[k]))
-        k++;
-    return k == w->quantifiers->count;
+static bool awaits(const when *w, const szl_node *x, int k) {
+    return !w->is_bound[k] && mentions(x, w->quantifiers->kids[k]);
 }
 
-/* A use is direct if the index is the name alone. */
-static void find_uses(const when *w, const szl_node *x, int k, bool are_direct, use_list *out) {
+static bool is_ready(const when *w, const szl_node *x) {
+    for (int k = 0; k < w->quantifiers->count; k++)
+        if (awaits(w, x, k))
+            return false;
+    return true;
+}
+
+/* The uses of a quantifier that count are the first of these kinds that it has. */
+typedef enum {
+    USE_DIRECT,   /* The index is the name alone. */
+    USE_INDIRECT, /* The index mentions it. */
+    USE_UNREADY   /* The container mentions later quantifiers. */
+} use_kind;
+
+static void find_uses(const when *w, const szl_node *x, int k, use_kind kind, use_list *out) {
     const szl_node *q = w->quantifiers->kids[k];
-    if (!x || (are_direct && (x->kind == SYNTAX_FUNCTION || x->kind == SYNTAX_VALUED)))
+    if (!x || (kind == USE_DIRECT && (x->kind == SYNTAX_FUNCTION || x->kind == SYNTAX_VALUED)))
         return;
     bool is_use = false;
     for (int i = 1; (x->kind == SYNTAX_INDEX || x->kind == SYNTAX_SLICE) && i < x->count; i++)
-        is_use |= are_direct ? is_name(x->kids[i], q) : mentions(x->kids[i], q);
-    if (is_use && is_ready(w, x->kids[0], k)) {
+        is_use |= kind == USE_DIRECT ? is_name(x->kids[i], q) : mentions(x->kids[i], q);
+    if (is_use && (kind == USE_UNREADY ? !mentions(x->kids[0], q) : is_ready(w, x->kids[0]))) {
         use found = {x->kids[0],
                      x->count > 2 && is_name(x->kids[2], q) && !mentions(x->kids[1], q)};
         szl_went_well(w->c, APPEND(w->c->m->arena, out->at, out->count, found));
     }
     for (int i = 0; i < x->count; i++)
-        find_uses(w, x->kids[i], k, are_direct, out);
+        find_uses(w, x->kids[i], k, kind, out);
+}
+
+static use_list uses_of(const when *w, int k, use_kind last) {
+    use_list uses = {0};
+    for (use_kind kind = USE_DIRECT; !uses.count && kind <= last; kind++)
+        find_uses(w, w->condition, k, kind, &uses);
+    return uses;
 }
 
 /* The values are 0 up to `count`; or if any container is a map, the elements of `keys`. */
@@ -107,22 +125,57 @@ static ir_node *list_keys(checker *c, domain *d) {
     return block;
 }
 
-/* A container that is undefined has no indices. */
-static ir_node *find_domain(const when *w, int k, domain *d) {
+/* Declares the quantifier, which `turn` sets to the `i`th of its values. */
+static void bind_quantifier(when *w, int k, const domain *d, ir_node *i, ir_node *before,
+                            ir_node *turn) {
+    checker *c = w->c;
+    ir_module *m = c->m;
+    szl_node *q = w->quantifiers->kids[k];
+    ir_node *value = szl_local(c, d->type->ir);
+    ir_add(m, before, ir_assign(m, value, ir_zero(m, d->type->ir)));
+    ir_add(m, turn, ir_assign(m, value, d->keys ? ir_index(m, d->keys, i, q->at) : i));
+    szl_declare_set(c, (szl_part){q->text, d->type, q}, value, turn);
+    w->is_bound[k] = true;
+}
+
+static ir_node *find_domain(when *w, int k, domain *d);
+
+/* A container that is undefined has no indices. One that depends on later quantifiers, as a[i] does
+ * for j in `j: each int; i: each int; a[i][j]`, is taken in for all of their values. */
+static ir_node *gather(when *w, domain *d, use u) {
+    checker *c = w->c;
+    ir_module *m = c->m;
+    if (is_ready(w, u.container) || !szl_is_well(c))
+        return ir_try(m, take_in(c, d, u), ir_block(m));
+    int k = 0;
+    while (k < w->quantifiers->count &&
+           !(awaits(w, u.container, k) && uses_of(w, k, USE_INDIRECT).count))
+        k++;
+    if (k == w->quantifiers->count)
+        return szl_refuse(c, u.container->at, "this depends on a quantifier that has no range")
+            .node;
+    domain later;
+    ir_node *block = ir_block(m), *turn = ir_block(m), *i = szl_local(c, &ir_i64);
+    ir_add(m, block, find_domain(w, k, &later));
+    scope outer = szl_enter_scope(c);
+    bind_quantifier(w, k, &later, i, block, turn);
+    ir_add(m, turn, gather(w, d, u));
+    w->is_bound[k] = false;
+    szl_leave_scope(c, outer);
+    return ir_then(m, block, count_up(c, i, later.count, turn, later.at));
+}
+
+static ir_node *find_domain(when *w, int k, domain *d) {
     checker *c = w->c;
     ir_module *m = c->m;
     const szl_node *q = w->quantifiers->kids[k];
-    use_list uses = {0};
-    find_uses(w, w->condition, k, true, &uses);
+    use_list uses = uses_of(w, k, USE_UNREADY);
     if (!uses.count)
-        find_uses(w, w->condition, k, false, &uses);
-    if (!uses.count)
-        szl_refuse(c, q->at, "the condition indexes nothing by \"%s\" that is known before it",
-                   q->text);
+        szl_refuse(c, q->at, "the condition indexes nothing by \"%s\"", q->text);
     *d = (domain){szl_resolve(c, q->kids[0]), .count = szl_local(c, &ir_i64), .at = q->at};
     ir_node *block = ir_assign(m, d->count, ir_int(m, 0)), *gathers = ir_block(m);
     for (int i = 0; i < uses.count; i++)
-        ir_add(m, gathers, ir_try(m, take_in(c, d, uses.at[i]), ir_block(m)));
+        ir_add(m, gathers, gather(w, d, uses.at[i]));
     if (!d->set && d->type->kind != SZL_INT)
         szl_refuse(c, q->at, "the condition has no map whose keys are of the type of \"%s\"",
                    q->text);
@@ -134,7 +187,7 @@ static ir_node *find_domain(const when *w, int k, domain *d) {
 
 /* ---- The loops ---- */
 
-static ir_node *match_from(const when *w, int k, bool runs);
+static ir_node *match_from(when *w, int k, bool runs);
 
 static ir_node *match_condition(const when *w) {
     checker *c = w->c;
@@ -143,7 +196,7 @@ static ir_node *match_condition(const when *w) {
     return ir_then(c->m, ir_try(c->m, sets, ir_assign(c->m, holds, ir_int(c->m, false))), holds);
 }
 
-static ir_node *match_quantifier(const when *w, int k, bool runs) {
+static ir_node *match_quantifier(when *w, int k, bool runs) {
     checker *c = w->c;
     ir_module *m = c->m;
     szl_node *q = w->quantifiers->kids[k];
@@ -152,10 +205,7 @@ static ir_node *match_quantifier(const when *w, int k, bool runs) {
     ir_node *loop = ir_label(m), *turn = ir_block(m);
     ir_add(m, loop, find_domain(w, k, &d));
     ir_node *matched = szl_local(c, &ir_i64), *i = szl_local(c, &ir_i64);
-    ir_node *value = szl_local(c, d.type->ir);
-    ir_add(m, loop, ir_assign(m, value, ir_zero(m, d.type->ir)));
-    ir_add(m, turn, ir_assign(m, value, d.keys ? ir_index(m, d.keys, i, q->at) : i));
-    szl_declare_set(c, (szl_part){q->text, d.type, q}, value, turn);
+    bind_quantifier(w, k, &d, i, loop, turn);
     ir_node *inner = match_from(w, k + 1, runs && !is_all);
     ir_node *settles = ir_assign(m, matched, ir_int(m, !is_all));
     if (q->form != FORM_EACH)
@@ -167,7 +217,7 @@ static ir_node *match_quantifier(const when *w, int k, bool runs) {
 }
 
 /* Whether the quantifiers from `k` on match. If it `runs`, the statement is within. */
-static ir_node *match_from(const when *w, int k, bool runs) {
+static ir_node *match_from(when *w, int k, bool runs) {
     checker *c = w->c;
     ir_module *m = c->m;
     bool is_last = k == w->quantifiers->count;
@@ -182,7 +232,8 @@ ir_node *szl_check_when(checker *c, szl_node *x) {
     if (x->kids[0]->count > MAX_QUANTIFIERS)
         return szl_refuse(c, x->at, "this passes the limit of 100 quantifiers").node;
     scope outer = szl_enter_scope(c);
-    ir_node *made = match_from(&(when){c, x->kids[0], x->kids[1], x->kids[2]}, 0, true);
+    ir_node *made =
+        match_from(&(when){c, x->kids[0], x->kids[1], .statement = x->kids[2]}, 0, true);
     szl_leave_scope(c, outer);
     return ir_then(c->m, made, ir_block(c->m));
 }

@@ -74,6 +74,7 @@ x := 1; static y := x; => "x" is not static
 static f: function(): int { return len(input); }; => "input" is not static
 n := 1; t: table top(n) of int weight int; => "n" is not static
 when (i: some int; i > 0) ; => indexes nothing by "i"
+when (j: some int; i: some int; {i}[j] > 0) ; => a quantifier that has no range
 when (k: some string; {1}[len(k)] > 0) ; => no map whose keys
 x := bool(1); => int cannot be converted to bool
 x := float("1", 10); => takes no base
