@@ -147,9 +147,20 @@ static typed build_conversion(checker *c, typed x, const szl_type *to, conversio
                    x.node, base, extras.name ? extras.name : ir_zero(m, &ir_text));
 }
 
+static typed convert(checker *c, szl_node *syntax, const szl_type *to, conversion_extras extras,
+                     bool is_element);
+
+/* Composites that are joined, as in {1} + {2}, are converted one by one. */
+static typed convert_joined(checker *c, szl_node *x, const szl_type *to, conversion_extras extras) {
+    typed left = convert(c, x->kids[0], to, extras, true);
+    return szl_operate(c, FORM_PLUS, left, convert(c, x->kids[1], to, extras, true), x->at);
+}
+
 /* An element of a composite need not use all that follows it. */
 static typed convert(checker *c, szl_node *syntax, const szl_type *to, conversion_extras extras,
                      bool is_element) {
+    if (to->kind == SZL_ARRAY && syntax->kind == SYNTAX_BINARY && szl_vagueness(syntax))
+        return convert_joined(c, syntax, to, extras);
     bool is_composite = syntax->kind == SYNTAX_COMPOSITE || syntax->kind == SYNTAX_NO_PAIRS;
     typed x = is_composite ? szl_check_composite(c, syntax, to, &extras)
                            : szl_check_value(c, syntax,

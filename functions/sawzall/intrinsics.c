@@ -95,9 +95,12 @@ static typed check_map_function(checker *c, const intrinsic_call *call) {
 
 static typed check_sort(checker *c, const intrinsic_call *call) {
     bool gives_indices = !strcmp(call->name, "sortx");
-    typed x = szl_check_value(
-        c, call->args[0],
-        gives_indices || !call->wanted || szl_is_text(call->wanted) ? NULL : call->wanted);
+    bool is_empty = szl_vagueness(call->args[0]) == 2;
+    bool is_told = !gives_indices && call->wanted && call->wanted->kind == SZL_ARRAY;
+    typed x = szl_check_value(c, call->args[0],
+                              !is_empty ? NULL
+                              : is_told ? call->wanted
+                                        : &szl_ints);
     if (x.type->kind != SZL_ARRAY || !szl_is_scalar(x.type->element))
         return refuse_argument(c, call, "an array of scalars", x);
     typed comparer = call->count > 1 ? szl_check_value(c, call->args[1], NULL) : x;

@@ -129,6 +129,8 @@ void szl_check_pair(checker *c, szl_node *const *pair, const szl_type *wanted, t
 
 typed szl_check_binary(checker *c, szl_node *x, const szl_type *wanted) {
     typed sides[2];
-    szl_check_pair(c, x->kids, x->form == FORM_PLUS ? wanted : NULL, sides);
+    bool joins =
+        x->form == FORM_PLUS && wanted && (szl_is_text(wanted) || wanted->kind == SZL_ARRAY);
+    szl_check_pair(c, x->kids, joins ? wanted : NULL, sides);
     return szl_operate(c, x->form, sides[0], sides[1], x->at);
 }
