@@ -1,6 +1,5 @@
 /* format.c: format(). Numbers are printed by printf in the C locale, from a conversion that is
  * built here and never taken from the script. The rest are padded by their characters. */
-#include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -150,9 +149,7 @@ static status put_bytes(machine *m, buffer *out, const word *x) {
 static status put_other(machine *m, buffer *out, char verb, const szl_type *t, const word *x) {
     if (verb == 'c' || verb == 'k')
         return put_character(m, out, x->i, verb == 'k');
-    if (verb == 'p')
-        buffer_printf(out, "0x%016" PRIx64, x->u);
-    else if (verb == 's' && t->kind == SZL_STRING)
+    if (verb == 's' && t->kind == SZL_STRING)
         buffer_append(out, text_data(text_at(x)), text_at(x)->length);
     else
         return t->kind == SZL_BYTES ? put_bytes(m, out, x) : szl_show(m, out, t, x, &(text_ref){0});

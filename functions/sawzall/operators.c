@@ -51,6 +51,8 @@ typed szl_check_unary(checker *c, szl_node *x) {
         return (typed){ir_int(m, INT64_MIN), SZL(INT)};
     typed y = szl_check_value(c, x->kids[0], NULL);
     int kinds = operators[x->form == FORM_PLUS ? FORM_MINUS : x->form].kinds;
+    if (x->form == FORM_MINUS && x->kids[0]->form == FORM_FINGERPRINT)
+        kinds = ANY; /* The sign is part of the literal. */
     if (!(kinds >> y.type->kind & 1))
         return refuse_operand(c, x->form, y.type, x->at);
     switch (x->form) {
