@@ -75,7 +75,7 @@ void szl_put_quoted(buffer *out, const szl_type *t, const text_ref *text, char q
 /* As %.15g. */
 void szl_put_float(buffer *out, double x);
 void szl_put_whole(buffer *out, uint64_t magnitude, bool is_negative, unsigned base);
-/* The error for a value that is too deep or too long to be written out. */
+/* The error for a value that is too deep or too long to be written out, or for an interrupt. */
 status szl_check_size(machine *m, const buffer *out, int depth);
 
 typedef struct {

@@ -158,6 +158,7 @@ static status search(machine *m, const word *pattern, const char *subject, size_
                      match *out) {
     szl_context *c = szl_context_of(m);
     const szl_pattern *p = NULL;
+    TRY(machine_heed(m));
     TRY(find_pattern(m, pattern, &p));
     if (!c->matcher || !c->matcher->found || c->matcher->groups < p->groups)
         TRY(prepare_matcher(c, p->groups));

@@ -13,6 +13,7 @@ status szl_check_size(machine *m, const buffer *out, int depth) {
         return machine_fail(m, "this value passes the limit of 1,000 levels of nesting");
     if (out->length > INT32_MAX)
         return machine_fail(m, "this text passes the limit of 2 GiB");
+    TRY(depth ? machine_heed(m) : OK);
     return buffer_status(out);
 }
 

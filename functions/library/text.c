@@ -231,24 +231,44 @@ static status change_case(machine *m, const void *data, const word *args, word *
     return szl_scratch_text(m, result);
 }
 
-static const char *find_last(const char *text, size_t length, const text_ref *part) {
-    for (size_t end = length; end >= part->length; end--)
-        if (!memcmp(text + end - part->length, text_data(part), part->length))
-            return text + end - part->length;
-    return NULL;
+static void copy_backward(char *to, const text_ref *text) {
+    for (const char *start = text_data(text), *p = start + text->length; p > start;)
+        *to++ = *--p;
+}
+
+/* Trying a long part at each place would be quadratic, so memmem seeks it with both reversed. */
+static status find_last(machine *m, const text_ref *whole, const text_ref *part,
+                        const char **found) {
+    enum { LONG_PART = 256 };
+    const char *text = text_data(whole);
+    if (part->length < LONG_PART) {
+        for (size_t end = whole->length; !*found && end >= part->length; end--)
+            if (!memcmp(text + end - part->length, text_data(part), part->length))
+                *found = text + end - part->length;
+        return OK;
+    }
+    char *both = buffer_reserve(szl_scratch(m), (size_t)whole->length + part->length);
+    if (!both)
+        return ERR_MEMORY;
+    copy_backward(both, whole);
+    copy_backward(both + whole->length, part);
+    const char *first = memmem(both, whole->length, both + whole->length, part->length);
+    *found = first ? text + (whole->length - part->length - (size_t)(first - both)) : NULL;
+    return OK;
 }
 
 static status find(machine *m, const void *data, const word *args, word *result) {
-    (void)m;
     const szl_function *f = data;
     const text_ref *part = text_at(args), *whole = part + 1;
-    const char *text = text_data(whole);
-    const char *found = f->variant ? find_last(text, whole->length, part)
-                                   : memmem(text, whole->length, text_data(part), part->length);
+    const char *text = text_data(whole), *found = NULL;
+    if (f->variant)
+        TRY(find_last(m, whole, part, &found));
+    else
+        found = memmem(text, whole->length, text_data(part), part->length);
     result->i = found ? found - text : -1;
     if (found && *f->takes == 's')
         result->u = szl_count_characters(text, result->u);
-    return OK;
+    return machine_heed(m);
 }
 
 static status replace(machine *m, const void *data, const word *args, word *result) {

@@ -103,7 +103,7 @@ status szl_sort_indices(machine *m, const void *data, const word *args, word *re
     for (int64_t i = 0; i < count; i++)
         result->o->items[i].i = i;
     qsort_r(result->o->items, (size_t)count, sizeof(word), compare_places, args->o);
-    return OK;
+    return machine_heed(m);
 }
 
 status szl_sort(machine *m, const void *data, const word *args, word *result) {

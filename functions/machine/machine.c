@@ -157,18 +157,20 @@ ending step_fail(machine *m, const instruction *ip, status outcome) {
 
 /* ---- Polling ---- */
 
-static bool must_stop(machine *m) {
+status machine_heed(machine *m) {
     const machine_options *o = &m->unit->options;
     if (m->unit->collects)
         lose_patience(o->interrupted, o->abandoned, &m->interrupted_at);
-    return o->abandoned && *o->abandoned;
+    return o->abandoned && *o->abandoned ? ERR_STOPPED : OK;
 }
 
 ending step_poll(machine *m, const instruction *ip, bool is_native) {
     if (!is_native)
         report_work(m);
     m->fuel = m->fuel_given = FUEL;
-    status outcome = must_stop(m) ? ERR_STOPPED : m->unit->collects ? machine_tidy(m) : OK;
+    status outcome = machine_heed(m);
+    if (outcome == OK && m->unit->collects)
+        outcome = machine_tidy(m);
     return outcome == OK ? ENDED_WELL : step_fail(m, ip, outcome);
 }
 

@@ -85,6 +85,9 @@ void machine_persist(machine *m, archive *a);
 /* For builtins. The first raises a fault, which ir_try can handle; the second is an error. */
 status machine_fault(machine *m, const char *format, ...) PRINTF_LIKE(2);
 status machine_fail(machine *m, const char *format, ...) PRINTF_LIKE(2);
+/* For builtins that may take long, as fuel counts only instructions: ERR_STOPPED if it must stop.
+ */
+status machine_heed(machine *m);
 
 /* ---- The heap (collect.c) ---- */
 

@@ -242,19 +242,33 @@ class Output(ScriptCase):
         process.stdout.close()
         self.finish(process)
 
-    def test_an_interrupt_stops_an_endless_loop(self) -> None:
+    def interrupt(self, endless: str) -> None:
         self.write(
             "s.szl",
             't: table collection of string file("mark"); emit t <- new(string, 99999, 1);'
-            "for (;;) ;",
+            + endless,
         )
         process = self.start("-f", "s.szl")
         self.wait_for(lambda: self.read("mark"))
         process.send_signal(signal.SIGINT)
         self.finish(process, -signal.SIGINT)
 
+    def test_an_interrupt_stops_an_endless_loop(self) -> None:
+        self.interrupt("for (;;) ;")
+
+    def test_an_interrupt_stops_a_long_saw(self) -> None:
+        self.interrupt("sawzall(new(string, 3000000, 'a'), `a.*[bc]|a`);")
+
 
 class Costs(ScriptCase):
+    def test_finding_from_the_end_is_not_quadratic(self) -> None:
+        self.script("""
+            part := new(string, 2000000, 'a') + "b";
+            many := new(string, 6000000, 'a');
+            assert(strrfind(part, "é" + part + part + many) == 1 + len(part));
+            assert(strrfind(part, many) == -1 && strrfind(many, part) == -1);
+        """)
+
     def test_appending_and_indexing_are_not_quadratic(self) -> None:
         """Each would take minutes if it were."""
         self.script("""
