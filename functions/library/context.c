@@ -1,5 +1,7 @@
 #include "functions/library/context.h"
 
+#include <stdio.h>
+
 #include "core/clock.h"
 #include "functions/library/patterns.h"
 
@@ -55,6 +57,39 @@ void szl_context_close(szl_context *c) {
     batch_release(c->item);
     mem_free(c->machine.fields);
     machine_close(&c->machine);
+}
+
+status szl_note_cause(machine *m, const void *data, const word *args, word *result) {
+    (void)args, (void)result;
+    szl_context *c = szl_context_of(m);
+    c->causes[c->cause_count++ % SZL_CAUSES] = (szl_cause){data, m->fault};
+    return OK;
+}
+
+/* A cause may be another undefined variable, whose own was noted earlier. */
+static void add_causes(szl_context *c) {
+    char *message = c->machine.err->message;
+    fault_record *f = &c->machine.fault;
+    if (!f->site || !strstr(message, fault_words(f)))
+        return;
+    for (size_t age = 1; age <= MIN(c->cause_count, SZL_CAUSES) && !f->is_worded; age++) {
+        szl_cause *cause = &c->causes[(c->cause_count - age) % SZL_CAUSES];
+        if (cause->variable != f->site->message)
+            continue;
+        f = &cause->fault;
+        const char *words = fault_words(f);
+        size_t length = strlen(message);
+        snprintf(message + length, sizeof c->machine.err->message - length, ", because %.*s",
+                 (int)strcspn(words, "\n"), words);
+    }
+}
+
+status szl_context_run(szl_context *c, routine *script, text_ref line) {
+    c->cause_count = 0;
+    status outcome = machine_call(&c->machine, script, (const word *)&line, NULL);
+    if (outcome == ERR_DATA)
+        add_causes(c);
+    return outcome;
 }
 
 void szl_context_clear(szl_context *c) {

@@ -50,7 +50,13 @@ typedef struct {
     int64_t offset;
 } szl_zone;
 
-enum { SZL_RULERS = 4, SZL_PATTERNS = 16 };
+/* Why a declaration left its variable undefined. */
+typedef struct {
+    const char *variable; /* The message that a use of it faults with, known by its address. */
+    fault_record fault;
+} szl_cause;
+
+enum { SZL_RULERS = 4, SZL_PATTERNS = 16, SZL_CAUSES = 8 };
 
 typedef struct szl_context {
     machine machine; /* First, so that a builtin can find the rest. */
@@ -69,6 +75,8 @@ typedef struct szl_context {
     szl_zone usual_zone, named_zone;
     struct szl_pattern *patterns[SZL_PATTERNS];
     struct szl_matcher *matcher;
+    szl_cause causes[SZL_CAUSES]; /* A ring of the latest in this call. */
+    size_t cause_count;
 } szl_context;
 
 static inline szl_context *szl_context_of(machine *m) {
@@ -78,6 +86,10 @@ static inline szl_context *szl_context_of(machine *m) {
 /* Close it even after a failure. */
 status szl_context_open(szl_context *c, const szl_world *world, memory *mem, failure *err);
 void szl_context_close(szl_context *c);
+/* Runs the script for a line. An error for an undefined variable goes on to say why it is. */
+status szl_context_run(szl_context *c, routine *script, text_ref line);
+/* In a handler: notes the fault as a cause. Its data is the `variable`. */
+builtin szl_note_cause;
 /* Between calls: frees the heap. */
 void szl_context_clear(szl_context *c);
 /* Hands over the batch that holds the output so far, and starts another. */

@@ -98,21 +98,22 @@ status machine_fail(machine *m, const char *format, ...) {
 }
 
 /* Most faults are handled, so one is put into words only when it has become an error. */
-static void word_fault(machine *m) {
-    char *out = m->fault.text, *end = out + sizeof m->fault.text - sizeof "-9223372036854775808";
-    for (const char *c = m->fault.site->message; *c && out < end; c++) {
+const char *fault_words(fault_record *f) {
+    if (f->is_worded)
+        return f->text;
+    char *out = f->text, *end = out + sizeof f->text - sizeof "-9223372036854775808";
+    for (const char *c = f->site->message; *c && out < end; c++) {
         if (c[0] == '%' && (c[1] == '1' || c[1] == '2'))
-            out += sprintf(out, "%" PRId64, m->fault.numbers[*++c - '1']);
+            out += sprintf(out, "%" PRId64, f->numbers[*++c - '1']);
         else
             *out++ = *c;
     }
     *out = '\0';
+    return f->text;
 }
 
 static ending fail_by_fault(machine *m) {
-    if (!m->fault.is_worded)
-        word_fault(m);
-    const char *text = m->fault.text, *hint = strchrnul(text, '\n');
+    const char *text = fault_words(&m->fault), *hint = strchrnul(text, '\n');
     m->status =
         fail_at(m->err, ERR_DATA, place_of(m->fault.site), "%s%s%.*s", or_nothing(m->prefix),
                 or_nothing(m->fault_prefix), (int)(hint - text), text);

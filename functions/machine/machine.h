@@ -21,6 +21,17 @@ typedef struct {
     char *next, *end;
 } text_room;
 
+typedef struct {
+    const site *site;
+    bool is_raised; /* By the builtin at work, */
+    bool is_worded; /* and then it has `text`, and no numbers. */
+    int64_t numbers[2];
+    char text[200];
+} fault_record;
+
+/* Its message, and perhaps a newline and a hint. */
+const char *fault_words(fault_record *f);
+
 typedef struct collector collector;
 
 enum { MAX_CALL_DEPTH = 200000, FIRST_STACK_WORDS = 192, TEXT_ROOMS = 4 };
@@ -46,15 +57,9 @@ struct machine {
     word *top;
     stack_segment *segment;
     size_t stack_bytes;
-    const site *site; /* Of the builtin at work. */
-    status status;    /* Of ENDED_IN_ERROR. */
-    struct {
-        const site *site;
-        bool is_raised; /* By the builtin at work, */
-        bool is_worded; /* and then it has `text`, and no numbers. */
-        int64_t numbers[2];
-        char text[200];
-    } fault;
+    const site *site;   /* Of the builtin at work. */
+    status status;      /* Of ENDED_IN_ERROR. */
+    fault_record fault; /* The last. */
     routine *last_called;
     int64_t interrupted_at;
     text_room rooms[TEXT_ROOMS];

@@ -61,6 +61,7 @@ typedef struct symbol {
     szl_node *declaration;
     function_scope *owner; /* NULL for a static or a constant. */
     cell value, flag;
+    const char *lack; /* If it has a flag: the message of a use while it is undefined. */
     /* May be NULL. While this is set, nothing else has the bytes of its text, so an element can be
      * changed in place. Assigning to an element sets it, and any use of the whole clears it. */
     ir_node *is_sole_owner;

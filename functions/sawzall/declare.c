@@ -17,7 +17,12 @@ static ir_node *initialise(checker *c, symbol *s, ir_node *value, bool may_fault
     ir_module *m = c->m;
     ir_node *set =
         ir_then(m, ir_assign(m, szl_cell(c, s, s->value), value), szl_set_flag(c, s, true));
-    return may_fault ? ir_try(m, set, szl_set_flag(c, s, false)) : set;
+    if (!may_fault)
+        return set;
+    ir_node *notes = c->options->ignores_undefs ? ir_block(m)
+                                                : ir_builtin(m, szl_note_cause, s->lack, &ir_void,
+                                                             NULL, 0, s->declaration->at);
+    return ir_try(m, set, ir_then(m, notes, szl_set_flag(c, s, false)));
 }
 
 /* One that is never assigned to needs no cell, and is called directly. */

@@ -95,6 +95,8 @@ static cell new_cell(checker *c, const symbol *s, const ir_type *type) {
 
 void szl_add_flag(checker *c, symbol *s) {
     s->flag = new_cell(c, s, &ir_i64);
+    s->lack = arena_printf(c->m->arena, "\"%s\" has no value", s->name);
+    szl_went_well(c, s->lack ? OK : ERR_MEMORY);
 }
 
 void szl_place(checker *c, symbol *s, bool may_be_undefined) {
@@ -156,10 +158,8 @@ ir_node *szl_check_flag(checker *c, const symbol *s, span at) {
     ir_module *m = c->m;
     if (!has_flag(s))
         return ir_block(m);
-    const char *message = arena_printf(m->arena, "\"%s\" has no value", s->name);
-    szl_went_well(c, message ? OK : ERR_MEMORY);
     c->faults++;
-    return ir_if(m, ir_not(m, szl_cell(c, s, s->flag)), ir_raise(m, message, NULL, NULL, at), NULL);
+    return ir_if(m, ir_not(m, szl_cell(c, s, s->flag)), ir_raise(m, s->lack, NULL, NULL, at), NULL);
 }
 
 ir_node *szl_set_flag(checker *c, const symbol *s, bool is_defined) {

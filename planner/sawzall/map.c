@@ -25,7 +25,7 @@ static status run_line(szl_context *c, routine *script, text_ref line, uint64_t 
     if (machine_is_untidy(&c->machine))
         szl_context_clear(c);
     c->random = seed;
-    return machine_call(&c->machine, script, (const word *)&line, NULL);
+    return szl_context_run(c, script, line);
 }
 
 static void quote_line(const raw_lines *lines, const char *line, size_t length, failure *err) {
