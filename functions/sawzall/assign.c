@@ -8,7 +8,10 @@ static target no_target(checker *c) {
 static target check_root(checker *c, const szl_node *x, ir_node *before) {
     symbol *s = szl_find(c, x->text);
     if (!s || s->is_type || !s->owner) {
+        bool was_well = szl_is_well(c);
         szl_check(c, (szl_node *)x, NULL);
+        if (!s && was_well && c->m->status == ERR_QUERY && !*c->m->err->hint)
+            failure_hint(c->m->err, "Declare it with %s := ...", x->text);
         szl_refuse(c, x->at, "\"%s\" is %s, so it is read-only", x->text,
                    s ? "static" : "built in");
         return no_target(c);

@@ -6,9 +6,13 @@
 ir_node *szl_expect(checker *c, typed x, const szl_type *type, span at) {
     if (szl_is_well(c) && szl_types_equal(x.type, type))
         return x.node;
-    return szl_refuse(c, at, "expected %s, but found %s", szl_type_text(type).text,
-                      szl_type_text(x.type).text)
-        .node;
+    bool converts = szl_is_well(c) && szl_is_scalar(type) && szl_is_scalar(x.type) &&
+                    szl_can_convert((szl_conversion){type, x.type}, &(unsigned){0});
+    szl_refuse(c, at, "expected %s, but found %s", szl_type_text(type).text,
+               szl_type_text(x.type).text);
+    if (converts)
+        failure_hint(c->m->err, "Convert it with %s(...).", type->name);
+    return ir_block(c->m);
 }
 
 ir_node *szl_check_as(checker *c, szl_node *x, const szl_type *type) {

@@ -110,7 +110,8 @@ static status explain(szl_token *tokens, size_t last, buffer *expected, failure 
     fail_at(err, ERR_QUERY, wrong.at, "expected %s, but found \"%.*s\"", words,
             (int)MIN(wrong.at.length, 60), text);
     if (wrong.kind == SZ_ARROW)
-        failure_hint(err, "To compare with a negative number, put a space after the <.");
+        failure_hint(
+            err, "Start with emit, or to compare with a negative number, put a space after the <.");
     return ERR_QUERY;
 }
 

@@ -37,6 +37,8 @@ x := 1.0 % 2.0; => % cannot be applied to float
 x := true < false; => < cannot be applied to bool
 x := -"a"; => - cannot be applied to string
 x := 1; x = "a"; => expected int, but found string
+x := match("a", input); => Convert it with string(...).
+count = 1; => Declare it with count :=
 x := 1; x := 2; => already declared
 total := 1; y := totl; => Did you mean "total"?
 { x := 1; } y := x; => "x" is not declared
