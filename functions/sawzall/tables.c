@@ -78,6 +78,8 @@ static ir_function *check_format(checker *c, szl_node *x, const szl_type *t, szl
     outer_place outer = szl_open_function(c, &f);
     for (int i = 0; i <= t->count; i++) {
         szl_part part = i < t->count ? t->parts[i] : value;
+        if (part.type->is_open)
+            szl_refuse(c, x->at, "a format cannot take a type whose declaration has not ended");
         szl_declare_set(c, part, ir_parameter(m, f.code, part.type->ir), f.body);
     }
     ir_add(m, f.body, ir_try(m, ir_return(m, check_clause(c, x).node), ir_return_fault(m)));

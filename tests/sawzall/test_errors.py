@@ -91,6 +91,7 @@ x := sort({{1}}); => an array of scalars
 x := keys({1}); => needs a map
 x := strfind("a"); => takes 2 arguments, not 1
 x := match("a", skip "b"); => only in a saw
+type T = {function(table set(1) of x: T format("%s", x))}; => declaration has not ended
 t: table sum of string; => cannot add up string
 t: table top(1) of int; => needs a weight
 t: table set of int; => needs a size
