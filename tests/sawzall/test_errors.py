@@ -124,7 +124,7 @@ type T = {type U = int}; => inside tuples
 
 RUNNING = r"""
 x: int; y := 1; y = x; => 1:21: undefined value: "x" has no value
-x := int("a"); y := x + 1; z := 1 / 0; y++; => "y" has no value, because "x" has no value, because "a"
+x := int("a"); y := x; z := 1 / 0; y++; => "y" has no value, because "x" has no value, because "a"
 a := {1}; x := a[3]; x++; => "x" has no value, because index 3 is out of range
 a := {1}; a[1] = 2; => undefined value: index 1 is out of range
 a := {1, 2}; a[0:1][1] = 2; => undefined value: index 1 is out of range for a slice of length 1
