@@ -272,7 +272,9 @@ class State(Case):
     def test_the_fixture_has_every_operator_with_state(self) -> None:
         make_fixture(self.folder / "new")
         saved = b"".join(path.read_bytes() for path in self.folder.glob("new/*.state"))
-        sources = "".join(path.read_text() for path in Path().glob("[!b]*/**/*.c"))
+        paths = Path().glob("[!b]*/**/*.c")
+        others = ("streamit", "sawzall")  # See test_language_states.py.
+        sources = "".join(path.read_text() for path in paths if path.parent.name not in others)
         classes = re.findall(r'operator_class \w+ = {\s*\.name = "(\w+)",[^;]*?\.state = ', sources)
         self.assertGreater(len(classes), 15)
         # These two are saved under other names: as a Reader, and as an output.
