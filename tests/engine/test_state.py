@@ -277,8 +277,8 @@ class State(Case):
         sources = "".join(path.read_text() for path in paths if path.parent.name not in others)
         classes = re.findall(r'operator_class \w+ = {\s*\.name = "(\w+)",[^;]*?\.state = ', sources)
         self.assertGreater(len(classes), 15)
-        # These two are saved under other names: as a Reader, and as an output.
-        for name in set(classes) - {"Sequence", "Write"}:
+        # Two are saved under other names: as a Reader, and as an output. Lines is Sawzall's.
+        for name in set(classes) - {"Sequence", "Write", "Lines"}:
             self.assertTrue(re.search(rb"\$%b\." % name.encode(), saved), name)
 
     def test_state_files_of_every_version_resume(self) -> None:
