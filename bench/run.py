@@ -16,6 +16,7 @@ from pathlib import Path
 
 from in_python import section_python
 from kafka import section_kafka
+from languages import section_languages
 from measure import Bench, Command, Cost, Failure, print_table
 from parquet import section_parquet
 from race import CHECKED_ROWS, our_command, race
@@ -209,6 +210,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "rewrites": section_rewrites,
     "windows": section_windows,
     "def": section_def,
+    "languages": section_languages,
     "memory": section_memory,
     "pipe": section_pipe,
     "zone": section_zone,

@@ -49,6 +49,7 @@ typedef struct {
     bool follow, strict, from_end;
     kafka_options kafka;
 
+    bool raw_lines;      /* Its lines are wanted as they are: see io/text/raw_lines.h. */
     bool parallel;       /* The run may use more than one thread. */
     bool share;          /* Its queries convert it once. */
     bool portable;       /* Use no vector instructions. */

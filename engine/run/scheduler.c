@@ -30,9 +30,13 @@ static int64_t turn_in_query(const run_query *q, const run_input *in) {
     return reads_it ? turn : TIME_NEVER;
 }
 
+static bool is_waiting(const run_input *in) {
+    return in->after && !source_ended(in->after->source) && !in->after->held;
+}
+
 static int64_t turn_of(const scheduler *s, const run_input *in) {
     int64_t turn = TIME_NEVER;
-    if (in->queue < 0 || source_ended(in->source) || in->held)
+    if (in->queue < 0 || source_ended(in->source) || in->held || is_waiting(in))
         return turn;
     for (int i = 0; i < s->plan->query_count && turn > 0; i++) {
         int64_t allowed =
@@ -62,6 +66,7 @@ static int count_open_inputs(run_input *const *inputs, int count) {
 
 static status push(scheduler *s, const run_input *in, batch *chunk) {
     s->undrained = s->unflushed = s->unreported = s->checkpointer->unsaved = true;
+    s->unticked = true;
     s->chunks++;
     TRY(executor_push(s->plan->executor, in->queue, chunk));
     return executor_run(s->plan->executor);
@@ -97,6 +102,10 @@ static bool is_kept_open(const scheduler *s, const run_input *in) {
            source_at_end(in->source) && !source_is_fixed(in->source);
 }
 
+static bool is_busy(const scheduler *s) {
+    return s->plan->pacing && s->plan->pacing->is_busy;
+}
+
 static status feed(scheduler *s, int64_t now, bool *fed) {
     for (int i = 0; i < s->plan->input_count; i++)
         s->plan->inputs[i]->dry = false;
@@ -104,6 +113,9 @@ static status feed(scheduler *s, int64_t now, bool *fed) {
         batch *chunk = NULL;
         /* Which input ends last must not depend on the threads, so positions are made exact. */
         if ((s->checkpointer->file || s->plan->live) && s->undrained && source_at_end(in->source))
+            return OK;
+        /* And the last checkpoint must come after all that the input so far leads to. */
+        if (s->checkpointer->file && is_busy(s) && !s->stopping && source_at_end(in->source))
             return OK;
         if ((in->held = is_kept_open(s, in)))
             continue;
@@ -141,6 +153,28 @@ static status gather(scheduler *s) {
     s->undrained = executor_in_flight(s->plan->executor) > 0;
     s->unreported = true;
     return OK;
+}
+
+/* A busy program reads only the input that it is waiting for. */
+static bool takes_input(const scheduler *s) {
+    return !is_busy(s) || s->plan->pacing->wants_input || s->stopping;
+}
+
+static bool is_tick_due(const scheduler *s, bool fed, bool on_beat) {
+    const pacing *p = s->plan->pacing;
+    return p && (p->is_busy || s->unticked || s->stopping) && (!fed || p->is_eager || on_beat);
+}
+
+static status tick(scheduler *s) {
+    pacing *p = s->plan->pacing;
+    TRY(drain(s));
+    p->input_has_ended = !count_open_inputs(s->plan->inputs, s->plan->input_count);
+    p->must_end = s->stopping && p->input_has_ended;
+    s->unticked = false;
+    s->unflushed = s->unreported = s->checkpointer->unsaved = true;
+    batch *item = batch_new(&s->plan->db->mem, 0);
+    TRY(item ? executor_push(s->plan->executor, p->queue, item) : ERR_MEMORY);
+    return drain(s);
 }
 
 static void mark_awaited_inputs(const scheduler *s) {
@@ -222,8 +256,8 @@ static status finish_what_has_ended(scheduler *s) {
     bool all_ended = true;
     for (int i = 0; i < s->plan->query_count; i++)
         all_ended &= !is_reading(s->plan->queries[i]);
-    bool inputs_ended =
-        !s->undrained && count_open_inputs(s->plan->inputs, s->plan->input_count) == 0;
+    bool inputs_ended = !s->plan->pacing && !s->undrained &&
+                        count_open_inputs(s->plan->inputs, s->plan->input_count) == 0;
     /* A finished sink cannot be saved, so under checkpoints all finish together. */
     return !s->checkpointer->file || all_ended || inputs_ended ? finish_queries(s, inputs_ended)
                                                                : OK;
@@ -261,13 +295,17 @@ bool scheduler_is_done(const scheduler *s) {
 status scheduler_turn(scheduler *s, bool *busy) {
     int64_t now = source_clock();
     bool fed = false;
-    TRY(feed(s, now, &fed));
-    *busy = fed || s->undrained;
     bool on_beat = now >= s->next_beat;
+    TRY(takes_input(s) ? feed(s, now, &fed) : OK);
+    if (is_tick_due(s, fed, on_beat)) {
+        TRY(tick(s));
+        fed = true;
+    }
+    *busy = fed || s->undrained;
     if (!fed && s->undrained) {
         /* Positions are exact only once it is drained, so the inputs are asked again. */
         TRY(gather(s));
-    } else if (!fed || (on_beat && s->plan->live)) {
+    } else if (!fed || (on_beat && (s->plan->live || s->plan->pacing))) {
         TRY(rest(s));
     }
     if (s->unreported && (on_beat || !*busy))

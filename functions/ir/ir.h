@@ -45,7 +45,8 @@ void *ir_keep(ir_module *m, const void *bytes, size_t size);
 ir_type *ir_array_of(ir_module *m, const ir_type *element);
 ir_type *ir_map_of(ir_module *m, const ir_type *key, const ir_type *element);
 ir_type *ir_box_of(ir_module *m, const ir_type *element);
-/* A record with no parts yet. It must have them all before it is a part or a node's type. */
+/* A record with no parts yet. It must have them all before it is a part, or the type of a node
+ * that is used for more than its parts. */
 ir_type *ir_record_type(ir_module *m);
 /* Gives the number of the new part. */
 int ir_add_part(ir_module *m, ir_type *record, const ir_type *part);
@@ -167,6 +168,9 @@ ir_node *ir_content(ir_module *m, ir_node *box);
 /* Places in memory that is not the machine's. Nothing is checked: see IR_BELOW. */
 ir_node *ir_at(ir_module *m, const ir_type *type, ir_node *pointer, ir_node *index);
 ir_node *ir_byte_at(ir_module *m, ir_node *pointer, ir_node *index);
+/* A pointer to the first element of an array that has some, for reading. It is good until the next
+ * call, turn of a loop, or change to the array. */
+ir_node *ir_elements(ir_module *m, ir_node *array);
 /* `pointer`, moved on by `count` values of `type`. */
 ir_node *ir_advance(ir_module *m, const ir_type *type, ir_node *pointer, ir_node *count);
 

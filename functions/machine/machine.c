@@ -3,16 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/clock.h"
+#include "core/patience.h"
 #include "functions/machine/steps.h"
 
-enum {
-    FUEL = 200000,
-    SEGMENT_WORDS = 7000,
-    MAX_STACK_BYTES = 256 << 20,
-    HOT_FRAMES = 8,
-    PATIENCE_NANOSECONDS = 500000000
-};
+enum { FUEL = 200000, SEGMENT_WORDS = 7000, MAX_STACK_BYTES = 256 << 20, HOT_FRAMES = 8 };
 
 void machine_open(machine *m, const unit *u, memory *mem, failure *err) {
     memset(m, 0, offsetof(machine, fault.text));
@@ -104,21 +98,22 @@ status machine_fail(machine *m, const char *format, ...) {
 }
 
 /* Most faults are handled, so one is put into words only when it has become an error. */
-static void word_fault(machine *m) {
-    char *out = m->fault.text, *end = out + sizeof m->fault.text - sizeof "-9223372036854775808";
-    for (const char *c = m->fault.site->message; *c && out < end; c++) {
+const char *fault_words(fault_record *f) {
+    if (f->is_worded)
+        return f->text;
+    char *out = f->text, *end = out + sizeof f->text - sizeof "-9223372036854775808";
+    for (const char *c = f->site->message; *c && out < end; c++) {
         if (c[0] == '%' && (c[1] == '1' || c[1] == '2'))
-            out += sprintf(out, "%" PRId64, m->fault.numbers[*++c - '1']);
+            out += sprintf(out, "%" PRId64, f->numbers[*++c - '1']);
         else
             *out++ = *c;
     }
     *out = '\0';
+    return f->text;
 }
 
 static ending fail_by_fault(machine *m) {
-    if (!m->fault.is_worded)
-        word_fault(m);
-    const char *text = m->fault.text, *hint = strchrnul(text, '\n');
+    const char *text = fault_words(&m->fault), *hint = strchrnul(text, '\n');
     m->status =
         fail_at(m->err, ERR_DATA, place_of(m->fault.site), "%s%s%.*s", or_nothing(m->prefix),
                 or_nothing(m->fault_prefix), (int)(hint - text), text);
@@ -163,25 +158,20 @@ ending step_fail(machine *m, const instruction *ip, status outcome) {
 
 /* ---- Polling ---- */
 
-/* A first interrupt asks for a tidy end, to which a call that never returns cannot come. */
-static bool must_stop(machine *m) {
+status machine_heed(machine *m) {
     const machine_options *o = &m->unit->options;
-    if (!o->abandoned)
-        return false;
-    if (m->unit->collects && o->interrupted && *o->interrupted) {
-        int64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-        m->interrupted_at = m->interrupted_at ? m->interrupted_at : now;
-        if (now - m->interrupted_at > PATIENCE_NANOSECONDS)
-            *o->abandoned = true;
-    }
-    return *o->abandoned;
+    if (m->unit->collects)
+        lose_patience(o->interrupted, o->abandoned, &m->interrupted_at);
+    return o->abandoned && *o->abandoned ? ERR_STOPPED : OK;
 }
 
 ending step_poll(machine *m, const instruction *ip, bool is_native) {
     if (!is_native)
         report_work(m);
     m->fuel = m->fuel_given = FUEL;
-    status outcome = must_stop(m) ? ERR_STOPPED : m->unit->collects ? machine_tidy(m) : OK;
+    status outcome = machine_heed(m);
+    if (outcome == OK && m->unit->collects)
+        outcome = machine_tidy(m);
     return outcome == OK ? ENDED_WELL : step_fail(m, ip, outcome);
 }
 

@@ -149,6 +149,16 @@ static void a_callback_can_take_batches(void **state) {
     assert_int_equal(cells, 15);
 }
 
+static void a_program_can_read_a_stream_unless_it_needs_lines(void **state) {
+    pair *p = *state;
+    const char *twice = "float->float filter Twice { work pop 1 push 1 { push(2 * pop()); } }";
+    bind(p, "select x from t where x is not null");
+    assert_refused(&p->to, cql_execute(p->to.db, "x := 1;", "a.szl", host_event, &p->to),
+                   CQL_ERR_USAGE, "reads lines");
+    assert_ok(&p->to, cql_execute(p->to.db, twice, "a.str", host_event, &p->to));
+    assert_printed(&p->to, "value\n1\n-2\n");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -161,6 +171,7 @@ int main(void) {
         TEST(an_error_reaches_whoever_reads),
         TEST(tables_and_streams_outlast_their_handle),
         TEST(a_callback_can_take_batches),
+        TEST(a_program_can_read_a_stream_unless_it_needs_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

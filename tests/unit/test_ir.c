@@ -123,6 +123,37 @@ static void test_nested_arrays_are_values(void **state) {
     }
 }
 
+static void test_an_array_that_is_put_within_itself_is_the_old_one(void **state) {
+    (void)state;
+    trial t;
+    IN_BOTH_MODES(t) {
+        ir_module *m = t.m;
+        ir_type *tree = ir_array_of(m, NULL);
+        tree->element = tree;
+        ir_node *zero = ir_int(m, 0), *leaves = ir_filled(m, tree, t.n, ir_zero(m, tree), nowhere);
+        ir_node *a = declare(&t, leaves), *b = declare(&t, leaves);
+        ir_node *in_a = ir_index(m, a, zero, nowhere), *in_b = ir_index(m, b, zero, nowhere);
+        ir_add(m, t.body, ir_assign(m, in_a, a));
+        ir_add(m, t.body, ir_append(m, in_b, b, nowhere));
+        ir_node *old_b = ir_index(m, in_b, zero, nowhere);
+        finish(&t, plus(m, ir_length(m, ir_index(m, in_a, zero, nowhere)),
+                        ir_length(m, ir_index(m, old_b, zero, nowhere))));
+        assert_int_equal(run(&t, 2), 0);
+    }
+}
+
+static void test_elements_are_read_through_a_pointer(void **state) {
+    (void)state;
+    trial t;
+    IN_BOTH_MODES(t) {
+        ir_module *m = t.m;
+        ir_node *a = declare(
+            &t, ir_array(m, ir_array_of(m, &ir_i64), IR_NODES(ir_int(m, 5), t.n), 2, nowhere));
+        finish(&t, ir_at(m, &ir_i64, ir_elements(m, a), ir_int(m, 1)));
+        assert_int_equal(run(&t, 7), 7);
+    }
+}
+
 static void test_a_callee_cannot_change_its_argument(void **state) {
     (void)state;
     trial t;
@@ -243,16 +274,42 @@ static void test_a_machine_that_has_yielded_is_saved(void **state) {
     close_trial(&t);
 }
 
+static status run_is_native(machine *m, const void *data, const word *args, word *result) {
+    (void)data, (void)args;
+    result->i = m->native_depth > 0;
+    return OK;
+}
+
+static void test_native_code_takes_over_within_a_loop(void **state) {
+    (void)state;
+    trial t;
+    open_trial(&t, NATIVE_AUTO);
+    ir_module *m = t.m;
+    ir_node *turns = declare(&t, ir_int(m, 0)), *halves = declare(&t, ir_real(m, &ir_f64, 0));
+    ir_node *text = declare(&t, ir_bytes(m, "kept across the change", 22)), *turn = ir_block(m);
+    ir_add(m, turn, ir_assign(m, turns, plus(m, turns, ir_int(m, 1))));
+    ir_add(m, turn, ir_assign(m, halves, plus(m, halves, ir_real(m, &ir_f64, 0.5))));
+    ir_node *is_native = ir_builtin(m, run_is_native, NULL, &ir_i64, NULL, 0, nowhere);
+    ir_add(m, t.body, ir_do_while(m, turn, ir_not(m, is_native), nowhere));
+    ir_node *whole = ir_convert(m, &ir_i64, plus(m, halves, halves));
+    finish(&t, plus(m, ir_binary(m, IR_SUBTRACT, whole, turns), ir_length(m, text)));
+    assert_int_equal(run(&t, 0), 22);
+    close_trial(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_reals_and_conversions),
         cmocka_unit_test(test_an_operand_keeps_its_value_while_later_ones_assign),
         cmocka_unit_test(test_nested_arrays_are_values),
+        cmocka_unit_test(test_an_array_that_is_put_within_itself_is_the_old_one),
+        cmocka_unit_test(test_elements_are_read_through_a_pointer),
         cmocka_unit_test(test_a_callee_cannot_change_its_argument),
         cmocka_unit_test(test_garbage_is_collected_and_the_rest_kept),
         cmocka_unit_test(test_faults_are_handled_or_passed_on),
         cmocka_unit_test(test_recursion_is_deep_but_bounded),
         cmocka_unit_test(test_too_much_memory_has_a_line),
+        cmocka_unit_test(test_native_code_takes_over_within_a_loop),
         cmocka_unit_test(test_a_machine_that_has_yielded_is_saved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
