@@ -188,7 +188,6 @@ static si_port bare_loop_items(const si_composite *c) {
 
 /* A child that is left out is a plain edge. */
 static status connect_through(si_graph *g, si_port from, const si_ends *child, si_port to) {
-    from.is_optional = to.is_optional = false;
     TRY(child ? connect(g, from, child->in) : OK);
     return connect(g, child ? child->out : from, to);
 }
