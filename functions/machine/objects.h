@@ -90,7 +90,9 @@ status value_equals(const ir_type *type, const word *x, const word *y, bool *equ
 status value_hash(const ir_type *type, const word *x, uint64_t *hash);
 /* Makes `count` values point only into `a`, at frozen copies. The originals stay as they are. */
 status values_keep(const ir_type *type, word *values, size_t count, arena *a);
-/* The same, into the heap of `m`. */
+/* The same, but what is frozen already is not copied, so it must last as long as `a`. */
+status values_freeze(const ir_type *type, word *values, size_t count, arena *a);
+/* As values_keep, into the heap of `m`. */
 status values_adopt(machine *m, const ir_type *type, word *values, size_t count);
 /* Loading allocates in the heap of `m`. Pointers are passed over. */
 void value_persist(machine *m, const ir_type *type, word *x, archive *a);

@@ -117,6 +117,7 @@ status value_hash(const ir_type *type, const word *x, uint64_t *hash) {
 typedef struct {
     arena *arena;
     object_state state; /* Of the copies. */
+    bool leaves_frozen;
 } copier;
 
 static status copy_at(const copier *c, const ir_type *type, word *x, int depth);
@@ -124,6 +125,8 @@ static status copy_at(const copier *c, const ir_type *type, word *x, int depth);
 static status copy_object(const copier *c, const ir_type *type, heap_object **o, int depth) {
     if (depth > MAX_VALUE_DEPTH)
         return ERR_DATA;
+    if (c->leaves_frozen && (*o)->state == OBJECT_FROZEN)
+        return OK;
     uint32_t capacity = type->key ? (*o)->capacity : (uint32_t)(*o)->count;
     heap_object *copy = arena_copy(c->arena, *o, object_size(type, capacity));
     if (!copy)
@@ -158,9 +161,13 @@ static status copy_all(copier c, const ir_type *type, word *values, size_t count
 }
 
 status values_keep(const ir_type *type, word *values, size_t count, arena *a) {
-    return copy_all((copier){a, OBJECT_FROZEN}, type, values, count);
+    return copy_all((copier){a, OBJECT_FROZEN, false}, type, values, count);
+}
+
+status values_freeze(const ir_type *type, word *values, size_t count, arena *a) {
+    return copy_all((copier){a, OBJECT_FROZEN, true}, type, values, count);
 }
 
 status values_adopt(machine *m, const ir_type *type, word *values, size_t count) {
-    return copy_all((copier){&m->heap, OBJECT_OWN}, type, values, count);
+    return copy_all((copier){&m->heap, OBJECT_OWN, false}, type, values, count);
 }

@@ -22,7 +22,7 @@ static status run_clause(machine *m, const void *data, const word *args, word *r
         return machine_fail(m, "this body passes the limit of 1,000,000 streams and items");
     if (!(made.words = arena_copy(body->arena, args, (size_t)s->record->words * sizeof(word))))
         return ERR_MEMORY;
-    TRY(values_keep(s->record, made.words, 1, body->arena));
+    TRY(values_freeze(s->record, made.words, 1, body->arena));
     return APPEND(body->arena, body->clauses, body->clause_count, made);
 }
 
