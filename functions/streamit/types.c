@@ -221,19 +221,12 @@ static ir_node *zero_of(si_checker *c, const si_type *type, ir_node **sizes, spa
     return ir_filled(c->m, type->ir, *sizes, zero_of(c, type->element, sizes + 1, at), at);
 }
 
-static void check_lengths(si_checker *c, const si_syntax *list, const si_type *type,
-                          ir_node **sizes, ir_node *block) {
-    if (list->kind != SI_LIST || !type->element)
-        return;
-    ir_node *count = ir_int(c->m, list->items.count);
-    if (*sizes)
-        ir_add(c->m, block,
-               ir_if(c->m, ir_binary(c->m, IR_UNEQUAL, count, *sizes),
-                     ir_raise(c->m, "this list has %1 values, for an array of length %2", count,
-                              *sizes, list->at),
-                     NULL));
-    for (int i = 0; i < list->items.count; i++)
-        check_lengths(c, list->items.at[i], type->element, sizes + 1, block);
+/* An array takes the length of its first value, as in an assignment. So only a list that is longer
+ * than a number written beside it is surely a slip. */
+static void check_length(si_checker *c, const si_syntax *size, const si_syntax *given) {
+    if (given->kind == SI_LIST && size->kind == SI_INTEGER && given->items.count > size->integer)
+        si_refuse(c, given->at, "this list has %d values, for an array of length %d",
+                  given->items.count, (int)size->integer);
 }
 
 ir_node *si_first_value(si_checker *c, const si_syntax *written, const si_syntax *given) {
@@ -245,8 +238,8 @@ ir_node *si_first_value(si_checker *c, const si_syntax *written, const si_syntax
         if (written->items.at[i]->kind != SI_NOTHING)
             sizes[i] = ir_hold(c->m, c->frame.function, block,
                                si_value_as(c, written->items.at[i], BASIC(SI_INT)));
-    if (given)
-        check_lengths(c, given, type, sizes, block);
+    if (given && written->items.count)
+        check_length(c, written->items.at[0], given);
     ir_add(c->m, block, given ? si_value_as(c, given, type) : zero_of(c, type, sizes, written->at));
     return block;
 }

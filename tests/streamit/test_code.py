@@ -64,6 +64,7 @@ CASES = [
     # Arrays and structs are values.
     ("int[2][2] m = {{1, 2}, {3, 4}}, k = m; k[1][0] = 9; p(m[1][0]); p(k[1][0]); p(k[0][1]);",
      "3 9 2"),
+    ("int n = 2; int[n] a = {1, 2, 3}; int[3][2] m = {{4}, {5, 6}}; p(a[2]); p(m[1][1]);", "3 6"),
     ("int n = 2; float[n + 1][2] a, b; a[2][1] = 1; b[0] = a[2]; a[2][1] = 2; p(b[0][1]);", "1.0"),
     ("for (int i = 0; i < 2; i++) { int[1] t = {5}; int z; t[0]++; z++; p(t[0] + z); }", "7 7"),
     ("Book b; b.ticks[2].quote[1] = 2; Book c = b; c.ticks[2].quote[1] *= 2; c.z = 1i;"
