@@ -8,13 +8,14 @@
 #include "core/clock.h"
 #include "planner/streamit/running.h"
 
-/* Ticks start at one round, so that the first items come at once, and double while they are quick.
- */
-enum { MOST_ROUNDS = 1 << 16, QUICK_NANOSECONDS = 20000000 };
+/* Ticks start at one round, and grow while they are quick. Each adds only a small share to the
+ * rounds so far, because a firing beyond the items asked for may take far longer than those did.
+ * With several talkers the share is smaller, so that their first lines mix as in a steady state. */
+enum { MOST_ROUNDS = 1 << 16, QUICK_NANOSECONDS = 20000000, SHARE = 64, TALKERS_SHARE = 4096 };
 
 typedef struct {
     int64_t rounds; /* 0 before the first tick. */
-    int64_t last_tick;
+    int64_t last_tick, rounds_so_far;
 } clock_state;
 
 typedef struct {
@@ -92,6 +93,14 @@ static const failure *find_failure(survey *s, bool *may_wait) {
 
 /* ---- Demand ---- */
 
+/* A dynamic filter shows what it lacks only by firing. If demand waited for that, it would take a
+ * tick to pass each one. */
+static bool wants_items(const survey *s, const si_state *v, int port) {
+    return si_spare_items(v, port) < 0 ||
+           (si_is_dynamic(v->actor) && !v->is_spent && !si_tape_count(v->inputs) &&
+            !will_get_no_more(s, v, port));
+}
+
 /* Gives whether it reaches the program's input. */
 static bool mark_demand(survey *s) {
     bool wants_input = false;
@@ -103,7 +112,7 @@ static bool mark_demand(survey *s) {
     while (s->count) {
         const si_state *v = s->states[s->stack[--s->count]];
         for (int i = 0; i < v->actor->input_count; i++) {
-            if (si_spare_items(v, i) < 0) {
+            if (wants_items(s, v, i)) {
                 mark(s, v->actor->inputs[i]->from);
                 wants_input |= !v->actor->inputs[i]->from;
             }
@@ -113,13 +122,13 @@ static bool mark_demand(survey *s) {
 }
 
 static int64_t next_rounds(const si_graph *g, clock_state *c) {
-    /* Lines from several filters then mix as they would in a steady state. */
-    if (g->talkers > 1)
-        return c->rounds = 1;
     int64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
     bool was_quick = now - c->last_tick < QUICK_NANOSECONDS;
+    int64_t share = c->rounds_so_far / (g->talkers > 1 ? TALKERS_SHARE : SHARE);
     c->last_tick = now;
-    return c->rounds = !c->rounds ? 1 : MIN(c->rounds << was_quick, MOST_ROUNDS);
+    c->rounds = MAX(MIN(c->rounds << was_quick, MIN(share, MOST_ROUNDS)), 1);
+    c->rounds_so_far += c->rounds;
+    return c->rounds;
 }
 
 static status give_budgets(const survey *s, step *now, bool *is_busy) {

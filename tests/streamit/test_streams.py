@@ -52,6 +52,19 @@ class Filters(StreamCase):
         seldom = "int x; work pop [0, 1] push 1 { if (iter() % 3 == 0) x = pop(); push(x); }"
         self.check(through(f"int->int filter {{ {seldom} }}"), "0 0 0 1 1 1 2")
 
+    def test_demand_passes_many_dynamic_filters_at_once(self) -> None:
+        copy = "add int->int filter { work pop * push * { push(pop()); } }"
+        self.check(through(f"pipeline {{ for (int i = 0; i < 3000; i++) {copy} }}"), "0 1 2")
+
+    def test_a_second_printer_does_not_slow_a_long_run(self) -> None:
+        seldom = """int->int filter { work pop 1 push * {
+            if (pop() < 0) println("never"); else if (iter() == 30000000) push(iter()); } }"""
+        self.assertEqual(self.printed(through(seldom), "--items", "1"), "30000000\n")
+
+    def test_the_first_items_wait_for_no_later_firing(self) -> None:
+        source = "void->int filter { work push 1 { while (iter() == 40) {} push(7); } }"
+        self.check(main_of(f"add {source}; add Show;"), "7 " * 40)
+
     def test_a_firing_need_not_end(self) -> None:
         source = "void->int filter { work push * { for (int i = 0; ; i++) push(i); } }"
         self.check(main_of(f"add {source}; add Show;"), "0 1 2")
@@ -128,6 +141,12 @@ class Composites(StreamCase):
             w[1] = 0; add Show;"""
         self.check(main_of(body), "213 214")
 
+    def test_children_share_a_table_that_is_handed_down(self) -> None:
+        declared = """static { int[100000] table; init { table[7] = 1; } }
+            int->int filter Add(int[100000] t) { work pop 1 push 1 { push(pop() + t[7]); } }"""
+        program = through("pipeline { for (int i = 0; i < 500; i++) add Add(table); }", declared)
+        self.assertEqual(self.printed(program, "--items", "1", "--memory", "64M"), "500\n")
+
     def test_a_stream_adds_itself(self) -> None:
         declared = """int->int pipeline Reverse(int n) { if (n > 1) add splitjoin {
                 split roundrobin(n / 2); add Reverse(n / 2); add Reverse(n / 2);
@@ -194,6 +213,14 @@ class Composites(StreamCase):
             body int->int filter { work pop 1 push 1 { println(peek(0)); push(3 * pop()); } }
         }"""
         self.check(closed, "1 3 9 27")
+
+    def test_a_loop_may_have_a_void_side_of_weight_0(self) -> None:
+        add = "body int->int filter { work pop 2 push 1 { push(pop() + pop()); } }"
+        source = f"join roundrobin; {add} loop Count; split roundrobin(1, 0);"
+        self.check(through(f"feedbackloop {{ {source} }}"), "0 2 4")
+        sink = "join roundrobin(1, 0); body Times(2); loop Show; split roundrobin;"
+        drop = "add int->void filter { work pop 1 { pop(); } }"
+        self.check(main_of(f"add Count; add feedbackloop {{ {sink} }} {drop}"), "2 6 10")
 
     def test_prework_can_prime_a_loop(self) -> None:
         loop = """feedbackloop { join roundrobin; split duplicate;
