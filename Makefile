@@ -2,7 +2,6 @@
 # make demo       build, then show the main job
 # make test       build, then run every test (or some: TESTS='window shell')
 # make bench      time cql beside DuckDB and Polars (ROWS=N, SECTIONS='peers memory')
-# make kafka      install librdkafka, and build the module for Kafka
 # make parquet, kafka, python   the optional parts
 # make lint, format, install, uninstall, deb, dist, clean
 #

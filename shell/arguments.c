@@ -205,8 +205,9 @@ static bool take_input(session *s, const char *argument, int *bound, job *out) {
     if (has_suffix(argument, ".cql") || has_suffix(argument, ".sql"))
         if (!strchr(argument, '='))
             return session_fail(s, EXIT_USAGE, "to run a batch file, say: cql -f %s", argument);
-    if (has_suffix(argument, ".szl") && !strchr(argument, '=') && !out->file && !out->query)
-        return session_fail(s, EXIT_USAGE, "to run a Sawzall script, say: cql -f %s", argument);
+    bool is_program = has_suffix(argument, ".szl") || has_suffix(argument, ".str");
+    if (is_program && !strchr(argument, '=') && !out->file && !out->query)
+        return session_fail(s, EXIT_USAGE, "to run a program, say: cql -f %s", argument);
     if (is_query(argument) && strpbrk(argument, " \n") && !strpbrk(argument, "./"))
         return session_fail(s, EXIT_USAGE,
                             "\"%s\" is not a file\nStatements go in one argument, with ; between "
