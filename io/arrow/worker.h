@@ -19,7 +19,7 @@ status worker_start(worker_link *w, const char *verb, const char *label, failure
 void worker_stop(worker_link *w);
 
 /* Opens a feed of the tables that `request` asks of a source's file. A run's sources share one
- * worker, because it takes 30 ms to start. Close the feed in any case, before the source. */
+ * worker, because it takes 40 ms to start. Close the feed in any case, before the source. */
 status worker_read(source *s, arrow_request request, arrow_feed *out, failure *err);
 /* What to poll for such a feed's next table. */
 int worker_descriptor(const source *s, const arrow_feed *f);
