@@ -78,6 +78,16 @@ arrow_request file_request(const source *s) {
                            .patience_ms = f->raw.regular ? PATIENCE_MS : 0};
 }
 
+/* A file that is replaced stays as it was for us. One that is written over does not. */
+static status check_unchanged(const source *s, failure *err) {
+    const table_file *f = s->state;
+    file_facts now;
+    if (!file_look(NULL, f->raw.fd, &now) ||
+        (now.size == f->facts.size && now.modified == f->facts.modified))
+        return OK;
+    return fail(err, ERR_IO, "%s changed while it was being read", s->report.label);
+}
+
 /* ---- Columns ---- */
 
 /* Opens the feed for the fields that are marked in `chosen`, whose room it uses. */
@@ -130,10 +140,12 @@ static status find_fields(source *s, failure *err) {
     return arrow_infer(s, &f->feed, f->columns, err);
 }
 
+/* A file that got its end after it was opened must be opened again, as its size is then saved. */
 static status describe(source *s, failure *err) {
     table_file *f = s->state;
     status outcome = find_fields(s, err);
-    s->lacks_end = f->feed.error == ENODATA;
+    bool has_changed = outcome == OK && (outcome = check_unchanged(s, err)) != OK;
+    s->lacks_end = has_changed || f->feed.error == ENODATA;
     if (f->raw.regular)
         arrow_feed_close(&f->feed);
     else
@@ -179,16 +191,6 @@ static status start_stretch(source *s, row_range rows, failure *err) {
     int32_t *chosen = no_fields(s);
     TRY(chosen ? mark_fields_in_use(s, chosen) : ERR_MEMORY);
     return ask_for(s, request, chosen, err);
-}
-
-/* A file that is replaced stays as it was for us. One that is written over does not. */
-static status check_unchanged(const source *s, failure *err) {
-    const table_file *f = s->state;
-    file_facts now;
-    if (!file_look(NULL, f->raw.fd, &now) ||
-        (now.size == f->facts.size && now.modified == f->facts.modified))
-        return OK;
-    return fail(err, ERR_IO, "%s changed while it was being read", s->report.label);
 }
 
 /* Goes on until the feed has a row, or none is left. */

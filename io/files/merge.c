@@ -172,7 +172,7 @@ static status start_stint(member_merge *g, member *m, failure *err) {
 static status cut_member(member_list *all, member *m, batch **item, failure *err) {
     source *s = m->open;
     file_facts now;
-    if (source_at_end(s) && !is_complete(all, m))
+    if (source_at_end(s) && !s->class->is_sealed && !is_complete(all, m))
         return OK;
     TRY(source_next(s, item, err));
     if (*item || !file_look(m->path, -1, &now) || now.modified != m->id.facts.modified ||

@@ -170,6 +170,22 @@ class Live(FileCase):
         self.assertEqual(err.count("t/b.parquet has no end"), 1, err)
         self.assertEqual(self.read("out"), "n\n0\n1\n2\n")
 
+    def test_a_file_may_get_its_end_at_any_moment(self) -> None:
+        Path("t").mkdir()
+        pq.write_table(events(1), "t/0.parquet")
+        process, _ = self.pipe("--follow", "select n from t", "t")
+        self.wait_for(lambda: self.read("out"))
+        for n in range(1, 200):
+            pq.write_table(events(1, n), "whole")
+            with Path(f"t/{n}.parquet").open("wb", 0) as file:
+                file.write(Path("whole").read_bytes()[:-4])
+                time.sleep(n % 20 / 2000)
+                file.write(b"PAR1")
+        self.wait_for(lambda: process.poll() is not None or len(self.read("out").split()) > 200)
+        process.terminate()
+        self.assertEqual(self.finish(process)[1], "")
+        self.assertEqual(sorted(map(int, self.read("out").split()[1:])), list(range(200)))
+
 
 class State(FileCase):
     ROWS = 200000
