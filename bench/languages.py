@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from measure import Bench, Command, Failure, print_table
 from workloads import STANDARD
 
 PROGRAMS = Path(__file__).parent / "languages"
-ITEMS_IN_A_LINE = 100_000
 INTERPRETED = ("--set", "native=off")
 
 
@@ -25,8 +25,14 @@ def script(b: Bench, name: str, *arguments: str | Path) -> Command:
     return b.cql("-f", PROGRAMS / name, *arguments)
 
 
-def lines_for(b: Bench) -> str:
-    return str(max(b.rows // ITEMS_IN_A_LINE, 1))
+def lines_of(b: Bench, name: str) -> str:
+    """So that each runs for a second or two at the usual number of rows."""
+    rows_for_a_line = {"fir": 5_000, "fm_radio": 25_000}.get(name, 100_000)
+    return str(max(b.rows // rows_for_a_line, 1))
+
+
+def signal(b: Bench, name: str) -> Command:
+    return script(b, f"{name}.str", "--items", lines_of(b, name))
 
 
 def against_c(b: Bench, about: str, name: str) -> Match:
@@ -34,8 +40,7 @@ def against_c(b: Bench, about: str, name: str) -> Match:
     program = b.folder / name
     source = PROGRAMS / f"{name}.c"
     subprocess.run(["cc", "-O2", "-ffp-contract=off", "-o", program, source, "-lm"], check=True)
-    ours = script(b, f"{name}.str", "--items", lines_for(b))
-    return Match(about, "C", [program, lines_for(b)], ours)
+    return Match(about, "C", [program, lines_of(b, name)], signal(b, name))
 
 
 def matches(b: Bench) -> Iterator[Match]:
@@ -48,8 +53,6 @@ def matches(b: Bench) -> Iterator[Match]:
     if shutil.which("mawk"):
         awk: Command = ["mawk", "-f", PROGRAMS / "bytes_by_host.awk", log]
         yield Match("Sawzall: bytes by host", "mawk", awk, script(b, "bytes_by_host.szl", log))
-    else:
-        print("| Sawzall is left out, because mawk is not installed |")
 
 
 def check(b: Bench, m: Match) -> None:
@@ -62,8 +65,8 @@ def check(b: Bench, m: Match) -> None:
 
 
 def races(b: Bench) -> Iterator[list[str]]:
-    for m in matches(b):
-        check(b, m)
+    for short, m in zip(matches(replace(b, rows=b.rows // 10)), matches(b), strict=True):
+        check(b, short)
         one_thread = [*m.ours, "--threads", "1"]
         theirs, *ours = b.best(m.theirs, m.ours, one_thread, [*m.ours, *INTERPRETED])
         times = (f"{c.seconds:.2f} s ({c.seconds / theirs.seconds:.2f})" for c in ours)
@@ -71,17 +74,12 @@ def races(b: Bench) -> Iterator[list[str]]:
 
 
 def rewrites(b: Bench) -> Iterator[list[str]]:
-    items = "--items", lines_for(b)
-    few_items = "--items", str(max(int(lines_for(b)) // 5, 1))
-    programs: dict[str, Command] = {
-        "filter_map.brooklet": [b.data("requests.csv")],
-        "fm_radio.str": items,
-        "feedback.str": few_items,
-        "sorting_network.str": items,
-        "bytes_by_host.szl": [b.data("access.log")],
+    programs = {
+        "filter_map.brooklet": script(b, "filter_map.brooklet", b.data("requests.csv")),
+        **{f"{name}.str": signal(b, name) for name in ("fm_radio", "feedback", "sorting_network")},
+        "bytes_by_host.szl": script(b, "bytes_by_host.szl", b.data("access.log")),
     }
-    for name, arguments in programs.items():
-        command = script(b, name, *arguments)
+    for name, command in programs.items():
         switched = ([*command, "--set", f"{switch}=off"] for switch in ("fusion", "fission"))
         on, *off = b.best(command, *switched)
         yield [f"`{name}`", f"{on.seconds:.2f} s", *(f"{c.seconds / on.seconds:.2f}" for c in off)]
@@ -98,6 +96,8 @@ def starts(b: Bench) -> Iterator[list[str]]:
 
 
 def section_languages(b: Bench) -> None:
+    if not shutil.which("mawk"):
+        print("\nSawzall is not raced, because mawk is not installed.")
     header = ["work", "rival", "cql", "on one thread", "interpreted"]
     print_table("The other languages (in brackets: time over the rival's)", header, races(b))
     header = ["program", "time", "`fusion=off`", "`fission=off`"]

@@ -15,10 +15,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Costs are in interpreted instructions, of which about a million take a millisecond. */
+/* How many instructions are interpreted, at about a million in a millisecond, before compiling. */
 enum {
-    COST_OF_STARTING = 30000000,
-    COST_OF_INSTRUCTION = 200000,
+    COST_OF_STARTING = 12000000,
+    COST_OF_INSTRUCTION = 40000,
     LARGEST_ROUTINE = 20000,
     MAX_LIBRARIES = 8
 };
