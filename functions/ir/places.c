@@ -29,6 +29,13 @@ static int zero_slot(assembly *s) {
     return slot_of_constant(s, &ir_i64, &zero);
 }
 
+/* A constant index goes into the instruction, unless it is one that only dead code would have. */
+static bool has_fixed_offset(const ir_node *x) {
+    const word *index = x->kind == NODE_AT ? x->args[1]->words : NULL;
+    int64_t most = INT32_MAX / 16 / MAX(x->type->words, 1);
+    return index && index->i > -most && index->i < most;
+}
+
 /* NULL if there is no memory. */
 static const path *evaluate_path(assembly *s, const ir_node *x, unsigned later) {
     path p = {x, .first = x->slot};
@@ -39,7 +46,7 @@ static const path *evaluate_path(assembly *s, const ir_node *x, unsigned later) 
         p.first = compile_operand(s, x, later);
     else if (x->count && !node_is_within(x))
         p.first = compile_operand(s, x->args[0], after_first);
-    if (x->count > 1 && x->kind <= NODE_LOOKUP && !(x->kind == NODE_AT && x->args[1]->words))
+    if (x->count > 1 && x->kind <= NODE_LOOKUP && !has_fixed_offset(x))
         p.second = compile_operand(s, x->args[1], later);
     const path *kept = arena_copy(&s->scratch, &p, sizeof p);
     if (!kept && s->status == OK)
@@ -135,7 +142,7 @@ static location locate(assembly *s, const path *p, purpose why) {
     case NODE_LOOKUP: return locate_in_map(s, p, outer, why);
     case NODE_PART: outer.offset += x->offset; return outer;
     case NODE_AT:
-        return x->args[1]->words
+        return has_fixed_offset(x)
                    ? (location){AT_POINTER, p->first, .offset = (int)x->args[1]->words->i * words}
                    : (location){AT_INDEX, p->first, p->second, .stride = words};
     case NODE_INDEX: {
