@@ -65,17 +65,23 @@ static void free_arena(void *a) {
     arena_free(a);
 }
 
+/* If this fails, the store still holds its value, and so is seen to hold the memory. */
 static status start_afresh(datum_store *store, uint8_t home, machine *m) {
-    arena *old = arena_copy(&m->heap, &store->arena, sizeof *old);
+    arena *old = ARENA_NEW(&m->heap, arena);
     if (!old)
         return ERR_MEMORY;
-    datum value = store->value;
-    *store = (datum_store){.arena.mem = old->mem, .grows_text = store->grows_text};
     TRY(arena_defer(&m->heap, free_arena, old));
+    datum_store fresh = {
+        .value = store->value, .arena.mem = store->arena.mem, .grows_text = store->grows_text};
+    status result = move_in(&(mover){&fresh, home, 0}, &fresh.value);
+    if (result != OK) {
+        arena_free(&fresh.arena);
+        return result;
+    }
+    *old = store->arena;
     m->heap.total += old->total;
-    TRY(move_in(&(mover){store, home, 0}, &value));
-    store->value = value;
-    store->live = store->arena.total;
+    fresh.live = fresh.arena.total;
+    *store = fresh;
     return OK;
 }
 

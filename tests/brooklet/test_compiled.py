@@ -78,7 +78,14 @@ class Compiled(Case):
         hoard = """output out; input t; (one, out) <- Pass(t, again);
         (again, $all) <- Hoard(one, $all);
         def Pass(r, from) = { ([r], []) } def Hoard(r, all) = { ([r], (all ?? []) + [r]) }"""
-        self.assertRegex(self.run_cql(1, hoard, "--memory=8M")[1], r"operator Hoard .* in \$all")
+        for limit in ("--memory=8M", "--memory=12M"):  # Also as the variable is being compacted.
+            self.assertRegex(self.run_cql(1, hoard, limit)[1], r"operator Hoard .* in \$all")
+
+    def test_a_constant_index_may_be_far_outside_its_list(self) -> None:
+        self.write("t.csv", "n\n1\n")
+        far = "{a: ([1, 2])[3037000500], b: ([1, 2])[4294967296], c: ([1, 2])[0 - 4294967296]}"
+        program = f"output out; input t; (out) <- F(t); def F(r) = {{ [{far}] }}"
+        self.assertEqual(self.output(program), "a,b,c\n,,\n")
 
     def test_one_interrupt_stops_an_endless_cycle_on_live_input(self) -> None:
         cycle = """output out; input t; (out, again) <- Spin(t, again);
