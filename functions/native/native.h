@@ -1,8 +1,9 @@
 /* native.h: machine code for a unit's routines, from the system's C compiler.
  *
  * Under NATIVE_AUTO, the routines that are hot are compiled once interpreting has taken about a
- * quarter as long as compiling will. The compiler is a child process, so the run goes on meanwhile; if it is
- * missing or fails, the run is simply interpreted. docs/compiler.md says why it is `cc`. */
+ * quarter as long as compiling will. The compiler is a child process, so the run goes on meanwhile;
+ * if it is missing or fails, the run is simply interpreted. docs/compiler.md says why it is `cc`.
+ */
 #pragma once
 
 #include "core/buffer.h"
