@@ -32,9 +32,9 @@ static status fire_stage(executor *x, const operator_run *op, int index, task *t
                          int port);
 static status fire_queue(executor *x, int queue);
 
-/* Whether to spread an operator's keys depends on what it costs. */
+/* Where an operator's keys are kept depends on what it costs, until they are spread. */
 static bool is_timed(const frame *f) {
-    return f->x->options.timing || (!f->task && f->op->copies);
+    return f->x->options.timing || (f->task ? f->task->bundle.copies == 1 : !!f->op->copies);
 }
 
 static int64_t read_clock(const frame *f) {
@@ -160,17 +160,6 @@ static uint32_t most_in_flight(const copies_run *c) {
     return (uint32_t)(c->owners ? 6 * c->owners : 2 * c->count + 4);
 }
 
-/* The calling thread has a share of the keys only if every thread has. */
-static int thread_for(const executor *x, const operator_run *copy) {
-    const copies_run *c = copy->copies;
-    int index = (int)(copy - c->first);
-    if (!c->by_key)
-        return ANY_THREAD;
-    if (c->owners == c->count)
-        return (index + 1) % c->count;
-    return 1 + ((int)(c - x->fissions) * MAX(c->owners, 1) + index) % (c->count - 1);
-}
-
 /* Rows that were never spread only pass through a MergeRows. */
 static bool is_worth_sending(const operator_run *copy, const batch *item) {
     return copy->copies->by_key || item->payload_kind ||
@@ -185,7 +174,8 @@ static status start_task(executor *x, operator_run *copy, batch *item) {
     task *t = results ? batch_payload(results, &bundle_payload) : NULL;
     if (!t)
         return ERR_MEMORY;
-    t->job = (job){run_task, .thread = thread_for(x, copy)};
+    int thread = c->by_key ? spread_thread(x, c, (int)(copy - c->first)) : ANY_THREAD;
+    t->job = (job){run_task, .thread = thread};
     t->bundle.copies = c->is_away ? 1 : c->owners;
     t->x = x;
     t->copy = copy;
@@ -210,6 +200,8 @@ static status start_task(executor *x, operator_run *copy, batch *item) {
 /* A copy that has every key takes the last step here, where its results need not wait in memory. */
 static status fire_copy(executor *x, queue_run *q, batch *item) {
     copies_run *c = q->reader->copies;
+    if (c->is_away)
+        spread_recall_if_crowded(x, c);
     bool is_away = c->is_away && !progress_is_end(&item->progress) &&
                    (c->in_flight.count || item->rows >= WORTH_SENDING);
     if (!c->by_key || is_away || item->payload_kind == &exchanged_payload)
@@ -217,7 +209,7 @@ static status fire_copy(executor *x, queue_run *q, batch *item) {
     while (c->in_flight.count)
         TRY(finish_task(x, c));
     TRY(fire_stage(x, q->reader, 0, NULL, item, 0));
-    return c->is_away || q->items.count ? OK : spread_if_worthwhile(x, c, item);
+    return c->is_away || c->is_back || q->items.count ? OK : spread_if_worthwhile(x, c, item);
 }
 
 static status fire_queue(executor *x, int queue) {

@@ -37,11 +37,13 @@ static bool news_comes_soon(pool *p) {
 static void await_news(pool_thread *t) {
     pool *p = t->pool;
     int64_t used = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    int64_t started = clock_nanoseconds(CLOCK_MONOTONIC);
     if (t >= p->threads + SPINNERS || !news_comes_soon(p)) {
         t->is_idle = true;
         pthread_cond_wait(&t->wake, &p->lock);
         t->is_idle = false;
     }
+    t->waited_nanoseconds += clock_nanoseconds(CLOCK_MONOTONIC) - started;
     p->idle_nanoseconds += clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - used;
 }
 

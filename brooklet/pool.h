@@ -27,6 +27,7 @@ typedef struct {
     pthread_cond_t wake;
     job_list own;
     bool is_idle;
+    int64_t waited_nanoseconds; /* With no job to run. Only the thread itself may read this. */
 } pool_thread;
 
 typedef struct pool {

@@ -26,9 +26,9 @@ typedef struct stage_run {
 } stage_run;
 
 /* Readings, in nanoseconds, of the time, of an operator's share of it, and of the calling thread's
- * time to spare. */
+ * time to spare, and the part of that in which it could not even help. */
 typedef struct {
-    int64_t clock, busy, spare;
+    int64_t clock, busy, spare, idle;
 } activity;
 
 /* The copies that one fission made. Their steps may run on any thread. */
@@ -38,6 +38,7 @@ typedef struct {
     bool by_key;
     int owners;     /* How many own keys, once those are spread; else 0. */
     bool is_away;   /* The first has all the keys, and yet its steps are handed out. */
+    bool is_back;   /* It was away, and stays on the calling thread from now on. */
     ring in_flight; /* A bundle for each step that has been handed out, oldest first. */
     activity watched;
     int times_behind;
@@ -92,5 +93,9 @@ status running_explain(const executor *x, status result);
 /* spread.c */
 /* For when the first copy has just taken `item`, and has no other waiting. */
 status spread_if_worthwhile(executor *x, copies_run *c, batch *item);
+/* For when a copy that is away is about to be given an item. */
+void spread_recall_if_crowded(executor *x, copies_run *c);
+/* The thread that takes the steps of copy `index`, of copies by key. */
+int spread_thread(const executor *x, const copies_run *c, int index);
 /* Saves the copies' variables as one, or loads that one. */
 void spread_persist(executor *x, const copies_run *c, archive *a);

@@ -2,7 +2,8 @@
  *
  * The first copy keeps every key, on the calling thread, until it is what the other threads are
  * waiting for. If it then costs much more than exchanging and merging its rows would, its state is
- * saved, dealt out by key group, and loaded. If not, it only moves off the calling thread. */
+ * saved, dealt out by key group, and loaded. If not, it only moves off the calling thread, and
+ * comes back if it finds its new thread the busier one. */
 #include "brooklet/running.h"
 
 enum {
@@ -102,17 +103,26 @@ static status assign_groups(executor *x, const copies_run *c, batch *item, uint8
     return result;
 }
 
-/* Whether, since it was last asked, the calling thread had no time to spare, and spent much of it
- * on this operator. */
+/* Gives the activity since it last did, once that is long enough to judge by. */
+static bool watch(const executor *x, copies_run *c, activity *lately) {
+    activity then = c->watched;
+    activity now = {clock_nanoseconds(CLOCK_MONOTONIC), keyed_stage(c, 0)->costs->nanoseconds,
+                    x->spare_nanoseconds, x->pool.threads[0].waited_nanoseconds};
+    if (now.clock - then.clock < WATCHED_NANOSECONDS)
+        return false;
+    c->watched = now;
+    *lately = (activity){now.clock - then.clock, now.busy - then.busy, now.spare - then.spare,
+                         now.idle - then.idle};
+    return true;
+}
+
+/* Whether the calling thread has had no time to spare, and spent much of it on this operator. */
 static bool holds_others_up(const executor *x, copies_run *c) {
     const stage_costs *costs = keyed_stage(c, 0)->costs;
-    activity now = {clock_nanoseconds(CLOCK_MONOTONIC), costs->nanoseconds, x->spare_nanoseconds};
-    int64_t elapsed = now.clock - c->watched.clock;
-    if (elapsed < WATCHED_NANOSECONDS)
+    activity lately;
+    if (!watch(x, c, &lately))
         return false;
-    activity then = c->watched;
-    c->watched = now;
-    bool is_bottleneck = now.spare - then.spare < elapsed / 8 && now.busy - then.busy > elapsed / 5;
+    bool is_bottleneck = lately.spare < lately.clock / 8 && lately.busy > lately.clock / 5;
     c->times_behind = is_bottleneck ? c->times_behind + 1 : 0;
     return c->times_behind > 1 && costs->rows_out <= MOST_ROWS_OUT * costs->rows_in;
 }
@@ -151,5 +161,32 @@ status spread_if_worthwhile(executor *x, copies_run *c, batch *item) {
     }
     exchange->spread_over = c->owners = is_even || at_random ? c->owners : 0;
     c->is_away = !c->owners;
+    c->times_behind = 0;
     return c->owners ? deal_state(x, c, exchange->owner) : OK;
+}
+
+/* The calling thread has a share of the keys only if every thread has. */
+int spread_thread(const executor *x, const copies_run *c, int index) {
+    if (c->owners == c->count)
+        return (index + 1) % c->count;
+    return 1 + ((int)(c - x->fissions) * MAX(c->owners, 1) + index) % (c->count - 1);
+}
+
+static bool shares_its_thread(const executor *x, const copies_run *c) {
+    for (const copies_run *other = x->fissions; other < x->fissions + x->fission_count; other++)
+        if (other != c && other->is_away && spread_thread(x, other, 0) == spread_thread(x, c, 0))
+            return true;
+    return false;
+}
+
+/* Operators leave one by one, so with few threads the last may crowd an earlier one. That comes
+ * back once the calling thread has been idle for longer than it takes, several times running. */
+void spread_recall_if_crowded(executor *x, copies_run *c) {
+    activity lately;
+    if (x->options.random)
+        c->times_behind += x->options.seed % 8 == 7;
+    else if (shares_its_thread(x, c) && watch(x, c, &lately))
+        c->times_behind = lately.idle > lately.busy ? c->times_behind + 1 : 0;
+    c->is_back = c->times_behind > 2;
+    c->is_away = !c->is_back;
 }

@@ -35,7 +35,7 @@ KEYED = {
 def spread(threads: int, seed: int) -> list[str]:
     """A random schedule spreads the keys at an early step, whatever the load.
 
-    With a seed of 3, one copy keeps them all, on another thread.
+    With a seed of 3, one copy keeps them all, on another thread; with 7, it then comes back.
     """
     return ["--threads", str(threads), "--set", f"schedule={seed}", "--set", "batch=16"]
 
@@ -64,7 +64,7 @@ class Fission(Case):
                 alone = self.output(query, "--time", "t", "--threads", "1")
                 self.assertGreater(len(alone), 1000)
                 self.assertTrue(self.is_spread(query, operator, spread(7, 6)))
-                for trial in (spread(2, 1), spread(3, 3), spread(7, 6)):
+                for trial in (spread(2, 1), spread(3, 3), spread(2, 7), spread(7, 6)):
                     self.assertTrue(alone == self.output(query, "--time", "t", *trial), trial)
 
     def test_a_state_resumes_with_other_threads(self) -> None:
