@@ -53,18 +53,19 @@ static void locate(failure *err, span at) {
 }
 
 /* The arguments may point into `err`, so the message is built apart. */
-static void describe(failure *err, span at, const char *format, va_list args) {
+status vfail_at(failure *err, status code, span at, const char *format, va_list args) {
     failure made = {0};
     (void)vsnprintf(made.message, sizeof made.message, format, args);
     if (at.source)
         locate(&made, at);
     *err = made;
+    return code;
 }
 
 status fail(failure *err, status code, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    describe(err, (span){0}, format, args);
+    vfail_at(err, code, (span){0}, format, args);
     va_end(args);
     return code;
 }
@@ -72,7 +73,7 @@ status fail(failure *err, status code, const char *format, ...) {
 status fail_at(failure *err, status code, span at, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    describe(err, at, format, args);
+    vfail_at(err, code, at, format, args);
     va_end(args);
     return code;
 }

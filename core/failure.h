@@ -2,6 +2,8 @@
  * names; the hint is a sentence of advice. The caller owns the struct, and nothing allocates. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "core/base.h"
 
 /* A piece of a script. `source` is the whole NUL-terminated script, or NULL for no position. */
@@ -20,9 +22,10 @@ typedef struct {
     char excerpt[400];    /* The line at fault, a newline, and a caret under the place. */
 } failure;
 
-/* Both replace all of `err` and return `code`. */
+/* These replace all of `err` and return `code`. */
 status fail(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
 status fail_at(failure *err, status code, span at, const char *format, ...) PRINTF_LIKE(4);
+status vfail_at(failure *err, status code, span at, const char *format, va_list args);
 /* Adds advice to a failure, and returns `code`: with_hint(err, fail(err, ...), "Do this."). */
 status with_hint(failure *err, status code, const char *format, ...) PRINTF_LIKE(3);
 /* The same, for advice that only some cases get. */

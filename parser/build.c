@@ -2,7 +2,6 @@
 #include "parser/build.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <strings.h>
 
 enum { MAX_DECLARED_COLUMNS = 4096 };
@@ -25,12 +24,10 @@ void *build_alloc(builder *b, size_t size) {
 void *build_fail(builder *b, span at, const char *hint, const char *format, ...) {
     if (!building(b))
         return NULL;
-    char message[sizeof b->err->message];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(message, sizeof message, format, args);
+    b->status = vfail_at(b->err, ERR_QUERY, at, format, args);
     va_end(args);
-    b->status = fail_at(b->err, ERR_QUERY, at, "%s", message);
     if (hint)
         failure_hint(b->err, "%s", hint);
     return NULL;

@@ -1,7 +1,6 @@
 #include "planner/context.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 bool check(planner *p, status s) {
     if (!failed(p))
@@ -12,12 +11,10 @@ bool check(planner *p, status s) {
 void refuse(planner *p, span at, const char *hint, const char *format, ...) {
     if (failed(p))
         return;
-    char message[sizeof p->maker.err->message];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    check(p, vfail_at(p->maker.err, ERR_QUERY, at, format, args));
     va_end(args);
-    check(p, fail_at(p->maker.err, ERR_QUERY, at, "%s", message));
     if (hint)
         failure_hint(p->maker.err, "%s", hint);
 }

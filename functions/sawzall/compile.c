@@ -1,6 +1,5 @@
 /* compile.c: the checker's two passes, and what all its parts use. */
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "functions/sawzall/checker.h"
@@ -16,13 +15,11 @@ bool szl_went_well(checker *c, status outcome) {
 }
 
 typed szl_refuse(checker *c, span at, const char *format, ...) {
-    char text[sizeof c->m->err->message];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(text, sizeof text, format, args);
-    va_end(args);
     if (szl_is_well(c))
-        c->m->status = fail_at(c->m->err, ERR_QUERY, at, "%s", text);
+        c->m->status = vfail_at(c->m->err, ERR_QUERY, at, format, args);
+    va_end(args);
     return szl_nothing(c);
 }
 

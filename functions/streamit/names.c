@@ -4,7 +4,6 @@
  * field of its own, which the `add` fills in: so it has them as they were at that moment. */
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "functions/streamit/checker.h"
 
@@ -17,13 +16,11 @@ bool si_goes_on(si_checker *c, status outcome) {
 }
 
 si_value si_refuse(si_checker *c, span at, const char *format, ...) {
-    char text[sizeof c->m->err->message];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(text, sizeof text, format, args);
-    va_end(args);
     if (!si_failed(c))
-        c->m->status = fail_at(c->m->err, ERR_QUERY, at, "%s", text);
+        c->m->status = vfail_at(c->m->err, ERR_QUERY, at, format, args);
+    va_end(args);
     return (si_value){BASIC(SI_INT), c->m->harmless};
 }
 

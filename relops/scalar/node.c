@@ -6,7 +6,6 @@
 #include "relops/scalar/node.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "relops/scalar/function.h"
 
@@ -21,12 +20,10 @@ static const expr *out_of_memory(expr_maker *m) {
 const expr *maker_refuse(expr_maker *m, span at, const char *hint, const char *format, ...) {
     if (m->status != OK)
         return NULL;
-    char message[sizeof m->err->message];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    m->status = vfail_at(m->err, ERR_QUERY, at, format, args);
     va_end(args);
-    m->status = fail_at(m->err, ERR_QUERY, at, "%s", message);
     if (hint)
         failure_hint(m->err, "%s", hint);
     return NULL;
