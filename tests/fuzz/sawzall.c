@@ -1,8 +1,6 @@
 /* A Sawzall script, through the parser and the checker, and then run until its fuel first ends. */
 #include "functions/sawzall/compile.h"
-#include "tests/fuzz/targets.h"
-
-enum { MEMORY_LIMIT = 32 << 20 };
+#include "tests/fuzz/program.h"
 
 static status call(const szl_program *p, routine *r, arena *statics, memory *mem, failure *err) {
     static const char line[ARENA_PADDING + 32] = "12 words of é, \xFF and 3.5";
@@ -18,8 +16,9 @@ static status call(const szl_program *p, routine *r, arena *statics, memory *mem
     return outcome;
 }
 
-static status run(const char *text, bool ignores_undefs, arena *a, failure *err) {
+static status run(const char *text, size_t variant, arena *a, failure *err) {
     atomic_bool abandoned = true;
+    bool ignores_undefs = variant % 2;
     szl_options options = {
         {NATIVE_OFF, .abandoned = &abandoned}, NULL, ignores_undefs, .is_sealed = true};
     szl_script script = {.refuses_includes = true};
@@ -31,18 +30,5 @@ static status run(const char *text, bool ignores_undefs, arena *a, failure *err)
 }
 
 int fuzz_sawzall(const uint8_t *data, size_t size) {
-    char *text = strndup(size ? (const char *)data : "", size);
-    REQUIRE(text);
-    memory mem;
-    memory_init(&mem, MEMORY_LIMIT);
-    arena a = {.mem = &mem};
-    failure err = {0};
-    status outcome = run(text, size % 2, &a, &err);
-    REQUIRE(outcome == OK || outcome == ERR_MEMORY || outcome == ERR_STOPPED || err.message[0]);
-    REQUIRE(strncmp(err.message, "internal", strlen("internal")) != 0);
-    arena_free(&a);
-    REQUIRE(mem.used == 0);
-    memory_destroy(&mem);
-    free(text);
-    return 0;
+    return fuzz_program(data, size, run);
 }

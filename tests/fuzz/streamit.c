@@ -2,9 +2,9 @@
  * It can open no input and no file, and each machine stops when its fuel first ends. */
 #include "brooklet/executor.h"
 #include "planner/streamit/plan.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/program.h"
 
-enum { MEMORY_LIMIT = 32 << 20, TICKS = 7 };
+enum { TICKS = 7 };
 
 static status refuse_output(void *err, const char *path, span at) {
     return fail_at(err, ERR_QUERY, at, "%s is not to be written", path);
@@ -44,18 +44,5 @@ static status run(const char *text, size_t variant, arena *a, failure *err) {
 }
 
 int fuzz_streamit(const uint8_t *data, size_t size) {
-    char *text = strndup(size ? (const char *)data : "", size);
-    REQUIRE(text);
-    memory mem;
-    memory_init(&mem, MEMORY_LIMIT);
-    arena a = {.mem = &mem};
-    failure err = {0};
-    status outcome = run(text, size, &a, &err);
-    REQUIRE(outcome == OK || outcome == ERR_MEMORY || outcome == ERR_STOPPED || err.message[0]);
-    REQUIRE(strncmp(err.message, "internal", strlen("internal")) != 0);
-    arena_free(&a);
-    REQUIRE(mem.used == 0);
-    memory_destroy(&mem);
-    free(text);
-    return 0;
+    return fuzz_program(data, size, run);
 }
