@@ -31,11 +31,16 @@ static void print_operation(const operation *op, int depth, buffer *out) {
         print_operation(op->inputs[i], depth + 1, out);
 }
 
-void plan_print(const plan *p, buffer *out) {
+status plan_print(plan *p, buffer *out, failure *err) {
+    plan_split split;
+    TRY(plan_find_split(p, &split, err));
     print_operation(p->root, 0, out);
+    plan_split_print(&split, out);
+    buffer_puts(out, "\n");
     for (int i = 0; i < p->planner.def_count; i++) {
         const char *text = p->planner.defs[i]->explanation;
         size_t length = strlen(text);
         buffer_printf(out, "\n%s%s", text, length && text[length - 1] == '\n' ? "" : "\n");
     }
+    return OK;
 }

@@ -1,9 +1,11 @@
 /* inputs.c: which inputs are fixed tables, and where the others get their times. */
 #include "planner/inputs.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 #include "core/time/calendar.h"
+#include "planner/fingerprint.h"
 
 /* Untimed inputs are read one after another, each in a stretch of time of its own. */
 #define FIRST_BASE (-(INT64_C(1) << 62))
@@ -50,6 +52,23 @@ bool inputs_seek_column(planner *p, const char *name) {
         return true;
     }
     return false;
+}
+
+status input_scan_spec(const planner *p, const plan_input *in, scan_spec *out) {
+    value_type *types = ARENA_ARRAY(p->arena, value_type, in->read.count);
+    for (int i = 0; types && i < in->read.count; i++)
+        types[i] = scan_output_type(in, in->read.at[i]);
+    *out = (scan_spec){.count = in->read.count,
+                       .columns = in->read.at,
+                       .types = {in->read.count, types},
+                       .timing = in->timing,
+                       .time_column = in->found.column,
+                       .scale = in->scale,
+                       .base = in->base,
+                       .slide = p->shortest_slide,
+                       .state_key =
+                           arena_printf(p->arena, "$Input.%016" PRIx64, fingerprint_input(in))};
+    return types && out->state_key ? OK : ERR_MEMORY;
 }
 
 bool inputs_are_live(const planner *p) {

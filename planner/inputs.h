@@ -51,6 +51,8 @@ value_type input_column_type(const input_column *column);
 /* Of a scan's output `c`, which may be a JSON twin. */
 const char *scan_output_name(const plan_input *in, int c);
 value_type scan_output_type(const plan_input *in, int c);
+/* What is read of it, once the plan is lowered. */
+status input_scan_spec(const planner *p, const plan_input *in, scan_spec *out);
 bool inputs_are_live(const planner *p);
 int inputs_streaming(const planner *p);
 

@@ -6,6 +6,7 @@
 struct plan {
     planner planner;
     plan_options options;
+    const node *logical; /* As it was lowered. */
     const operation *root;
     result_shape result;
 };

@@ -171,7 +171,7 @@ status plan_query(const ast_query *query, const plan_options *options, arena *a,
     check_slides(p, r.node);
     (*out)->result = describe_result(p, r);
     const node *root = rewrite_lookups(p, rewrite_filters(p, r.node));
-    root = rewrite_finished_joins(p, root);
+    root = (*out)->logical = rewrite_finished_joins(p, root);
     if (!failed(p))
         (*out)->root = lower_plan(p, root, r.columns);
     return p->maker.status;

@@ -49,8 +49,9 @@ typedef struct plan plan;
 status plan_query(const ast_query *query, const plan_options *options, arena *a, plan **out,
                   failure *err);
 const result_shape *plan_result(const plan *p);
-/* The S2R, R2R and R2S nodes as an indented tree, then how each `def` is evaluated. */
-void plan_print(const plan *p, buffer *out);
+/* The S2R, R2R and R2S nodes as an indented tree, the split key, and how each `def` is evaluated.
+ */
+status plan_print(plan *p, buffer *out, failure *err);
 
 /* The input queues of a program that one or more plans are translated into. */
 typedef struct {
@@ -72,6 +73,29 @@ status translation_input(translation *t, source *s, int *queue);
  * time order, weighted only if they are changes, and last of all a batch whose progress_is_end.
  * That may come before the inputs end, as under `limit`. */
 status plan_translate(plan *p, translation *t, int *queue, failure *err);
+
+/* How an input's rows are dealt out to key groups, each of which runs the plan by itself. With no
+ * key, they go to every group. */
+typedef struct {
+    source *source;
+    scan_spec scan;
+    const struct expr **key; /* Over the scan's columns. */
+    int key_count;
+    const char *key_words;
+} split_input;
+
+typedef struct {
+    const split_input *inputs;
+    int input_count;
+    const char *obstacle; /* Unless it is NULL: why one group must have all rows. */
+} plan_split;
+
+status plan_find_split(plan *p, plan_split *out, failure *err);
+/* One line, with no end. */
+void plan_split_print(const plan_split *split, buffer *out);
+/* As plan_translate, into a program of its own and with no scans. Each input's rows are to be
+ * pushed to its place in `inputs`, which has room for all. */
+status plan_translate_unscanned(plan *p, program *into, int *inputs, int *queue);
 
 /* For a def_list. */
 extern const struct sql_library sql_functions;

@@ -1,7 +1,4 @@
 /* translate.c: a plan's operations as the operators and queues of a Brooklet program. */
-#include <inttypes.h>
-
-#include "planner/fingerprint.h"
 #include "planner/plan.h"
 #include "relops/group/format1.h"
 
@@ -43,22 +40,9 @@ status translation_input(translation *t, source *s, int *queue) {
 }
 
 static status add_scan(translator *t, const plan_input *in, int *queue, failure *err) {
-    value_type *types = ARENA_ARRAY(t->into->program->arena, value_type, in->read.count);
-    if (!types)
-        return ERR_MEMORY;
-    for (int i = 0; i < in->read.count; i++)
-        types[i] = scan_output_type(in, in->read.at[i]);
-    scan_spec spec = {.count = in->read.count,
-                      .columns = in->read.at,
-                      .types = {in->read.count, types},
-                      .timing = in->timing,
-                      .time_column = in->found.column,
-                      .scale = in->scale,
-                      .base = in->base,
-                      .slide = t->planner->shortest_slide};
-    spec.state_key =
-        arena_printf(t->into->program->arena, "$Input.%016" PRIx64, fingerprint_input(in));
-    TRY(spec.state_key ? name_by_place(t, "Reader", &spec.format1_key) : ERR_MEMORY);
+    scan_spec spec;
+    TRY(input_scan_spec(t->planner, in, &spec));
+    TRY(name_by_place(t, "Reader", &spec.format1_key));
     TRY(translation_input(t->into, in->source, queue));
     return source_add_scan(in->source, &spec, t->into->program, queue, err);
 }
@@ -101,4 +85,16 @@ status plan_translate(plan *p, translation *t, int *queue, failure *err) {
     for (int i = 0; i < from->input_count; i++)
         TRY(add_scan(&state, from->inputs[i], &state.scan_queues[i], err));
     return add_operation(&state, p->root, queue);
+}
+
+status plan_translate_unscanned(plan *p, program *into, int *inputs, int *queue) {
+    const planner *from = &p->planner;
+    for (int i = 0; i < from->input_count; i++) {
+        scan_spec spec;
+        TRY(input_scan_spec(from, from->inputs[i], &spec));
+        TRY(program_input(into, from->inputs[i]->info->name, &inputs[i]));
+        into->queues[inputs[i]].types = spec.types;
+    }
+    translation alone = {.program = into, .plan_count = 1};
+    return add_operation(&(translator){from, &alone, .scan_queues = inputs}, p->root, queue);
 }

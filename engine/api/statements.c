@@ -218,10 +218,8 @@ static status print_explanation(run *r, const ast_statement *statement, buffer *
     run_query *q = NULL;
     r->plan.is_explained = statement->explain != EXPLAIN_ANALYZE;
     TRY(run_plan_query(r, statement->query, USE_ROWS, &q));
-    if (statement->explain == EXPLAIN_PLAN) {
-        plan_print(q->plan, text);
-        return OK;
-    }
+    if (statement->explain == EXPLAIN_PLAN)
+        return plan_print(q->plan, text, r->plan.err);
     TRY(run_add_unseen(r, q));
     return run_explain(r, statement->explain, text);
 }
