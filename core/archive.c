@@ -20,7 +20,7 @@ static void put_bytes(archive *a, const void *bytes, size_t size) {
     archive_check(a, buffer_status(a->out));
 }
 
-static const char *take_bytes(archive *a, size_t size) {
+const char *archive_take_bytes(archive *a, size_t size) {
     if (!archive_check(a, size <= (size_t)(a->end - a->next) ? OK : ERR_DATA))
         return NULL;
     a->next += size;
@@ -39,7 +39,7 @@ static void put_varint(archive *a, uint64_t x) {
 static uint64_t take_varint(archive *a) {
     uint64_t x = 0;
     for (int shift = 0; shift < 64; shift += 7) {
-        const char *byte = take_bytes(a, 1);
+        const char *byte = archive_take_bytes(a, 1);
         if (!byte)
             return 0;
         x |= (uint64_t)(*byte & 0x7F) << shift;
@@ -96,7 +96,7 @@ void archive_buffer(archive *a, buffer *b) {
         b->length = 0;
     if (length && !a->loading)
         put_bytes(a, b->data, length);
-    const char *bytes = length && a->loading ? take_bytes(a, length) : NULL;
+    const char *bytes = length && a->loading ? archive_take_bytes(a, length) : NULL;
     if (bytes) {
         buffer_append(b, bytes, length);
         archive_check(a, buffer_status(b));
@@ -110,7 +110,7 @@ void archive_text(archive *a, text_ref *t) {
         put_bytes(a, text_data(t), length);
         return;
     }
-    const char *bytes = take_bytes(a, length);
+    const char *bytes = archive_take_bytes(a, length);
     *t = bytes ? text_borrow(bytes, length) : text_borrow("", 0);
 }
 

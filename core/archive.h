@@ -22,6 +22,9 @@ archive archive_for_loading(const void *bytes, size_t size);
 /* Records `s` unless there is an earlier error; returns whether all is still well. */
 bool archive_check(archive *a, status s);
 
+/* When loading: the next `size` bytes, or NULL after any error. */
+const char *archive_take_bytes(archive *a, size_t size);
+
 void archive_i64(archive *a, int64_t *x);
 void archive_f64(archive *a, double *x);
 void archive_bool(archive *a, bool *x);

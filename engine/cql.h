@@ -76,6 +76,7 @@ int cql_exit_status(const cql *db, cql_status outcome);
  *   write-behind  A switch, off by default. With several threads, CQL_BYTES of a query that does
  *            not stand may come on a thread of the library's, so that writing holds nothing up.
  *            A result's events keep their order, but other callbacks may run at the same time.
+ *   folder   Where the relative paths of inputs start, if not in the current folder.
  *   last-script  A switch, off by default, for a host that exits after its next script. If that
  *            ends with a large state, its memory and idle threads are left to the system. */
 cql_status cql_set(cql *db, const char *option, const char *text);
@@ -139,7 +140,8 @@ typedef enum {
     CQL_BYTES, /* See cql_bytes. They include the header, and the empty line between results. */
     CQL_IDLE,  /* There is nothing to read just now, or a checkpoint is due: flush. */
     CQL_END,   /* Follows every CQL_BEGIN, even after an error. */
-    CQL_BATCH  /* In place of CQL_ROW, under "batches": see cql_result_arrow. */
+    CQL_BATCH, /* In place of CQL_ROW, under "batches": see cql_result_arrow. */
+    CQL_PARCEL /* Rows for a key group: see cql_divide. */
 } cql_event;
 
 /* Returns 0 to go on. Anything else abandons the query, and the call gives CQL_STOPPED. Results
@@ -179,10 +181,12 @@ const cql_column *cql_result_column(const cql_result *result, int column);
 cql_value cql_row_value(const cql_result *result, int column);
 /* the same as it prints, unquoted, as CQL_TEXT (or CQL_NULL, with empty text); */
 cql_value cql_row_text(const cql_result *result, int column);
-/* and +1 for an insertion or -1 for a deletion. */
+/* +1 for an insertion or -1 for a deletion; */
 int cql_row_op(const cql_result *result);
+/* and its time in microseconds, whatever the time column counts in; INT64_MIN if it has none. */
+int64_t cql_row_micros(const cql_result *result);
 
-/* During CQL_BYTES. */
+/* During CQL_BYTES or CQL_PARCEL. */
 const char *cql_bytes(const cql_result *result, size_t *size);
 
 /* ---- Statements ---- */
@@ -254,6 +258,60 @@ cql_status cql_save(cql *db, const void **bytes, size_t *size);
 /* Call this on a handle with no standing query. Then declare the same names and register the same
  * queries, in the same order: each goes on from where it was saved, and any other is refused. */
 cql_status cql_restore(cql *db, const void *bytes, size_t size);
+
+/* ---- Across machines ---- */
+
+/* A query splits by a key if rows that differ in it never meet. Keys are hashed into *key groups*,
+ * alike on every machine and in every release. Each group runs the query by itself, and together
+ * they give the rows of the whole. A query with no such key has all its rows in group 0.
+ *
+ * The host moves *parcels* of rows from a reader or senders to the workers that have the groups.
+ * Those that one part gives for one group must arrive in order. docs/library.md has the steps. */
+enum { CQL_KEY_GROUPS = 128 };
+
+typedef enum {
+    CQL_READER = 1, /* Reads files, topics and inserted rows, under cql_pump. There is one. */
+    CQL_SENDER,     /* Takes some rows of the streams that have no source, in any order. */
+    CQL_WORKER      /* Runs some of the key groups. */
+} cql_role;
+
+/* Like cql_register, for a script that ends with its only query, and leaves one part of that
+ * standing. Before it returns, the callback has had CQL_BEGIN and any header.
+ *
+ * What a reader gives to cql_save before it has read anything is the *plan*. Every other part must
+ * be given that by cql_restore, and then opens no file. A reader's later saves hold its position.
+ * A sender has no state. cql_stop ends a worker, once it has had all its parcels. */
+cql_status cql_divide(cql *db, cql_role role, const char *text, const char *file,
+                      cql_callback *callback, void *context);
+
+typedef struct {
+    const char *name;
+    const char *key;  /* As SQL. NULL if its rows go to every group in use. */
+    int is_pushed;    /* Senders give its rows, and not the reader. */
+    const char *time; /* Its time column; NULL if the query uses none. */
+    int lacks_time;   /* The query needs times, and counts its rows or takes their arrival. */
+} cql_split;
+
+/* How the input at `index` (from 0) of a standing part is split; NULL past the last. */
+const cql_split *cql_split_at(const cql *db, int index);
+/* NULL if that query has a key; else why it has none, as a clause. */
+const char *cql_why_unsplit(const cql *db);
+
+/* During CQL_PARCEL: the group that it is for. */
+int cql_parcel_group(const cql_result *result);
+/* Gives the parcels or results that a part has been gathering. Each round of a worker's results is
+ * in time order. Unless it is NULL, `*reached` gets a time, in microseconds, that no later result
+ * of a worker is before. */
+cql_status cql_deliver(cql *db, int64_t *reached);
+
+/* Adds a group to a worker: from what cql_save_group gave, or afresh if `bytes` is NULL. */
+cql_status cql_open_group(cql *db, int group, const void *bytes, size_t size);
+/* The state of one group, as bytes that any worker with the same plan can open. It delivers first,
+ * as cql_save does for a reader. */
+cql_status cql_save_group(cql *db, int group, const void **bytes, size_t *size);
+/* Gives a worker a parcel. The rows of senders wait for cql_advance, which here takes a timestamp
+ * for any time column. They count by time; ties by `sender`, and then as they were pushed. */
+cql_status cql_receive(cql *db, int sender, const void *bytes, size_t size);
 
 /* ---- Apache Arrow ---- */
 

@@ -325,6 +325,8 @@ static const option options[] = {
      as_switch, .offset = SETTING(write_behind)},
     {{"batches", NULL, CQL_FOR_HANDLE, .help = "give rows a batch at a time, for Arrow"},
      as_switch, .offset = SETTING(batches)},
+    {{"folder", "PATH", CQL_FOR_HANDLE, .help = "where the relative paths of inputs start"},
+     as_text, SETTING(folder), .expected = "a path"},
     {{"last-script", NULL, CQL_FOR_HANDLE, .help = "leave a large state for the exit to free"},
      as_switch, .offset = SETTING(last_script)},
 

@@ -32,7 +32,7 @@ typedef struct {
     bool explain, ignore_undefs, types;
     native_mode native;
     int64_t items; /* -1 for no limit. */
-    const char *rejects, *state, *field;
+    const char *rejects, *state, *field, *folder;
     const time_zone *zone;
 } settings;
 

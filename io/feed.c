@@ -9,7 +9,9 @@
 static status open_class(source *s, failure *err) {
     const source_options *o = &s->options;
     TRY(options_keep(&s->options, &s->arena));
-    s->report.label = o->path ? o->path : o->fd == STDIN_FILENO ? "stdin" : o->name;
+    s->report.label = o->path                 ? o->path + o->folder_length
+                      : o->fd == STDIN_FILENO ? "stdin"
+                                              : o->name;
     s->info.name = o->name;
     s->class = source_class_for(o);
     s->state = arena_zalloc(&s->arena, s->class->size);
@@ -137,7 +139,7 @@ int64_t source_reached(const source *s) {
 static void persist_end(source *s, archive *a) {
     int64_t size = s->size;
     archive_i64(a, &size);
-    if (size != s->size && a->status == OK)
+    if (size != s->size && a->status == OK && !s->options.is_remote)
         report_say(&s->report, REPORT_WARNING,
                    "%s has changed since it was read to its end, and is not read again",
                    s->report.label);

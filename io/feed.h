@@ -30,6 +30,7 @@ typedef struct {
     /* Where the bytes are: a path, else a descriptor, which is left open. With neither, the host
      * pushes the input, and its columns must be declared or named. */
     const char *path;
+    size_t folder_length; /* So much of the path is not what the user wrote, and is never shown. */
     int fd;
     struct arrow_feed *arrow; /* Instead of either. It is borrowed, and must outlive the source. */
     const declared_column *declared;
@@ -56,6 +57,8 @@ typedef struct {
     uint32_t batch_rows; /* Cut the rows into batches of this many; 0 for one batch a chunk. */
     bool resumable;      /* The run is checkpointed, so what cannot be rewound is refused. */
     bool kept_open;      /* And its files are not taken to end. */
+    bool is_remote;      /* Another machine reads it, so it is only described: see remote.c. */
+    bool is_unordered;   /* Its rows are passed on as they come, for others to put in order. */
     bool is_member; /* One of many files: it may lack columns, and is not followed to another file.
                      */
     /* Words of the query that may be column names. They tell a header from a row of data. */

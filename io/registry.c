@@ -6,7 +6,7 @@
 
 extern const source_class text_source, sqlite_source, pushed_source, files_source;
 extern const source_class arrow_stream_source, table_file_source;
-extern const source_class kafka_source;
+extern const source_class kafka_source, remote_source;
 extern const text_format delimited_text, json_text, pattern_text;
 extern const text_format combined_text, syslog_text, cri_text, logfmt_text, lines_text;
 
@@ -45,6 +45,8 @@ int format_given(const source_options *o) {
 }
 
 const source_class *source_class_for(const source_options *o) {
+    if (o->is_remote)
+        return &remote_source;
     if (o->arrow)
         return &arrow_stream_source;
     if (!o->path && o->fd < 0)

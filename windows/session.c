@@ -118,6 +118,10 @@ static status session_fire(step *s, batch *item, int port) {
     const window_params *params = s->params;
     session_state *st = s->state;
     const row_layout *l = &st->queues.layout;
+    /* In a key group, the last tick may be another group's row. */
+    if (item->tick_count)
+        st->last_closing = time_after(item->ticks[item->tick_count - 1], params->size);
+    s->progress.stop = MAX(s->progress.stop, st->last_closing);
     if (!item->rows)
         return OK;
     if (keytable_sweep_is_due(&st->sessions))
@@ -130,7 +134,7 @@ static status session_fire(step *s, batch *item, int port) {
         return ERR_MEMORY;
     int64_t latest = item->time[item->rows - 1];
     uint64_t not_due = first_deadline_after(st, latest, time_after(item->time[0], params->size));
-    st->last_closing = time_after(latest, params->size);
+    st->last_closing = MAX(st->last_closing, time_after(latest, params->size));
     s->progress.stop = MAX(s->progress.stop, st->last_closing);
     writer w = writer_for(s, &st->layout.by_column);
     for (uint32_t i = 0; i < item->rows; i++, row += l->words) {

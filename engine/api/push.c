@@ -5,6 +5,7 @@
 
 #include "core/type/timestamp.h"
 #include "engine/api/standing.h"
+#include "engine/cluster/worker.h"
 
 enum { MAX_LINE_BYTES = 16 << 20 };
 
@@ -251,6 +252,7 @@ typedef struct {
     const cql_value *time;
     const time_zone *zone;
     bool refused;
+    worker *worker;
 } advance;
 
 /* A bad time is the caller's fault, and must not end the query. */
@@ -258,17 +260,20 @@ static status advance_source(source *s, void *context, failure *err) {
     advance *a = context;
     source_time found;
     int64_t micros = 0;
+    if (a->worker && a->time->type == CQL_TIMESTAMP)
+        return worker_advance(a->worker, s, a->time->integer);
     TRY(source_find_time(s, false, &found, err));
     if (found.timing == TIMING_COLUMN && time_of_value(a->time, &found.scale, a->zone, &micros))
-        return source_push_time(s, micros, err);
+        return a->worker ? worker_advance(a->worker, s, micros) : source_push_time(s, micros, err);
     a->refused = true;
     return OK;
 }
 
 static status advance_stream(cql *db, const char *name, const cql_value *time) {
     object *o = NULL;
-    advance a = {time, db->settings.zone, false};
+    advance a = {time, .zone = db->settings.zone};
     TRY(push_find_target(db, name, (span){0}, &o));
+    a.worker = standing_part(db) ? standing_part(db)->plan.worker : NULL;
     TRY(standing_apply(db, o, advance_source, &a, NULL));
     return a.refused
                ? fail(&db->err, ERR_USAGE, "that is no value of a time column of \"%s\"", name)

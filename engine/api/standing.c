@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "core/secrets.h"
+#include "engine/cluster/part.h"
+#include "engine/cluster/worker.h"
 
 status standing_open(cql *db, script *from, span text, run **out) {
     TRY(run_open(db, from, RUN_STANDING, out));
@@ -71,8 +73,19 @@ status standing_add(cql *db, run *r) {
         forget_restored(db);
     if (outcome == OK && !resumed)
         pause_pushed_inputs(r);
-    review(db, &index, outcome == OK ? catch_up(r) : outcome, &outcome);
+    /* A reader waits, so that what it saves first can serve every part as the plan. */
+    if (outcome == OK)
+        outcome = r->plan.role ? sink_flush(r->plan.queries[0]->sink, &db->err) : catch_up(r);
+    review(db, &index, outcome, &outcome);
     return outcome;
+}
+
+run *standing_part(const cql *db) {
+    return db->standing_count && db->standing[0]->plan.role ? db->standing[0] : NULL;
+}
+
+void standing_retire_part(cql *db) {
+    retire(db, 0);
 }
 
 static run_input *input_of(const run *r, const object *stream) {
@@ -154,7 +167,8 @@ static status stop_queries(cql *db, int number) {
         status outcome = OK;
         if (!number || r->number == number) {
             scheduler_stop_inputs(&r->scheduler);
-            outcome = run_to_end(r);
+            outcome = r->plan.worker ? worker_end(r->plan.worker) : OK;
+            outcome = outcome == OK ? run_to_end(r) : outcome;
         }
         review(db, &i, outcome, &first);
     }
@@ -197,14 +211,22 @@ cql_status cql_pump(cql *db, int fd, int milliseconds) {
     return handle_run_result(db, pump(db, fd, milliseconds), NULL);
 }
 
+static status settle(run *r) {
+    if (!r->plan.role)
+        return checkpointer_settle(&r->checkpointer);
+    return r->scheduler.chunks ? part_deliver(r, &(int64_t){0}) : OK;
+}
+
 /* The bytes are a snapshot whose parts are the queries' own snapshots. */
 static status save_queries(cql *db, buffer *out) {
+    if (standing_part(db) && run_plan_is_remote(&standing_part(db)->plan))
+        return fail(&db->err, ERR_USAGE, "a sender has no state, and a worker's is saved by group");
     snapshot_begin(out);
     for (size_t i = 0; i < db->standing_count; i++) {
         char key[32];
         snprintf(key, sizeof key, "query %zu", i + 1);
         size_t start = snapshot_begin_part(out, (snapshot_part){.key = key});
-        status outcome = checkpointer_settle(&db->standing[i]->checkpointer);
+        status outcome = settle(db->standing[i]);
         if (outcome != OK) {
             retire(db, i);
             return outcome;

@@ -21,3 +21,7 @@ typedef status source_action(source *s, void *context, failure *err);
  * is NULL, tells whether there were any. */
 status standing_apply(cql *db, const object *stream, source_action *action, void *context,
                       bool *taken);
+
+/* The run that cql_divide left standing, or NULL; and an end to it, after it has failed. */
+run *standing_part(const cql *db);
+void standing_retire_part(cql *db);

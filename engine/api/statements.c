@@ -13,6 +13,7 @@
 #include "engine/api/programs.h"
 #include "engine/api/standing.h"
 #include "engine/catalog/references.h"
+#include "engine/cluster/part.h"
 #include "engine/run/queries.h"
 
 /* Less state than this takes no time to free. */
@@ -23,6 +24,7 @@ typedef struct {
     script *script;
     listener to;
     bool registers; /* Called as cql_register. */
+    cql_role role;  /* And as cql_divide. */
     int position;   /* Of the statement at hand. */
     arena scratch;  /* For that statement. */
     run *pending;
@@ -165,11 +167,13 @@ static status plan_standing(session *s, const ast_statement *statement, const qu
     run_query *q = NULL;
     TRY(standing_open(s->db, s->script, statement->at, r));
     (*r)->plan.takes_pushes = traits->stands;
+    part_assign(&(*r)->plan, s->role);
     (*r)->plan.deferred = s->holds && !options->path;
     s->holds |= !s->registers && !options->path;
     TRY(note_facts(s, *r));
     TRY(run_plan_query(*r, statement->query, traits->use, &q));
     q->timed_window = traits->timed_window;
+    TRY(s->role ? part_plan(*r, q) : OK);
     return add_query(s, *r, q, statement, options);
 }
 
@@ -195,6 +199,7 @@ static status execute_query(session *s, const ast_statement *statement) {
         traits.use = USE_CHART; /* Not with state, which must load under any format. */
     if (statement->kind == STATEMENT_QUERY && s->to.takes_batches)
         traits.use = USE_TABLE;
+    traits.stands |= s->role != 0;
     if ((traits.stands || (s->holds && !options.path)) && !s->db->settings.state)
         return stand_query(s, statement, &traits, &options);
     bool rewrites = s->pending && options.path &&
@@ -321,8 +326,10 @@ static status execute_statements(session *s) {
     status outcome = OK;
     if (parsed == ERR_MEMORY)
         return parsed;
+    if (s->role && parsed == OK)
+        TRY(part_check_script(db, s->script));
     /* State belongs to a whole script, so it must not meet part of one. */
-    int count = parsed != OK && db->settings.state ? 0 : s->script->count;
+    int count = parsed != OK && (db->settings.state || s->role) ? 0 : s->script->count;
     cql_callback *callback = s->to.callback;
     int heard = s->last ? last_that_prints(s->script) : -1;
     for (; s->position < count && outcome == OK && !db->interrupted; s->position++) {
@@ -344,6 +351,8 @@ static status execute(session *s, const char *text, const char *file) {
     int last_number = db->last_number;
     status outcome = ERR_MEMORY;
     const language *l = program_language(text, file);
+    if (l && s->role)
+        return fail(&db->err, ERR_QUERY, "only a CQL query can run on a cluster");
     if ((s->script = script_new(text, &db->mem)))
         outcome = l ? program_execute(db, s->script, file, l, s->to) : execute_statements(s);
     if (!s->registers)
@@ -367,4 +376,14 @@ cql_status cql_register(cql *db, const char *text, const char *file, cql_callbac
                         void *context) {
     session s = {db, .to = {callback, .context = context}, .registers = true};
     return handle_run_result(db, execute(&s, text, file), file);
+}
+
+cql_status cql_divide(cql *db, cql_role role, const char *text, const char *file,
+                      cql_callback *callback, void *context) {
+    session s = {db, .to = {callback, .context = context}, .registers = true, .role = role};
+    bool is_role = role == CQL_READER || role == CQL_SENDER || role == CQL_WORKER;
+    return handle_run_result(db,
+                             is_role ? execute(&s, text, file)
+                                     : fail(&db->err, ERR_USAGE, "%d is not a cql_role", (int)role),
+                             file);
 }

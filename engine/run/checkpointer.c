@@ -156,9 +156,12 @@ status checkpointer_load_input(checkpointer *c, run_input *input, bool *loaded) 
     char key[KEY_ROOM];
     name_input(c, input, false, key);
     const snapshot_part *part = snapshot_find(&c->saved, key);
-    input->had_ended =
-        c->is_edited && part && source_was_ended(archive_for_loading(part->bytes, part->size));
+    bool has_ended = part && source_was_ended(archive_for_loading(part->bytes, part->size));
+    input->had_ended = c->is_edited && has_ended;
     *loaded = c->is_edited ? part && !input->had_ended : checkpointer_is_resumed(c);
+    /* A part's script has inserted the rows again, and a reader deals them out all at once. */
+    if (c->plan->role && input->location.pushed)
+        *loaded = c->plan->role == CQL_READER && has_ended;
     return *loaded ? transfer_input(&(transfer){.c = c}, input) : OK;
 }
 

@@ -81,20 +81,28 @@ static status place(run *r, run_input *in, span at, source_options *options) {
     const char *path = in->location.path;
     if (in->location.arrow) {
         options->arrow = in->location.arrow->arrow;
-        options->resumable = r->plan.kind == RUN_CHECKPOINTED;
+        options->resumable = run_plan_rewinds(&r->plan);
         return object_keep(in->location.arrow, &r->plan.arena);
     }
     if (in->location.pushed) {
         in->open_ended = r->plan.takes_pushes && object_is(in->location.declared, OBJECT_STREAM);
         in->version = in->location.declared->version;
+        /* Every part has run the same inserts, so their rows are the reader's to deal out. */
+        in->open_ended &= !r->plan.role || !in->version;
         options->finished = !in->open_ended;
+        options->is_unordered = r->plan.role == CQL_SENDER;
+        return OK;
+    }
+    options->folder_length = in->location.folder_length;
+    if ((options->is_remote = run_plan_is_remote(&r->plan))) {
+        options->path = path;
         return OK;
     }
     if (r->plan.kind == RUN_DESCRIBED && would_wait(path, options))
         return fail(r->plan.err, ERR_QUERY, "the columns of \"%s\" are not known until it is read",
                     in->name);
     TRY(run_plan_check_input(&r->plan, path, options->table, at));
-    options->resumable = r->plan.kind == RUN_CHECKPOINTED;
+    options->resumable = run_plan_rewinds(&r->plan);
     if (r->plan.is_explained && path_is_fifo(path) && path_is_stdin(path))
         return peek_into_stdin(r, options);
     if (r->plan.is_explained && path_is_fifo(path) && options->declared_count)
@@ -164,7 +172,7 @@ static status open_other_fifos(run *r, span at) {
 
 static status start_input(run *r, run_input *in, span at) {
     failure *err = r->plan.err;
-    if (in->location.path) {
+    if (in->location.path && !run_plan_is_remote(&r->plan)) {
         const char *key = arena_printf(&r->plan.arena, "file of %s", in->name);
         const char *file = path_base(in->location.path);
         TRY(key ? checkpointer_note(&r->checkpointer, key, file, strlen(file)) : ERR_MEMORY);
@@ -187,12 +195,20 @@ static status start_input(run *r, run_input *in, span at) {
     return source_start(in->source, err);
 }
 
+/* A remote input's file need not be on this machine. */
+static status resolve(run *r, const char *name, span at, location *o) {
+    if (run_plan_is_remote(&r->plan))
+        return (o->path = arena_printf(&r->plan.arena, "%s.csv", name)) ? OK : ERR_MEMORY;
+    TRY(location_resolve(r->plan.db, r->plan.script, name, at, &r->plan.arena, &o->path));
+    return location_start_in_folder(r->plan.db, &r->plan.arena, o);
+}
+
 static status find_input(run *r, const char *name, bool is_path, span at, location o,
                          run_input **out) {
+    TRY(location_start_in_folder(r->plan.db, &r->plan.arena, &o));
     run_input *in = known_input(r, name, is_path, &o);
     if (!in) {
-        if (location_is_free(&o))
-            TRY(location_resolve(r->plan.db, r->plan.script, name, at, &r->plan.arena, &o.path));
+        TRY(location_is_free(&o) ? resolve(r, name, at, &o) : OK);
         TRY(open_input(r, name, is_path, &o, at, &in));
     }
     if (!in->started)

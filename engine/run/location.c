@@ -16,7 +16,7 @@ location location_of(const cql *db, const char *name, bool is_path) {
         return (location){declared, .path = declared->path};
     object *bound = catalog_bound(&db->catalog, name);
     if (bound && !(declared && declared->version))
-        return (location){declared, bound->path, false, bound->arrow ? bound : NULL};
+        return (location){declared, bound->path, .arrow = bound->arrow ? bound : NULL};
     if (db->settings.use_stdin && strcasecmp(name, "stdin") == 0)
         return (location){declared, .path = "-"};
     return (location){declared, .pushed = declared && declared->column_count};
@@ -47,15 +47,22 @@ static status scan_folder(DIR *folder, nearest_name *search, arena *a, const cha
     return OK;
 }
 
+status location_start_in_folder(const cql *db, arena *a, location *o) {
+    const char *folder = db->settings.folder, *path = o->path;
+    if (!folder || !path || *path == '/' || path_is_stdin(path) || path_is_topic(path))
+        return OK;
+    o->folder_length = strlen(folder) + 1;
+    return (o->path = arena_printf(a, "%s/%s", folder, path)) ? OK : ERR_MEMORY;
+}
+
 /* Sets `*path` to the file for search->word in the current folder, or to NULL. */
-static status find_file(nearest_name *search, arena *a, const char **path) {
-    *path = arena_printf(a, "%s.csv", search->word);
-    if (!*path)
-        return ERR_MEMORY;
-    if (access(*path, F_OK) == 0)
+static status find_file(const cql *db, nearest_name *search, arena *a, const char **path) {
+    location file = {.path = *path = arena_printf(a, "%s.csv", search->word)};
+    TRY(*path ? location_start_in_folder(db, a, &file) : ERR_MEMORY);
+    if (access(file.path, F_OK) == 0)
         return OK;
     *path = NULL;
-    DIR *folder = opendir(".");
+    DIR *folder = opendir(db->settings.folder ? db->settings.folder : ".");
     if (!folder)
         return OK;
     status outcome = scan_folder(folder, search, a, path);
@@ -106,7 +113,7 @@ static status weigh_rival(const cql *db, const script *in, const ast_from *from,
         return OK;
     nearest_name search = {.word = from->name};
     const char *path = NULL;
-    TRY(find_file(&search, a, &path));
+    TRY(find_file(db, &search, a, &path));
     found->needed |= !path;
     found->has_own_file |= path != NULL;
     found->windowed |= from->window != NULL;
@@ -147,7 +154,7 @@ static status fail_unknown(cql *db, nearest_name *search, span at) {
 status location_resolve(cql *db, script *in, const char *name, span at, arena *a,
                         const char **path) {
     nearest_name search = {.word = name};
-    TRY(find_file(&search, a, path));
+    TRY(find_file(db, &search, a, path));
     if (!stdin_is_offered(db, name))
         return *path ? OK : fail_unknown(db, &search, at);
     rivals others = {0};
@@ -168,7 +175,7 @@ status location_explain_no_rows(cql *db, const char *name, arena *a) {
     const char *path = NULL;
     if (!db->settings.use_stdin)
         return OK;
-    TRY(find_file(&search, a, &path));
+    TRY(find_file(db, &search, a, &path));
     if (path)
         handle_notice(db, "\"%s\" is declared with no source, so it is empty; add from '%s'", name,
                       path);

@@ -5,10 +5,11 @@
 #include "engine/handle.h"
 
 typedef struct {
-    object *declared; /* May be NULL. */
-    const char *path; /* "-" for standard input. */
-    bool pushed;      /* Its rows are inserted or pushed. */
-    object *arrow;    /* The bound input, if it is an Arrow stream. */
+    object *declared;     /* May be NULL. */
+    const char *path;     /* "-" for standard input. */
+    bool pushed;          /* Its rows are inserted or pushed. */
+    object *arrow;        /* The bound input, if it is an Arrow stream. */
+    size_t folder_length; /* As in source_options. */
 } location;
 
 /* What the catalog alone says. With no path, no query and not `pushed`, the name is *free*. A
@@ -22,6 +23,9 @@ static inline bool location_is_free(const location *o) {
 /* Finds the path for a free name that `in` uses, or fails. The path may live in `a`. */
 status location_resolve(cql *db, script *in, const char *name, span at, arena *a,
                         const char **path);
+
+/* Puts the "folder" option before a relative path, in `a`. */
+status location_start_in_folder(const cql *db, arena *a, location *o);
 
 /* For a stream that is read to its end and never had a row: a notice, if it seems that the user
  * meant it to read a file or standard input. */

@@ -5,6 +5,27 @@
 #include "core/paths.h"
 #include "core/time/calendar.h"
 
+run_input *run_plan_input(const run_plan *p, const source *s) {
+    run_input **in = p->inputs;
+    while ((*in)->source != s)
+        in++;
+    return *in;
+}
+
+executor_options run_plan_executor_options(const run_plan *p) {
+    const settings *s = &p->settings;
+    return (executor_options){
+        .threads = s->threads,
+        .batch_rows = s->batch_rows,
+        .random = s->schedule.random,
+        .seed = (uint64_t)s->schedule.seed,
+        .may_pause = p->live,
+        /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
+        .interrupt = p->kind == RUN_STANDING ? NULL : &p->db->abandoned,
+        .finishing = &p->db->interrupted,
+    };
+}
+
 bool run_plan_writes(const run_plan *p, const char *path, const char *table) {
     for (int i = 0; i < p->query_count; i++) {
         const run_query *q = p->queries[i];

@@ -6,6 +6,9 @@
 #include "engine/run/result.h"
 #include "planner/pacing.h"
 
+typedef struct dealer dealer;
+typedef struct worker worker;
+
 typedef struct run_input {
     const char *name;
     location location;
@@ -53,6 +56,7 @@ typedef struct {
     arena arena;
     script *script;
     run_kind kind;
+    cql_role role;         /* 0 unless it is one part of a divided query. */
     settings settings;     /* As they were then. Their strings last until the run starts. */
     bool takes_pushes;     /* More rows may come to its streams that have no source. */
     bool deferred;         /* Its result is kept back, since an earlier run's is still open. */
@@ -69,9 +73,29 @@ typedef struct {
     bool live;      /* Some query's input is. */
     pacing *pacing; /* NULL unless the program takes ticks. */
 
+    /* For a part: see engine/cluster/. It has a dealer or a worker. */
+    plan_split split;
+    const cql_split *listed_inputs;
+    dealer *dealer;
+    worker *worker;
+
     executor *executor; /* From the start until the results end. */
     source_reporter reporter;
 } run_plan;
+
+/* Whether another machine reads its files. */
+static inline bool run_plan_is_remote(const run_plan *p) {
+    return p->role == CQL_SENDER || p->role == CQL_WORKER;
+}
+
+/* Whether a later run may have to read its inputs again from some point. */
+static inline bool run_plan_rewinds(const run_plan *p) {
+    return p->kind == RUN_CHECKPOINTED || p->role == CQL_READER;
+}
+
+/* `s` is one of the run's. */
+run_input *run_plan_input(const run_plan *p, const source *s);
+executor_options run_plan_executor_options(const run_plan *p);
 
 /* Whether a `copy` of the run writes that file, or that table of it. */
 bool run_plan_writes(const run_plan *p, const char *path, const char *table);

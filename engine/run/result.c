@@ -84,6 +84,15 @@ status result_write(void *context, const char *bytes, size_t size, failure *err)
     return outcome;
 }
 
+status result_give_parcel(cql_result *result, int group, const buffer *parcel) {
+    result->group = group;
+    result->bytes = parcel->data;
+    result->size = parcel->length;
+    status outcome = announce(result, CQL_PARCEL);
+    result->size = 0;
+    return outcome;
+}
+
 status result_give_text(listener to, buffer *text, status filled) {
     status outcome = filled == OK ? buffer_status(text) : filled;
     cql_result result = {.to = to, .shape.kind = CQL_PLAN};
@@ -163,7 +172,17 @@ int cql_row_op(const cql_result *result) {
     return result->rows ? batch_weight(result->rows, result->row) : 1;
 }
 
+int64_t cql_row_micros(const cql_result *result) {
+    if (!has_value(result, CQL_TIME_COLUMN))
+        return INT64_MIN;
+    return floor_div(result->rows->time[result->row], result->scale.per_second / MICROS_PER_SECOND);
+}
+
 const char *cql_bytes(const cql_result *result, size_t *size) {
     *size = result->size;
     return result->size ? result->bytes : "";
+}
+
+int cql_parcel_group(const cql_result *result) {
+    return result->group;
 }

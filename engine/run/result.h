@@ -17,6 +17,7 @@ struct cql_result {
     uint32_t row;
     const char *bytes;
     size_t size;
+    int group;
 };
 
 /* `shape` must outlive the result. `standing` is a standing query's number, else 0. */
@@ -32,6 +33,8 @@ status result_end(cql_result *result);
 /* A sink's callbacks; the context is the result. */
 status result_take(void *context, batch *rows, failure *err);
 status result_write(void *context, const char *bytes, size_t size, failure *err);
+
+status result_give_parcel(cql_result *result, int group, const buffer *parcel);
 
 /* Gives `text` as a result of kind CQL_PLAN if it was `filled` in, and frees it. */
 status result_give_text(listener to, buffer *text, status filled);

@@ -41,19 +41,9 @@ static status rewrite(run *r) {
 }
 
 static status open_executor(run *r, bool profiled) {
-    const settings *s = &r->plan.settings;
-    executor_options options = {
-        .threads = s->threads,
-        .batch_rows = s->batch_rows,
-        .random = s->schedule.random,
-        .seed = (uint64_t)s->schedule.seed,
-        .resumed = checkpointer_is_resumed(&r->checkpointer),
-        .may_pause = r->plan.live,
-        .timing = profiled,
-        /* An interrupted executor is spoilt, and a standing query must outlive an interrupt. */
-        .interrupt = r->plan.kind == RUN_STANDING ? NULL : &r->plan.db->abandoned,
-        .finishing = &r->plan.db->interrupted,
-    };
+    executor_options options = run_plan_executor_options(&r->plan);
+    options.resumed = checkpointer_is_resumed(&r->checkpointer);
+    options.timing = profiled;
     return executor_open(&r->plan.program, &options, &r->plan.db->mem, r->plan.err,
                          &r->plan.executor);
 }
@@ -145,7 +135,7 @@ static status start(run *r, bool profiled) {
     TRY(open_executor(r, profiled));
     checkpointer *c = &r->checkpointer;
     bool resumed = checkpointer_is_resumed(c);
-    if (resumed)
+    if (resumed && !run_plan_is_remote(&r->plan))
         TRY(checkpointer_load_program(c));
     if (c->file)
         TRY(state_file_claim(c->file, r->plan.err));

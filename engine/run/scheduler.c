@@ -256,7 +256,7 @@ static status finish_what_has_ended(scheduler *s) {
     bool all_ended = true;
     for (int i = 0; i < s->plan->query_count; i++)
         all_ended &= !is_reading(s->plan->queries[i]);
-    bool inputs_ended = !s->plan->pacing && !s->undrained &&
+    bool inputs_ended = !s->plan->pacing && !s->plan->worker && !s->undrained &&
                         count_open_inputs(s->plan->inputs, s->plan->input_count) == 0;
     /* A finished sink cannot be saved, so under checkpoints all finish together. */
     return !s->checkpointer->file || all_ended || inputs_ended ? finish_queries(s, inputs_ended)

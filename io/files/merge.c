@@ -188,7 +188,7 @@ static status tag_chunk(member_merge *g, member *m, batch *item, bool rests) {
     chunk *c = batch_payload(item, &chunk_payload);
     lane_tag tag = {m->open,
                     m->fields,
-                    arena_printf(&item->arena, "%s", m->path),
+                    arena_printf(&item->arena, "%s", m->path + s->options.folder_length),
                     m->lane,
                     !m->has_lane,
                     rests,

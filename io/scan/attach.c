@@ -237,8 +237,9 @@ static status make_plan(source *s, const scan_spec *spec, scan_plan *r) {
     if (!r->key || !r->progress || !r->types.types)
         return ERR_MEMORY;
     if (spec->timing == TIMING_COLUMN) {
-        r->lateness =
-            o->lateness == LATENESS_UNBOUNDED ? o->lateness : plan_time_of(r, MAX(o->lateness, 0));
+        r->lateness = o->lateness == LATENESS_UNBOUNDED || o->is_unordered
+                          ? LATENESS_UNBOUNDED
+                          : plan_time_of(r, MAX(o->lateness, 0));
         r->max_gap = o->max_gap < 0 ? INT64_MAX : plan_time_of(r, o->max_gap);
         r->keeps_text = o->max_gap >= 0;
     }

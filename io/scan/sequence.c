@@ -104,7 +104,7 @@ static status emit_in_order(step *s, batch *rows, int64_t rank, progress reached
     bool all_are_due = plan->timing != TIMING_COLUMN || !rows->rows ||
                        (!plan->lateness &&
                         !merge_is_before(limit, (merge_point){rows->time[rows->rows - 1], rank}));
-    if (all_are_due && !q->waiting.count)
+    if ((all_are_due && !q->waiting.count) || plan->source->options.is_unordered)
         return emit_rows(s, rows, 0, reached);
     TRY(reorder_add(&q->waiting, rows, rank));
     for (bool more = true; more;) {

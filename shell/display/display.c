@@ -241,6 +241,7 @@ int display_event(void *context, cql_event event, const cql_result *result) {
         screen_flush(&d->screen);
         screen_show_prompt(&d->screen);
         break;
+    case CQL_PARCEL:
     case CQL_BATCH: break; /* The program never asks for them. */
     case CQL_END:
         if (*link) {

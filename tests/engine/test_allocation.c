@@ -217,15 +217,62 @@ static void standing_queries(void **state) {
     fail_each(push_and_restore, "select max(k) from p [rows 2]");
 }
 
+/* The parcels for the group of the long key, each after its size. */
+typedef struct {
+    buffer bytes;
+    int group;
+} kept_parcels;
+
+static int keep_parcel(void *context, cql_event event, const cql_result *result) {
+    kept_parcels *kept = context;
+    size_t size;
+    const char *bytes = cql_bytes(result, &size);
+    if (event == CQL_PARCEL && !kept->group && memmem(bytes, size, "inline", 6))
+        kept->group = cql_parcel_group(result);
+    if (event == CQL_PARCEL && kept->group && cql_parcel_group(result) == kept->group) {
+        buffer_append(&kept->bytes, &size, sizeof size);
+        buffer_append(&kept->bytes, bytes, size);
+    }
+    return 0;
+}
+
+#define THEN(call) (outcome = outcome == CQL_OK ? (call) : outcome)
+
+static cql_status read_then_work(host *h, const char *script) {
+    kept_parcels kept = {text_new(), 0};
+    buffer plan = text_new();
+    const void *bytes = NULL;
+    size_t size = 0;
+    cql_status outcome = cql_divide(h->db, CQL_READER, script, NULL, keep_parcel, &kept);
+    if (THEN(cql_save(h->db, &bytes, &size)) == CQL_OK)
+        buffer_append(&plan, bytes, size);
+    THEN(cql_pump(h->db, -1, CQL_UNTIL_IDLE));
+    THEN(cql_restore(h->db, plan.data, plan.length));
+    THEN(cql_divide(h->db, CQL_WORKER, script, NULL, host_event, h));
+    THEN(cql_open_group(h->db, kept.group, NULL, 0));
+    THEN(cql_open_group(h->db, kept.group - 1, NULL, 0));
+    for (size_t at = 0; at < kept.bytes.length; at += sizeof size + size) {
+        memcpy(&size, kept.bytes.data + at, sizeof size);
+        THEN(cql_receive(h->db, 0, kept.bytes.data + at + sizeof size, size));
+    }
+    THEN(cql_save_group(h->db, kept.group, &bytes, &size));
+    THEN(cql_stop(h->db, 0));
+    buffer_free(&kept.bytes);
+    buffer_free(&plan);
+    return outcome;
+}
+
+static void parts_of_a_divided_query(void **state) {
+    (void)state;
+    fail_each(read_then_work, "select upper(k), k, sum(v) from s [range 4 slide 2] group by 1, 2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(queries),
-        SCRATCH_TEST(brooklet_programs),
-        SCRATCH_TEST(defs),
-        SCRATCH_TEST(statements),
-        SCRATCH_TEST(checkpoints),
-        SCRATCH_TEST(standing_queries),
-        SCRATCH_TEST(sawzall_scripts),
+        SCRATCH_TEST(queries),           SCRATCH_TEST(parts_of_a_divided_query),
+        SCRATCH_TEST(brooklet_programs), SCRATCH_TEST(defs),
+        SCRATCH_TEST(statements),        SCRATCH_TEST(checkpoints),
+        SCRATCH_TEST(standing_queries),  SCRATCH_TEST(sawzall_scripts),
         SCRATCH_TEST(streamit_programs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

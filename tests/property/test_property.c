@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "tests/property/trial.h"
+#include "tests/support/cluster.h"
 
-enum { DEFAULT_TRIALS = 1000, FAILURES_SHOWN = 3, MOST_SHRINKS = 400 };
+enum { DEFAULT_TRIALS = 1000, CLUSTER_TRIALS = 100, FAILURES_SHOWN = 3, MOST_SHRINKS = 400 };
 
 static const char FROM_FILES[] =
     "create stream s1 (k text, a integer, x real) from 's1.csv';"
@@ -29,12 +30,15 @@ typedef struct {
     uint64_t random;
     buffer options, got, wanted;
     int restarts;
+    bool is_split;
 } attempt;
 
 typedef struct {
     void (*check)(attempt *a);
     bool needs_net_result; /* Its queries are relations whose steps add up. */
     bool restarts;
+    bool splits;     /* Most of its queries have a split key. */
+    bool is_ordered; /* No row is late. */
 } property;
 
 static long current_seed;
@@ -144,12 +148,23 @@ static void equals_one_thread(attempt *a) {
 
 /* ---- Standing queries ---- */
 
+/* The declarations and the query. */
+static buffer script_of(const trial *t, bool is_pushed) {
+    const char *time = t->timestamps ? "timestamp" : "integer";
+    buffer script = text_new();
+    if (is_pushed)
+        buffer_printf(&script, PUSHED, time, time, time);
+    else
+        buffer_puts(&script, FROM_FILES);
+    buffer_puts(&script, t->script.data);
+    return script;
+}
+
 static bool stand(const attempt *a, host *h) {
-    const char *time = a->trial->timestamps ? "timestamp" : "integer";
-    char declarations[sizeof PUSHED + 32];
-    snprintf(declarations, sizeof declarations, PUSHED, time, time, time);
-    return host_register(h, declarations) == CQL_OK &&
-           host_register(h, a->trial->script.data) == CQL_OK;
+    buffer script = script_of(a->trial, true);
+    cql_status outcome = host_register(h, script.data);
+    buffer_free(&script);
+    return outcome == CQL_OK;
 }
 
 /* Replaces the host with a new one, on other threads, that goes on from its saved state. */
@@ -240,6 +255,97 @@ static void steps_add_up(attempt *a) {
     text_sort_lines(&a->wanted, 0);
 }
 
+/* ---- Clusters ---- */
+
+static void rescale_now_and_then(attempt *a, cluster *c) {
+    if (a->restarts < 3 && !below(a, 4)) {
+        cluster_restart_reader(c);
+        cluster_rescale(c, 1 + below(a, MOST_WORKERS));
+        a->restarts++;
+    }
+}
+
+/* Its rows go to what the attempt got, and the oracle's to what it wanted. */
+static void judge_cluster(attempt *a, cluster *c) {
+    cluster_finish(c);
+    put_trial_times(&a->got, c->out.data);
+    if (c->outcome != CQL_OK || (*c->notices.data && !a->trial->disordered))
+        buffer_printf(&a->got, "%s%s\n", c->notices.data, c->error.data);
+    a->is_split = c->is_split;
+    want_answer(a, &c->shape);
+    text_sort_lines(&a->got, 0);
+    text_sort_lines(&a->wanted, 0);
+    cluster_free(c);
+}
+
+static void read_by_cluster(attempt *a) {
+    buffer script = script_of(a->trial, false);
+    cluster c;
+    cluster_open(&c, a->options.data, script.data, 1 + below(a, MOST_WORKERS), 0);
+    for (bool more = true; more; rescale_now_and_then(a, &c)) {
+        more = cluster_read(&c);
+        more |= cluster_receive(&c, below(a, 4 * CQL_KEY_GROUPS));
+    }
+    judge_cluster(a, &c);
+    buffer_free(&script);
+}
+
+/* The last sender has the last of an instant's lines, and sends first. */
+static void send_instant(attempt *a, cluster *c, int which, int time) {
+    buffer lines = text_new();
+    trial_print_lines(a->trial, which, time, &lines);
+    for (int sender = MOST_SENDERS; sender-- && lines.length;) {
+        size_t start = sender ? (size_t)below(a, (int)lines.length + 1) : 0;
+        while (start && lines.data[start - 1] != '\n')
+            start--;
+        cluster_push(c, sender, INPUT_NAMES[which], lines.data + start);
+        lines.data[lines.length = start] = '\0';
+    }
+    buffer_free(&lines);
+}
+
+/* Each stretch of time between two promises is sent backward. */
+static void send_to_cluster(attempt *a) {
+    const trial *t = a->trial;
+    buffer script = script_of(t, true);
+    cluster c;
+    cluster_open(&c, a->options.data, script.data, 1 + below(a, MOST_WORKERS), MOST_SENDERS);
+    if (!c.shape.timed) { /* The order of arrival would count. */
+        cluster_finish(&c);
+        cluster_free(&c);
+        buffer_puts(&a->options, " emit=changes");
+        cluster_open(&c, a->options.data, script.data, 2, MOST_SENDERS);
+    }
+    for (int which = 0; which < FIXED_TABLE; which++) {
+        int last = trial_reads(t, which) ? input_last_time(&t->inputs[which]) : -1;
+        for (int from = 0, to; from <= last; from = to) {
+            to = from + 1 + below(a, 1 + last / 2);
+            for (int time = MIN(to - 1, last); time >= from; time--)
+                send_instant(a, &c, which, time);
+            cluster_receive(&c, below(a, 4 * CQL_KEY_GROUPS));
+            rescale_now_and_then(a, &c);
+            int64_t promise = MIN(to, last) + (t->timestamps ? FIRST_TIMESTAMP : 0);
+            cluster_advance(
+                &c, INPUT_NAMES[which],
+                (cql_value){t->timestamps ? CQL_TIMESTAMP : CQL_INTEGER, .integer = promise});
+        }
+    }
+    judge_cluster(a, &c);
+    buffer_free(&script);
+}
+
+static bool has_split_key(const trial *t) {
+    buffer script = script_of(t, false);
+    host h;
+    write_inputs(t);
+    host_open(&h, "");
+    bool has_key = cql_divide(h.db, CQL_READER, script.data, NULL, NULL, NULL) == CQL_OK &&
+                   !cql_why_unsplit(h.db);
+    host_close(&h);
+    buffer_free(&script);
+    return has_key;
+}
+
 /* ---- Trials ---- */
 
 static void show(const attempt *a) {
@@ -257,17 +363,18 @@ static void show(const attempt *a) {
 
 /* How many trials did what the property is about. */
 typedef struct {
-    int with_rows, with_restarts;
+    int with_rows, with_restarts, with_keys;
 } tally;
 
 static bool passes(const trial *t, const property *p, bool shown, tally *counts) {
-    attempt a = {t, t->random, text_new(), text_new(), text_new(), 0};
+    attempt a = {t, t->random, text_new(), text_new(), text_new(), .restarts = 0};
     choose_options(&a);
     write_inputs(t);
     p->check(&a);
     bool agree = strcmp(a.got.data, a.wanted.data) == 0;
     counts->with_rows += a.wanted.length > 0;
     counts->with_restarts += a.restarts > 0;
+    counts->with_keys += a.is_split;
     if (shown)
         show(&a);
     buffer_free(&a.options);
@@ -297,14 +404,19 @@ static void shrink(trial *t, const property *p) {
 static void make_trial(trial *t, const property *p) {
     *t = (trial){.random = (uint64_t)current_seed};
     trial_make_data(t);
+    while (p->is_ordered && t->disordered) {
+        *t = (trial){.random = t->random};
+        trial_make_data(t);
+    }
     do
         trial_make_query(t);
-    while (p->needs_net_result && (t->sees_steps || t->selects[0].wrapped != AS_RELATION));
+    while ((p->needs_net_result && (t->sees_steps || t->selects[0].wrapped != AS_RELATION)) ||
+           (p->splits && current_seed % 4 && !has_split_key(t)));
 }
 
 static void run_trials(const property *p) {
     long first = number_from_environment("SEED", 1);
-    long count = number_from_environment("TRIALS", DEFAULT_TRIALS);
+    long count = number_from_environment("TRIALS", p->splits ? CLUSTER_TRIALS : DEFAULT_TRIALS);
     long shown = number_from_environment("SHOWN", FAILURES_SHOWN);
     int failures = 0;
     tally counts = {0};
@@ -323,6 +435,7 @@ static void run_trials(const property *p) {
     assert_int_equal(failures, 0);
     if (count >= 100) {
         assert_true(counts.with_rows > count / 2);
+        assert_true(!p->splits || counts.with_keys > count / 2);
         assert_true(!p->restarts || counts.with_restarts > count / 2);
     }
 }
@@ -354,6 +467,16 @@ static void restored_runs_equal_unbroken_ones(void **state) {
     run_trials(&(property){.check = equals_unbroken_run, .restarts = true});
 }
 
+static void key_groups_give_the_rows_of_the_whole(void **state) {
+    (void)state;
+    run_trials(&(property){.check = read_by_cluster, .restarts = true, .splits = true});
+}
+
+static void senders_rows_are_put_in_order(void **state) {
+    (void)state;
+    run_trials(&(property){.check = send_to_cluster, .splits = true, .is_ordered = true});
+}
+
 #define PROPERTY(test) cmocka_unit_test_setup_teardown(test, scratch_enter, leave)
 
 /* An argument chooses among the properties, as in 'restored*'. */
@@ -363,6 +486,8 @@ int main(int argc, char **argv) {
         PROPERTY(threads_and_batches_change_no_byte),
         PROPERTY(pauses_change_no_net_result),
         PROPERTY(restored_runs_equal_unbroken_ones),
+        PROPERTY(key_groups_give_the_rows_of_the_whole),
+        PROPERTY(senders_rows_are_put_in_order),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
