@@ -2,7 +2,7 @@
 # make demo       build, then show the main job
 # make test       build, then run every test (or some: TESTS='window shell')
 # make bench      time cql beside DuckDB and Polars (ROWS=N, SECTIONS='peers memory')
-# make parquet, kafka, python   the optional parts
+# make parquet, kafka, python, flink   the optional parts
 # make lint, format, install, uninstall, deb, dist, clean
 #
 # Only demo, test and the optional parts install missing packages.
@@ -118,7 +118,7 @@ $(BUILD)/bench/%: bench/%.c
 	$(call say,cc  ) $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lm
 
 bench: $(BUILD)/cql $(BUILD)/bench/generate $(BUILD)/bench/watch
-	@python3 -B bench/run.py --build $(BUILD) $(if $(ROWS),--rows $(ROWS)) $(SECTIONS)
+	@PYTHONPATH=flink python3 -B bench/run.py --build $(BUILD) $(if $(ROWS),--rows $(ROWS)) $(SECTIONS)
 
 # `make lint` checks everything; `make lint FILES='core/a.c core/a.h'` checks some.
 FILES = $(wildcard $(foreach f,$(FOLDERS) shell tests bench examples, \
@@ -138,6 +138,6 @@ clean:
 	$(RM) -r $(BUILD)
 
 include packaging/install.mk
--include $(wildcard modules/*/part.mk python/part.mk)
+-include $(wildcard modules/*/part.mk python/part.mk flink/part.mk)
 -include tests/fuzz/fuzz.mk
 -include $(wildcard $(OBJECTS:.o=.d) $(SHELL_OBJECTS:.o=.d) $(BUILD)/tests/*/*.d)

@@ -30,6 +30,9 @@ test  pkg-config             pkg-config
 test  python3                python3
 kafka librdkafka-dev         <librdkafka/rdkafka.h>
 kafka kcat                   kcat
+flink default-jdk-headless   javac
+flink python3                python3
+ci    default-jdk-headless   javac
 ci    librdkafka-dev         <librdkafka/rdkafka.h>
 ci    clang-format           clang-format
 ci    clang-tidy             clang-tidy

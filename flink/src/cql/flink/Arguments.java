@@ -1,0 +1,128 @@
+package cql.flink;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The job's command line, which is cql's own and --output. */
+final class Arguments {
+    /** A query may start with a comment, which has a space or a line end before any `=`. */
+    private static final Pattern OPTION = Pattern.compile("(--?[^=\\s]+)(?:=(.*))?", Pattern.DOTALL);
+    private static final Pattern NAMED_INPUT = Pattern.compile("([^=/\\s('\"]+)=(.*)");
+    private static final List<String> JOB_OPTIONS = List.of("output", "file", "help", "version");
+    private static final List<String> PATH_OPTIONS = List.of("rejects", "kafka-config");
+    private static final List<String> FOR_ONE_MACHINE = List.of("state", "keep-open", "allow-edits");
+
+    final String version;
+    /** How each option's value is written; null for a switch. */
+    private final Map<String, String> known = new HashMap<>(Map.of("output", "FOLDER"));
+    private final List<Script.Pair> options = new ArrayList<>();
+    private final Deque<String> operands = new ArrayDeque<>();
+
+    Arguments(String... words) {
+        Values.Reader list = Handle.options();
+        version = list.nextText();
+        while (list.hasNext()) {
+            known.put(list.nextText(), list.nextText());
+        }
+        for (Deque<String> rest = new ArrayDeque<>(List.of(words)); !rest.isEmpty();) {
+            Matcher option = OPTION.matcher(rest.peek());
+            String word = rest.pop();
+            if (word.equals("--")) {
+                operands.addAll(rest);
+                rest.clear();
+            } else if (option.matches()) {
+                takeOption(option.group(1), option.group(2), rest);
+            } else {
+                operands.add(word);
+            }
+        }
+    }
+
+    /** Returns the option's last value, or null. That of a switch is "on" unless it was given. */
+    String get(String name) {
+        return options.stream()
+            .filter(option -> option.name().equals(name))
+            .map(Script.Pair::value)
+            .reduce((earlier, later) -> later)
+            .orElse(null);
+    }
+
+    CqlQuery query() {
+        String file = get("file");
+        List<String> inputs = new ArrayList<>(operands);
+        String text = file == null ? takeQuery(inputs) : read(file);
+        CqlQuery query = new CqlQuery(text, file).uid("cql");
+        query.option("format", "csv").option("threads", "all");
+        options.stream()
+            .filter(option -> !JOB_OPTIONS.contains(option.name()))
+            .forEach(option -> query.option(option.name(), option.value()));
+        inputs.forEach(input -> bind(input, query));
+        return query;
+    }
+
+    static CqlException misuse(String message) {
+        return new CqlException(CqlException.BAD_USAGE, message);
+    }
+
+    private void takeOption(String spelt, String value, Deque<String> rest) {
+        String name = Map.of("-f", "file", "-h", "help").getOrDefault(spelt, spelt.substring(2));
+        if (!known.containsKey(name)) {
+            throw misuse("unknown option " + spelt + "\ncql --help lists the options.");
+        }
+        if (FOR_ONE_MACHINE.contains(name)) {
+            throw misuse(spelt + " is not for Flink, whose checkpoints and savepoints keep state");
+        }
+        if (value == null && known.get(name) != null && rest.isEmpty()) {
+            throw misuse(spelt + " needs a value: " + known.get(name));
+        }
+        String given = value != null ? value : known.get(name) == null ? "on" : rest.pop();
+        boolean isPath = PATH_OPTIONS.contains(name) && !given.isEmpty();
+        options.add(new Script.Pair(name, isPath ? new File(given).getAbsolutePath() : given));
+    }
+
+    private static String takeQuery(List<String> words) {
+        for (int i = 0; i < words.size(); i++) {
+            String word = words.get(i);
+            if (!new File(word).exists() && !NAMED_INPUT.matcher(word).matches()) {
+                return words.remove(i);
+            }
+        }
+        throw misuse("there is no query\nGive it as an argument, or in a file with -f.");
+    }
+
+    private static String read(String file) {
+        try {
+            return Files.readString(Path.of(file));
+        } catch (IOException cause) {
+            String why = cause instanceof CharacterCodingException ? "it is not UTF-8"
+                : new File(file).exists()                          ? cause.getMessage()
+                                                                   : "there is no such file";
+            throw new CqlException(CqlException.FAILED, "cannot read \"" + file + "\": " + why);
+        }
+    }
+
+    private void bind(String input, CqlQuery query) {
+        Matcher named = NAMED_INPUT.matcher(input);
+        boolean hasName = !new File(input).exists() && named.matches();
+        String path = hasName ? named.group(2) : input;
+        if (path.equals("-")) {
+            throw misuse("a job on a cluster has no standard input");
+        }
+        if (!hasName && get("follow") == null && !path.contains("://") && !new File(path).exists()) {
+            throw new CqlException(CqlException.FAILED,
+                "there is no file \"" + path + "\"\nA pattern needs a name, as in 'logs=*.log'.");
+        }
+        query.file(hasName ? named.group(1) : null, path);
+    }
+}
