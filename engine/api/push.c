@@ -39,6 +39,9 @@ static status push_and_pause(source *s, void *context, failure *err) {
 
 status push_parts(cql *db, object *o, const ring *parts) {
     bool taken = false;
+    if (standing_part(db) && standing_part(db)->plan.role != CQL_SENDER)
+        return fail(&db->err, ERR_USAGE,
+                    "of the parts of a divided query, only a sender takes rows");
     status outcome = standing_apply(db, o, push_and_pause, (void *)parts, &taken);
     if (taken)
         return outcome;
@@ -140,9 +143,16 @@ static status fill(cql *db, batch *b, const object *o, const value *values, span
     if (!b->time)
         return ERR_MEMORY;
     for (int c = 0; c < o->column_count; c++) {
-        TRY(vector_alloc(&b->columns[c], o->columns[c].type, b->rows, &b->arena));
-        for (size_t row = 0; row < b->rows; row++)
-            TRY(store_value(db, b, o, c, row, &values[row * o->column_count + c], at));
+        vector *column = &b->columns[c];
+        TRY(vector_alloc(column, o->columns[c].type, b->rows, &b->arena));
+        const value *x = values + c;
+        for (size_t row = 0; row < b->rows; row++, x += o->column_count) {
+            bool borrows = type_is_text(x->type) && x->text.length > TEXT_INLINE;
+            if (x->type == column->type && !x->null && !borrows)
+                vector_set(column, row, x);
+            else
+                TRY(store_value(db, b, o, c, row, x, at));
+        }
     }
     return OK;
 }

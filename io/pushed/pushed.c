@@ -1,5 +1,6 @@
 /* pushed.c: the class of sources that the host pushes to: rows, bytes and promises, each queued as
  * chunks. The state is a line_buffer, with the start of a line whose end has not come. */
+#include "io/bytes/utf8_check.h"
 #include "io/text/line_buffer.h"
 #include "io/text/scanner.h"
 
@@ -95,11 +96,54 @@ static bool at_end(const source *s) {
     return s->stopped;
 }
 
+static bool is_good_text(const vector *v, uint32_t rows) {
+    for (const text_ref *t = v->text; t < v->text + rows; t++) {
+        bool is_ascii = t->length <= TEXT_INLINE &&
+                        !((t->words[0] | t->words[1]) & UINT64_C(0x8080808080808080));
+        if (!is_ascii && !utf8_is_valid(text_data(t), t->length))
+            return false;
+    }
+    return true;
+}
+
+static bool are_in_range(const int64_t *times, uint32_t rows) {
+    bool fits = true;
+    for (uint32_t i = 0; i < rows; i++)
+        fits &= times[i] > -TIME_RANGE / 2 && times[i] < TIME_RANGE / 2;
+    return fits;
+}
+
+/* Whether converting the column would change nothing, and reject no row. */
+static bool is_wanted_as_it_is(const conversion *t, const vector *v, uint32_t rows) {
+    if (t->schema->nulls || t->is_marked)
+        return false;
+    if (t->role == AS_CLOCK)
+        return !v->valid && type_is_timestamp(v->type) &&
+               type_per_second(v->type) == t->scale.per_second && are_in_range(v->i64, rows);
+    return t->role == AS_VALUE && v->type == t->type &&
+           (!type_is_text(v->type) || is_good_text(v, rows));
+}
+
+static status pass_through(scan_builder *b, const batch *rows) {
+    for (int i = 0; i < b->plan->conversion_count; i++) {
+        const conversion *t = &b->plan->conversions[i];
+        b->vectors[i] = rows->columns[t->column];
+        b->vectors[i].type = t->type;
+    }
+    b->capacity = rows->rows;
+    return builder_accept(b, rows->rows, rows->rows);
+}
+
 static status scan(scan_builder *b, const chunk *c, arena *scratch, failure *err) {
     if (!c->rows)
         return text_scan(b, c, scratch, err);
     const batch *rows = c->rows;
     const conversion *first = b->plan->conversions, *end = first + b->plan->conversion_count;
+    bool is_ready = true;
+    for (const conversion *t = first; t < end && is_ready; t++)
+        is_ready = is_wanted_as_it_is(t, &rows->columns[t->column], rows->rows);
+    if (is_ready)
+        return pass_through(b, rows);
     value *cells = ARENA_ARRAY(scratch, value, b->plan->schema->field_count);
     TRY(cells ? builder_reserve(b, c->length) : ERR_MEMORY);
     for (uint32_t row = 0; row < c->length; row++) {

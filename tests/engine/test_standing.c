@@ -211,12 +211,43 @@ static void damaged_state_is_refused(void **state) {
     buffer_free(&saved);
 }
 
+/* Columns that need no conversion pass as they are, unless one row has no time. */
+static void a_bad_row_changes_none_that_is_pushed_with_it(void **state) {
+    (void)state;
+    const cql_value none = {.type = CQL_NULL};
+    const cql_value rows[] = {{CQL_TIMESTAMP, .integer = 1},
+                              {CQL_TEXT, .text = "a text that is not inlin\xc3\xa9", .length = 26},
+                              {CQL_REAL, .real = 0.5},
+                              {CQL_TIMESTAMP, .integer = 2000000},
+                              none,
+                              none,
+                              none,
+                              {CQL_TEXT, .text = "timeless", .length = 8},
+                              integer(1)};
+    for (size_t count = 2; count <= 3; count++) {
+        host h;
+        open_with(&h, "create stream s (ts timestamp, k text, v real); istream(select * from s)");
+        assert_ok(&h, cql_push(h.db, "s", rows, count));
+        assert_ok(
+            &h, cql_push(h.db, "s",
+                         (cql_value[]){rows[3], {CQL_TEXT, .text = "\xe9", .length = 1}, none}, 1));
+        assert_printed(&h, "_time,ts,k,v\n"
+                           "1970-01-01T00:00:00.000001,1970-01-01T00:00:00.000001,"
+                           "a text that is not inlin\xc3\xa9,0.5\n"
+                           "1970-01-01T00:00:02,1970-01-01T00:00:02,,\n"
+                           "1970-01-01T00:00:02,1970-01-01T00:00:02,\xc3\xa9,\n");
+        assert_int_equal(cql_count(h.db, 1)->rejected, count - 2);
+        host_close(&h);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_come_before_a_push_returns),
         cmocka_unit_test(a_second_push_at_one_time_is_a_second_step),
         cmocka_unit_test(time_and_the_end_close_windows),
         cmocka_unit_test(a_value_that_does_not_fit_adds_no_row),
+        cmocka_unit_test(a_bad_row_changes_none_that_is_pushed_with_it),
         cmocka_unit_test(rows_wait_for_a_query),
         cmocka_unit_test(queries_stop_and_fail_alone),
         SCRATCH_TEST(pumping_follows_a_file),
