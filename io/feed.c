@@ -186,6 +186,11 @@ int64_t source_size(const source *s) {
     return s->size;
 }
 
+void source_persist_disorder(source *s, archive *a) {
+    for (int i = 0; i < s->schema.field_count; i++)
+        archive_bool(a, &s->schema.fields[i].steps_back);
+}
+
 bool source_was_ended(archive a) {
     bool ended = false;
     archive_bool(&a, &ended);

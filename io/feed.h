@@ -154,7 +154,10 @@ enum { SOURCE_STATE_VERSION = 2 }; /* Of the bytes that source_persist saves. */
  * loads them, in place of source_start. A file that was rotated since is finished first if it is
  * in the same folder; otherwise a warning reports the gap. */
 status source_persist(source *s, archive *a, failure *err);
-/* Whether the bytes that it saved say that it had ended; and makes one that has started so. */
+/* After that, for a plan that may depend on it: whether its first rows were out of order. */
+void source_persist_disorder(source *s, archive *a);
+/* Whether the bytes that source_persist saved say that it had ended; and makes one that has started
+ * so. */
 bool source_was_ended(archive a);
 void source_pass_over(source *s);
 /* A loaded source describes itself as it was first planned. If it was finished then and is

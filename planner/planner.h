@@ -90,7 +90,7 @@ typedef struct {
     const char *obstacle; /* Unless it is NULL: why one group must have all rows. */
 } plan_split;
 
-status plan_find_split(plan *p, plan_split *out, failure *err);
+status plan_find_split(plan *whole, plan_split *out, failure *err);
 /* One line, with no end. */
 void plan_split_print(const plan_split *split, buffer *out);
 /* As plan_translate, into a program of its own and with no scans. Each input's rows are to be

@@ -227,7 +227,18 @@ status worker_advance(worker *w, const source *input, int64_t time) {
     return OK;
 }
 
+/* Every group is sent the end of an input, so it is said once, by the worker of group 0. */
+static void mention_unread_rows(const worker *w) {
+    for (int i = 0; w->groups->executor && i < input_count(w); i++)
+        if (!comes_from_senders(w, i) && w->groups->inboxes[i].frontier != TIME_NEVER)
+            handle_notice(w->plan->db,
+                          "warning: the query was stopped before the end of %s; any rows that its "
+                          "reader was holding for --lateness do not count",
+                          w->plan->listed_inputs[i].name);
+}
+
 status worker_end(worker *w) {
+    mention_unread_rows(w);
     for (w->firing = w->groups; w->firing < w->groups + KEY_GROUPS; w->firing++)
         for (int i = 0; w->firing->executor && i < input_count(w); i++)
             TRY(inbox_end(&w->firing->inboxes[i]));

@@ -83,6 +83,14 @@ static void name_input(const checkpointer *c, const run_input *in, bool by_posit
              by_position ? 0 : KEY_ROOM / 2, in->name);
 }
 
+static status transfer_disorder(transfer *t, run_input *in, const char *input_key) {
+    char key[2 * KEY_ROOM];
+    snprintf(key, sizeof key, "disorder of %s", input_key);
+    TRY(begin_part(t, key, 0));
+    source_persist_disorder(in->source, &t->archive);
+    return end_part(t);
+}
+
 static status transfer_input(transfer *t, run_input *in) {
     checkpointer *c = t->c;
     char key[KEY_ROOM];
@@ -93,7 +101,8 @@ static status transfer_input(transfer *t, run_input *in) {
         return outcome;
     if (in->open_ended)
         archive_half_line(&t->archive, &in->location.declared->half_line);
-    return end_part(t);
+    TRY(end_part(t));
+    return c->plan->role ? transfer_disorder(t, in, key) : OK;
 }
 
 static status load_edited_program(checkpointer *c) {

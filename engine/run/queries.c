@@ -47,7 +47,10 @@ status run_plan_options(run *r, run_query *q, const plan_options **out) {
         .first_started = r->plan.first_started,
         .incremental = r->plan.settings.incremental,
         .began_in_format1 = r->plan.began_in_format1,
-        .may_resume = r->plan.kind == RUN_CHECKPOINTED || r->plan.kind == RUN_STANDING,
+        /* A part has the plan that one machine would, so its files may never come to be followed.
+         */
+        .may_resume =
+            r->plan.kind == RUN_CHECKPOINTED || (r->plan.kind == RUN_STANDING && !r->plan.role),
         .pre_aggregate =
             r->plan.settings.fission && r->plan.settings.threads >= PRE_AGGREGATE_THREADS,
     };
@@ -64,7 +67,7 @@ status run_set_shape(run *r, run_query *q, const result_shape *planned) {
     q->shape = planned;
     if (!followed)
         return OK;
-    if ((planned->kind == RESULT_FINAL && r->plan.settings.emit == EMIT_AUTO) ||
+    if (r->plan.role || (planned->kind == RESULT_FINAL && r->plan.settings.emit == EMIT_AUTO) ||
         (q->plan && !planned->timed && followed > 1))
         return with_hint(
             r->plan.err,

@@ -3,5 +3,5 @@
 
 #include "planner/plan.h"
 
-/* Why the keys of `root` cannot each have a clock of their own; NULL if they can. */
-const char *split_clock_obstacle(const planner *p, const node *root);
+/* Why the keys of `n` cannot each have a clock of their own; NULL if they can. */
+const char *split_clock_obstacle(const planner *p, const node *n);

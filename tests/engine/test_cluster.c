@@ -99,6 +99,24 @@ static void other_queries_run_as_one_instance(void **state) {
     assert_same_rows("", "select 1", false);
 }
 
+static void a_file_out_of_order_is_sorted_where_one_machine_sorts_it(void **state) {
+    (void)state;
+    file_write("s.csv", "ts,k,v\n3,x,c\n1,x,a\n2,x,b\n1,y,d\n");
+    static const char script[] = "select v, lead(v) over (partition by k order by ts) from s";
+    cluster c;
+    cluster_open(&c, "", script, 1, 0);
+    cluster_finish(&c);
+    text_sort_lines(&c.out, 0);
+    assert_string_equal(c.out.data, "a,b\nb,c\nc,\nd,\n");
+    host h;
+    host_open(&h, "follow");
+    assert_ok(&h, cql_restore(h.db, c.plan.data, c.plan.length));
+    assert_refused(&h, cql_divide(h.db, CQL_READER, script, NULL, NULL, NULL), CQL_ERR_DATA,
+                   "saved without --follow");
+    host_close(&h);
+    cluster_free(&c);
+}
+
 static void explain_names_the_key_or_the_obstacle(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -271,6 +289,7 @@ static void wrong_parcels_and_states_are_refused(void **state) {
     assert_refused(first, cql_open_group(first->db, 0, NULL, 0), CQL_ERR_USAGE, "open already");
     assert_refused(first, cql_open_group(first->db, 128, NULL, 0), CQL_ERR_USAGE, "no key group");
     assert_refused(first, cql_save(first->db, &bytes, &size), CQL_ERR_USAGE, "by group");
+    assert_refused(first, cql_push_csv(first->db, "s", "1,a,1\n", 6), CQL_ERR_USAGE, "sender");
     assert_ok(first, cql_save_group(first->db, 1, &bytes, &size));
     assert_refused(other, cql_open_group(other->db, 2, bytes, size), CQL_ERR_DATA, "key group");
     assert_refused(first, cql_receive(first->db, 0, "\2\0\0", 3), CQL_ERR_DATA, "damaged");
@@ -311,6 +330,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(split_queries_give_the_rows_of_one_machine),
         SCRATCH_TEST(other_queries_run_as_one_instance),
+        SCRATCH_TEST(a_file_out_of_order_is_sorted_where_one_machine_sorts_it),
         SCRATCH_TEST(explain_names_the_key_or_the_obstacle),
         SCRATCH_TEST(a_key_that_cannot_be_computed_fails_only_where_the_query_does),
         SCRATCH_TEST(paths_start_in_the_folder_and_are_shown_as_written),
