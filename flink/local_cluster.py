@@ -13,7 +13,7 @@ import urllib.error
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 HOME = Path(os.environ.get("FLINK_HOME", "flink-is-not-installed"))
 LOOPBACK = "127.0.0.1"
@@ -81,7 +81,7 @@ class LocalCluster:
             "FLINK_PID_DIR": str(self.folder),
         }
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "LocalCluster":
         try:
             self.start("jobmanager", "jobmanager.sh")
             self.fill()

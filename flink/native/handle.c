@@ -204,6 +204,10 @@ NATIVE(void, bind)(JNIEnv *env, jobject self, jlong address, jbyteArray name, jb
     call_with_texts(enter(env, self, address), cql_bind, name, path);
 }
 
+NATIVE(jboolean, hasNameAt)(JNIEnv *env, jobject self, jlong address, jint index) {
+    return cql_name(enter(env, self, address)->db, index, NULL) != NULL;
+}
+
 /* A role of 0 runs the whole script here. */
 NATIVE(void, run)
 (JNIEnv *env, jobject self, jlong address, jint role, jbyteArray script, jbyteArray name) {

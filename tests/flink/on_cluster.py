@@ -116,7 +116,9 @@ class Command(OnCluster):
                     _, err = self.run_job(0, output, query, parallelism=parallelism)
                     self.assertEqual(err, "")
                     self.assert_as_cql(output, query)
-                    self.assertGreaterEqual(len(list(self.folder.glob(f"{output}/part-*"))), parallelism)
+                    self.assertGreaterEqual(
+                        len(list(self.folder.glob(f"{output}/part-*"))), parallelism
+                    )
 
     def test_a_query_with_no_key_runs_as_one_instance(self):
         self.write_market(5000)
@@ -127,7 +129,9 @@ class Command(OnCluster):
         self.assertEqual(file.read_text(), self.output(query))
 
     def test_options_files_and_formats(self):
-        self.write("a.txt", "Report\nwhen;k;v\n21.01.2010 09:30:02;x;1,5\n21.01.2010 09:30:01;x;2\n")
+        self.write(
+            "a.txt", "Report\nwhen;k;v\n21.01.2010 09:30:02;x;1,5\n21.01.2010 09:30:01;x;2\n"
+        )
         self.write("a.txt", "21.01.2010 09:30:03;y;\x1b[2J\n", "a")
         self.write("q.cql", "create view w as select * from s [rows 9];\n")
         self.write("q.cql", "select k, sum(v) from s [partition by k rows 1] group by k;", "a")
@@ -137,7 +141,9 @@ class Command(OnCluster):
         self.assertNotIn("\x1b", out + err)
         self.assert_as_cql("out", *arguments, status=3)
         self.assertIn("earlier run", self.run_job(1, "out", *arguments)[1])
-        self.assertIn("a.txt:5: ", self.run_job(1, "strict", *arguments[:-3], "--strict", "--lateness=5s")[1])
+        self.assertIn(
+            "a.txt:5: ", self.run_job(1, "strict", *arguments[:-3], "--strict", "--lateness=5s")[1]
+        )
 
     def test_an_empty_result_has_its_header(self):
         self.write_market(10)
@@ -151,7 +157,9 @@ class Command(OnCluster):
         self.assertIn("split key: trades by k; quotes by k\n", out)
         self.assertIn("--output", self.finish(self.flink("run", JAR, "select 1"), 2)[1])
         self.assertIn("savepoints", self.run_job(2, "out", "--state", "s", "select 1")[1])
-        self.assertIn("not a value for lateness", self.run_job(2, "out", "--lateness=x", "select 1")[1])
+        self.assertIn(
+            "not a value for lateness", self.run_job(2, "out", "--lateness=x", "select 1")[1]
+        )
         self.assertEqual(len(cluster.get("jobs")["jobs"]), jobs)
 
     def test_the_deepest_query_fits_the_stack_of_a_task(self):
@@ -252,7 +260,9 @@ class Streams(OnCluster):
         query = "select k, sum(v) from {} [partition by k rows 2] group by k"
         for name in ("trades", "tabled"):
             given = self.write_stream(name, market(500, 60, 1), time="happened")
-            self.finish(self.flink("run", "-p", "2", *self.job(query.format(name), given, output=name)))
+            self.finish(
+                self.flink("run", "-p", "2", *self.job(query.format(name), given, output=name))
+            )
             self.assert_rows_of(query.format(name), name)
 
     def test_a_quiet_key_closes_its_window_while_the_job_runs(self):

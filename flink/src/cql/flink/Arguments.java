@@ -1,5 +1,8 @@
 package cql.flink;
 
+import static cql.flink.CqlException.failure;
+import static cql.flink.CqlException.misuse;
+
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -17,11 +20,13 @@ import java.util.regex.Pattern;
 /** The job's command line, which is cql's own and --output. */
 final class Arguments {
     /** A query may start with a comment, which has a space or a line end before any `=`. */
-    private static final Pattern OPTION = Pattern.compile("(--?[^=\\s]+)(?:=(.*))?", Pattern.DOTALL);
+    private static final Pattern OPTION = Pattern.compile("(?s)(--?[^=\\s]+)(?:=(.*))?");
+    private static final Pattern TOPIC = Pattern.compile("kafka://\\S*");
     private static final Pattern NAMED_INPUT = Pattern.compile("([^=/\\s('\"]+)=(.*)");
     private static final List<String> JOB_OPTIONS = List.of("output", "file", "help", "version");
     private static final List<String> PATH_OPTIONS = List.of("rejects", "kafka-config");
-    private static final List<String> FOR_ONE_MACHINE = List.of("state", "keep-open", "allow-edits");
+    private static final List<String> FOR_ONE_MACHINE =
+        List.of("state", "keep-open", "allow-edits");
 
     final String version;
     /** How each option's value is written; null for a switch. */
@@ -30,6 +35,11 @@ final class Arguments {
     private final Deque<String> operands = new ArrayDeque<>();
 
     Arguments(String... words) {
+        // Java reads them by the locale, and puts this mark for any byte that it cannot read.
+        if (String.join("", words).indexOf('\uFFFD') >= 0) {
+            throw misuse("an argument is not text in this locale\n"
+                + "Set LC_ALL to one such as C.UTF-8, or put the query in a file for -f.");
+        }
         Values.Reader list = Handle.options();
         version = list.nextText();
         while (list.hasNext()) {
@@ -51,11 +61,7 @@ final class Arguments {
 
     /** Returns the option's last value, or null. That of a switch is "on" unless it was given. */
     String get(String name) {
-        return options.stream()
-            .filter(option -> option.name().equals(name))
-            .map(Script.Pair::value)
-            .reduce((earlier, later) -> later)
-            .orElse(null);
+        return Script.Pair.lastValue(options, name);
     }
 
     CqlQuery query() {
@@ -69,10 +75,6 @@ final class Arguments {
             .forEach(option -> query.option(option.name(), option.value()));
         inputs.forEach(input -> bind(input, query));
         return query;
-    }
-
-    static CqlException misuse(String message) {
-        return new CqlException(CqlException.BAD_USAGE, message);
     }
 
     private void takeOption(String spelt, String value, Deque<String> rest) {
@@ -93,34 +95,35 @@ final class Arguments {
 
     private static String takeQuery(List<String> words) {
         for (int i = 0; i < words.size(); i++) {
-            String word = words.get(i);
-            if (!new File(word).exists() && !NAMED_INPUT.matcher(word).matches()) {
+            if (!isThere(words.get(i)) && !NAMED_INPUT.matcher(words.get(i)).matches()) {
                 return words.remove(i);
             }
         }
         throw misuse("there is no query\nGive it as an argument, or in a file with -f.");
     }
 
+    private static boolean isThere(String input) {
+        return new File(input).exists() || TOPIC.matcher(input).matches();
+    }
+
     private static String read(String file) {
         try {
             return Files.readString(Path.of(file));
         } catch (IOException cause) {
-            String why = cause instanceof CharacterCodingException ? "it is not UTF-8"
-                : new File(file).exists()                          ? cause.getMessage()
-                                                                   : "there is no such file";
-            throw new CqlException(CqlException.FAILED, "cannot read \"" + file + "\": " + why);
+            boolean isText = !(cause instanceof CharacterCodingException);
+            throw failure("cannot read \"" + file + "\": " + (isText ? cause : "it is not UTF-8"));
         }
     }
 
     private void bind(String input, CqlQuery query) {
         Matcher named = NAMED_INPUT.matcher(input);
-        boolean hasName = !new File(input).exists() && named.matches();
+        boolean hasName = !isThere(input) && named.matches();
         String path = hasName ? named.group(2) : input;
         if (path.equals("-")) {
             throw misuse("a job on a cluster has no standard input");
         }
-        if (!hasName && get("follow") == null && !path.contains("://") && !new File(path).exists()) {
-            throw new CqlException(CqlException.FAILED,
+        if (!hasName && get("follow") == null && !isThere(path)) {
+            throw failure(
                 "there is no file \"" + path + "\"\nA pattern needs a name, as in 'logs=*.log'.");
         }
         query.file(hasName ? named.group(1) : null, path);

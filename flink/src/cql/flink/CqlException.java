@@ -6,8 +6,6 @@ import org.apache.flink.runtime.throwable.ThrowableType;
 /** What would end the cql program. It would happen again, so Flink does not restart the job. */
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
 public final class CqlException extends RuntimeException {
-    static final int FAILED = 1;
-    static final int BAD_USAGE = 2;
     private static final long serialVersionUID = 1L;
 
     private final int exitStatus;
@@ -15,6 +13,14 @@ public final class CqlException extends RuntimeException {
     CqlException(int exitStatus, String message) {
         super(message);
         this.exitStatus = exitStatus;
+    }
+
+    static CqlException failure(String message) {
+        return new CqlException(1, message);
+    }
+
+    static CqlException misuse(String message) {
+        return new CqlException(2, message);
     }
 
     /** Returns 2 for a wrong option or argument, and else 1. */

@@ -102,15 +102,13 @@ public final class CqlQuery {
 
     Plan plan() {
         Plan plan = new Plan(script());
-        if (options.stream().anyMatch(option -> option.name().equals("time"))) {
-            return plan;
-        }
+        String time = Script.Pair.lastValue(options, "time");
         for (Stream stream : streams) {
             Plan.Input input = plan.pushed(stream.name());
-            if (input != null && input.lacksTime()) {
+            if (input != null && input.lacksTime() && time == null) {
                 stamped.add(stream);
             } else if (input != null && input.time() != null) {
-                requireKnownUnit(stream, input.time());
+                requireKnownUnit(stream, input.time(), time);
             }
         }
         return stamped.isEmpty() ? plan : new Plan(script());
@@ -120,8 +118,7 @@ public final class CqlQuery {
         StreamExecutionEnvironment env, Plan plan, Worker<O> worker, TypeInformation<O> type) {
         if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)
             != RuntimeExecutionMode.STREAMING) {
-            throw new CqlException(
-                CqlException.BAD_USAGE, "cql needs execution.runtime-mode to be STREAMING");
+            throw CqlException.misuse("cql needs execution.runtime-mode to be STREAMING");
         }
         int parallelism = plan.whyUnsplit == null ? env.getParallelism() : 1;
         return parcels(env, plan)
@@ -138,10 +135,11 @@ public final class CqlQuery {
             .filter(stream -> plan.pushed(stream.name()) != null)
             .forEach(stream -> all.add(send(stream, plan)));
         if (all.isEmpty() || !plan.inputs.stream().allMatch(Plan.Input::isPushed)) {
-            FileSource source = new FileSource(plan, !all.isEmpty());
-            all.add(env.fromSource(source, WatermarkStrategy.noWatermarks(), "cql reader", Parcel.TYPE)
-                        .uid(uid + " reader")
-                        .forceNonParallel());
+            InputSource source = new InputSource(plan, !all.isEmpty());
+            all.add(env
+                .fromSource(source, WatermarkStrategy.noWatermarks(), "cql reader", Parcel.TYPE)
+                .uid(uid + " reader")
+                .forceNonParallel());
         }
         return all.stream().reduce((some, more) -> some.union(more)).orElseThrow();
     }
@@ -155,10 +153,11 @@ public final class CqlQuery {
     }
 
     /** cql judges a file's unit by its first row, but here there is none yet. */
-    private static void requireKnownUnit(Stream stream, String column) {
+    private static void requireKnownUnit(Stream stream, String column, String time) {
         Values.Type type = stream.fields().typeOf(column);
-        if (type == Values.Type.INTEGER || type == Values.Type.REAL) {
-            throw new CqlException(CqlException.BAD_USAGE,
+        boolean isNumber = type == Values.Type.INTEGER || type == Values.Type.REAL;
+        if (isNumber && (time == null || !time.contains(":"))) {
+            throw CqlException.misuse(
                 "the times in \"" + column + "\" of \"" + stream.name() + "\" are numbers\n"
                     + "Say what they count, as in option(\"time\", \"" + column + ":ms\").");
         }

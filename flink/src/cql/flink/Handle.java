@@ -53,6 +53,10 @@ final class Handle implements AutoCloseable {
         bind(live(), utf8(name), utf8(path));
     }
 
+    boolean hasNameAt(int index) {
+        return hasNameAt(live(), index);
+    }
+
     void run(Role role, String script, String file) {
         run(live(), role.ordinal(), utf8(script), utf8(file));
     }
@@ -118,7 +122,7 @@ final class Handle implements AutoCloseable {
     /** C would take a NUL for the end, and so run something else than was written. */
     private static byte[] utf8(String text) {
         if (text != null && text.indexOf('\0') >= 0) {
-            throw new CqlException(CqlException.BAD_USAGE, "a script or a name holds a NUL");
+            throw CqlException.misuse("a script or a name holds a NUL");
         }
         return text == null ? null : text.getBytes(UTF_8);
     }
@@ -138,6 +142,7 @@ final class Handle implements AutoCloseable {
     private native void close(long handle);
     private native void set(long handle, byte[] option, byte[] value);
     private native void bind(long handle, byte[] name, byte[] path);
+    private native boolean hasNameAt(long handle, int index);
     private native void run(long handle, int role, byte[] script, byte[] file);
     private native byte[] listInputs(long handle);
     private native byte[] listCounts(long handle);

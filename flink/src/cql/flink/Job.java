@@ -36,6 +36,8 @@ public final class Job {
     private static final Map<String, String> SUFFIXES =
         Map.of("csv", ".csv", "excel", ".csv", "tsv", ".tsv", "jsonl", ".jsonl", "raw", ".txt");
     private static final Pattern EXPLAIN = Pattern.compile("(?im)(^|;)\\s*explain\\s");
+    private static final Pattern HAS_PLACE = Pattern.compile("^\\S*\\d:\\s");
+    private static final String FLINK_COMMAND = "org.apache.flink.client.cli.CliFrontend";
     private static final int MET_BAD_ROWS = 3;
     private static final PrintStream ERRORS = new PrintStream(System.err, true, UTF_8);
 
@@ -46,18 +48,16 @@ public final class Job {
 
     /** Only under `flink run` is the process this job's own, and so its to end. */
     public static void main(String[] words) throws Exception {
-        boolean ownsProcess = Objects.toString(System.getProperty("sun.java.command"))
-                                  .startsWith("org.apache.flink.client.cli.CliFrontend");
+        boolean ownsProcess = System.getProperty("sun.java.command", "").startsWith(FLINK_COMMAND);
         int status;
         try {
             status = new Job().run(new Arguments(words));
         } catch (Exception failure) {
             CqlException cause = ExceptionUtils
-                                     .findSerializedThrowable(
-                                         failure, CqlException.class, Job.class.getClassLoader())
-                                     .filter(found -> ownsProcess)
-                                     .orElseThrow(() -> failure);
-            say(cause.getMessage());
+                .findSerializedThrowable(failure, CqlException.class, Job.class.getClassLoader())
+                .filter(found -> ownsProcess)
+                .orElseThrow(() -> failure);
+            say((HAS_PLACE.matcher(cause.getMessage()).find() ? "" : "cql: ") + cause.getMessage());
             status = cause.exitStatus();
         }
         if (status != 0 && ownsProcess) {
@@ -71,20 +71,30 @@ public final class Job {
             return 0;
         }
         CqlQuery query = arguments.query();
-        if (arguments.get("explain") != null || EXPLAIN.matcher(query.script().text()).find()) {
+        Plan plan;
+        try {
+            plan = query.plan();
+        } catch (CqlException refusal) {
+            // What only explains cannot be divided, and needs no cluster.
+            boolean explains = EXPLAIN.matcher(query.script().text()).find();
+            if (!explains && arguments.get("explain") == null) {
+                throw refusal;
+            }
             query.script().open(Handle.Role.NONE, null, Job::print).close();
             return 0;
         }
-        Path folder = outputFolder(arguments.get("output"));
         String suffix = suffixOf(Objects.toString(arguments.get("format"), "csv"));
-        Plan plan = query.plan();
+        return submit(query, plan, outputFolder(arguments.get("output")), suffix);
+    }
+
+    private int submit(CqlQuery query, Plan plan, Path folder, String suffix) throws Exception {
         plan.notices.forEach(Job::say);
         requireUnused(folder);
         checkpointByDefault(folder);
         env.setRuntimeMode(RuntimeExecutionMode.STREAMING);
         env.getConfig().enableObjectReuse();
-        DataStream<byte[]> lines = query.addTo(
-            env, plan, new TextWorker(plan, query.accumulator()), TypeInformation.of(byte[].class));
+        TextWorker worker = new TextWorker(plan, query.accumulator());
+        DataStream<byte[]> lines = query.addTo(env, plan, worker, TypeInformation.of(byte[].class));
         lines.sinkTo(TextFiles.sink(folder, plan.header.toByteArray(), suffix))
             .name("files")
             .uid("cql files")
@@ -97,7 +107,8 @@ public final class Job {
     private static int report(List<String> notices, Plan plan) {
         List<String> all = notices == null ? List.of() : notices;
         all.stream()
-            .filter(notice -> !notice.equals(Notices.MET_BAD_ROWS) && !plan.notices.contains(notice))
+            .filter(notice -> !notice.equals(Notices.MET_BAD_ROWS))
+            .filter(notice -> !plan.notices.contains(notice))
             .forEach(Job::say);
         return all.contains(Notices.MET_BAD_ROWS) ? MET_BAD_ROWS : 0;
     }
@@ -117,7 +128,7 @@ public final class Job {
 
     private static Path outputFolder(String given) {
         if (given == null || given.isEmpty()) {
-            throw Arguments.misuse("--output FOLDER must say where the rows go\n" + USAGE);
+            throw CqlException.misuse("--output FOLDER must say where the rows go\n" + USAGE);
         }
         boolean hasScheme = given.matches("[A-Za-z][A-Za-z0-9+.-]*:/.*");
         return hasScheme ? new Path(given) : Path.fromLocalFile(new File(given).getAbsoluteFile());
@@ -126,7 +137,7 @@ public final class Job {
     private static String suffixOf(String format) {
         String suffix = SUFFIXES.get(format.toLowerCase(Locale.ROOT));
         if (suffix == null) {
-            throw Arguments.misuse(
+            throw CqlException.misuse(
                 "--format must be csv, tsv, jsonl, excel or raw, not \"" + format + "\"");
         }
         return suffix;
@@ -140,11 +151,11 @@ public final class Job {
             return;
         }
         if (!files.getFileStatus(folder).isDir()) {
-            throw new CqlException(CqlException.FAILED, folder + " is not a folder");
+            throw CqlException.failure(folder + " is not a folder");
         }
         for (FileStatus file : files.listStatus(folder)) {
             if (file.getPath().getName().startsWith("part-")) {
-                throw new CqlException(CqlException.FAILED,
+                throw CqlException.failure(
                     folder + " has the rows of an earlier run\n"
                         + "Empty it, choose another, or go on from a savepoint with flink run -s.");
             }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 
 /** Loads libcql from the jar. Each job's class loader needs a copy with a name of its own. */
 final class NativeLibrary {
@@ -24,21 +23,22 @@ final class NativeLibrary {
             loadCopy(packed);
             isLoaded = true;
         } catch (IOException | UnsatisfiedLinkError cause) {
-            throw new CqlException(CqlException.FAILED,
+            throw CqlException.failure(
                 "cannot load " + NAME + ": " + cause.getMessage()
                     + "\nEach machine needs the libraries that cql does: see docs/flink.md.");
         }
     }
 
+    /** The library looks for modules in its own folder, so that stays, and stays private. */
     private static void loadCopy(InputStream packed) throws IOException {
         Path folder = Files.createTempDirectory("cql-");
+        folder.toFile().deleteOnExit();
         Path copy = folder.resolve(NAME);
         try {
-            Files.copy(packed, copy, StandardCopyOption.REPLACE_EXISTING);
+            Files.copy(packed, copy);
             System.load(copy.toAbsolutePath().toString());
         } finally {
             Files.deleteIfExists(copy);
-            Files.delete(folder);
         }
     }
 }

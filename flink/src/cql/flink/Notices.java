@@ -1,7 +1,5 @@
 package cql.flink;
 
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.flink.api.common.accumulators.ListAccumulator;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.ListState;
@@ -49,7 +47,6 @@ final class Notices {
     }
 
     void save() throws Exception {
-        List<String> copy = new ArrayList<>(kept.getLocalValue());
-        state.update(copy);
+        state.update(kept.getLocalValue());
     }
 }

@@ -45,7 +45,7 @@ record RowFields(List<String> names, List<Values.Type> types) implements Seriali
                 fields.add(stream, names.get(i), types.get(i).getConversionClass());
             }
         } else {
-            throw new CqlException(CqlException.BAD_USAGE,
+            throw CqlException.misuse(
                 "the fields of \"" + stream + "\" are not known\n"
                     + "Give the stream a type, with returns(Types.ROW_NAMED(...)).");
         }
@@ -54,11 +54,14 @@ record RowFields(List<String> names, List<Values.Type> types) implements Seriali
 
     /** With `hasStamp`, the last column is `_time`. */
     String declare(String stream, boolean hasStamp) {
-        StringJoiner columns = new StringJoiner(", ", "create stream " + quote(stream) + " (", ");");
+        StringJoiner columns = new StringJoiner(", ", " (", ");");
         for (int i = 0; i < names.size(); i++) {
             columns.add(quote(names.get(i)) + " " + types.get(i).name().toLowerCase(Locale.ROOT));
         }
-        return (hasStamp ? columns.add("_time timestamp") : columns).toString();
+        if (hasStamp) {
+            columns.add("_time timestamp");
+        }
+        return "create stream " + quote(stream) + columns;
     }
 
     Values.Type typeOf(String column) {
@@ -84,7 +87,7 @@ record RowFields(List<String> names, List<Values.Type> types) implements Seriali
 
     private void add(String stream, String name, Class<?> type) {
         if (!TYPES.containsKey(type)) {
-            throw new CqlException(CqlException.BAD_USAGE,
+            throw CqlException.misuse(
                 "field \"" + name + "\" of \"" + stream + "\" is a " + type.getTypeName()
                     + ", for which cql has no type\nConvert it or leave it out, in a map.");
         }

@@ -7,21 +7,29 @@ import java.util.List;
 record Script(List<Pair> options, List<Pair> files, String declarations, String text, String name)
     implements Serializable {
     /** An option and its value, or an input and its path. */
-    record Pair(String name, String value) implements Serializable {}
+    record Pair(String name, String value) implements Serializable {
+        /** Returns null if no pair has that name. */
+        static String lastValue(List<Pair> pairs, String name) {
+            String last = null;
+            for (Pair pair : pairs) {
+                last = pair.name().equals(name) ? pair.value() : last;
+            }
+            return last;
+        }
+    }
 
     /** Sets a handle up, from what was saved unless that is null. */
     Handle open(Handle.Role role, byte[] saved, Handle.Listener listener) {
         Handle handle = new Handle(listener);
         try {
             options.forEach(option -> handle.set(option.name(), option.value()));
-            files.forEach(file -> handle.bind(file.name(), file.value()));
-            /* Only the reader that runs may write them, and it always starts from the plan. */
-            if (saved == null) {
-                handle.set("rejects", null);
-            } else {
+            bindFiles(handle);
+            if (saved != null) {
                 handle.restore(saved);
             }
-            if (role != Handle.Role.READER) {
+            // These are for the reader that runs, which never starts from nothing.
+            if (role != Handle.Role.READER || saved == null) {
+                handle.set("rejects", null);
                 handle.set("stats", "off");
             }
             handle.run(Handle.Role.NONE, declarations, null);
@@ -30,6 +38,16 @@ record Script(List<Pair> options, List<Pair> files, String declarations, String 
         } catch (RuntimeException failure) {
             handle.close();
             throw failure;
+        }
+    }
+
+    private void bindFiles(Handle handle) {
+        for (int i = 0; i < files.size(); i++) {
+            handle.bind(files.get(i).name(), files.get(i).value());
+            if (!handle.hasNameAt(i)) {
+                throw CqlException.misuse("\"" + files.get(i).value()
+                    + "\" has the same name as an earlier input\nGive each its own, as NAME=PATH.");
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ final class Sender extends PartOperator<Row, Parcel> {
     @Override
     public void processElement(StreamRecord<Row> record) {
         if (record.getValue().getKind() != RowKind.INSERT) {
-            throw new CqlException(CqlException.FAILED,
+            throw CqlException.failure(
                 "\"" + stream + "\" has a row of kind " + record.getValue().getKind()
                     + ", and a stream can only gain rows");
         }
@@ -93,7 +93,7 @@ final class Sender extends PartOperator<Row, Parcel> {
 
     private long stampOf(StreamRecord<Row> record) {
         if (!record.hasTimestamp() || record.getTimestamp() == Long.MIN_VALUE) {
-            throw new CqlException(CqlException.FAILED,
+            throw CqlException.failure(
                 "the query needs times, and \"" + stream + "\" has no time column or timestamps\n"
                     + "Call assignTimestampsAndWatermarks, or set the option time to arrival.");
         }

@@ -75,7 +75,8 @@ abstract class Worker<O> extends PartOperator<Parcel, O> {
         byte[] saved = new byte[in.readInt()];
         in.readFully(saved);
         fresh.clear(group);
-        if (saved.length > 0) {
+        hasEnded = saved.length == 0;
+        if (!hasEnded) {
             handle.openGroup(group, saved);
         }
     }

@@ -14,7 +14,7 @@ import org.apache.flink.core.io.InputStatus;
  * Runs cql's own reader. Between two polls it has delivered all that it has read, so its position
  * agrees with the workers' state at any checkpoint.
  */
-final class FileReader implements SourceReader<Parcel, FileSource.Position> {
+final class InputReader implements SourceReader<Parcel, InputSource.Position> {
     private static final int POLL_MILLISECONDS = 50;
 
     private final SourceReaderContext context;
@@ -23,12 +23,12 @@ final class FileReader implements SourceReader<Parcel, FileSource.Position> {
     private final BadRows badRows;
     private final CompletableFuture<Void> isAnswered = new CompletableFuture<>();
     /** From when it is assigned until the handle opens. */
-    private FileSource.Position start;
+    private InputSource.Position start;
     private Handle handle;
     private ReaderOutput<Parcel> output;
     private boolean hasEnded;
 
-    FileReader(SourceReaderContext context, Script script, boolean hasSenders) {
+    InputReader(SourceReaderContext context, Script script, boolean hasSenders) {
         this.context = context;
         this.script = script;
         this.hasSenders = hasSenders;
@@ -43,7 +43,7 @@ final class FileReader implements SourceReader<Parcel, FileSource.Position> {
     }
 
     @Override
-    public void addSplits(List<FileSource.Position> positions) {
+    public void addSplits(List<InputSource.Position> positions) {
         start = positions.get(0);
         isAnswered.complete(null);
     }
@@ -75,10 +75,10 @@ final class FileReader implements SourceReader<Parcel, FileSource.Position> {
     }
 
     @Override
-    public List<FileSource.Position> snapshotState(long checkpoint) {
-        List<FileSource.Position> positions = new ArrayList<>();
+    public List<InputSource.Position> snapshotState(long checkpoint) {
+        List<InputSource.Position> positions = new ArrayList<>();
         if (!hasEnded && (handle != null || start != null)) {
-            positions.add(handle == null ? start : new FileSource.Position(handle.save()));
+            positions.add(handle == null ? start : new InputSource.Position(handle.save()));
         }
         return positions;
     }

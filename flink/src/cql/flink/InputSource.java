@@ -14,7 +14,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * A query's files as a Flink source. There is one split, which is the reader's saved state. The
  * enumerator has it until the reader asks, and keeps empty bytes from then on.
  */
-final class FileSource implements Source<Parcel, FileSource.Position, FileSource.Position> {
+final class InputSource implements Source<Parcel, InputSource.Position, InputSource.Position> {
     record Position(byte[] saved) implements SourceSplit {
         @Override
         public String splitId() {
@@ -30,7 +30,7 @@ final class FileSource implements Source<Parcel, FileSource.Position, FileSource
     private final boolean isLive;
     private final boolean hasSenders;
 
-    FileSource(Plan plan, boolean hasSenders) {
+    InputSource(Plan plan, boolean hasSenders) {
         script = plan.script;
         this.plan = plan.saved;
         isLive = plan.isLive;
@@ -44,7 +44,7 @@ final class FileSource implements Source<Parcel, FileSource.Position, FileSource
 
     @Override
     public SourceReader<Parcel, Position> createReader(SourceReaderContext context) {
-        return new FileReader(context, script, hasSenders);
+        return new InputReader(context, script, hasSenders);
     }
 
     @Override
