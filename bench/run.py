@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from in_flink import section_flink
 from in_python import section_python
 from kafka import section_kafka
 from languages import section_languages
@@ -219,6 +220,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "checkpoints": section_checkpoints,
     "python": section_python,
     "kafka": section_kafka,
+    "flink": section_flink,
 }
 
 
