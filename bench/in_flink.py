@@ -1,5 +1,6 @@
 """cql inside Flink, beside Flink SQL, on one local cluster of two task managers."""
 
+import math
 import os
 import re
 import shutil
@@ -75,14 +76,32 @@ class Race:
         while spent is not None and job.poll() is None:
             latest = latest | self.thread_times()
             time.sleep(0.01)
-        out, err = job.communicate()
-        number = re.search(r"JobID (\w+)", out)
-        if job.returncode or not number:
-            raise Failure(f"flink run {arguments}\nfailed: {err}")
+        number = self.job_number(job)
         if spent is not None:
             for thread, nanoseconds in latest.items():
                 spent[thread[1]] += nanoseconds - before.get(thread, 0)
-        return self.running_time(number[1])
+        return self.running_time(number)
+
+    def run_sql(self, arguments: Command, seconds: float = math.inf) -> float:
+        """Likewise. A job that takes longer than that is cancelled, and counts as endless."""
+        shutil.rmtree(self.output, ignore_errors=True)
+        number = self.job_number(self.cluster.flink("run", *arguments))
+        deadline = time.monotonic() + seconds
+        while (state := self.cluster.get(f"jobs/{number}/status")["status"]) != "FINISHED":
+            if state == "FAILED":
+                raise Failure(str(self.cluster.get(f"jobs/{number}/exceptions")))
+            if time.monotonic() > deadline:
+                self.cluster.flink("cancel", number).communicate()
+                return math.inf
+            time.sleep(1)
+        return self.running_time(number)
+
+    def job_number(self, client: "subprocess.Popen[str]") -> str:
+        out, err = client.communicate()
+        number = re.search(r"JobID (\w+)", out)
+        if client.returncode or not number:
+            raise Failure(f"{client.args!r}\nfailed: {err}")
+        return number[1]
 
     def running_time(self, job: str) -> float:
         tasks = [
@@ -116,7 +135,7 @@ class Race:
         self.run(self.ours(name, files))
         if rows_in(self.output)[1] != expected:
             raise Failure(f"{name} has other rows inside Flink")
-        self.run(self.theirs(name, files, 1, str(self.output)))
+        self.run_sql(self.theirs(name, files, 1, str(self.output)))
         count = sum(len(path.read_bytes().splitlines()) for path in self.output.glob("part-*"))
         if abs(count - len(expected)) > len(expected) / 100:
             raise Failure(f"{name} has {len(expected)} rows, and {count} in Flink SQL")
@@ -126,8 +145,11 @@ class Race:
             self.check(name)
             files = self.files(name)
             ours = min(self.run(self.ours(name, files)) for _ in range(self.b.runs))
-            theirs = [self.run(self.theirs(name, files, p)) for p in (1, PARALLELISM)]
-            yield [name, *(f"{t:.2f} s" for t in (ours, *theirs)), f"{min(theirs) / ours:.1f}"]
+            one = self.run_sql(self.theirs(name, files, 1))
+            # With more, one input of a join may run far ahead, and take ten minutes.
+            more = self.run_sql(self.theirs(name, files, PARALLELISM), 1.2 * one)
+            times = (f"{t:.2f} s" if t < math.inf else "slower" for t in (ours, one, more))
+            yield [name, *times, f"{min(one, more) / ours:.1f}"]
 
     def costs(self, arguments: Command, rows: int) -> dict[str, float]:
         """Nanoseconds for each row, by part: the least of a few runs."""
