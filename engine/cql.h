@@ -299,9 +299,9 @@ const char *cql_why_unsplit(const cql *db);
 
 /* During CQL_PARCEL: the group that it is for. */
 int cql_parcel_group(const cql_result *result);
-/* Gives the parcels or results that a part has been gathering. Each round of a worker's results is
- * in time order. Unless it is NULL, `*reached` gets a time, in microseconds, that no later result
- * of a worker is before. */
+/* Gives the parcels or results that a part has been gathering. A worker's are sorted by time, so
+ * call it when all its groups have come equally far. Unless it is NULL, `*reached` gets a time, in
+ * microseconds, that no later result of a worker is before. */
 cql_status cql_deliver(cql *db, int64_t *reached);
 
 /* Adds a group to a worker: from what cql_save_group gave, or afresh if `bytes` is NULL. */

@@ -19,11 +19,12 @@ FLINK_TIDY = $(patsubst %,tidy/%,$(filter %.c,$(FLINK_C_FILES)))
 FLINK_PYTHON = env FLINK_HOME='$(FLINK_HOME)' CQL='$(abspath $(BUILD))/cql' \
 	PYTHONPATH=flink:tests/support python3 -B
 
-.PHONY: flink flink-demo flink-test lint-flink
+.PHONY: flink flink-demo flink-test
 
 flink:
 	@packaging/dependencies.sh build flink
-	@[ -x '$(FLINK_HOME)/bin/flink' ] || flink/install.sh '$(FLINK_HOME)' $(FLINK_VERSION)
+	@ls '$(FLINK_HOME)'/lib/flink-dist-*.jar >/dev/null 2>&1 || \
+		flink/install.sh '$(FLINK_HOME)' $(FLINK_VERSION)
 	@$(MAKE) $(JOBS) $(BUILD)/cql $(FLINK_JAR)
 
 flink-demo: flink
@@ -42,7 +43,7 @@ $(BUILD)/flink/libcql-flink.so: $(FLINK_OBJECTS) $(OBJECTS) flink/native/native.
 	$(call say,link) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--strip-debug \
 		-Wl,--version-script=flink/native/native.map -o $@ $(filter %.o,$^) $(LIBS)
 
-# Compiles the Java files among the prerequisites, and packs them with the native library. $1 has main.
+# Compiles the prerequisites' Java, and packs it with their native library. $1 is the main class.
 define pack_jar
 	$(call say,jar ) $(RM) -r $@.files && mkdir -p $@.files/cql/flink && \
 		$(JAVAC) -cp '$(FLINK_JARS)' -d $@.files $(filter %.java,$^) && \
@@ -66,11 +67,10 @@ bench: $(FLINK_JAR) $(BUILD)/flink/bench.jar
 bench: export FLINK_HOME := $(FLINK_HOME)
 endif
 
+# javac is the linter for Java, whose records clang-format 14 cannot read.
 ifeq ($(origin FILES),file)
-lint: lint-flink
+FILES += $(FLINK_C_FILES)
+lint: $(FLINK_TIDY)
 endif
-# The javac of the build is the linter for Java, whose records clang-format 14 cannot read.
-lint-flink: $(FLINK_TIDY)
-	@clang-format --dry-run --Werror $(FLINK_C_FILES)
 
 -include $(wildcard $(FLINK_OBJECTS:.o=.d))

@@ -83,6 +83,9 @@ class OnCluster(Case):
         self.assertEqual(headers, {header})
         self.assertEqual(len(got), len(rows))
         self.assertTrue(got == sorted(rows), set(got) ^ set(rows))
+        for file in (self.folder / output).glob("part-*") if header.startswith("_time,") else ():
+            times = [float(line.split(",")[0]) for line in file.read_text().splitlines()[1:]]
+            self.assertTrue(times == sorted(times), f"{file} is not in time order")
 
 
 class Short(OnCluster):

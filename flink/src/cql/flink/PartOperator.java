@@ -33,6 +33,11 @@ abstract class PartOperator<I, O>
 
     abstract void flush();
 
+    /** Whether what it has gathered is better kept until more has come, which is on its way. */
+    boolean awaitsMore() {
+        return false;
+    }
+
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
@@ -55,7 +60,9 @@ abstract class PartOperator<I, O>
         super.open();
         BadRows badRows = new BadRows(getMetricGroup());
         getProcessingTimeService().scheduleWithFixedDelay(now -> {
-            flush();
+            if (!awaitsMore()) {
+                flush();
+            }
             badRows.update(handle.counts());
         }, FLUSH_MILLISECONDS, FLUSH_MILLISECONDS);
     }

@@ -33,6 +33,7 @@ abstract class Worker<O> extends PartOperator<Parcel, O> {
     private transient Notices notices;
     private transient KeyGroupRange groups;
     private transient long watermark;
+    private transient boolean isInRound;
     private transient boolean hasEnded;
 
     Worker(Plan plan, String accumulator) {
@@ -104,9 +105,16 @@ abstract class Worker<O> extends PartOperator<Parcel, O> {
             return;
         }
         handle.receive(parcel.sender, parcel.bytes);
-        if (!isSplit || parcel.group == groups.getEndKeyGroup()) {
+        isInRound = isSplit && parcel.group != groups.getEndKeyGroup();
+        if (!isInRound) {
             flush();
         }
+    }
+
+    /** The groups that are still to get their parcels may have earlier results. */
+    @Override
+    boolean awaitsMore() {
+        return isInRound;
     }
 
     /** The last watermark says nothing of time: endInput follows it. */
