@@ -69,7 +69,43 @@ static bool stop_watching(handle *h) {
     return atomic_exchange(&was_signalled, false);
 }
 
+/* ---- Exiting ----
+ *
+ * Python ends a daemon thread when it next asks for the GIL. Within an input's C++ code, that
+ * aborts the process. So such threads leave the library before, and do not enter it again. */
+
+static handle *busy; /* A list, which the GIL guards. */
+static bool is_exiting;
+atomic_int call_count;
+
+void call_stop_all(void) {
+    is_exiting = true;
+    for (handle *h = busy; h; h = h->next_busy)
+        cql_interrupt(h->db, CQL_ABANDON);
+}
+
+bool call_is_too_late(void) {
+    return is_exiting && !call_is_on_main_thread();
+}
+
+static void mark_busy(handle *h, bool is_busy) {
+    handle **link = &busy;
+    while (!is_busy && *link != h)
+        link = &(*link)->next_busy;
+    if (is_busy)
+        h->next_busy = busy;
+    *link = is_busy ? h : h->next_busy;
+    call_count += is_busy ? 1 : -1;
+    h->is_busy = is_busy;
+}
+
+/* ---- Calls ---- */
+
 bool call_begin(handle *h) {
+    if (call_is_too_late()) {
+        PyErr_SetNone(PyExc_SystemExit); /* The thread ends quietly, as it would have. */
+        return false;
+    }
     if (!h->db || h->is_busy) {
         PyErr_SetString(error_class, h->db ? "a connection cannot be used inside one of its calls"
                                            : "the connection is closed");
@@ -77,7 +113,7 @@ bool call_begin(handle *h) {
     }
     if (!watch(h))
         return false;
-    h->is_busy = true;
+    mark_busy(h, true);
     h->outer = innermost;
     innermost = h;
     h->thread = PyEval_SaveThread();
@@ -96,7 +132,7 @@ bool call_end(handle *h, cql_status outcome) {
     PyObject *raised = h->raised;
     innermost = h->outer;
     h->raised = NULL;
-    h->is_busy = false;
+    mark_busy(h, false);
     if (signalled || raised)
         cql_interrupt(h->db, CQL_CARRY_ON);
     if (signalled && raised && PyErr_GivenExceptionMatches(raised, error_class))
@@ -105,6 +141,8 @@ bool call_end(handle *h, cql_status outcome) {
         exception_raise(raised);
     else if (signalled && !PyErr_CheckSignals()) /* An input's Python code has had it. */
         PyErr_SetNone(PyExc_KeyboardInterrupt);
+    else if (outcome != CQL_OK && call_is_too_late())
+        PyErr_SetNone(PyExc_SystemExit);
     else if (!signalled && outcome != CQL_OK)
         raise_error(cql_error(h->db));
     return !raised && !signalled && outcome == CQL_OK;

@@ -39,8 +39,9 @@ PyObject *export_stop(PyObject *module, PyObject *unused) {
     (void)unused;
     enum { MOST_MILLISECONDS = 2000 };
     is_exiting = true;
+    call_stop_all();
     PyThreadState *thread = PyEval_SaveThread();
-    for (int waited = 0; visitors && waited < MOST_MILLISECONDS; waited++)
+    for (int waited = 0; (visitors || call_count) && waited < MOST_MILLISECONDS; waited++)
         usleep(1000);
     PyEval_RestoreThread(thread);
     Py_RETURN_NONE;

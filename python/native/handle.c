@@ -44,8 +44,9 @@ static PyObject *handle_new(PyTypeObject *type, PyObject *arguments, PyObject *k
 /* No callback comes of this, so it need not be a call. */
 static void shut(handle *h) {
     cql *db = h->db;
-    if (!db)
+    if (!db || call_is_too_late())
         return;
+    call_count++;
     h->db = NULL;
     cql_on_notice(db, NULL, NULL);
     cql_on_progress(db, NULL, NULL);
@@ -55,6 +56,7 @@ static void shut(handle *h) {
     ARROW_RELEASE(&h->result);
     cql_close(db);
     PyEval_RestoreThread(thread);
+    call_count--;
     PyErr_Restore(type, value, traceback);
 }
 

@@ -39,12 +39,17 @@ typedef struct handle {
     PyThreadState *thread;
     PyObject *raised;     /* By Python code that ran inside it. */
     struct handle *outer; /* The one whose call this thread was in already. */
+    struct handle *next_busy;
 } handle;
 
 /* Releases the GIL; or fails, with an exception. */
 bool call_begin(handle *h);
 /* Takes it back. Gives false, with an exception, if the call failed or was interrupted. */
 bool call_end(handle *h, cql_status outcome);
+/* When Python is exiting: interrupts every call, and refuses new ones but the main thread's. */
+void call_stop_all(void);
+bool call_is_too_late(void);
+extern _Atomic int call_count; /* Of those in progress, closings among them. */
 /* Around Python code inside a call. An exception that it leaves stops the call, which raises it;
  * then the second gives true. */
 void call_pause(handle *h);

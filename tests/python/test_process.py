@@ -122,6 +122,17 @@ for call in (
 time.sleep(0.2)"""
         self.run_python(PRELUDE + code)
 
+    def test_a_thread_cannot_start_a_query_once_python_is_exiting(self):
+        """Its input's C++ code would abort the process, if Python ended the thread in there."""
+        code = """
+thread = threading.Thread(target=lambda: exiting.wait() and list(busy()), daemon=True)
+thread.start()"""
+        last = """
+import atexit, threading
+exiting = threading.Event()
+atexit.register(lambda: exiting.set() or thread.join(60) or print(thread.is_alive()))"""
+        self.assertEqual(self.run_python(last + PRELUDE + code), "False\n")
+
     def test_other_libraries_before_and_after(self):
         others = "import sqlite3, pandas, pyarrow, polars, duckdb"
         work = """cql.query("copy (select count(*) as n from t) to 'x.db'", t="t.csv")
