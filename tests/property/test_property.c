@@ -2,36 +2,13 @@
  *
  * The trials are the seeds from $SEED (default 1), $TRIALS of them for each property. A failure is
  * shown with as few rows as still cause it, and `SEED=n TRIALS=1` repeats it. */
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/property/trial.h"
-#include "tests/support/cluster.h"
+#include "tests/property/attempt.h"
 
 enum { DEFAULT_TRIALS = 1000, CLUSTER_TRIALS = 100, FAILURES_SHOWN = 3, MOST_SHRINKS = 400 };
-
-static const char FROM_FILES[] =
-    "create stream s1 (k text, a integer, x real) from 's1.csv';"
-    "create stream s2 (k text, a integer, x real) from 's2.csv';"
-    "create table changing (k text, a integer, x real) from 'changing.csv';"
-    "create table fixed (k text, a integer, x real) from 'fixed.csv';";
-/* Each %s is the type of time. */
-static const char PUSHED[] =
-    "create stream s1 (_time %s, k text, a integer, x real);"
-    "create stream s2 (_time %s, k text, a integer, x real);"
-    "create stream changing (_time %s, _op text, k text, a integer, x real);"
-    "create table fixed (k text, a integer, x real) from 'fixed.csv';";
-
-/* One check of a trial. It draws from its own copy of the trial's random numbers. */
-typedef struct {
-    const trial *trial;
-    uint64_t random;
-    buffer options, got, wanted;
-    int restarts;
-    bool is_split;
-} attempt;
 
 typedef struct {
     void (*check)(attempt *a);
@@ -42,10 +19,6 @@ typedef struct {
 } property;
 
 static long current_seed;
-
-static int below(attempt *a, int count) {
-    return random_below(&a->random, count);
-}
 
 /* Sets what may change no byte of a result. */
 static void choose_execution(const trial *t, uint64_t *random, buffer *options) {
@@ -72,30 +45,6 @@ static void choose_options(attempt *a) {
     choose_execution(a->trial, &a->random, &a->options);
 }
 
-static void write_inputs(const trial *t) {
-    for (int which = 0; which < INPUTS; which++) {
-        char path[32];
-        buffer text = text_new();
-        snprintf(path, sizeof path, "%s.csv", INPUT_NAMES[which]);
-        trial_print_input(t, which, &text);
-        file_write(path, text.data);
-        buffer_free(&text);
-    }
-}
-
-/* Appends text with each timestamp counted from the first. */
-static void put_trial_times(buffer *out, const char *text) {
-    while (*text) {
-        long long number = isdigit(*text) ? strtoll(text, NULL, 10) : 0;
-        size_t length = MAX(strspn(text, "0123456789"), 1);
-        if (number / 1000000 == FIRST_TIMESTAMP / 1000000)
-            buffer_printf(out, "%lld", number - FIRST_TIMESTAMP);
-        else
-            buffer_append(out, text, length);
-        text += length;
-    }
-}
-
 /* Closes the host, and moves its rows to `out`. Gives their shape. An error, or a notice of
  * anything but late rows, goes to what the attempt got, whichever run it came from. */
 static cql_shape take_output(attempt *a, host *h, buffer *out) {
@@ -115,17 +64,13 @@ static void sort_instants(attempt *a, const cql_shape *shape) {
     text_sort_lines(&a->wanted, shape->shows_time + shape->shows_op);
 }
 
-static void want_answer(attempt *a, const cql_shape *shape) {
-    buffer_free(&a->wanted);
-    a->wanted = trial_answer(a->trial, shape);
-}
-
 static cql_shape run_over_files(attempt *a, const char *options, buffer *out) {
     host h;
+    buffer script = script_of(a->trial, false);
     host_open(&h, options);
-    assert_ok(&h, host_execute(&h, FROM_FILES));
-    if (host_execute(&h, a->trial->script.data) != CQL_OK)
+    if (host_execute(&h, script.data) != CQL_OK)
         buffer_puts(&a->got, "(failed)\n");
+    buffer_free(&script);
     return take_output(a, &h, out);
 }
 
@@ -147,18 +92,6 @@ static void equals_one_thread(attempt *a) {
 }
 
 /* ---- Standing queries ---- */
-
-/* The declarations and the query. */
-static buffer script_of(const trial *t, bool is_pushed) {
-    const char *time = t->timestamps ? "timestamp" : "integer";
-    buffer script = text_new();
-    if (is_pushed)
-        buffer_printf(&script, PUSHED, time, time, time);
-    else
-        buffer_puts(&script, FROM_FILES);
-    buffer_puts(&script, t->script.data);
-    return script;
-}
 
 static bool stand(const attempt *a, host *h) {
     buffer script = script_of(a->trial, true);
@@ -253,97 +186,6 @@ static void steps_add_up(attempt *a) {
     move_deletions(&a->wanted, &a->got);
     text_sort_lines(&a->got, 0);
     text_sort_lines(&a->wanted, 0);
-}
-
-/* ---- Clusters ---- */
-
-static void rescale_now_and_then(attempt *a, cluster *c) {
-    if (a->restarts < 3 && !below(a, 4)) {
-        cluster_restart_reader(c);
-        cluster_rescale(c, 1 + below(a, MOST_WORKERS));
-        a->restarts++;
-    }
-}
-
-/* Its rows go to what the attempt got, and the oracle's to what it wanted. */
-static void judge_cluster(attempt *a, cluster *c) {
-    cluster_finish(c);
-    put_trial_times(&a->got, c->out.data);
-    if (c->outcome != CQL_OK || (*c->notices.data && !a->trial->disordered))
-        buffer_printf(&a->got, "%s%s\n", c->notices.data, c->error.data);
-    a->is_split = c->is_split;
-    want_answer(a, &c->shape);
-    text_sort_lines(&a->got, 0);
-    text_sort_lines(&a->wanted, 0);
-    cluster_free(c);
-}
-
-static void read_by_cluster(attempt *a) {
-    buffer script = script_of(a->trial, false);
-    cluster c;
-    cluster_open(&c, a->options.data, script.data, 1 + below(a, MOST_WORKERS), 0);
-    for (bool more = true; more; rescale_now_and_then(a, &c)) {
-        more = cluster_read(&c);
-        more |= cluster_receive(&c, below(a, 4 * CQL_KEY_GROUPS));
-    }
-    judge_cluster(a, &c);
-    buffer_free(&script);
-}
-
-/* The last sender has the last of an instant's lines, and sends first. */
-static void send_instant(attempt *a, cluster *c, int which, int time) {
-    buffer lines = text_new();
-    trial_print_lines(a->trial, which, time, &lines);
-    for (int sender = MOST_SENDERS; sender-- && lines.length;) {
-        size_t start = sender ? (size_t)below(a, (int)lines.length + 1) : 0;
-        while (start && lines.data[start - 1] != '\n')
-            start--;
-        cluster_push(c, sender, INPUT_NAMES[which], lines.data + start);
-        lines.data[lines.length = start] = '\0';
-    }
-    buffer_free(&lines);
-}
-
-/* Each stretch of time between two promises is sent backward. */
-static void send_to_cluster(attempt *a) {
-    const trial *t = a->trial;
-    buffer script = script_of(t, true);
-    cluster c;
-    cluster_open(&c, a->options.data, script.data, 1 + below(a, MOST_WORKERS), MOST_SENDERS);
-    if (!c.shape.timed) { /* The order of arrival would count. */
-        cluster_finish(&c);
-        cluster_free(&c);
-        buffer_puts(&a->options, " emit=changes");
-        cluster_open(&c, a->options.data, script.data, 2, MOST_SENDERS);
-    }
-    for (int which = 0; which < FIXED_TABLE; which++) {
-        int last = trial_reads(t, which) ? input_last_time(&t->inputs[which]) : -1;
-        for (int from = 0, to; from <= last; from = to) {
-            to = from + 1 + below(a, 1 + last / 2);
-            for (int time = MIN(to - 1, last); time >= from; time--)
-                send_instant(a, &c, which, time);
-            cluster_receive(&c, below(a, 4 * CQL_KEY_GROUPS));
-            rescale_now_and_then(a, &c);
-            int64_t promise = MIN(to, last) + (t->timestamps ? FIRST_TIMESTAMP : 0);
-            cluster_advance(
-                &c, INPUT_NAMES[which],
-                (cql_value){t->timestamps ? CQL_TIMESTAMP : CQL_INTEGER, .integer = promise});
-        }
-    }
-    judge_cluster(a, &c);
-    buffer_free(&script);
-}
-
-static bool has_split_key(const trial *t) {
-    buffer script = script_of(t, false);
-    host h;
-    write_inputs(t);
-    host_open(&h, "");
-    bool has_key = cql_divide(h.db, CQL_READER, script.data, NULL, NULL, NULL) == CQL_OK &&
-                   !cql_why_unsplit(h.db);
-    host_close(&h);
-    buffer_free(&script);
-    return has_key;
 }
 
 /* ---- Trials ---- */
